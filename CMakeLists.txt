@@ -58,9 +58,8 @@ target_compile_definitions(commands PRIVATE NUMAWHY_VERSION="${PROJECT_VERSION}"
 
 add_executable(numawhy tui/main.c)
 target_link_libraries(numawhy PRIVATE commands cuda_objects)
-# The tarball's libraries lie there. An RPATH, unlike a RUNPATH, also serves for what they need.
-set_target_properties(numawhy PROPERTIES INSTALL_RPATH "$ORIGIN/../lib/numawhy")
-target_link_options(numawhy PRIVATE LINKER:--disable-new-dtags)
+# An RPATH, unlike a RUNPATH, also serves for what the libraries need.
+target_link_options(commands INTERFACE LINKER:--disable-new-dtags)
 
 if(NUMAWHY_MPI)
   find_package(MPI COMPONENTS C)

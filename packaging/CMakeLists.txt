@@ -15,14 +15,23 @@ endforeach()
 add_custom_command(OUTPUT numawhy.bash COMMAND write_completion > numawhy.bash DEPENDS write_completion)
 add_custom_target(manuals ALL DEPENDS ${pages} numawhy.bash)
 
+# What is installed is linked with its final RPATH. CMake would otherwise make room for that with
+# empty entries, and those stand for the working directory. Only the installed program looks beside
+# itself, where the tarball's libraries lie: beside a build, that place may be anyone's.
+add_executable(installed_numawhy ../tui/main.c)
+target_link_libraries(installed_numawhy PRIVATE commands cuda_objects)
+set_target_properties(installed_numawhy PROPERTIES OUTPUT_NAME numawhy BUILD_WITH_INSTALL_RPATH ON
+                      INSTALL_RPATH "$ORIGIN/../lib/numawhy")
+
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-install(TARGETS numawhy)
+install(TARGETS installed_numawhy)
 install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy)
 install(FILES ../README.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../docs ../lessons ../themes ../profiles DESTINATION ${CMAKE_INSTALL_DOCDIR})
 if(TARGET numawhy-mpi)
+  set_target_properties(numawhy-mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS numawhy-mpi COMPONENT mpi)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME numawhy-mpi.1 COMPONENT mpi)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy-mpi COMPONENT mpi)

@@ -140,6 +140,16 @@ TEST(help_lists_every_knob) {
   assert_contains(shell("numawhy --version").out, "portable");
 }
 
+TEST(no_library_is_taken_from_the_working_directory) {
+  scratch_file("shared/libm.so.6", "not a library");
+  assert_int_equal(shell("cd %s; numawhy --version", scratch_path("shared")).status, 0);
+  Outcome paths = shell("readelf -d $(command -v numawhy; command -v numawhy-mpi) | grep -E "
+                        "'NEEDED.*libm.so|R(UN)?PATH'");
+  assert_contains(paths.out, "libm.so.6");
+  static const char *const relative[] = {"[:", "::", ":]", "$ORIGIN"};
+  for (int i = 0; i < COUNT_OF(relative); i++) assert_lacks(paths.out, relative[i]);
+}
+
 TEST(no_thread_leaves_the_start_up_mask) {
   int other = second_cpu();
   for (const Choice *pin = knobs[KNOB_PIN].choices; pin->name; pin++) {
@@ -166,4 +176,5 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(a_failed_check_exits_with_1_and_has_no_rate),
           RUN(the_benchmark_mesh_holds_its_known_charge), RUN(plan_describes_another_machine),
           RUN(bad_requests_get_one_line), RUN(help_lists_every_knob),
+          RUN(no_library_is_taken_from_the_working_directory),
           RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named))
