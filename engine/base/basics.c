@@ -12,10 +12,23 @@ Range range_part(int64_t count, int64_t unit, int part, int parts) {
   return (Range){MIN(begin * unit, count), MIN(end * unit, count)};
 }
 
+void (*on_out_of_memory)(void);
+
+void out_of_memory(void) {
+  if (on_out_of_memory) on_out_of_memory();
+  abort();
+}
+
+void *reallocate(void *memory, int64_t count, size_t size) {
+  memory = realloc(memory, (size_t)MAX(count, 1) * size);
+  if (!memory) out_of_memory();
+  return memory;
+}
+
 void *allocate(int64_t count, size_t size) {
   size_t bytes = (size_t)round_up(MAX(count, 1) * (int64_t)size, CACHE_LINE);
   void *memory = aligned_alloc(CACHE_LINE, bytes);
-  if (!memory) abort();
+  if (!memory) out_of_memory();
   return memset(memory, 0, bytes);
 }
 

@@ -26,9 +26,14 @@ static inline int64_t round_up(int64_t count, int64_t unit) {
 // Part `part` of `parts` nearly equal parts of [0, count), cut at multiples of `unit`.
 Range range_part(int64_t count, int64_t unit, int part, int parts);
 
-// Zeroed, cache-line aligned memory for book-keeping, to be passed to free(). Aborts when there is
-// none: whatever can be large is checked against the limits and mapped as a Region instead.
+// Zeroed, cache-line aligned memory for book-keeping, to be passed to free(). Without it the
+// program ends: whatever can be large is checked against the limits and mapped as a Region instead.
 __attribute__((returns_nonnull, malloc)) void *allocate(int64_t count, size_t size);
+// The same for an array that grows. What is added is neither zeroed nor aligned.
+__attribute__((returns_nonnull)) void *reallocate(void *memory, int64_t count, size_t size);
+// Ends the program: through the front end's `on_out_of_memory` if that is set, or else by abort().
+__attribute__((noreturn)) void out_of_memory(void);
+extern void (*on_out_of_memory)(void);
 
 // Seconds on the monotonic clock.
 double clock_now(void);
@@ -39,7 +44,7 @@ double clock_of_thread(void);
 
 // Why something was refused: one line that names the cause.
 typedef struct {
-  char text[640];
+  char text[1280];
 } Error;
 
 PRINTF_LIKE(2) void error_set(Error *error, const char *format, ...);

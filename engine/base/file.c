@@ -5,11 +5,158 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <math.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// The other end of a named pipe may be started just after us.
+enum { PIPE_PATIENCE_MS = 1000, PIPE_RETRY_MS = 20 };
+
+int file_open(const char *path, bool pipes, Error *error) {
+  struct stat status;
+  int descriptor = -1;
+  if (stat(path, &status))
+    error_set(error, "%s", strerror(errno));
+  else if (S_ISDIR(status.st_mode))
+    error_set(error, "%s", strerror(EISDIR));
+  else if (!S_ISREG(status.st_mode) && !(pipes && S_ISFIFO(status.st_mode)))
+    error_set(error, "not a regular file, but a %s",
+              S_ISFIFO(status.st_mode) ? "pipe" : "device or a socket");
+  else if ((descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) < 0)
+    error_set(error, "%s", strerror(errno));
+  return descriptor;
+}
+
+static bool too_large(int64_t limit, Error *error) {
+  return fail(error, "larger than the limit of %s", bytes_text((double)limit).s);
+}
+
+// The caller frees `*content`, also after a failure. It has room for one more byte.
+static bool read_limited(int descriptor, int64_t limit, char **content, size_t *size,
+                         Error *error) {
+  struct stat status;
+  if (fstat(descriptor, &status)) return fail(error, "%s", strerror(errno));
+  if (status.st_size > limit) return too_large(limit, error);
+  bool piped = S_ISFIFO(status.st_mode);
+  if (piped) {
+    poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, PIPE_PATIENCE_MS);
+    fcntl(descriptor, F_SETFL, 0); // from here on, a read waits only while there is a writer
+  }
+  *size = 0;
+  for (size_t room = 0;;) {
+    if (*size == room) {
+      room = (size_t)MIN(MAX(2 * (int64_t)room, status.st_size + KIB), limit + 1);
+      char *larger = realloc(*content, room);
+      if (!larger) return fail(error, "no memory for its %s", bytes_text((double)room).s);
+      *content = larger;
+    }
+    ssize_t got = read(descriptor, *content + *size, room - *size);
+    if (got < 0) return fail(error, "%s", strerror(errno));
+    if (!got) break;
+    *size += (size_t)got;
+    if ((int64_t)*size > limit) return too_large(limit, error);
+  }
+  if (!*size) return fail(error, piped ? "nothing is written to this pipe" : "the file is empty");
+  return true;
+}
+
+char *file_read(const char *path, int64_t limit, size_t *size, Error *error) {
+  char *content = NULL;
+  int descriptor = file_open(path, true, error);
+  bool whole = descriptor >= 0 && read_limited(descriptor, limit, &content, size, error);
+  if (descriptor >= 0) close(descriptor);
+  if (!whole) {
+    error_set(error, "%s: %s", path, error->text);
+    free(content);
+    return NULL;
+  }
+  content[*size] = '\0';
+  return content;
+}
+
+char *file_read_text(const char *path, int64_t limit, Error *error) {
+  static const char mark[] = "\xEF\xBB\xBF";
+  size_t size;
+  char *content = file_read(path, limit, &size, error);
+  if (content && !strncmp(content, mark, strlen(mark)))
+    memmove(content, content + strlen(mark), (size -= strlen(mark)) + 1);
+  if (!content || strlen(content) == size) return content;
+  error_set(error, "%s: not UTF-8 text (it is binary, or UTF-16)", path);
+  free(content);
+  return NULL;
+}
+
+static bool cannot_write(const char *path, Error *error) {
+  return fail(error, "%s: %s", path,
+              errno == EEXIST  ? "it exists already; --force overwrites it"
+              : errno == ENXIO ? "nothing reads from it"
+                               : strerror(errno));
+}
+
+FILE *file_create(const char *path, bool overwrite, bool *is_new, Error *error) {
+  int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
+  int descriptor = open(path, flags | O_EXCL, 0666);
+  *is_new = descriptor >= 0;
+  if (descriptor < 0 && errno == EEXIST && overwrite)
+    for (int waited = 0;
+         (descriptor = open(path, flags, 0666)) < 0 && errno == ENXIO && waited < PIPE_PATIENCE_MS;
+         waited += PIPE_RETRY_MS)
+      poll(NULL, 0, PIPE_RETRY_MS);
+  if (descriptor < 0) {
+    cannot_write(path, error);
+    return NULL;
+  }
+  fcntl(descriptor, F_SETFL, 0);
+  return fdopen(descriptor, "w");
+}
+
+bool file_empty(FILE *file) {
+  return !ftruncate(fileno(file), 0) || errno == EINVAL; // a pipe or a device holds nothing
+}
+
+// Leaves no file after a failure, and the cause in errno.
+static bool write_new(const char *path, const char *content) {
+  FILE *file = fopen(path, "wxe");
+  if (!file) return false;
+  // Some file systems have no fsync, and some report a full disk only there, or on closing.
+  bool written = fprintf(file, "%s\n", content) >= 0 && !fflush(file) &&
+                 (!fsync(fileno(file)) || errno == EINVAL || errno == ENOSYS);
+  int failure = written ? 0 : errno;
+  if (fclose(file) && !failure) failure = errno;
+  if (failure) unlink(path);
+  errno = failure;
+  return !failure;
+}
+
+bool file_write_whole(const char *path, const char *content, bool overwrite, Error *error) {
+  if (!overwrite) return write_new(path, content) || cannot_write(path, error);
+  // Other nodes may share the directory, so the pid alone is no unique name.
+  const char *beside = file_beside(path, text(".numawhy-%d-%.0f", getpid(), 1e6 * clock_now()).s);
+  if (write_new(beside, content) && !rename(beside, path)) return true;
+  cannot_write(path, error);
+  unlink(beside);
+  return false;
+}
+
+Text file_unused_name(const char *stem, const char *extension) {
+  Text name = text("%s.%s", stem, extension);
+  struct stat status;
+  for (int number = 2; !lstat(name.s, &status); number++)
+    name = text("%s-%d.%s", stem, number, extension);
+  return name;
+}
+
+const char *file_beside(const char *path, const char *name) {
+  char *joined;
+  if (asprintf(&joined, "%.*s%s", *name == '/' ? 0 : (int)(basename(path) - path), path, name) < 0)
+    out_of_memory();
+  const char *lasting = text_intern(joined);
+  free(joined);
+  return lasting;
+}
 
 // Returns the bytes read, or -1.
 static ssize_t read_fully(int descriptor, char *buffer, size_t size) {
@@ -21,75 +168,6 @@ static ssize_t read_fully(int descriptor, char *buffer, size_t size) {
     used += (size_t)got;
   }
   return (ssize_t)used;
-}
-
-static char *read_limited(int descriptor, int64_t limit, size_t *got, Error *error) {
-  struct stat status;
-  int64_t expected =
-      !fstat(descriptor, &status) && S_ISREG(status.st_mode) ? status.st_size : limit;
-  // One byte more than expected shows a pipe that is too long. Only the pages read into are used.
-  char *content = expected <= limit ? calloc((size_t)expected + 2, 1) : NULL;
-  ssize_t size = content ? read_fully(descriptor, content, (size_t)expected + 1) : -1;
-  *got = (size_t)size;
-  if (MAX(expected, size) > limit)
-    error_set(error, "larger than the limit of %s", bytes_text((double)limit).s);
-  else if (size < 0)
-    error_set(error, "%s", strerror(errno));
-  else if (!size)
-    error_set(error, "the file is empty");
-  else
-    return content;
-  free(content);
-  return NULL;
-}
-
-char *file_read(const char *path, int64_t limit, size_t *size, Error *error) {
-  static const char mark[] = "\xEF\xBB\xBF";
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) {
-    error_set(error, "%s: %s", path, strerror(errno));
-    return NULL;
-  }
-  char *content = read_limited(descriptor, limit, size, error);
-  close(descriptor);
-  if (!content)
-    error_set(error, "%s: %s", path, error->text);
-  else if (!strncmp(content, mark, strlen(mark)))
-    memmove(content, content + strlen(mark), (*size -= strlen(mark)) + 1);
-  return content;
-}
-
-char *file_read_text(const char *path, int64_t limit, Error *error) {
-  size_t size;
-  char *content = file_read(path, limit, &size, error);
-  if (!content || strlen(content) == size) return content;
-  error_set(error, "%s: not UTF-8 text (it is binary, or UTF-16)", path);
-  free(content);
-  return NULL;
-}
-
-static bool cannot_write(const char *path, Error *error) {
-  return fail(error, "%s: %s", path,
-              errno == EEXIST ? "it exists already; --force overwrites it" : strerror(errno));
-}
-
-FILE *file_create(const char *path, bool overwrite, Error *error) {
-  FILE *file = fopen(path, overwrite ? "we" : "wxe");
-  if (!file) cannot_write(path, error);
-  return file;
-}
-
-bool file_write_whole(const char *path, const char *content, bool overwrite, Error *error) {
-  char beside[PATH_MAX];
-  snprintf(beside, sizeof beside, "%s.%d.%.0f", path, getpid(),
-           1e6 * clock_now()); // other nodes may share the directory
-  FILE *file = fopen(beside, "wxe");
-  if (!file) return cannot_write(path, error);
-  bool written = fprintf(file, "%s\n", content) >= 0 && !fflush(file) && !fsync(fileno(file));
-  written = (!fclose(file) && written && !(overwrite ? rename : link)(beside, path)) ||
-            cannot_write(path, error);
-  unlink(beside);
-  return written;
 }
 
 bool file_peek(const char *directory, const char *name, char *buffer, size_t size) {

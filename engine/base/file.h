@@ -1,21 +1,35 @@
-// Reading whole files: the user's, and the kernel's under /proc and /sys.
+// Reading and writing whole files: the user's, and the kernel's under /proc and /sys.
 #pragma once
 
 #include "engine/base/idset.h"
 
 #include <stdio.h>
 
-// A user's file or pipe, without its byte-order mark and with a NUL after it; the caller frees it.
-// Refuses one that is empty or has more than `limit` bytes. Errors begin with the path.
+// Opens a regular file, or with `pipes` also a pipe, without waiting. A device is never opened.
+// Returns the descriptor, or -1 and the cause without the path.
+int file_open(const char *path, bool pipes, Error *error);
+
+// A user's file or pipe, with a NUL after it; the caller frees it.
+// Refuses a device, a pipe without a writer, and whatever is empty or has more than `limit` bytes.
+// Errors begin with the path.
 char *file_read(const char *path, int64_t limit, size_t *size, Error *error);
-// The same for a string: it also refuses NUL bytes.
+// The same for a string: it drops a byte-order mark, and refuses NUL bytes.
 char *file_read_text(const char *path, int64_t limit, Error *error);
 
-// For writing. An existing file is refused, unless it may be overwritten.
-FILE *file_create(const char *path, bool overwrite, Error *error);
+// Opens a file for writing. One that exists is refused, unless it may be overwritten; and even then
+// it keeps its content until file_empty, so that a command that is refused later loses nothing.
+FILE *file_create(const char *path, bool overwrite, bool *is_new, Error *error);
+// False, with errno, if that fails.
+bool file_empty(FILE *file);
 
-// The same at one stroke: it is written beside its place, and then renamed.
+// Writes the content and a newline at one stroke. After a failure there is no new file, and an old
+// one is as it was.
 bool file_write_whole(const char *path, const char *content, bool overwrite, Error *error);
+
+// "STEM.EXTENSION", or else the first of "STEM-2.EXTENSION", ... that the working directory lacks.
+Text file_unused_name(const char *stem, const char *extension);
+// The path of `name`, taken from the directory that holds `path`. It is interned.
+const char *file_beside(const char *path, const char *name);
 
 // The start of a kernel file, as a string. False, and an empty string, if it cannot be read.
 bool file_peek(const char *directory, const char *name, char *buffer, size_t size);

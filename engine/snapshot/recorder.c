@@ -22,8 +22,9 @@ static void write_line(Recorder *recorder, json_t *value) {
 }
 
 Recorder *recorder_open(const char *path, bool overwrite, const Machine *machine, Error *error) {
-  FILE *file = file_create(path, overwrite, error);
+  FILE *file = file_create(path, overwrite, &(bool){false}, error);
   if (!file) return NULL;
+  file_empty(file);
   Recorder *recorder = allocate(1, sizeof *recorder);
   *recorder = (Recorder){machine, text_intern(path), file};
 

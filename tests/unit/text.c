@@ -74,8 +74,6 @@ TEST(files_lose_their_mark_and_keep_their_limit) {
   free(content);
   assert_null(file_read_text(scratch_file("long", "123456789"), 8, &error));
   assert_contains(error.text, "limit of 8 B");
-  assert_null(file_read_text("/dev/zero", KIB, &error));
-  assert_contains(error.text, "limit");
   assert_near(keyed_number("inactive_file 7\nactive_file 3\n", "active_file"), 3, 0);
 }
 

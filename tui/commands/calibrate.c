@@ -83,7 +83,7 @@ static bool can_save(const char *path, bool overwrite, Error *error) {
   if (!lstat(path, &status) && !S_ISREG(status.st_mode))
     return fail(error, "%s: it is a link, a directory or a device; name a regular file", path);
   if (overwrite && !access(path, F_OK)) return true;
-  FILE *trial = file_create(path, false, error);
+  FILE *trial = file_create(path, false, &(bool){false}, error);
   return trial && !fclose(trial) && !unlink(path);
 }
 

@@ -14,8 +14,9 @@
 static bool redirect(const Request *request, const Machine *machine, int pid, Error *error) {
   if (!request->given[OPTION_OUT]) return true;
   const char *path = request_path(request, OPTION_OUT, machine, pid, error);
-  FILE *file = path ? file_create(path, request->given[OPTION_FORCE], error) : NULL;
+  FILE *file = path ? file_create(path, request->given[OPTION_FORCE], &(bool){false}, error) : NULL;
   if (!file) return false;
+  file_empty(file);
   dup2(fileno(file), STDOUT_FILENO);
   fclose(file);
   return true;

@@ -1,7 +1,6 @@
 // --help and --version, from the tables of commands, options and knobs.
 #include "tui/commands/command.h"
 
-#include "engine/mesh/mesh.h"
 #include "kernels/cuda/cuda.h"
 
 #include <stdio.h>
@@ -57,7 +56,7 @@ void print_version(void) {
                 text("%s%s", knobs[KNOB_ISA].choices[isa + 1].name,
                      isa_runs_here(isa) ? "" : " (not on this CPU)")
                     .s);
-  printf("numawhy %s\nkernels: %s\nmeshes: built-in, .pbf%s\nBLAS: loaded on demand\nGPU: %s\n",
-         NUMAWHY_VERSION, kernels.s, mesh_can_import ? ", .stl, .obj, .ply" : "",
-         cuda_calls() ? cuda_calls()->build : "none");
+  printf("numawhy %s\nkernels: %s\nmeshes: built-in, .pbf, .stl, .obj, .ply\n"
+         "BLAS: loaded on demand\nGPU: %s\n",
+         NUMAWHY_VERSION, kernels.s, cuda_calls() ? cuda_calls()->build : "none");
 }

@@ -8,7 +8,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { AS_CSV, AS_JSON, AS_COMMAND };
 static const char *const exports[][2] = {{"csv", "The trials, as a CSV file"},
@@ -41,9 +40,7 @@ static void write_trials(const Scene *scene, bool as_csv, FILE *out) {
 
 static Text save_trials(const Scene *scene, int form, const char *content) {
   const char *stem = scene->machine->modelled ? "numawhy-MODEL" : "numawhy-trials";
-  Text path = text("%s.%s", stem, exports[form][0]);
-  for (int number = 2; !access(path.s, F_OK); number++)
-    path = text("%s-%d.%s", stem, number, exports[form][0]);
+  Text path = file_unused_name(stem, exports[form][0]);
   Error error;
   int count = scene->journal->trial_count;
   return file_write_whole(path.s, content, false, &error)
@@ -80,12 +77,12 @@ static void export_choice(Explorer *explorer, int form) {
   FILE *out = open_memstream(&content, &size);
   bool written = write_export(scene, form, out, &error);
   fclose(out);
+  if (written) content[size - 1] = '\0'; // its newline
   if (!written) {
     scene->message = text("Not exported: %s.", error.text);
   } else if (form < AS_COMMAND) {
     scene->message = save_trials(scene, form, content);
   } else {
-    content[size - 1] = '\0';
     if (scene->machine->modelled)
       keep_line(explorer, text("# for the MODEL of %s", scene->machine->name).s);
     keep_line(explorer, content);
