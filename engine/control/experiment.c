@@ -116,7 +116,7 @@ static void release(Experiment *experiment, void *state) {
   tallies_free(experiment->tallies);
   experiment->tallies = NULL;
   experiment->state = NULL;
-  lab->array_count = 0;
+  lab->array_count = lab->filled_count = 0;
 }
 
 static void dismiss_team(Lab *lab) {
@@ -170,6 +170,9 @@ static bool prepare(Experiment *experiment) {
   if (experiment->plan.impl == IMPL_BLAS)
     settings_put(&experiment->plan.resolved, KNOB_BLAS,
                  !lab->offload ? blas_library() : lab->offload->cublas);
+  if (lab->array_count) // an H-matrix's size is known only now
+    settings_put(&experiment->plan.resolved, KNOB_PAGES,
+                 lab->arrays[0]->page_bytes > lab->machine->page_bytes ? "huge" : "small");
   experiment->tallies = tallies_create(lab->machine, lab->team);
   experiment->pages.surveyed = false;
   experiment->state = state;

@@ -5,16 +5,23 @@
 
 static const double nearly_all = 0.9, enough_local = 0.85;
 
-static void advise_own_touch(const Evidence *evidence, Explanation *explanation) {
+static bool shares_huge_pages(const Evidence *evidence) {
   const Snapshot *snapshot = evidence->snapshot;
+  double part = snapshot->arrays[0].bytes / snapshot->thread_count;
+  if (snapshot->arrays[0].huge_share <= 0.5) return false; // the kernel did not grant them
+  return settings_is(evidence->knobs, KNOB_PAGES, "huge") &&
+         (part < 8.0 * (double)evidence->machine->huge_page_bytes ||
+          !settings_is(evidence->knobs, KNOB_CHUNK, "block"));
+}
+
+static void advise_own_touch(const Evidence *evidence, Explanation *explanation) {
   advise(evidence, explanation, KNOB_TOUCH, "parallel", "Let each thread fill its own part");
   if (!evidence->pinned)
     advise(evidence, explanation, KNOB_PIN, "numa", "Keep each thread beside its pages");
   if (!settings_is(evidence->knobs, KNOB_SCHEDULE, "steal"))
     advise(evidence, explanation, KNOB_SCHEDULE, "static",
            "Give each thread the same part in every step");
-  if (snapshot->arrays[0].huge_share > 0.5 &&
-      snapshot->arrays[0].bytes / snapshot->thread_count < 8.0 * MIB)
+  if (shares_huge_pages(evidence))
     advise(evidence, explanation, KNOB_PAGES, "small",
            "Use pages that are small beside a thread's part");
 }
@@ -62,7 +69,8 @@ static const char *cause_of_remote(const Evidence *evidence) {
   if (schedule == SCHEDULE_DYNAMIC || schedule == SCHEDULE_GUIDED)
     return ": a chunk goes to whoever is free, wherever it lies";
   if (!all_have_local_memory(evidence)) return ": some threads have no usable memory of their own";
-  return evidence->pinned ? "" : ": unpinned threads can drift from their pages";
+  if (!evidence->pinned) return ": unpinned threads can drift from their pages";
+  return shares_huge_pages(evidence) ? ": threads on different nodes share huge pages" : "";
 }
 
 bool remote_pages(const Evidence *evidence, Explanation *explanation) {

@@ -32,10 +32,10 @@ static void probe_numa_calls(Machine *machine) {
 
 static void probe_abilities(Machine *machine) {
   probe_numa_calls(machine);
-  char modes[128];
+  machine->page_bytes = getpagesize();
+  machine->huge_page_bytes = huge_page_bytes(HUGE_PAGE_SETTINGS);
   machine->can.huge_pages =
-      file_peek("/sys/kernel/mm/transparent_hugepage", "enabled", modes, sizeof modes) &&
-      !strstr(modes, "[never]") && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) != 1;
+      huge_pages_enabled(HUGE_PAGE_SETTINGS) && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) != 1;
   machine->can.numa_balancing = file_number("/proc/sys/kernel", "numa_balancing") > 0;
   for (Isa isa = 0; isa < ISA_COUNT; isa++) machine->can.isa[isa] = isa_runs_here(isa);
 }

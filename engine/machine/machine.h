@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/base/idset.h"
+#include "engine/machine/huge_pages.h"
 #include "engine/machine/limits.h"
 #include "engine/machine/profile.h"
 #include "kernels/kernels.h"
@@ -58,6 +59,7 @@ typedef struct {
   int *distance;  // node_count x node_count, as the firmware states it; 10 is local
   IdSet usable;   // online, in the cpuset and in the mask that the process started with
   IdSet isolated; // which the kernel's load balancer leaves alone (isolcpus)
+  int64_t page_bytes, huge_page_bytes;
   Limits limits;
   struct {
     int other_ranks, neighbours; // in the job, and on this host

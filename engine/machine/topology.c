@@ -10,7 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { TOPOLOGY_FILE_LIMIT = 64 * MIB, LOCAL_DISTANCE = 10, REMOTE_DISTANCE = 20 };
+enum { TOPOLOGY_FILE_LIMIT = 64 * MIB, LARGEST_BASE_PAGE = 64 * KIB };
+enum { LOCAL_DISTANCE = 10, REMOTE_DISTANCE = 20 };
 
 static IdSet to_idset(hwloc_const_bitmap_t bitmap) {
   IdSet set;
@@ -126,11 +127,25 @@ static bool fits_limits(hwloc_topology_t topology) {
   return true;
 }
 
+// A node lists its base page size, and then those of hugetlbfs.
+static void read_page_sizes(hwloc_topology_t topology, Machine *machine) {
+  const struct hwloc_numanode_attr_s *node =
+      &hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0)->attr->numanode;
+  machine->page_bytes = USUAL_PAGE;
+  machine->huge_page_bytes = USUAL_HUGE_PAGE;
+  for (unsigned i = 0; i < node->page_types_len; i++) {
+    int64_t bytes = (int64_t)node->page_types[i].size;
+    if (bytes > USUAL_PAGE && bytes <= LARGEST_BASE_PAGE && !i) machine->page_bytes = bytes;
+    if (bytes == page_table_reach(machine->page_bytes)) machine->huge_page_bytes = bytes;
+  }
+}
+
 static Machine *to_machine(hwloc_topology_t topology) {
   Machine *machine = allocate(1, sizeof *machine);
   read_nodes(topology, machine);
   read_distances(topology, machine);
   read_cpus(topology, machine);
+  read_page_sizes(topology, machine);
   hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
   const char *processor = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
   snprintf(machine->processor, sizeof machine->processor, "%s", processor ? processor : "");

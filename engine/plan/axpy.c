@@ -48,6 +48,17 @@ static bool plan_axpy(const Machine *machine, Plan *plan, Error *error) {
   return plan_size(machine, plan, error);
 }
 
+// No two threads write to one pair of cache lines, which a prefetcher may fetch together.
+static int list_arrays(const Plan *plan, ArrayShape *arrays) {
+  int count = plan->axpy.store == STORE_INPLACE ? 2 : 3;
+  for (int i = 0; i < count; i++)
+    arrays[i] = (ArrayShape){.count = plan->axpy.elements,
+                             .item_bytes = type_bytes(plan->type),
+                             .unit = 2 * CACHE_LINE / type_bytes(plan->type),
+                             .chunk = plan->schedule == SCHEDULE_STATIC ? MAX(plan->chunk, 0) : 0};
+  return count;
+}
+
 // From the first-level cache to far beyond the last.
 static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder) {
   static const char *const sizes[] = {"16KiB", "256KiB", "4MiB", "64MiB", "1GiB", "4GiB", "16GiB"};
@@ -59,4 +70,4 @@ static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladde
   }
 }
 
-const Workload axpy_workload = {.plan = plan_axpy, .suggest = suggest};
+const Workload axpy_workload = {.plan = plan_axpy, .arrays = list_arrays, .suggest = suggest};

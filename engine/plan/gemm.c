@@ -128,6 +128,16 @@ static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   return true;
 }
 
+// A, B and C, by their columns.
+static int list_arrays(const Plan *plan, ArrayShape *arrays) {
+  const GemmPlan *gemm = &plan->gemm;
+  int64_t word = type_bytes(plan->type);
+  arrays[0] = (ArrayShape){.count = gemm->k, .item_bytes = gemm->m * word, .unit = 1};
+  arrays[1] = (ArrayShape){.count = gemm->n, .item_bytes = gemm->k * word, .unit = 1};
+  arrays[2] = (ArrayShape){.count = gemm->n, .item_bytes = gemm->m * word, .unit = 1};
+  return 3;
+}
+
 static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder) {
   static const char *const sizes[] = {"128",           "512",          "4096",
                                       "4000x4000x256", "64x4000x2000", "96x96x50000"};
@@ -149,5 +159,8 @@ static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladde
   ladder_add(ladder, blocks_text(16 * gemm->mc, 4 * gemm->kc, gemm->nc).s);
 }
 
-const Workload gemm_workload = {
-    .compute_bound = true, .fix_threads = read_ways, .plan = plan_gemm, .suggest = suggest};
+const Workload gemm_workload = {.compute_bound = true,
+                                .fix_threads = read_ways,
+                                .plan = plan_gemm,
+                                .arrays = list_arrays,
+                                .suggest = suggest};

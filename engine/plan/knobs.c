@@ -130,7 +130,7 @@ const Knob knobs[KNOB_COUNT] = {
     {"neon", "Arm's 16-byte vectors"},
     {"portable", "what every CPU has"}}},
   [KNOB_PAGES] = {"pages", .help = "The size of the pages", .choices = {
-    {"auto", "huge where they can be had"},
+    {"auto", "huge, unless that would put data on the wrong NUMA node"},
     {"huge", "fewer TLB misses, and coarser placement"},
     {"small", "the base size, usually 4 KiB"}}},
   [KNOB_AUTONUMA] = {"autonuma", .help = "The kernel's automatic NUMA balancing", .choices = {

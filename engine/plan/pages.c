@@ -52,7 +52,6 @@ static bool plan_page_size(const Machine *machine, Plan *plan, Error *error) {
   if (settings_is(&plan->asked, KNOB_PAGES, "huge") && !machine->can.huge_pages)
     return refuse(error, &plan->asked, KNOB_PAGES, "transparent huge pages are switched off here");
   plan->huge_pages = machine->can.huge_pages && !settings_is(&plan->asked, KNOB_PAGES, "small");
-  settings_put(&plan->resolved, KNOB_PAGES, plan->huge_pages ? "huge" : "small");
   return true;
 }
 
@@ -89,7 +88,9 @@ bool plan_page_share(const Machine *machine, const Plan *plan, double *share) {
     share[node] = spread || (plan->touch == TOUCH_NODE && node == plan->touch_node);
   }
   bool by_thread = plan->touch != TOUCH_INTERLEAVE && plan->touch != TOUCH_NODE;
-  if (by_thread && plan->cpus[0] == UNPINNED && machine_usable_nodes(machine) > 1) return false;
+  bool unforeseeable =
+      plan->cpus[0] == UNPINNED || (machine->can.inherited_policy && plan->touch != TOUCH_REMOTE);
+  if (by_thread && unforeseeable && machine_usable_nodes(machine) > 1) return false;
   for (int thread = 0; by_thread && thread < plan->threads; thread++)
     share[plan_touched_node(machine, plan, thread)]++;
   double sum = 0;

@@ -44,17 +44,40 @@ static bool plan_schedule(Plan *plan, Error *error) {
   return true;
 }
 
+static bool plan_memory(const Machine *machine, Plan *plan, Error *error) {
+  // Twice, since only the arrays of a size that fits can be counted in bytes.
+  if (!plan_fits(machine, plan, plan->data_bytes, error)) return false;
+  plan_resolve_pages(machine, plan);
+  return plan_fits(machine, plan, plan->data_bytes, error);
+}
+
+// An automatic size is chosen as if there were ever less memory, until it fits.
+static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
+  const Workload *workload = workloads[plan->workload];
+  const Plan unsized = *plan;
+  if (!workload->plan(machine, plan, error)) return false;
+  if (plan_memory(machine, plan, error)) return true;
+  Machine smaller = *machine;
+  smaller.limits.memory.bytes = 4 * plan->data_bytes;
+  while (settings_is_default(&plan->asked, KNOB_SIZE) && (smaller.limits.memory.bytes /= 2) > MIB) {
+    *plan = unsized;
+    if (!workload->plan(&smaller, plan, error)) return false;
+    if (!plan_memory(machine, plan, error)) continue;
+    notes_add(&plan->notes, text("size auto is only %s here, since no more fits into the memory.",
+                                 bytes_text(plan->data_bytes).s));
+    return true;
+  }
+  return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);
+}
+
 bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error) {
   *plan =
       (Plan){.asked = *settings, .resolved = *settings, .workload = settings_workload(settings)};
-  if (!plan_code(machine, plan, error) || !plan_threads(machine, plan, error) ||
-      !plan_schedule(plan, error) || !plan_pages(machine, plan, error) ||
-      !workloads[plan->workload]->plan(machine, plan, error))
-    return false;
+  if (!plan_code(machine, plan, error) || !plan_threads(machine, plan, error)) return false;
   if (plan->impl == IMPL_BLAS && plan->threads > BLAS_CALLER_LIMIT)
     return refuse(error, settings, KNOB_IMPL, "the limit is %d threads", BLAS_CALLER_LIMIT);
-  return plan_fits(machine, plan, plan->data_bytes, error) ||
-         refuse(error, settings, KNOB_SIZE, "%s", error->text);
+  return plan_schedule(plan, error) && plan_pages(machine, plan, error) &&
+         plan_workload(machine, plan, error);
 }
 
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error) {

@@ -68,8 +68,8 @@ typedef struct {
   int64_t chunk; // a count, CHUNK_AUTO or CHUNK_BLOCK
 
   Touch touch;
-  int touch_node; // of TOUCH_NODE
-  bool huge_pages;
+  int touch_node;  // of TOUCH_NODE
+  bool huge_pages; // may be used: plan_page_bytes tells whether an array does
   bool hold_pages; // against the kernel's NUMA balancing
 
   Type type;
@@ -100,7 +100,8 @@ int plan_auto_threads(const Machine *machine, Notes *notes);
 // The CPUs that a thread may run on, and those of the whole team.
 IdSet plan_thread_cpus(const Machine *machine, const Plan *plan, int thread);
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan);
-// Each thread's place in topology order: neighbours in that order share the most caches.
+// Each thread's place in topology order, in which the threads get their parts of the data. Then
+// neighbours share the most caches, and few pages hold the parts of two NUMA nodes.
 void plan_seats(const Machine *machine, const Plan *plan, int *seats);
 // The node that gets a pinned thread's part of the data, unless the touch names nodes itself.
 int plan_touched_node(const Machine *machine, const Plan *plan, int thread);

@@ -3,6 +3,7 @@
 #include "engine/plan/workload.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { SHARED_NODE_THREADS = 4 };
@@ -94,11 +95,15 @@ IdSet plan_thread_cpus(const Machine *machine, const Plan *plan, int thread) {
 }
 
 void plan_seats(const Machine *machine, const Plan *plan, int *seats) {
-  int seat = 0;
-  for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
-    for (int thread = 0; thread < plan->threads; thread++)
-      if (plan->cpus[thread] == cpu->id) seats[thread] = seat++;
-  for (int thread = seat; thread < plan->threads; thread++) seats[thread] = thread; // unpinned
+  for (int thread = 0; thread < plan->threads; thread++) seats[thread] = thread;
+  if (plan->cpus[0] == UNPINNED) return;
+  int *next_seat = allocate(machine->cpu_count + 1, sizeof *next_seat); // on each CPU
+  for (int thread = 0; thread < plan->threads; thread++)
+    next_seat[machine->cpu_by_id[plan->cpus[thread]] + 1]++;
+  for (int cpu = 0; cpu < machine->cpu_count; cpu++) next_seat[cpu + 1] += next_seat[cpu];
+  for (int thread = 0; thread < plan->threads; thread++)
+    seats[thread] = next_seat[machine->cpu_by_id[plan->cpus[thread]]]++;
+  free(next_seat);
 }
 
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan) {

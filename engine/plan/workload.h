@@ -1,7 +1,7 @@
 // What planning and explaining need to know of a workload. Running it is engine/workloads' job.
 #pragma once
 
-#include "engine/plan/plan.h"
+#include "engine/plan/arrays.h"
 
 enum { MOST_LADDER_STEPS = 16 };
 
@@ -19,6 +19,8 @@ typedef struct {
   bool (*fix_threads)(Plan *plan, Error *error);
   // Resolves the size and the workload's own knobs, and sets the bytes needed.
   bool (*plan)(const Machine *machine, Plan *plan, Error *error);
+  // As plan_arrays. NULL if the data is one run of bytes.
+  int (*arrays)(const Plan *plan, ArrayShape *arrays);
   // Adds values worth trying for the size and its own knobs.
   void (*suggest)(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder);
 } Workload;

@@ -10,46 +10,62 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { STAGGER_BYTES = 25 * CACHE_LINE };
-
-// Inaccessible margins let the data start on a huge page, and keep the kernel from merging
-// neighbouring regions into one line of numa_maps.
-static size_t reserved_bytes(const Region *region) {
-  return (size_t)(region->mapped_bytes + 2 * (int64_t)HUGE_PAGE);
-}
-
-Region *region_map(int64_t bytes, bool huge_pages, Error *error) {
-  return region_map_staggered(0, bytes, huge_pages, error);
-}
-
-Region *region_map_staggered(int nth, int64_t bytes, bool huge_pages, Error *error) {
-  int64_t lead = (int64_t)nth * STAGGER_BYTES;
+// The mapping begins at a multiple of `alignment`. Inaccessible margins allow for that, and keep
+// the kernel from merging neighbouring regions into one line of numa_maps.
+static Region *map(PagedArray array, int64_t alignment, Error *error) {
   Region *region = allocate(1, sizeof *region);
-  region->bytes = bytes;
-  region->mapped_bytes =
-      round_up(lead + bytes + KERNEL_OVERREAD, huge_pages ? HUGE_PAGE : getpagesize());
-  char *start = mmap(NULL, reserved_bytes(region), PROT_NONE,
+  region->bytes = array.bytes;
+  region->page_bytes = array.page_bytes;
+  region->mapped_bytes = round_up(array.lead + array.bytes + KERNEL_OVERREAD, array.page_bytes);
+  region->reserved_bytes = region->mapped_bytes + alignment + getpagesize();
+  char *start = mmap(NULL, (size_t)region->reserved_bytes, PROT_NONE,
                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start != MAP_FAILED) {
     region->reservation = start;
-    region->pages = start + (HUGE_PAGE - (uintptr_t)start % HUGE_PAGE);
-    region->data = region->pages + lead;
+    region->pages = start + (alignment - (intptr_t)start % alignment);
+    region->data = region->pages + array.lead;
   }
   if (!region->data ||
       mprotect(region->pages, (size_t)region->mapped_bytes, PROT_READ | PROT_WRITE)) {
-    error_set(error, "%s cannot be mapped: %s (see ulimit -v and -d)", bytes_text((double)bytes).s,
-              strerror(errno));
+    error_set(error, "%s cannot be mapped: %s (see ulimit -v and -d)",
+              bytes_text((double)array.bytes).s, strerror(errno));
     region_free(region);
     return NULL;
   }
   madvise(region->pages, (size_t)region->mapped_bytes,
-          huge_pages ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+          array.page_bytes > getpagesize() ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
   return region;
+}
+
+Region *region_map(int64_t bytes, bool huge_pages, Error *error) {
+  int64_t page = huge_pages ? huge_page_bytes(HUGE_PAGE_SETTINGS) : getpagesize();
+  if (page > MAX(bytes, USUAL_HUGE_PAGE)) page = getpagesize();
+  return map((PagedArray){.bytes = bytes, .page_bytes = page}, page, error);
+}
+
+// The kernel interleaves by address, so an array that begins on a whole round of the nodes has its
+// first page on the first node.
+Region *region_map_array(const Machine *machine, const Plan *plan, int nth, int64_t bytes,
+                         Error *error) {
+  int64_t page = plan_page_bytes(machine, plan, bytes), round = 0;
+  for (int node = 0; plan->touch == TOUCH_INTERLEAVE && node < machine->node_count; node++)
+    round += machine_interleaves_on(machine, node);
+  return map((PagedArray){.bytes = bytes, .lead = array_lead(nth), .page_bytes = page},
+             page * MAX(round, 1), error);
+}
+
+void region_claim_ends(Region *region, Range bytes) {
+  PagedArray array = {.bytes = region->bytes,
+                      .lead = region->data - region->pages,
+                      .page_bytes = region->page_bytes};
+  int64_t middles[] = {page_middle(array, bytes.begin), page_middle(array, bytes.end - 1)};
+  for (int i = 0; i < COUNT_OF(middles); i++)
+    if (middles[i] >= bytes.begin && middles[i] < bytes.end) region->data[middles[i]] = 0;
 }
 
 void region_free(Region *region) {
   if (!region) return;
-  if (region->reservation) munmap(region->reservation, reserved_bytes(region));
+  if (region->reservation) munmap(region->reservation, (size_t)region->reserved_bytes);
   free(region->probes);
   free(region);
 }

@@ -5,6 +5,7 @@
 // that tells how much of the work is done on local pages.
 #pragma once
 
+#include "engine/plan/arrays.h"
 #include "engine/runtime/worker.h"
 
 enum { HUGE_PAGE = 2 * MIB };
@@ -19,19 +20,24 @@ typedef struct {
   char *data; // followed by at least KERNEL_OVERREAD readable bytes
   int64_t bytes;
   char *pages; // the mapping, which begins at `data` or a little before
-  int64_t mapped_bytes;
+  int64_t mapped_bytes, page_bytes;
   const char *name;
   Probe *probes;
   int probe_count;
   int64_t cell_bytes;
   void *reservation;
+  int64_t reserved_bytes;
 } Region;
 
+// For a buffer. It gets no huge page that is both larger than itself and larger than usual.
 Region *region_map(int64_t bytes, bool huge_pages, Error *error);
-// For the nth of several arrays that are streamed together. If they all began on a page, their
-// elements would compete for the same cache sets.
-Region *region_map_staggered(int nth, int64_t bytes, bool huge_pages, Error *error);
+// For the nth array of a plan's data.
+Region *region_map_array(const Machine *machine, const Plan *plan, int nth, int64_t bytes,
+                         Error *error);
 void region_free(Region *region);
+// Of the pages at both ends of a thread's part, touches those that are its to place. Nothing may
+// have been written to the region yet.
+void region_claim_ends(Region *region, Range bytes);
 // Returns whole pages to the kernel.
 void region_discard(Region *region, Range bytes);
 

@@ -42,6 +42,8 @@ static const Field machine_fields[] = {
     FIELD(Machine, modelled, FIELD_BOOL),
     FIELD(Machine, usable, FIELD_SET),
     FIELD(Machine, isolated, FIELD_SET),
+    FIELD(Machine, page_bytes, FIELD_INT64),
+    FIELD(Machine, huge_page_bytes, FIELD_INT64),
     FIELD(Machine, can, FIELD_RECORD, ability_fields),
     {"available_bytes", FIELD_REAL, offsetof(Machine, limits.memory.bytes)},
     {"memory_set_by_cgroup", FIELD_BOOL, offsetof(Machine, limits.memory.set_by_cgroup)},
@@ -86,6 +88,13 @@ static bool index_cpus(Machine *machine) {
   return idset_count(&machine->usable) && idset_within(&machine->usable, &seen);
 }
 
+static bool check_page_sizes(const Machine *machine, Error *error) {
+  if (machine->page_bytes >= USUAL_PAGE && machine->page_bytes <= machine->huge_page_bytes &&
+      machine->huge_page_bytes <= 16 * (int64_t)GIB)
+    return true;
+  return fail(error, "the machine's pages must have from 4 KiB to 16 GiB, the huge ones the most");
+}
+
 Machine *machine_restore(const json_t *object, Error *error) {
   int cpus = array_length(object, CPU_LIST.name, ID_LIMIT, error),
       nodes = array_length(object, NODE_LIST.name, MOST_NODES, error);
@@ -97,11 +106,13 @@ Machine *machine_restore(const json_t *object, Error *error) {
                        .cpus = allocate(cpus, sizeof(Cpu)),
                        .nodes = allocate(nodes, sizeof(Node)),
                        .distance = allocate((int64_t)nodes * nodes, sizeof(int)),
+                       .page_bytes = USUAL_PAGE,
+                       .huge_page_bytes = USUAL_HUGE_PAGE,
                        .limits = {{INFINITY}, INFINITY},
                        .can.isa[ISA_PORTABLE] = true};
   for (int node = 0; node < nodes; node++)
     machine->nodes[node].bytes = machine->nodes[node].available_bytes = NAN;
-  if (fields_read(machine_fields, object, machine, error) &&
+  if (fields_read(machine_fields, object, machine, error) && check_page_sizes(machine, error) &&
       array_read(object, CPU_LIST, machine->cpus, cpus, error) &&
       array_read(object, NODE_LIST, machine->nodes, nodes, error) &&
       array_read(object, DISTANCES, machine->distance, nodes * nodes, error) &&

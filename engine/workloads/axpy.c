@@ -67,8 +67,12 @@ static bool prepare(Lab *lab, void *state) {
   const Plan *plan = lab->plan;
   const Kernels *kernels = executor_kernels(plan, &lab->error);
   if (!kernels || !lab_has_room(lab, plan->data_bytes)) return false;
-  int64_t bytes = plan->axpy.elements * type_bytes(plan->type);
-  LoopShape shape = lab_loop_shape(lab, 2 * CACHE_LINE / type_bytes(plan->type), PIECE);
+  ArrayShape arrays[MOST_PLANNED_ARRAYS];
+  plan_arrays(plan, arrays);
+  int64_t bytes = arrays->count * arrays->item_bytes;
+  LoopShape shape = lab_loop_shape(lab, arrays->unit, PIECE);
+  int seats[THREAD_LIMIT];
+  plan_seats(lab->machine, plan, seats);
   *axpy = (Axpy){lab,
                  plan->type,
                  plan->axpy.elements,
@@ -78,7 +82,8 @@ static bool prepare(Lab *lab, void *state) {
   axpy->x = lab_array(lab, "x", bytes);
   axpy->y = lab_array(lab, "y", bytes);
   axpy->out = plan->axpy.store == STORE_INPLACE ? axpy->y : lab_array(lab, "z", bytes);
-  if (!axpy->x || !axpy->y || !axpy->out || !lab_fill(lab, shape, NULL, axpy->elements, fill, axpy))
+  if (!axpy->x || !axpy->y || !axpy->out ||
+      !lab_fill(lab, shape, seats, axpy->elements, fill, axpy))
     return false;
   if (lab->offload) move_to_gpu(lab->offload, axpy);
   return true;
@@ -87,7 +92,7 @@ static bool prepare(Lab *lab, void *state) {
 static void step(Worker *worker, void *state) {
   Axpy *axpy = state;
   double a = factor_at((*steps_of(axpy, worker->index))++);
-  Cursor cursor = loop_begin(axpy->loop, worker, worker->index, axpy->elements);
+  Cursor cursor = loop_begin(axpy->loop, worker, worker->seat, axpy->elements);
   for (Range range; loop_next(&cursor, &range);) {
     Range bytes = range_scaled(range, type_bytes(axpy->type));
     axpy->kernel(range_length(range), a, axpy->x->data + bytes.begin, axpy->y->data + bytes.begin,

@@ -36,8 +36,7 @@ bool lab_has_room(Lab *lab, double bytes) {
 }
 
 Region *lab_array(Lab *lab, const char *name, int64_t bytes) {
-  Region *region =
-      region_map_staggered(lab->array_count, bytes, lab->plan->huge_pages, &lab->error);
+  Region *region = region_map_array(lab->machine, lab->plan, lab->array_count, bytes, &lab->error);
   if (!region) return NULL;
   region->name = name;
   region_add_probes(region, MAX(FEWEST_PROBES, PROBES_PER_THREAD * lab->plan->threads),
@@ -83,7 +82,7 @@ bool lab_step(Lab *lab, Job *step, Launch *launch, void *state) {
 
 typedef struct {
   Lab *lab;
-  Loop *loop;
+  Loop *loop, *claims; // the second may be NULL
   const int *seats;
   int64_t count;
   Fill *fill;
@@ -91,22 +90,44 @@ typedef struct {
   atomic_int failure;
 } Filling;
 
+// Without this, a page on the border of two parts would go to whichever thread came first.
+static void claim_border_pages(const Filling *filling, const Worker *worker, int member) {
+  const Lab *lab = filling->lab;
+  Cursor cursor = loop_begin(filling->claims, worker, member, filling->count);
+  for (Range range; loop_next(&cursor, &range);)
+    for (int i = lab->filled_count; i < lab->array_count; i++)
+      region_claim_ends(lab->arrays[i],
+                        range_scaled(range, lab->arrays[i]->bytes / filling->count));
+}
+
 static void fill_own_part(Worker *worker, void *context) {
   Filling *filling = context;
   Lab *lab = filling->lab;
-  // All start together, or under a dynamic schedule the first to wake would touch everything.
-  if (!worker_meet(worker) || (lab->plan->touch == TOUCH_SERIAL && worker->index)) return;
   Policy previous;
   int failure = placement_enter(lab->machine, lab->plan, &previous);
-  if (failure) {
-    filling->failure = failure;
-    return;
-  }
+  if (failure) filling->failure = failure;
   int member = filling->seats ? filling->seats[worker->index] : worker->index;
-  Cursor cursor = loop_begin(filling->loop, worker, member, filling->count);
-  for (Range range; loop_next(&cursor, &range); lab->steps_done += range_length(range))
-    filling->fill(filling->context, range);
+  if (filling->claims) claim_border_pages(filling, worker, member);
+  // All start together, or under a dynamic schedule the first to wake would touch everything.
+  if (worker_meet(worker) && !filling->failure &&
+      (lab->plan->touch != TOUCH_SERIAL || !worker->index)) {
+    Cursor cursor = loop_begin(filling->loop, worker, member, filling->count);
+    for (Range range; loop_next(&cursor, &range); lab->steps_done += range_length(range))
+      filling->fill(filling->context, range);
+  }
   placement_leave(&previous);
+}
+
+// The parts that the threads have in every step, or NULL if there are none to claim. An H-matrix
+// frees its old pages as it fills the new, so to claim all its chunks ahead would hold it twice.
+static Loop *fixed_parts(const Lab *lab, LoopShape shape) {
+  if (shape.schedule == SCHEDULE_STEAL) shape.chunk = CHUNK_BLOCK;
+  if (shape.members == 1 || shape.schedule == SCHEDULE_DYNAMIC ||
+      shape.schedule == SCHEDULE_GUIDED || (lab->matrix && shape.chunk > 0))
+    return NULL;
+  shape.schedule = SCHEDULE_STATIC;
+  shape.longest = INT64_MAX;
+  return loop_create(shape);
 }
 
 bool lab_fill(Lab *lab, LoopShape shape, const int *seats, int64_t count, Fill *fill,
@@ -115,11 +136,19 @@ bool lab_fill(Lab *lab, LoopShape shape, const int *seats, int64_t count, Fill *
     shape = (LoopShape){SCHEDULE_STATIC, 1, CHUNK_BLOCK, shape.unit, shape.longest};
     seats = NULL;
   }
-  Filling filling = {lab, loop_create(shape), seats, count, fill, context, 0};
+  Filling filling = {.lab = lab,
+                     .loop = loop_create(shape),
+                     .claims = fixed_parts(lab, shape),
+                     .seats = seats,
+                     .count = count,
+                     .fill = fill,
+                     .context = context};
   lab_announce(lab, "placing the pages", count);
   bool filled = team_run(lab->team, fill_own_part, &filling);
   loop_free(filling.loop);
-  for (int i = 0; i < lab->array_count; i++) placement_hold(lab->plan, lab->arrays[i]);
+  loop_free(filling.claims);
+  for (; lab->filled_count < lab->array_count; lab->filled_count++)
+    placement_hold(lab->plan, lab->arrays[lab->filled_count]);
   return filled && (!filling.failure ||
                     fail(&lab->error, "the kernel refused touch %s: %s",
                          settings_get(&lab->plan->asked, KNOB_TOUCH), strerror(filling.failure)));

@@ -15,7 +15,7 @@ typedef struct {
   Supervisor supervisor;
 
   Region *arrays[MOST_ARRAYS]; // their owners free them
-  int array_count;
+  int array_count, filled_count;
   HMatrix *matrix; // outlives a trial, because assembling it is slow
 
   const char *activity;
@@ -44,7 +44,7 @@ bool lab_drive(Lab *lab, Job *job, void *context);
 
 typedef void Fill(void *context, Range range);
 
-// First touch. Calls `fill` for all of [0, count), on the threads and under the memory policy that
-// the plan names. `seats` gives each worker's member number in the loop, or is NULL for its own.
+// First touch of the arrays that are new. Calls `fill` for all of [0, count), on the threads and
+// under the memory policy that the plan names. A worker's member number in the loop is its seat.
 bool lab_fill(Lab *lab, LoopShape shape, const int *seats, int64_t count, Fill *fill,
               void *context);

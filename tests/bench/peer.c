@@ -25,6 +25,7 @@ typedef void GemmRoutine(const char *, const char *, const int64_t *, const int6
                          const int64_t *, const void *, const void *, const int64_t *, const void *,
                          const int64_t *, const void *, void *, const int64_t *);
 
+static const Machine *machine;
 static Plan plan;
 static void *routine, *arrays[3];
 
@@ -39,7 +40,7 @@ static void *make_array(int64_t count, uint64_t seed) {
   sched_getaffinity(0, sizeof before, (cpu_set_t *)&before);
   Error error;
   Region *region =
-      region_map_staggered((int)seed, count * type_bytes(plan.type), plan.huge_pages, &error);
+      region_map_array(machine, &plan, (int)seed, count * type_bytes(plan.type), &error);
   if (!region) errx(1, "%s", error.text);
   for (int thread = 0; thread < plan.threads; thread++) {
     Range part = range_part(count, 1, thread, plan.threads);
@@ -113,7 +114,7 @@ int main(int argc, char **argv) {
   Settings settings = settings_default();
   for (int i = 0; i < COUNT_OF(order); i++)
     if (!settings_parse(&settings, order[i], argv[2 + i], &error)) errx(2, "%s", error.text);
-  const Machine *machine = machine_discover(&error);
+  machine = machine_discover(&error);
   if (!machine || !plan_make(machine, &settings, &plan, &error)) errx(2, "%s", error.text);
   setenv("OPENBLAS_NUM_THREADS", argv[5], 1);
   setenv("BLIS_NUM_THREADS", argv[5], 1);

@@ -179,8 +179,9 @@ TEST(it_makes_sense_on_every_real_machine) {
         text("size=%s", settings_get(&plan_of(machine, "touch=serial")->resolved, KNOB_SIZE)).s);
     double one = gbs(machine, text("%s threads=1", size).s);
     for (int j = 0; j < 8 * 3; j++) {
-      Text words = text("%s pin=%s threads=%s", size, knobs[KNOB_PIN].choices[j % 8].name,
-                        (const char *[]){"1", "3", "all"}[j / 8]);
+      Text words =
+          text("%s pages=small pin=%s threads=%s", size, knobs[KNOB_PIN].choices[j % 8].name,
+               (const char *[]){"1", "3", "all"}[j / 8]);
       double local = gbs(machine, words.s);
       check(local > 0, "%s, %s: no rate", machine->name, words.s);
       check(j % 8 != PIN_STACKED || local <= 1.001 * one, "%s, %s: stacked beats one core",

@@ -30,6 +30,23 @@ TEST(default_sizes_leave_the_caches_and_fit_the_memory) {
   machine_free(machine);
 }
 
+TEST(an_automatic_size_shrinks_until_it_fits) {
+  static const char *const cases[] = {
+      "axpy touch=node:0", "axpy store=separate touch=node:7", "axpy touch=remote threads=1",
+      "gemv touch=node:2", "bicgstab touch=remote pin=none",   "gemm touch=node:1"};
+  Machine *machine = model("pack:8 [numa(memory=100MB)] l3:1(size=256MB) core:4 pu:1");
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    const Plan *plan = plan_of(machine, cases[i]);
+    assert_between(plan->data_bytes, 15e6, 80e6);
+    assert_contains(plan->notes.lines[0].s, "size auto is only");
+  }
+  assert_int_equal(plan_of(machine, "axpy")->notes.count, 0);
+  assert_contains(refusal_of(machine, "size=128MiB touch=node:0"), "on node 0");
+  machine->nodes[0].available_bytes = 0;
+  assert_contains(refusal_of(machine, "touch=node:0"), "on node 0");
+  machine_free(machine);
+}
+
 TEST(impossible_requests_name_their_cause) {
   static const char *const cases[][2] = {
       {"threads=0", "least is 1"},
@@ -135,6 +152,6 @@ TEST(exports_give_the_same_placement) {
 }
 
 TEST_MAIN(RUN(auto_threads_are_modest), RUN(default_sizes_leave_the_caches_and_fit_the_memory),
-          RUN(impossible_requests_name_their_cause), RUN(a_value_that_changes_nothing_says_so),
-          RUN(ways_multiply_to_the_threads), RUN(ways_follow_the_shape_and_the_caches),
-          RUN(exports_give_the_same_placement))
+          RUN(an_automatic_size_shrinks_until_it_fits), RUN(impossible_requests_name_their_cause),
+          RUN(a_value_that_changes_nothing_says_so), RUN(ways_multiply_to_the_threads),
+          RUN(ways_follow_the_shape_and_the_caches), RUN(exports_give_the_same_placement))

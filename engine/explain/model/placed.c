@@ -1,42 +1,8 @@
 #include "engine/explain/model/placed.h"
 
-#include "engine/plan/workload.h"
+#include "engine/explain/model/traffic.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-// Whether a thread works on the pages that it filled itself, and on no others.
-static bool keeps_to_own_part(const Plan *plan) {
-  return (plan->touch == TOUCH_PARALLEL || plan->touch == TOUCH_REMOTE) &&
-         !workloads[plan->workload]->compute_bound &&
-         (plan->schedule == SCHEDULE_STATIC || plan->schedule == SCHEDULE_STEAL);
-}
-
-static void model_traffic(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
-  double *own = allocate(machine->node_count, sizeof *own);
-  for (int thread = 0; thread < plan->threads; thread++) {
-    int node = plan_touched_node(machine, plan, thread);
-    own[node] = 1;
-    snapshot_add_traffic(machine, snapshot, thread,
-                         keeps_to_own_part(plan) ? own : snapshot->page_share);
-    own[node] = 0;
-  }
-  snapshot_close_traffic(machine, snapshot);
-  free(own);
-}
-
-static void model_strip(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
-  ArrayView *array = &snapshot->arrays[snapshot->array_count++];
-  *array = (ArrayView){"data", plan->data_bytes, .huge_share = NAN};
-  for (int cell = 0, turn = -1; cell < STRIP_CELLS; cell++) {
-    int thread = cell * plan->threads / STRIP_CELLS;
-    do turn = (turn + 1) % machine->node_count;
-    while (snapshot->page_share[turn] == 0);
-    bool by_policy = plan->touch == TOUCH_INTERLEAVE || plan->touch == TOUCH_NODE;
-    array->node[cell] = (int16_t)(by_policy ? turn : plan_touched_node(machine, plan, thread));
-    array->thread[cell] = (int16_t)(plan->schedule == SCHEDULE_STATIC ? thread : -1);
-  }
-}
 
 static int way_of(int64_t index, int64_t count, int64_t unit, int ways) {
   int way = 0;
@@ -70,8 +36,7 @@ Snapshot *placed_as_planned(const Machine *machine, const Plan *plan) {
     snapshot->threads[thread].allowed = plan_thread_cpus(machine, plan, thread);
   }
   if (plan_page_share(machine, plan, snapshot->page_share)) {
-    if (!plan->gpu.mode) model_traffic(machine, plan, snapshot);
-    model_strip(machine, plan, snapshot);
+    model_pages(machine, plan, snapshot);
   } else {
     // A serial touch fills one node. Which is up to the kernel, but a model's are all alike.
     bool first = machine->modelled && machine->profile && plan->touch == TOUCH_SERIAL;

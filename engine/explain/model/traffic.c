@@ -1,0 +1,227 @@
+#include "engine/explain/model/traffic.h"
+
+#include "engine/plan/workload.h"
+#include "kernels/random.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Of more chunks than this, a sample stands for all.
+enum { MOST_CHUNKS = 16384 };
+// Less than this share of a part, on a neighbour's page, is far below what a run can see.
+static const double sliver = 1e-3;
+// Stands for the size of an H-matrix from a file: so large that no border matters.
+static const int64_t vast = (int64_t)1 << 50;
+
+typedef struct {
+  ArrayShape shape;
+  PagedArray pages;
+} Array;
+
+typedef struct {
+  const Machine *machine;
+  const Plan *plan;
+  Array arrays[MOST_PLANNED_ARRAYS];
+  int array_count;
+  int thread_at[THREAD_LIMIT], node_at[THREAD_LIMIT]; // each seat's, and where its touch puts pages
+  int round[ID_LIMIT], round_length;                  // the nodes that take the pages in turn
+} Layout;
+
+// The seat whose part holds a byte: the inverse of range_part.
+static int seat_with(const Layout *layout, const Array *array, int64_t byte) {
+  const ArrayShape *shape = &array->shape;
+  int64_t item = byte / shape->item_bytes, threads = layout->plan->threads;
+  if (shape->chunk) return (int)(item / shape->chunk % threads);
+  int64_t units = divide_up(shape->count, shape->unit), each = units / threads,
+          longer = units % threads, unit = item / shape->unit;
+  return (int)(unit < longer * (each + 1) ? unit / (each + 1) : (unit - longer) / MAX(each, 1));
+}
+
+static int node_with(const Layout *layout, const Array *array, int64_t byte) {
+  if (layout->round_length)
+    return layout
+        ->round[(byte + array->pages.lead) / array->pages.page_bytes % layout->round_length];
+  return layout->node_at[seat_with(layout, array, page_middle(array->pages, byte))];
+}
+
+// Where a run of pages on one node ends, as far as that is easy to tell.
+static int64_t run_end(const Layout *layout, const Array *array, int64_t byte) {
+  const ArrayShape *shape = &array->shape;
+  int64_t page_end = page_around(array->pages, byte).end;
+  if (layout->round_length) return page_end;
+  int64_t middle = page_middle(array->pages, byte),
+          part_end = shape->chunk
+                         ? round_up(middle / shape->item_bytes + 1, shape->chunk)
+                         : range_part(shape->count, shape->unit, seat_with(layout, array, middle),
+                                      layout->plan->threads)
+                               .end;
+  int64_t last = MIN(part_end, shape->count) * shape->item_bytes - 1;
+  return MAX(page_end, page_around(array->pages, last).begin);
+}
+
+// Adds some items of an array to the bytes on each node.
+static void add_items(const Layout *layout, const Array *array, Range items, double weight,
+                      double *on_node) {
+  int64_t begin = items.begin * array->shape.item_bytes, end = items.end * array->shape.item_bytes;
+  if (begin >= end) return;
+  int central = node_with(layout, array, begin + (end - begin) / 2);
+  double least = sliver * (double)(end - begin);
+  if (layout->round_length) {
+    int64_t round_bytes = layout->round_length * array->pages.page_bytes,
+            rounds = (end - begin) / round_bytes;
+    for (int i = 0; i < layout->round_length; i++)
+      on_node[layout->round[i]] += weight * (double)(rounds * array->pages.page_bytes);
+    begin += rounds * round_bytes;
+    least = 0;
+  }
+  for (int64_t next; begin < end; begin = next) {
+    next = MIN(run_end(layout, array, begin), end);
+    bool stray = (double)(next - begin) < least && next - begin < array->pages.page_bytes &&
+                 (next == end || begin == items.begin * array->shape.item_bytes);
+    on_node[stray ? central : node_with(layout, array, begin)] += weight * (double)(next - begin);
+  }
+}
+
+static void add_own_part(const Layout *layout, const Array *array, int seat, double weight,
+                         double *on_node) {
+  const ArrayShape *shape = &array->shape;
+  int threads = layout->plan->threads;
+  if (!shape->chunk) {
+    add_items(layout, array, range_part(shape->count, shape->unit, seat, threads), weight, on_node);
+    return;
+  }
+  int64_t turns = divide_up(MAX(divide_up(shape->count, shape->chunk) - seat, 0), threads),
+          samples = MIN(turns, MOST_CHUNKS / threads);
+  for (int sample = 0; sample < samples; sample++) {
+    Range among = range_part(turns, 1, sample, (int)samples);
+    int64_t turn = among.begin + random_below((uint64_t)seat, sample, range_length(among)),
+            begin = (turn * threads + seat) * shape->chunk;
+    add_items(layout, array, (Range){begin, MIN(begin + shape->chunk, shape->count)},
+              weight * (double)range_length(among), on_node);
+  }
+}
+
+// A thread reads some rows of all A's columns at its depth, and its own columns of B and C.
+static void add_gemm(const Layout *layout, int seat, double *on_node) {
+  const GemmPlan *gemm = &layout->plan->gemm;
+  const int *ways = gemm->ways;
+  int group = ways[LOOP_IC] * ways[LOOP_JR] * ways[LOOP_IR], pc = seat / group % ways[LOOP_PC];
+  Range columns = range_part(gemm->n, gemm->nr, seat / group / ways[LOOP_PC], ways[LOOP_JC]),
+        depth = range_part(gemm->k, 1, pc, ways[LOOP_PC]);
+  add_items(layout, &layout->arrays[0], depth,
+            (double)range_length(columns) / (double)gemm->n / group, on_node);
+  int panels =
+      (int)MIN(divide_up(range_length(columns), gemm->nc), MOST_CHUNKS / layout->plan->threads);
+  for (int i = 0; i < panels; i++) {
+    Range panel = range_part(range_length(columns), gemm->nr, i, panels),
+          packed = range_part(range_length(panel), gemm->nr, seat % group, group),
+          summed = range_part(range_length(panel), gemm->nr, seat / ways[LOOP_IR] % ways[LOOP_JR],
+                              ways[LOOP_JR]);
+    int64_t first = columns.begin + panel.begin;
+    add_items(layout, &layout->arrays[1], (Range){first + packed.begin, first + packed.end},
+              (double)range_length(depth) / (double)gemm->k, on_node);
+    if (!pc)
+      add_items(layout, &layout->arrays[2], (Range){first + summed.begin, first + summed.end},
+                2.0 * ways[LOOP_JR] / group, on_node);
+  }
+}
+
+static bool has_fixed_parts(const Plan *plan) {
+  return plan->schedule == SCHEDULE_STATIC || plan->schedule == SCHEDULE_STEAL;
+}
+
+static void add_work(const Layout *layout, const Snapshot *snapshot, int seat, double *on_node) {
+  const Plan *plan = layout->plan;
+  if (plan->workload == WORKLOAD_GEMM) {
+    add_gemm(layout, seat, on_node);
+  } else if (!has_fixed_parts(plan)) {
+    memcpy(on_node, snapshot->page_share, (size_t)layout->machine->node_count * sizeof *on_node);
+  } else {
+    for (int i = 0; i < layout->array_count; i++) // the second of two is read and written
+      add_own_part(layout, &layout->arrays[i], seat, layout->array_count == 2 ? 1 + i : 1, on_node);
+  }
+}
+
+static void model_traffic(const Layout *layout, Snapshot *snapshot) {
+  const Machine *machine = layout->machine;
+  double *on_node = allocate(machine->node_count, sizeof *on_node), all = 0;
+  for (int seat = 0; seat < layout->plan->threads; seat++) {
+    ThreadView *thread = &snapshot->threads[layout->thread_at[seat]];
+    add_work(layout, snapshot, seat, on_node);
+    snapshot_add_traffic(machine, snapshot, layout->thread_at[seat], on_node);
+    thread->work_share = 0;
+    for (int node = 0; node < machine->node_count; on_node[node++] = 0)
+      thread->work_share += on_node[node];
+    all += thread->work_share;
+  }
+  for (int i = 0; i < snapshot->thread_count; i++) snapshot->threads[i].work_share /= all;
+  snapshot_close_traffic(machine, snapshot);
+  free(on_node);
+}
+
+static void model_shares(const Layout *layout, double *share) {
+  double all = 0;
+  int nodes = layout->machine->node_count;
+  memset(share, 0, (size_t)nodes * sizeof *share);
+  for (int i = 0; i < layout->array_count; i++)
+    for (int seat = 0; seat < layout->plan->threads; seat++)
+      add_own_part(layout, &layout->arrays[i], seat, 1, share);
+  for (int node = 0; node < nodes; node++) all += share[node];
+  for (int node = 0; node < nodes; node++) share[node] /= all;
+}
+
+static void model_strip(const Layout *layout, Snapshot *snapshot) {
+  const Array *array = layout->arrays;
+  ArrayView *view = &snapshot->arrays[snapshot->array_count++];
+  *view = (ArrayView){.name = "data", .bytes = layout->plan->data_bytes, .huge_share = NAN};
+  for (int cell = 0; cell < STRIP_CELLS; cell++) {
+    int64_t byte = (int64_t)((cell + 0.5) / STRIP_CELLS * (double)array->pages.bytes);
+    // At a fixed stride, the cells could all hit the same node of an interleaved array.
+    view->node[cell] = (int16_t)(layout->round_length ? layout->round[cell % layout->round_length]
+                                                      : node_with(layout, array, byte));
+    view->thread[cell] = (int16_t)(layout->plan->schedule == SCHEDULE_STATIC
+                                       ? layout->thread_at[seat_with(layout, array, byte)]
+                                       : -1);
+  }
+}
+
+static void lay_out(const Machine *machine, const Plan *plan, const double *share, Layout *layout) {
+  layout->machine = machine;
+  layout->plan = plan;
+  ArrayShape shapes[MOST_PLANNED_ARRAYS] = {{.count = vast, .item_bytes = 1, .unit = 1}};
+  layout->array_count = MAX(plan_arrays(plan, shapes), 1);
+  for (int i = 0; i < layout->array_count; i++) {
+    int64_t bytes = shapes[i].count * shapes[i].item_bytes;
+    layout->arrays[i] = (Array){.shape = shapes[i],
+                                .pages = {.bytes = bytes,
+                                          .lead = array_lead(i),
+                                          .page_bytes = plan_page_bytes(machine, plan, bytes)}};
+  }
+  int seats[THREAD_LIMIT];
+  plan_seats(machine, plan, seats);
+  for (int thread = 0; thread < plan->threads; thread++) {
+    layout->thread_at[seats[thread]] = thread;
+    layout->node_at[seats[thread]] = plan_touched_node(machine, plan, thread);
+  }
+  layout->round_length = 0;
+  if (plan->touch != TOUCH_INTERLEAVE && plan->touch != TOUCH_NODE) return;
+  for (int node = 0; node < machine->node_count; node++)
+    if (share[node] > 0) layout->round[layout->round_length++] = node;
+}
+
+// An H-matrix's chunks count leaves, whose sizes are known only once it is assembled.
+static bool traffic_is_known(const Layout *layout) {
+  const Plan *plan = layout->plan;
+  bool in_leaves = !workloads[plan->workload]->arrays && plan->schedule == SCHEDULE_STATIC &&
+                   plan->chunk > 0 && machine_usable_nodes(layout->machine) > 1;
+  return !plan->gpu.mode && !in_leaves;
+}
+
+void model_pages(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
+  Layout layout;
+  lay_out(machine, plan, snapshot->page_share, &layout);
+  if (has_fixed_parts(plan) || layout.round_length) model_shares(&layout, snapshot->page_share);
+  if (traffic_is_known(&layout)) model_traffic(&layout, snapshot);
+  model_strip(&layout, snapshot);
+}

@@ -1,0 +1,7 @@
+// Which node holds each page of a plan's arrays, and how much of each thread's work falls on it.
+#pragma once
+
+#include "engine/snapshot/snapshot.h"
+
+// Refines `page_share`, which is plan_page_share's, and sets the traffic and the strip.
+void model_pages(const Machine *machine, const Plan *plan, Snapshot *snapshot);
