@@ -7,6 +7,7 @@
 #include <dirent.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -56,13 +57,30 @@ Limits limits_read(void) {
                   !in_batch_job() && others_present()};
 }
 
-FreeMemory memory_available(void) {
+// `key` names the line of /proc/self/status that the kernel holds against the limit.
+static double left_under(int resource, const char *key) {
+  struct rlimit limit;
+  if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
+  char lines[8192];
+  file_peek("/proc/self", "status", lines, sizeof lines);
+  return fmax((double)limit.rlim_cur - fmax(keyed_number(lines, key), 0) * KIB, 0);
+}
+
+FreeMemory memory_share(int processes) {
   char lines[4096];
   file_peek("/proc", "meminfo", lines, sizeof lines);
-  double system = keyed_number(lines, "MemAvailable") * KIB;
-  double group = cgroup_available_bytes("/proc/self");
-  return (FreeMemory){fmin(system, group), group < system};
+  const FreeMemory limits[] = {
+      {.bytes = keyed_number(lines, "MemAvailable") * KIB / processes},
+      {.bytes = cgroup_available_bytes("/proc/self") / processes, .set_by_cgroup = true},
+      {.bytes = left_under(RLIMIT_AS, "VmSize"), .ulimit = 'v'},
+      {.bytes = left_under(RLIMIT_DATA, "VmData"), .ulimit = 'd'}};
+  FreeMemory least = {.bytes = INFINITY};
+  for (int i = 0; i < COUNT_OF(limits); i++)
+    if (limits[i].bytes < least.bytes) least = limits[i];
+  return least;
 }
+
+FreeMemory memory_available(void) { return memory_share(1); }
 
 double node_available_bytes(int id) {
   char lines[4096];
@@ -79,10 +97,16 @@ double node_available_bytes(int id) {
 
 double memory_budget(double available_bytes) { return 0.8 * available_bytes; }
 
+Text memory_budget_text(FreeMemory available) {
+  Text limit = text("%s: 80%% of the %s of memory available",
+                    bytes_text(memory_budget(available.bytes)).s, bytes_text(available.bytes).s);
+  if (available.set_by_cgroup) text_add(&limit, " in this cgroup");
+  if (available.ulimit) text_add(&limit, " under ulimit -%c", available.ulimit);
+  return limit;
+}
+
 bool memory_fits(double bytes, FreeMemory available, Error *error) {
-  double budget = fmin(memory_budget(available.bytes), 0x1p60);
-  return bytes <= budget ||
-         fail(error, "the data needs %s, but the limit is %s: 80%% of the %s of memory available%s",
-              bytes_text(bytes).s, bytes_text(budget).s, bytes_text(available.bytes).s,
-              available.set_by_cgroup ? " in this cgroup" : "");
+  if (bytes <= fmin(memory_budget(available.bytes), 0x1p60)) return true;
+  return fail(error, "the data needs %s, but the limit is %s", bytes_text(bytes).s,
+              memory_budget_text(available).s);
 }

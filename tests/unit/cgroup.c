@@ -1,7 +1,10 @@
 // Limits, read from directories made up to look like /proc/PID and /sys/fs/cgroup.
 #include "tests/support/test.h"
 
+#include "engine/base/file.h"
 #include "engine/machine/cgroup.h"
+
+#include <sys/resource.h>
 
 TEST(v2_takes_the_tightest_ancestor) {
   scratch_file("v2/cgroup", "0::/job/step\n");
@@ -44,5 +47,28 @@ TEST(no_cgroups_means_no_limits) {
               isinf(cgroup_quota(scratch_path("none")).cpus));
 }
 
-TEST_MAIN(RUN(v2_takes_the_tightest_ancestor), RUN(v1_wins_where_both_are_mounted),
-          RUN(no_cgroups_means_no_limits))
+TEST(a_ulimit_that_is_the_tightest_limit_is_named) {
+  static const struct {
+    int resource;
+    const char *key, *named;
+  } limits[] = {{RLIMIT_AS, "VmSize", "under ulimit -v"},
+                {RLIMIT_DATA, "VmData", "under ulimit -d"}};
+  for (int i = 0; i < COUNT_OF(limits); i++) {
+    char lines[8192];
+    file_peek("/proc/self", "status", lines, sizeof lines);
+    struct rlimit before;
+    assert_int_equal(getrlimit(limits[i].resource, &before), 0);
+    rlim_t tight = (rlim_t)(keyed_number(lines, limits[i].key) * KIB) + 32 * (rlim_t)MIB;
+    assert_int_equal(setrlimit(limits[i].resource, &(struct rlimit){tight, before.rlim_max}), 0);
+    FreeMemory own = memory_available(), shared = memory_share(2);
+    assert_int_equal(setrlimit(limits[i].resource, &before), 0);
+    assert_near(own.bytes, 32.0 * MIB, 0.1);
+    assert_near(shared.bytes, own.bytes, 0.1); // each process has its own
+    Error error;
+    assert_false(memory_fits(32.0 * MIB, own, &error));
+    assert_contains(error.text, limits[i].named);
+  }
+}
+
+TEST_MAIN(RUN(a_ulimit_that_is_the_tightest_limit_is_named), RUN(v2_takes_the_tightest_ancestor),
+          RUN(v1_wins_where_both_are_mounted), RUN(no_cgroups_means_no_limits))
