@@ -4,6 +4,9 @@
 #include "engine/plan/plan.h"
 #include "kernels/hmatrix/geometry.h"
 
+// All that is kept for a panel beside the matrix's numbers: its copies, its traits, its leaves.
+enum { BYTES_PER_PANEL = KIB };
+
 typedef struct {
   int count;
   Triangle *panels;
@@ -12,17 +15,16 @@ typedef struct {
   Notes notes;         // what of a file was not taken as it stands
 } Mesh;
 
-// The built-in body, or the file, that a plan names.
+// The built-in body, or the file, that a plan names. It is refused unless there is memory to set
+// up a matrix for it.
 Mesh *mesh_load(const MatrixPlan *plan, Error *error);
+Mesh *mesh_load_within(const MatrixPlan *plan, FreeMemory memory, Error *error);
 void mesh_free(Mesh *mesh);
-// Whether this build reads STL, OBJ and PLY.
-extern const bool mesh_can_import;
+static const bool mesh_can_import = true;
 
 // For the sources of meshes.
 Mesh *mesh_create(int capacity);
 void mesh_add(Mesh *mesh, Triangle panel, double potential);
 Mesh *mesh_of_body(Body body, int64_t panels);
-// Errors begin "line N: " where there is one.
-Mesh *mesh_parse_pbf(const char *content, Error *error);
-// An STL, OBJ or PLY file, by its extension. All of it is at potential 1.
-Mesh *mesh_import(const char *content, size_t size, const char *extension, Error *error);
+// Drops the triangles that would make the matrix singular, and brings a distant mesh to the origin.
+void mesh_tidy(Mesh *mesh);

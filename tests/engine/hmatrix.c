@@ -59,7 +59,7 @@ TEST(real_meshes_hold_their_charge_anywhere_at_any_scale) {
                {"unit_cube.STL", 0.623467},    {"20mm-xyz-cube.stl", 12.796295},
                {"angle_block.STL", 0.720543},  {"multibody.stl", 0.206137},
                {"tube.obj", 2.455811}};
-  for (int i = 0; i < (mesh_can_import ? COUNT_OF(known) : 1); i++) {
+  for (int i = 0; i < COUNT_OF(known); i++) {
     Text path = text("%s", corpus_path(text("meshes/%s", known[i].name).s));
     check_charge(path.s, known[i].charge);
     Mesh *mesh = mesh_load(&(MatrixPlan){BODY_FILE, path.s}, &(Error){""});

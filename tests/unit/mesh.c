@@ -1,6 +1,6 @@
 #include "tests/support/damage.h"
 
-#include "engine/mesh/mesh.h"
+#include "engine/mesh/reader.h"
 #include "kernels/hmatrix/partition.h"
 #include "kernels/random.h"
 
@@ -83,7 +83,7 @@ TEST(no_damage_upsets_the_reader) {
   for (int turn = 0; turn < turns; turn++) {
     Text file = text("%s", damaged(clean, turn));
     Error error;
-    Mesh *mesh = mesh_parse_pbf(file.s, &error);
+    Mesh *mesh = mesh_read(read_pbf, file.s, strlen(file.s), (FreeMemory){.bytes = GIB}, &error);
     check(mesh || !strncmp(error.text, "line ", 5), "%s from:\n%s", error.text, file.s);
     for (int i = 0; mesh && i < mesh->count; i++)
       check(isfinite(triangle_area(&mesh->panels[i]) + mesh->potential[i]), "%s", file.s);

@@ -52,7 +52,7 @@ static bool cut_into_leaves(Lab *lab, HMatrix *matrix, const Mesh *mesh) {
 
 static bool build(Lab *lab, HMatrix *matrix) {
   lab_announce(lab, "reading and clustering the mesh", 0);
-  Mesh *mesh = mesh_load(&matrix->recipe.plan, &lab->error);
+  Mesh *mesh = mesh_load_within(&matrix->recipe.plan, lab_free_memory(lab), &lab->error);
   double began = clock_now();
   bool built = mesh && cut_into_leaves(lab, matrix, mesh);
   mesh_free(mesh);

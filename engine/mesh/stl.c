@@ -1,0 +1,156 @@
+// STL, as text or binary. Normals are passed over unread: they are often junk, and none is needed.
+#include "engine/mesh/reader.h"
+
+#include <endian.h>
+#include <inttypes.h>
+#include <string.h>
+
+enum { TITLE_BYTES = 80, HEADER_BYTES = 84, NORMAL_BYTES = 12, TRIANGLE_BYTES = 50 };
+
+static uint32_t integer_at(const char *at) {
+  uint32_t value;
+  memcpy(&value, at, sizeof value);
+  return le32toh(value);
+}
+
+static double real_at(const char *at) {
+  uint32_t bits = integer_at(at);
+  float value;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// Filler or a line of text, as some programs add. Triangles have both NULs and other bytes.
+static bool is_trailer(const char *at, const char *end) {
+  if (end - at < TRIANGLE_BYTES) return true;
+  bool uniform = true, letters = true;
+  for (const char *byte = at; byte < end; byte++) {
+    uniform &= *byte == *at;
+    letters &= (*byte >= ' ' && *byte <= '~') || *byte == '\n' || *byte == '\r';
+  }
+  return uniform || letters;
+}
+
+// A transfer as text puts a CR before every LF, which moves all that follows.
+static bool was_sent_as_text(const char *begin, const char *end, int64_t extra_bytes) {
+  int64_t added = 0;
+  for (const char *byte = begin + 1; byte < end; byte++) {
+    if (*byte == '\n' && byte[-1] != '\r') return false;
+    added += *byte == '\n';
+  }
+  return added == extra_bytes;
+}
+
+static bool read_binary(Reader *reader) {
+  Scanner *scanner = &reader->scanner;
+  const int64_t size = scanner->end - scanner->at;
+  if (size < HEADER_BYTES) return fail(scanner->error, "the file ends within its header");
+  const int64_t count = integer_at(scanner->at + TITLE_BYTES),
+                extra_bytes = size - HEADER_BYTES - count * TRIANGLE_BYTES;
+  if (extra_bytes > 0 && was_sent_as_text(scanner->at, scanner->end, extra_bytes))
+    return fail(scanner->error, "it is binary STL, but was damaged when its LF bytes were turned "
+                                "into CR LF: copy it again, as binary");
+  if (extra_bytes < 0 || !is_trailer(scanner->end - extra_bytes, scanner->end))
+    return fail(scanner->error,
+                "as binary STL, its header counts %" PRId64 " triangles, but it holds %" PRId64,
+                count, (size - HEADER_BYTES) / TRIANGLE_BYTES);
+  if (!reader_has_room(reader, count)) return false;
+  scanner->unit = "triangle";
+  for (scanner->place = 1; scanner->place <= count; scanner->place++) {
+    const char *at =
+        scanner->at + HEADER_BYTES + (scanner->place - 1) * TRIANGLE_BYTES + NORMAL_BYTES;
+    for (int k = 0; k < 3; k++, at += 3 * sizeof(float))
+      if (!reader_add_point(reader, &reader->corners,
+                            (Point){real_at(at), real_at(at + 4), real_at(at + 8)}))
+        return false;
+    if (!reader_end_face(reader)) return false;
+  }
+  return true;
+}
+
+// Whether the last word is `first` and `second` in one, or `first` with `second` after it. If so,
+// both have been read.
+static bool take_phrase(Scanner *scanner, const char *first, const char *second, const char *both) {
+  Scanner ahead = *scanner;
+  if (!word_is(scanner, first) || !scan_word(&ahead) || !word_is(&ahead, second))
+    return word_is(scanner, both);
+  *scanner = ahead;
+  return true;
+}
+
+// A name is the rest of its line, unless the facets are on that line too.
+static void pass_name(Scanner *scanner) {
+  for (Scanner ahead = *scanner; scan_word(&ahead) && !take_phrase(&ahead, "facet", "normal", "");)
+    *scanner = ahead;
+}
+
+static bool read_facet(Reader *reader) {
+  enum { NORMAL_WORDS = 4 };
+  Scanner *scanner = &reader->scanner;
+  for (int passed = 0; !take_phrase(scanner, "outer", "loop", "outerloop"); passed++)
+    if (passed > NORMAL_WORDS || !scan_onwards(scanner) || word_is(scanner, "vertex"))
+      return fail_expecting(scanner, "'outer loop'");
+  for (Point corner; scan_onwards(scanner) && word_is(scanner, "vertex");)
+    if (!reader_scan_point(reader, scan_onwards, &corner) ||
+        !reader_add_point(reader, &reader->corners, corner))
+      return false;
+  if (!take_phrase(scanner, "end", "loop", "endloop"))
+    return fail_expecting(scanner, "'vertex' or 'endloop'");
+  if (!reader_end_face(reader)) return false;
+  scan_onwards(scanner);
+  return take_phrase(scanner, "end", "facet", "endfacet") || fail_expecting(scanner, "'endfacet'");
+}
+
+// "solid" may have its name joined to it.
+static bool word_begins(const Scanner *scanner, const char *keyword) {
+  Scanner start = *scanner;
+  start.length = MIN(start.length, (int)strlen(keyword));
+  return word_is(&start, keyword);
+}
+
+static bool read_solid(Reader *reader) {
+  Scanner *scanner = &reader->scanner;
+  pass_name(scanner);
+  while (scan_onwards(scanner)) {
+    if (word_begins(scanner, "endsolid") || take_phrase(scanner, "end", "solid", "")) return true;
+    if (word_is(scanner, "color"))
+      pass_name(scanner);
+    else if (!word_is(scanner, "facet"))
+      return fail_expecting(scanner, "'facet' or 'endsolid'");
+    else if (!read_facet(reader))
+      return false;
+  }
+  return fail_at(scanner, "the file ends before 'endsolid'");
+}
+
+// The name after "endsolid" may have the next solid joined to it, if files were put together.
+static bool read_text(Reader *reader) {
+  Scanner *scanner = &reader->scanner;
+  scan_without_padding(scanner);
+  if (!scan_is_text(scanner)) return false;
+  if (!scan_onwards(scanner) || !word_begins(scanner, "solid"))
+    return fail_at(scanner, "not an STL file, which starts with 'solid'");
+  while (read_solid(reader)) {
+    pass_name(scanner);
+    Scanner ahead = *scanner;
+    if (!scan_onwards(&ahead)) return true;
+    if (word_is(&ahead, "facet")) continue;
+    *scanner = ahead;
+    if (!word_begins(scanner, "solid"))
+      return fail_expecting(scanner, "'solid' or the end of the file");
+  }
+  return false;
+}
+
+// The title tells nothing, as binary files begin with "solid" too. But any count of triangles that
+// can be read has a NUL byte, and text has none.
+bool read_stl(Reader *reader) {
+  const char *begin = reader->scanner.at;
+  const int64_t size = reader->scanner.end - begin;
+  if (size >= HEADER_BYTES &&
+      size == HEADER_BYTES + (int64_t)integer_at(begin + TITLE_BYTES) * TRIANGLE_BYTES)
+    return read_binary(reader);
+  bool utf16 = !strncmp(begin, "\xFF\xFE", 2) || !strncmp(begin, "\xFE\xFF", 2);
+  return memchr(begin, '\0', (size_t)MIN(size, HEADER_BYTES)) && !utf16 ? read_binary(reader)
+                                                                        : read_text(reader);
+}
