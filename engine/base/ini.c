@@ -1,81 +1,115 @@
 #include "engine/base/ini.h"
 
-#include "engine/base/text.h"
-
-#include <ctype.h>
-#include <ini.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct {
-  IniHandler *handler;
+  const IniGrammar *grammar;
   void *context;
-  Error *error;
-  const char *rest;
-  const char *overflow; // what inih's buffer has no room for, up to the end of the line
-  IniEntry entry;
-  Text section;
-  int indent; // of the last entry, or -1 if the section has none yet
-  int failed_line;
+  IniEntry last;    // its name is NULL until the section has an entry
+  int indent;       // of that entry
+  bool after_blank; // the line before this one was empty
+  const char *rest; // the lines after this one
 } Reader;
 
-static bool hand_over(Reader *reader, const char *name, const char *value) {
-  reader->entry.name = name;
-  reader->entry.value = value;
-  if (!reader->failed_line && !reader->handler(reader->context, &reader->entry, reader->error))
-    reader->failed_line = reader->entry.line;
-  return !reader->failed_line;
+static char *skip_blanks(const char *at) { return (char *)at + strspn(at, " \t"); }
+
+static char *trim(char *string) {
+  size_t length = strlen(string);
+  while (length && strchr(" \t", string[length - 1])) string[--length] = '\0';
+  return skip_blanks(string);
 }
 
-// inih would cut a long name short, and pass over a section without entries.
-static void begin_section(Reader *reader, const char *name) {
-  reader->section = text("%.*s", (int)strcspn(name, "]\n"), name);
-  reader->entry.section = reader->section.s;
-  hand_over(reader, NULL, "");
+// One word, and then '='.
+static bool looks_like_entry(const char *line) {
+  size_t name = strcspn(line, " \t=\r\n");
+  return name && *skip_blanks(line + name) == '=';
 }
 
-static bool begins_entry(const char *line) {
-  size_t name = strcspn(line, " \t=\n");
-  return *line == '[' || line[name + strspn(line + name, " \t")] == '=';
+// Cuts the line into a name and a value without its comment. False if it is no entry.
+static bool split_entry(char *line, IniEntry *entry) {
+  char *separator = strpbrk(line, "=:");
+  if (!separator || separator == line) return false;
+  *separator++ = '\0';
+  for (char *at = separator; (at = strchr(at, ';')); at++)
+    if (at[-1] == ' ' || at[-1] == '\t') *at = '\0';
+  entry->name = trim(line);
+  entry->value = trim(separator);
+  return true;
 }
 
-// inih takes any indented line to continue the last, but people indent entries too.
-static char *next_line(char *line, int size, void *context) {
-  Reader *reader = context;
-  if (!*reader->rest) return NULL;
-  const char *start = reader->rest + strspn(reader->rest, " \t");
-  int length = (int)strcspn(start, "\n"), kept = MIN(length, size - 4);
-  while (kept < length && kept && isspace((unsigned char)start[kept - 1])) kept--;
-  int indent = (int)(start - reader->rest);
-  reader->entry.continued = reader->indent >= 0 && indent > reader->indent && !begins_entry(start);
-  if (!reader->entry.continued && !strchr(";#\r\n", *start))
-    reader->indent = *start == '[' ? -1 : indent;
-  reader->entry.line++;
-  if (*start == '[') begin_section(reader, start + 1);
-  reader->overflow = memmem(start, (size_t)kept, " ;", 2) ? "" : start + kept;
-  reader->rest = start + length + (start[length] != '\0');
-  snprintf(line, (size_t)size, "%s%.*s\n", reader->entry.continued ? " " : "", kept, start);
-  return line;
+// The bracket that only a comment follows, or NULL. A title may hold others.
+static char *closing_bracket(const char *line) {
+  char *bracket = strchr(line, ']');
+  while (bracket && !strchr(";#", *skip_blanks(bracket + 1))) bracket = strchr(bracket + 1, ']');
+  return bracket;
 }
 
-static int on_entry(void *context, const char *section, const char *name, const char *value) {
-  (void)section;
-  Reader *reader = context;
-  char *whole;
-  if (asprintf(&whole, "%s%.*s", value, (int)strcspn(reader->overflow, "\r\n"), reader->overflow) <
-      0)
-    abort();
-  bool taken = hand_over(reader, name, whole);
-  free(whole);
-  return taken;
+// Under prose, "[Smith 2014]" is a title only if it is laid out as one.
+static bool is_indented_title(const Reader *reader, const char *line, int indent) {
+  const char *next = skip_blanks(reader->rest);
+  return closing_bracket(line) && (!reader->last.section || reader->after_blank ||
+                                   (next - reader->rest >= indent && looks_like_entry(next)));
 }
 
-bool ini_read(const char *name, const char *content, const char *form, IniHandler *handler,
-              void *context, Error *error) {
-  Reader reader = {handler, context, error, content, .indent = -1};
-  int line = ini_parse_stream(next_line, &reader, on_entry, &reader);
-  if (reader.failed_line && (!line || reader.failed_line <= line))
-    return fail(error, "%s: line %d: %s", name, reader.failed_line, error->text);
-  return !line || fail(error, "%s: line %d: expected %s", name, line, form);
+static bool is_indented_entry(const Reader *reader, const char *line) {
+  if (!looks_like_entry(line)) return false;
+  IniEntry entry = {.section = reader->last.section};
+  char *copy = strdup(line);
+  if (!copy) out_of_memory();
+  bool is_entry = split_entry(copy, &entry) && reader->grammar->could_take(reader->context, &entry);
+  free(copy);
+  return is_entry;
+}
+
+static bool continues(const Reader *reader, const char *line, int indent) {
+  const IniGrammar *grammar = reader->grammar;
+  if (!reader->last.name || indent <= reader->indent) return false;
+  if (!grammar->is_prose || !grammar->is_prose(reader->last.name))
+    return *line != '#' && *line != '[' && !looks_like_entry(line);
+  return *line == '[' ? !is_indented_title(reader, line, indent) : !is_indented_entry(reader, line);
+}
+
+static bool read_line(Reader *reader, char *written, Error *error) {
+  int indent = (int)(skip_blanks(written) - written);
+  char *line = trim(written);
+  IniEntry *entry = &reader->last;
+  if (!*line || *line == ';') return true;
+  entry->continued = continues(reader, line, indent);
+  if (entry->continued) {
+    entry->value = line;
+  } else if (*line == '#') {
+    return true;
+  } else if (*line == '[' && strchr(line, ']')) {
+    char *bracket = closing_bracket(line); // without one, it is "[Part 1] Caches"
+    if (bracket) *bracket = '\0';
+    *entry =
+        (IniEntry){.section = bracket ? trim(line + 1) : line, .value = "", .line = entry->line};
+  } else if (*line != '[' && split_entry(line, entry)) {
+    reader->indent = indent;
+  } else {
+    return fail(error, "expected %s", reader->grammar->form);
+  }
+  return reader->grammar->take(reader->context, entry, error);
+}
+
+bool ini_read(const char *name, const char *content, const IniGrammar *grammar, void *context,
+              Error *error) {
+  Reader reader = {.grammar = grammar, .context = context};
+  char *copy = strdup(content);
+  if (!copy) out_of_memory();
+  bool good = true;
+  for (char *line = copy, *next; good && *line; line = next) {
+    char *end = line + strcspn(line, "\r\n");
+    next = end + (!strncmp(end, "\r\n", 2) ? 2 : *end != '\0');
+    *end = '\0';
+    reader.rest = next;
+    reader.last.line++;
+    bool blank = !*skip_blanks(line);
+    good = read_line(&reader, line, error);
+    reader.after_blank = blank;
+  }
+  free(copy);
+  if (!good) error_set(error, "%s: line %d: %s", name, reader.last.line, error->text);
+  return good;
 }

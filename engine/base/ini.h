@@ -1,4 +1,5 @@
-// INI files, as people write them.
+// INI files, as people write them: indented or not, with any line ends, and with texts that go on
+// over several lines.
 #pragma once
 
 #include "engine/base/basics.h"
@@ -7,11 +8,18 @@ typedef struct {
   const char *section;      // NULL before the first
   const char *name, *value; // no name: the section begins here
   int line;
-  bool continued; // the value is an indented line under the last entry
+  bool continued; // the value is a line that is indented under the last entry
 } IniEntry;
 
-typedef bool IniHandler(void *context, const IniEntry *entry, Error *error);
+typedef struct {
+  const char *form; // what a line should look like, for errors
+  bool (*take)(void *context, const IniEntry *entry, Error *error);
+  // Where some keys hold prose, these two say which. A line that is indented under prose goes on
+  // with it, even if it has '#', '[' or '=', unless it is a whole entry that could be taken.
+  bool (*is_prose)(const char *name);
+  bool (*could_take)(void *context, const IniEntry *entry);
+} IniGrammar;
 
-// Errors begin with the name and the line. `form` is what a line should look like.
-bool ini_read(const char *name, const char *content, const char *form, IniHandler *handler,
-              void *context, Error *error);
+// Errors begin with the name and the line.
+bool ini_read(const char *name, const char *content, const IniGrammar *grammar, void *context,
+              Error *error);

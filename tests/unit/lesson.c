@@ -17,6 +17,8 @@ TEST(mistakes_are_refused_with_their_line) {
       {"[a]\nthreads = many\n[b]\ntext = x\n", "line 2: --threads many"},
       {"[a]\nworkload = gemm\n[b]\nsize = 1GiB\n", "line 4: --size 1GiB"},
       {"[a]\ntext = one\n  two {rat}\n", "line 2: {rat} is not one of"},
+      {"[a]\nthen = {Rate}\n", "line 2: {Rate}"},
+      {"[a]\nthen = {rate one}\n", "line 2: {rate one}"},
       {"[a]\nthen = {rate 2}\n", "line 2: {rate 2}"},
       {"[a]\ntext = {rate\n", "line 2: {rate"},
       {"[a]\nexpect = faster\n", "line 2: expect 'faster': it must compare with an earlier step"},
@@ -76,6 +78,93 @@ TEST(a_file_as_people_save_it_reads_as_a_clean_one) {
   assert_true(lesson->count == 2 && settings_is(&lesson->steps[1].settings, KNOB_PIN, "cores") &&
               settings_is(&lesson->steps[1].settings, KNOB_THREADS, "2"));
   free(content);
+  free(lesson);
+  machine_free(machine);
+}
+
+TEST(an_indented_line_continues_a_text_whatever_it_holds) {
+  static const char *const lines[] = {"#pragma omp parallel for",
+                                      "# of threads",
+                                      "[Smith 2014] shows it",
+                                      "[Smith 2014]",
+                                      "y = a x + y",
+                                      "y=ax+y",
+                                      "= 3 words",
+                                      "Note: it is slow",
+                                      "threads: two of them",
+                                      "threads = 2 is what we use",
+                                      "size = n times m",
+                                      "mesh = the surface.",
+                                      "pin = what?!  Well",
+                                      "text = again",
+                                      "view = a picture",
+                                      "for (i = 0 ; i < n ; i++) { y[i] = 0; }",
+                                      "${HOME} and x_{i}",
+                                      "a; b # c"};
+  Machine *machine = model(SMALL_MACHINE);
+  for (int i = 0; i < COUNT_OF(lines); i++) {
+    Error said;
+    Lesson *lesson =
+        written(machine, text("[a]\ntext = See:\n  %s\nlook = x\n", lines[i]).s, &said);
+    check(lesson, "%s", said.text);
+    assert_int_equal(lesson->count, 1);
+    assert_true(lesson_expand(lesson, 0, lesson->steps->passages[PASSAGE_TEXT], &said));
+    assert_string_equal(said.text, text("See: %s", lines[i]).s);
+    free(lesson);
+  }
+  machine_free(machine);
+}
+
+TEST(indented_entries_titles_and_comments_are_no_text) {
+  Machine *machine = model(SMALL_MACHINE);
+  Error error;
+  Lesson *lesson =
+      written(machine,
+              "title = T\r  [x[i] and y[i]] ; see [1]\rtext = one\ttwo ; a comment\r"
+              "  ; another\r  size = 1.5 MiB\r    # a third\rlook = here\r  then = so\r\r"
+              "    [Two]\rtext = x\r  [Three]\r  text = y\r[Part 4] Caches\r",
+              &error);
+  check(lesson, "%s", error.text);
+  const Step *first = lesson->steps;
+  assert_int_equal(lesson->count, 4);
+  assert_string_equal(first->title, "x[i] and y[i]");
+  assert_string_equal(first->passages[PASSAGE_TEXT], "one two");
+  assert_string_equal(first->passages[PASSAGE_THEN], "so");
+  assert_string_equal(settings_get(&first->settings, KNOB_SIZE), "1.5 MiB");
+  assert_string_equal(lesson->steps[2].passages[PASSAGE_TEXT], "y");
+  assert_string_equal(lesson->steps[3].title, "[Part 4] Caches");
+  free(lesson);
+  machine_free(machine);
+}
+
+TEST(a_library_is_left_out_until_the_lesson_is_trusted) {
+  Machine *machine = model(SMALL_MACHINE);
+  Lesson *lesson = written(machine, "[a]\nimpl = blas\nblas = ./x{nodes}.so\n[b]\n", &(Error){""});
+  assert_non_null(lesson);
+  for (int i = 0; i < 2; i++)
+    assert_true(settings_is_default(&lesson->steps[i].settings, KNOB_BLAS));
+  lesson->trusted = true;
+  lesson_fit(lesson, machine);
+  assert_string_equal(settings_get(&lesson->steps[1].settings, KNOB_BLAS), "./x2.so");
+  free(lesson);
+  machine_free(machine);
+}
+
+TEST(a_mesh_is_looked_for_beside_the_lesson_first) {
+  Machine *machine = model(SMALL_MACHINE);
+  const char *beside = scratch_file("{course}/both.obj", "x");
+  scratch_file("work/both.obj", "x");
+  scratch_file("work/here.obj", "x");
+  assert_int_equal(chdir(scratch_path("work")), 0);
+  Lesson *lesson = lesson_load(
+      scratch_file(
+          "{course}/l.ini",
+          "[a]\nworkload = gemv\nmesh = both.obj\n[b]\nmesh = here.obj\n[c]\nmesh = Cube\n"),
+      machine, &(Error){""});
+  assert_non_null(lesson);
+  const char *found[] = {beside, "here.obj", "cube"};
+  for (int i = 0; i < COUNT_OF(found); i++)
+    assert_string_equal(settings_get(&lesson->steps[i].settings, KNOB_MESH), found[i]);
   free(lesson);
   machine_free(machine);
 }
@@ -161,5 +250,9 @@ TEST(sweeps_and_the_roofline_can_be_seen) {
 
 TEST_MAIN(RUN(mistakes_are_refused_with_their_line), RUN(a_step_that_is_only_a_title_is_kept_whole),
           RUN(a_list_of_places_is_text), RUN(a_file_as_people_save_it_reads_as_a_clean_one),
+          RUN(an_indented_line_continues_a_text_whatever_it_holds),
+          RUN(indented_entries_titles_and_comments_are_no_text),
+          RUN(a_library_is_left_out_until_the_lesson_is_trusted),
+          RUN(a_mesh_is_looked_for_beside_the_lesson_first),
           RUN(only_what_the_figures_show_is_claimed), RUN(the_axpy_story_holds_on_the_model),
           RUN(sweeps_and_the_roofline_can_be_seen))

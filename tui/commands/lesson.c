@@ -1,9 +1,11 @@
 #include "tui/commands/output.h"
 #include "tui/commands/screens.h"
 
+#include "engine/base/file.h"
 #include "engine/explain/model/ceilings.h"
 #include "engine/explain/model/placed.h"
 #include "engine/snapshot/profile_file.h"
+#include "engine/workloads/executor.h"
 #include "engine/workloads/offload.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/changes.h"
@@ -124,8 +126,59 @@ static Way choose_way(const Request *request, Lesson *lesson, Error *error) {
   return answer < 0 ? PLAY_NOTHING : first + (Way)answer;
 }
 
+// The library that a step names, unless an earlier step has named it too.
+static const char *new_library(const Lesson *lesson, int step) {
+  const char *library = lesson->steps[step].knobs[KNOB_BLAS];
+  for (int earlier = 0; earlier < step; earlier++)
+    if (lesson->steps[earlier].knobs[KNOB_BLAS] == library) return NULL;
+  return library && knob_choice(KNOB_BLAS, library) < 0 ? library : NULL;
+}
+
+// Loading a library runs its code, so each needs the user's consent. False if the user leaves.
+static bool ask_about_libraries(const Request *request, Lesson *lesson, Error *error) {
+  enum { DO_WITHOUT, LEAVE, LOAD, ANSWERS };
+  for (int step = 0; step < lesson->count; step++) {
+    const char *library = new_library(lesson, step);
+    if (!library) continue;
+    Menu menu = {.title = "This lesson wants to load a library",
+                 .warning = text("A library is a program: it can do all that you can. Load it only "
+                                 "if you trust the lesson's author."),
+                 .heading =
+                     text("Line %d: blas = %s", lesson->steps[step].knob_lines[KNOB_BLAS], library),
+                 .lines = allocate(ANSWERS, sizeof(Text)),
+                 .count = ANSWERS};
+    menu.lines[DO_WITHOUT] = text("Use this machine's own BLAS library instead");
+    menu.lines[LEAVE] = text("Leave");
+    menu.lines[LOAD] = text("Load it, and run its code");
+    int answer = ask(request, lesson->machine, menu, error);
+    if (answer != LOAD) return answer == DO_WITHOUT;
+  }
+  lesson->trusted = true;
+  lesson_fit(lesson, lesson->machine);
+  return true;
+}
+
+// A pipe is refused, since it could keep us waiting.
+static bool can_read_mesh(const char *path, Error *error) {
+  int descriptor = file_open(path, false, error);
+  if (descriptor < 0) return fail(error, "%s: %s", path, error->text);
+  close(descriptor);
+  return executor_check_mesh(&(Plan){.matrix = {.body = BODY_FILE, .path = path}}, error);
+}
+
+static bool check_meshes(const Lesson *lesson, Error *error) {
+  for (const Step *step = lesson->steps; step < lesson->steps + lesson->count; step++)
+    if (step->knobs[KNOB_MESH] && settings_choice(&step->settings, KNOB_MESH) < 0 &&
+        !can_read_mesh(settings_get(&step->settings, KNOB_MESH), error))
+      return fail(error, "%s: line %d: %s", lesson->name, step->knob_lines[KNOB_MESH], error->text);
+  return true;
+}
+
 static int play(const Request *request, Lesson *lesson, double idle_minutes, Error *error) {
   Way way = choose_way(request, lesson, error);
+  if (way == PLAY_HERE && !lesson->machine->modelled &&
+      !ask_about_libraries(request, lesson, error))
+    way = PLAY_NOTHING;
   if (way == PLAY_NOTHING) return *error->text ? EXIT_REFUSED : EXIT_SUCCESS;
   Machine *model = way == PLAY_MODEL ? machine_named(LESSON_MODEL, error) : NULL;
   if (model) lesson_fit(lesson, model);
@@ -151,7 +204,7 @@ static int teach(const Request *request, const Machine *machine, Error *error) {
       request->operand_count ? request->operands[0] : choose_lesson(request, machine, error);
   if (!name) return *error->text ? EXIT_REFUSED : EXIT_SUCCESS;
   Lesson *lesson = lesson_load(name, machine, error);
-  bool ready = lesson && has_terminal("a lesson", "run", error);
+  bool ready = lesson && check_meshes(lesson, error) && has_terminal("a lesson", "run", error);
   if (ready) *error = (Error){""};
   int status = ready ? play(request, lesson, minutes, error) : EXIT_REFUSED;
   free(lesson);

@@ -31,6 +31,8 @@ static int find(const char *word, const char *const *names, int count) {
 
 static bool parse_look(const char *written, Look *look, Error *error) {
   Text copy = text("%s", written);
+  if (strcmp(copy.s, written) != 0 && !strstr(copy.s, " # "))
+    return fail(error, "the value is longer than the limit of %zu bytes", sizeof copy.s - 1);
   *look = (Look){DEFAULT_COLOUR, DEFAULT_COLOUR, 0};
   int *next = &look->foreground;
   char *rest;
@@ -72,8 +74,9 @@ static bool set_role(void *context, const IniEntry *entry, Error *error) {
 }
 
 static bool parse(Theme *theme, const char *name, const char *content, Error *error) {
+  static const IniGrammar grammar = {.form = form, .take = set_role};
   Parser parser = {theme};
-  return ini_read(name, content, form, set_role, &parser, error) &&
+  return ini_read(name, content, &grammar, &parser, error) &&
          (parser.roles_set || fail(error, "%s: it sets no role under [roles]", name));
 }
 

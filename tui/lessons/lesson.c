@@ -1,15 +1,35 @@
 #include "tui/lessons/lesson.h"
 
+#include "engine/base/file.h"
 #include "engine/plan/workload.h"
 
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 // An effect is claimed from the first factor on, and its absence up to the second.
 static const double clear_effect = 1.1, no_effect = 1.15;
 enum { SETTLING_TIMINGS = 3 };
+
+// A mesh travels with its lesson, so it is looked for there before the working directory.
+static const char *find_mesh(const Lesson *lesson, const char *written) {
+  if (!strpbrk(written, "./")) return written;
+  const char *beside = file_beside(lesson->name, written);
+  return access(beside, F_OK) && !access(written, F_OK) ? written : beside;
+}
+
+static void apply_knob(const Lesson *lesson, int step, KnobId knob, Settings *settings) {
+  const char *value = lesson->steps[step].knobs[knob];
+  Error expanded;
+  if (!value || !lesson_expand(lesson, step, value, &expanded)) return;
+  if (strchr(value, '{')) value = expanded.text;
+  if (knob == KNOB_MESH) value = find_mesh(lesson, value);
+  if (knob == KNOB_BLAS && !lesson->trusted) return;
+  if (settings_parse(settings, knob, value, &(Error){""}))
+    settings_change(settings, knob, settings_get(settings, knob));
+}
 
 void lesson_fit(Lesson *lesson, const Machine *machine) {
   Settings settings = settings_default();
@@ -17,12 +37,7 @@ void lesson_fit(Lesson *lesson, const Machine *machine) {
   for (int i = 0; i < lesson->count; i++) lesson->steps[i].settings = settings; // for placeholders
   for (int i = 0; i < lesson->count; i++) {
     Step *step = &lesson->steps[i];
-    for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
-      Error value;
-      if (step->knobs[knob] && lesson_expand(lesson, i, step->knobs[knob], &value) &&
-          settings_parse(&settings, knob, value.text, &(Error){""}))
-        settings_change(&settings, knob, settings_get(&settings, knob));
-    }
+    for (KnobId knob = 0; knob < KNOB_COUNT; knob++) apply_knob(lesson, i, knob, &settings);
     step->settings = settings;
     step->rates = unknown_rates;
     step->local = NAN;
@@ -117,9 +132,21 @@ static bool placeholder_text(const Lesson *lesson, int at, const char *written, 
   return true;
 }
 
-// Braces round a number are text, as in OMP_PLACES={0},{1}.
+// A word or two, so that a misspelt placeholder is still refused. Other braces are text, as in
+// OMP_PLACES={0},{1}, ${HOME}, x_{i} and "for (...) { y[i] = 0; }".
+static bool is_placeholder(const char *brace) {
+  static const char small[] = "abcdefghijklmnopqrstuvwxyz_0123456789";
+  enum { SHORTEST_NAME = 3 };
+  if (!isalpha((unsigned char)brace[1])) return false;
+  size_t name = 1 + strspn(brace + 2, small);
+  const char *end = brace + 1 + name;
+  end += strspn(end, " ");
+  end += strspn(end, small);
+  return name >= SHORTEST_NAME && (*end == '}' || !strchr(end, '}'));
+}
+
 static const char *next_placeholder(const char *at) {
-  while (*at && (*at != '{' || isdigit((unsigned char)at[1]))) at++;
+  while (*at && (*at != '{' || !is_placeholder(at))) at++;
   return at;
 }
 

@@ -42,6 +42,7 @@ typedef struct {
   Step steps[MOST_STEPS];
 
   const Machine *machine;
+  bool trusted;     // by the user. Until then, the libraries that it names are left out
   bool without_gpu; // the steps on one are passed over
   int at;
 } Lesson;

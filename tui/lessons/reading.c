@@ -13,6 +13,12 @@
 
 extern const char *const built_in_lessons[]; // name, content, name, content, ..., NULL
 
+enum { TITLE, SUMMARY, NEEDS, FORMAT };
+static const char *const heading_keys[] = {"title", "summary", "needs", "format", NULL};
+enum { EXPECT = PASSAGE_COUNT, VIEW, HIDE }; // after the passages
+static const char *const step_keys[] = {"text",   "look", "then", "otherwise",
+                                        "expect", "view", "hide", NULL};
+
 typedef struct {
   Lesson *lesson;
   int passage_lines[MOST_STEPS][PASSAGE_COUNT], expect_lines[MOST_STEPS];
@@ -31,21 +37,23 @@ static int one_of(const char *what, const char *word, const char *const *words, 
   return -1;
 }
 
+static bool too_long(const char *what, Error *error) {
+  return fail(error, "%s is longer than the limit of %d bytes", what, LONGEST_PASSAGE);
+}
+
 static bool add_words(const char **passage, const IniEntry *entry, Error *error) {
   const char *before = *passage ? *passage : "";
   Error joined;
   if (*before && !entry->continued) return fail(error, "%s is given twice", entry->name);
-  if (strlen(before) + strlen(entry->value) >= LONGEST_PASSAGE)
-    return fail(error, "%s is longer than the limit of %d bytes", entry->name, LONGEST_PASSAGE);
+  if (strlen(before) + strlen(entry->value) >= LONGEST_PASSAGE) return too_long(entry->name, error);
   error_set(&joined, "%s%s%s", before, *before ? " " : "", entry->value);
+  for (char *tab; (tab = strchr(joined.text, '\t'));) *tab = ' ';
   *passage = text_intern(joined.text);
   return true;
 }
 
 static bool read_heading(Lesson *lesson, const IniEntry *entry, Error *error) {
-  enum { TITLE, SUMMARY, NEEDS, FORMAT };
-  switch (one_of("before the first [step], the key", entry->name,
-                 (const char *[]){"title", "summary", "needs", "format", NULL}, error)) {
+  switch (one_of("before the first [step], the key", entry->name, heading_keys, error)) {
   case TITLE: return add_words(&lesson->title, entry, error);
   case SUMMARY: return add_words(&lesson->summary, entry, error);
   case FORMAT:
@@ -80,16 +88,17 @@ static bool read_expectation(Step *step, int index, const char *value, Error *er
   return true;
 }
 
-static bool read_knob(Step *step, const IniEntry *entry, const char *const *keys, int key_count,
-                      Error *error) {
+static bool read_knob(Step *step, const IniEntry *entry, Error *error) {
   const char *names[KNOB_COUNT];
   for (int i = 0; i < KNOB_COUNT; i++) names[i] = knobs[i].name;
   int knob = knob_named(entry->name);
-  Text suggestion = text_suggestion(entry->name, keys, key_count);
+  Text suggestion = text_suggestion(entry->name, step_keys, COUNT_OF(step_keys) - 1);
   if (knob < 0)
     return fail(error, "there is no knob '%.40s'%s", entry->name,
                 *suggestion.s ? suggestion.s : text_suggestion(entry->name, names, KNOB_COUNT).s);
   if (step->knobs[knob]) return fail(error, "%s is given twice", entry->name);
+  if (strchr(entry->value, '{') && strlen(entry->value) >= LONGEST_PASSAGE)
+    return too_long(entry->name, error);
   Settings scratch = settings_default();
   step->knobs[knob] = text_intern(entry->value);
   step->knob_lines[knob] = entry->line;
@@ -112,9 +121,6 @@ static bool is_utf8(const char *bytes) {
 }
 
 static bool read_entry(void *context, const IniEntry *entry, Error *error) {
-  enum { EXPECT = PASSAGE_COUNT, VIEW, HIDE };
-  static const char *const keys[] = {"text",   "look", "then", "otherwise",
-                                     "expect", "view", "hide", NULL};
   static const char *const views[] = {"map", "threads", "memory",   "workload",
                                       "gpu", "scaling", "roofline", NULL};
   Reading *reading = context;
@@ -123,10 +129,10 @@ static bool read_entry(void *context, const IniEntry *entry, Error *error) {
     return fail(error, "this is not UTF-8; save the file in that encoding");
   if (!entry->section) return read_heading(lesson, entry, error);
   if (!entry->name) return begin_step(lesson, entry, error);
-  int index = lesson->count - 1, key = one_of("", entry->name, keys, error), choice;
+  int index = lesson->count - 1, key = one_of("", entry->name, step_keys, error), choice;
   Step *step = &lesson->steps[index];
   switch (key) {
-  case -1: return read_knob(step, entry, keys, COUNT_OF(keys) - 1, error);
+  case -1: return read_knob(step, entry, error);
   case EXPECT:
     reading->expect_lines[index] = entry->line;
     return read_expectation(step, index, entry->value, error);
@@ -139,6 +145,28 @@ static bool read_entry(void *context, const IniEntry *entry, Error *error) {
     if (!entry->continued) reading->passage_lines[index][key] = entry->line;
     return add_words(&step->passages[key], entry, error);
   }
+}
+
+static bool is_prose(const char *name) {
+  Error ignored;
+  int heading = one_of("", name, heading_keys, &ignored),
+      key = one_of("", name, step_keys, &ignored);
+  return heading == TITLE || heading == SUMMARY || (key >= 0 && key < PASSAGE_COUNT);
+}
+
+// "2", "1.5 GiB" and "my part.stl" are values; "n times m" is prose.
+static bool is_value(KnobId knob, const char *written) {
+  const char *last_word = strrchr(written, ' '), *dot = last_word ? strchr(last_word, '.') : NULL;
+  return !last_word || parse_bytes(written, &(int64_t){0}) || idset_parse(written, &(IdSet){0}) ||
+         (knobs[knob].path && dot && dot[1]);
+}
+
+// Tries the entry on a copy of the lesson.
+static bool could_take(void *context, const IniEntry *entry) {
+  int knob = knob_named(entry->name);
+  if (knob >= 0 && !is_value((KnobId)knob, entry->value)) return false;
+  Lesson copy = *((const Reading *)context)->lesson;
+  return read_entry(&(Reading){.lesson = &copy}, entry, &(Error){""});
 }
 
 // Returns the line of a comparison or a placeholder that is wrong, or 0.
@@ -187,10 +215,13 @@ static int check_knobs(const Lesson *lesson, Error *error) {
 }
 
 static bool parse(Lesson *lesson, const char *content, const Machine *machine, Error *error) {
+  static const IniGrammar grammar = {
+      .form = "[a step's title], key = value, or an indented line that continues a text",
+      .take = read_entry,
+      .is_prose = is_prose,
+      .could_take = could_take};
   Reading reading = {lesson};
-  if (!ini_read(lesson->name, content, "[a step's title], or key = value", read_entry, &reading,
-                error))
-    return false;
+  if (!ini_read(lesson->name, content, &grammar, &reading, error)) return false;
   if (!lesson->count)
     return fail(error, "%s: it has no step: each begins with [its title]", lesson->name);
   if (!lesson->title) lesson->title = basename(lesson->name);
