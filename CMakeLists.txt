@@ -19,11 +19,10 @@ pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
 pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
-pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
 
 # The layers, from the bottom up. Each may include and call only what it lists, and what those list.
 add_layer(kernels kernels USES m)
-add_layer(base engine/base USES m Threads::Threads PkgConfig::inih)
+add_layer(base engine/base USES m Threads::Threads)
 add_layer(machine engine/machine USES base kernels PkgConfig::hwloc PkgConfig::numa)
 add_layer(plan engine/plan USES machine)
 add_layer(snapshot engine/snapshot USES plan PkgConfig::jansson)
