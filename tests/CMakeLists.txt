@@ -11,6 +11,7 @@ file(GLOB tool_sources CONFIGURE_DEPENDS tools/*.c)
 foreach(source IN LISTS tool_sources)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR})
   list(APPEND guest_programs --with $<TARGET_FILE:${name}>)
   # A sanitizer's own threads and memory would change what the doctor sees of them.
   target_compile_options(${name} PRIVATE -fno-sanitize=all)
@@ -21,7 +22,6 @@ target_link_libraries(forbid PRIVATE PkgConfig::testing)
 target_link_libraries(omp_victim PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(victim PRIVATE m Threads::Threads)
 target_sources(victim PRIVATE ../engine/base/basics.c ../engine/base/idset.c ../engine/base/text.c)
-target_include_directories(victim PRIVATE ${PROJECT_SOURCE_DIR})
 add_library(wrong_blas MODULE fixtures/wrong_blas.c)
 set(environment "PATH=${PROJECT_BINARY_DIR}:${CMAKE_CURRENT_BINARY_DIR}:$ENV{PATH}"
                 "WRONG_BLAS=$<TARGET_FILE:wrong_blas>" LANG=C.UTF-8 LC_ALL=C.UTF-8
@@ -50,7 +50,7 @@ if(TARGET numawhy-mpi AND TARGET emulated_kernels)
 endif()
 
 # Each file is a test program, and its directory is its label.
-file(GLOB test_sources CONFIGURE_DEPENDS unit/*.c engine/*.c program/*.c guest/*.c ${gpu_tests})
+file(GLOB test_sources CONFIGURE_DEPENDS unit/*.c engine/*.c program/*.c live/*.c guest/*.c ${gpu_tests})
 foreach(source IN LISTS test_sources)
   string(REGEX MATCH "([a-z]+)/([a-z_]+)\\.c$" matched ${source})
   set(label ${CMAKE_MATCH_1})
@@ -73,8 +73,8 @@ foreach(source IN LISTS test_sources)
     target_link_libraries(${name} PRIVATE emulated_kernels)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/emulation/nvidia)
   endif()
-  # These observe the load, so they need the CPUs to themselves.
-  if(label STREQUAL program AND NOT name MATCHES "teaching|docs|formats|old_cpu")
+  # The doctor would take another test's pinned threads for its job's neighbours.
+  if(label STREQUAL live)
     set_tests_properties(${name} PROPERTIES RUN_SERIAL ON)
   endif()
   if(label STREQUAL guest AND NOT DEFINED ENV{CI})
@@ -100,11 +100,7 @@ if(NOT NUMAWHY_SANITIZE)
   endif()
 endif()
 
-# A guest needs one whole CPU, so the guests run side by side once the other tests are done.
-get_directory_property(guests TESTS)
-set(others ${guests})
-list(FILTER guests INCLUDE REGEX ^guest_)
-list(FILTER others EXCLUDE REGEX ^guest_)
-set_property(TEST ${guests} PROPERTY DEPENDS ${others})
+add_executable(capture captures/capture.c)
+target_link_libraries(capture PRIVATE support)
 
 add_subdirectory(bench)

@@ -3,7 +3,7 @@
 #include "engine/control/stopwatch.h"
 #include "engine/explain/explain.h"
 #include "engine/observe/gpus.h"
-#include "engine/observe/observer.h"
+#include "engine/observe/look.h"
 #include "engine/observe/pages.h"
 #include "engine/observe/tallies.h"
 #include "engine/runtime/ranks.h"
@@ -63,7 +63,7 @@ Snapshot *experiment_look(Experiment *experiment) {
   snapshot->processes->pid = getpid();
   for (int i = 0; i < snapshot->thread_count; i++)
     snapshot->threads[i].tid = team_thread_id(lab->team, i);
-  observer_look(experiment->observer, snapshot);
+  observer_look(lab->machine, experiment->observer, snapshot);
   throttle_look(&experiment->throttle, snapshot->processes);
   if (experiment->state) describe_trial(experiment, snapshot);
   gpus_report(experiment->gpus, snapshot);

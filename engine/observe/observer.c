@@ -1,8 +1,5 @@
 #include "engine/observe/observer.h"
 
-#include "engine/machine/cgroup.h"
-#include "engine/observe/proc.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -58,6 +55,18 @@ static double share_of_time(Share share) {
   return share.whole >= shortest_span_seconds ? CLAMP(share.part / share.whole, 0, 1) : NAN;
 }
 
+Reading reading_create(const Machine *machine, int thread_count) {
+  return (Reading){.threads = allocate(thread_count, sizeof(ThreadReading)),
+                   .masks = allocate(thread_count, sizeof(IdSet)),
+                   .cpus = allocate(machine->cpu_count, sizeof(CpuReading))};
+}
+
+void reading_free(Reading *reading) {
+  free(reading->threads);
+  free(reading->masks);
+  free(reading->cpus);
+}
+
 Observer *observer_create(const Machine *machine) {
   Observer *observer = allocate(1, sizeof *observer);
   observer->machine = machine;
@@ -81,6 +90,17 @@ void observer_forget(Observer *observer) {
 
 static int compare_tids(const void *a, const void *b) {
   return ((const Followed *)a)->tid - ((const Followed *)b)->tid;
+}
+
+static const Followed *find_thread(const Observer *observer, int tid) {
+  if (!observer->thread_count) return NULL;
+  return bsearch(&(Followed){.tid = tid}, observer->threads, (size_t)observer->thread_count,
+                 sizeof(Followed), compare_tids);
+}
+
+ThreadReading observer_last_reading(const Observer *observer, int tid) {
+  const Followed *known = find_thread(observer, tid);
+  return known ? known->last : (ThreadReading){0};
 }
 
 static void charge(const Machine *machine, Window *window, const ThreadView *view, double seconds,
@@ -123,29 +143,21 @@ static void compare(const Machine *machine, Window *window, Followed *thread,
   follow_mask(thread, view);
 }
 
-static Followed look_at_thread(const Observer *observer, Window *window, ThreadView *view,
-                               const ProcessView *process) {
-  Followed thread = {view->tid, .demand = NAN};
-  const Followed *known = observer->thread_count
-                              ? bsearch(&thread, observer->threads, (size_t)observer->thread_count,
-                                        sizeof thread, compare_tids)
-                              : NULL;
-  ThreadReading now = known ? known->last : thread.last;
-  if (!proc_read_thread(process->pid, view->tid, &now) ||
-      !proc_read_mask(view->tid, &view->allowed))
-    return (Followed){0};
-  view->cpu = now.stat.cpu;
-  thread.first = now;
-  if (known && known->last.stat.started == now.stat.started) {
+static Followed follow_thread(const Observer *observer, Window *window, const ThreadReading *now,
+                              ThreadView *view, bool is_target) {
+  Followed thread = {.tid = view->tid, .first = *now, .demand = NAN};
+  const Followed *known = find_thread(observer, view->tid);
+  view->cpu = now->stat.cpu;
+  if (known && known->last.stat.started == now->stat.started) {
     thread = *known;
-    compare(observer->machine, window, &thread, &now, view, process->target);
+    compare(observer->machine, window, &thread, now, view, is_target);
   }
-  thread.last = now;
-  memcpy(view->name, now.stat.name, NAME_SIZE);
+  thread.last = *now;
+  memcpy(view->name, now->stat.name, NAME_SIZE);
   memcpy(view->former_mask, thread.former_mask, MASK_TEXT_SIZE);
-  view->runnable = now.stat.state == 'R';
-  view->migrations = now.migrations - thread.first.migrations;
-  view->pages_moved = now.pages_moved > thread.first.pages_moved;
+  view->runnable = now->stat.state == 'R';
+  view->migrations = now->migrations - thread.first.migrations;
+  view->pages_moved = now->pages_moved > thread.first.pages_moved;
   view->crossed_nodes = thread.crossed_nodes;
   view->running = share_of_time(thread.running);
   view->waiting = share_of_time(thread.waiting);
@@ -154,11 +166,10 @@ static Followed look_at_thread(const Observer *observer, Window *window, ThreadV
 
 // A thread that moved left no trace of where it spent its time. Its seconds are taken, in
 // proportion, from whatever is not otherwise explained on the CPUs that it may use.
-static void look_at_cpus(Observer *observer, const Window *window, CpuView *views) {
+static void follow_cpus(Observer *observer, const Window *window, const CpuReading *readings,
+                        CpuView *views) {
   const Machine *machine = observer->machine;
-  CpuReading *readings = allocate(machine->cpu_count, sizeof *readings);
   double *unexplained = allocate(machine->cpu_count, sizeof *unexplained), within_reach = 0;
-  proc_read_cpus(machine, readings);
   for (int i = 0; i < machine->cpu_count; i++) {
     CpuHistory *history = &observer->cpus[i];
     double tick = window->seconds / (readings[i].all - history->last.all);
@@ -179,7 +190,6 @@ static void look_at_cpus(Observer *observer, const Window *window, CpuView *view
     views[i] = (CpuView){share_of_time(history->busy), share_of_time(history->other),
                          share_of_time(history->stolen)};
   }
-  free(readings);
   free(unexplained);
 }
 
@@ -192,38 +202,26 @@ static void discount_other_work(const Machine *machine, const Snapshot *snapshot
     view->demand = fmin(view->demand, fmin(thread->unhindered[0], thread->unhindered[1]));
 }
 
-void throttle_look(Throttle *throttle, ProcessView *process) {
-  static const double kept = 0.7, fewest_periods = 2;
-  if (!isfinite(process->quota)) return;
-  Quota now = cgroup_quota(text("/proc/%d", process->pid).s);
-  if (throttle->begun) {
-    throttle->recent_periods = kept * throttle->recent_periods + now.periods - throttle->periods;
-    throttle->recent_throttled =
-        kept * throttle->recent_throttled + now.throttled_periods - throttle->throttled_periods;
-  }
-  *throttle = (Throttle){now.periods, now.throttled_periods, throttle->recent_periods,
-                         throttle->recent_throttled, true};
-  process->throttled = throttle->recent_periods >= fewest_periods
-                           ? fmin(throttle->recent_throttled / throttle->recent_periods, 1)
-                           : NAN;
-}
-
-void observer_look(Observer *observer, Snapshot *snapshot) {
-  snapshot->time = clock_now();
-  Window window = {.seconds = snapshot->time - observer->last_look,
-                   .settled = allocate(observer->machine->cpu_count, sizeof(double))};
+void observer_update(Observer *observer, const Reading *reading, Snapshot *snapshot) {
+  snapshot->time = reading->time;
+  Window window = {.seconds = reading->time - observer->last_look,
+                   .settled = allocate(observer->machine->cpu_count, sizeof(double)),
+                   // Our own looking is not someone else's work.
+                   .roaming = reading->own_seconds - observer->own_seconds,
+                   .roamed = observer->machine->usable};
   window.fade = exp(-window.seconds / memory_seconds);
-  observer->last_look = snapshot->time;
-  // Our own looking is not someone else's work.
-  window.roaming = clock_of_thread() - observer->own_seconds;
-  window.roamed = observer->machine->usable;
-  observer->own_seconds += window.roaming;
+  observer->last_look = reading->time;
+  observer->own_seconds = reading->own_seconds;
 
   Followed *followed = allocate(snapshot->thread_count, sizeof *followed);
-  for (int i = 0; i < snapshot->thread_count; i++)
-    followed[i] = look_at_thread(observer, &window, &snapshot->threads[i],
-                                 process_of(snapshot, &snapshot->threads[i]));
-  look_at_cpus(observer, &window, snapshot->cpus);
+  for (int i = 0; i < snapshot->thread_count; i++) {
+    ThreadView *view = &snapshot->threads[i];
+    if (!reading->threads[i].stat.state) continue;
+    view->allowed = reading->masks[i];
+    followed[i] = follow_thread(observer, &window, &reading->threads[i], view,
+                                process_of(snapshot, view)->target);
+  }
+  follow_cpus(observer, &window, reading->cpus, snapshot->cpus);
   for (int i = 0; i < snapshot->thread_count; i++)
     discount_other_work(observer->machine, snapshot, &snapshot->threads[i], &followed[i]);
   qsort(followed, (size_t)snapshot->thread_count, sizeof *followed, compare_tids);
@@ -232,4 +230,38 @@ void observer_look(Observer *observer, Snapshot *snapshot) {
   observer->thread_count = snapshot->thread_count;
 
   free(window.settled);
+}
+
+static int compare_threads(const void *left, const void *right) {
+  const ThreadView *a = left, *b = right;
+  return a->process != b->process ? a->process - b->process
+         : a->busy != b->busy     ? b->busy - a->busy
+                                  : a->tid - b->tid;
+}
+
+void settle_threads(Snapshot *snapshot) {
+  int kept = 0;
+  for (int i = 0; i < snapshot->thread_count; i++) {
+    snapshot->threads[i].busy = snapshot->threads[i].demand >= BUSY_DEMAND;
+    if (snapshot->threads[i].cpu >= 0 && kept++ != i)
+      snapshot->threads[kept - 1] = snapshot->threads[i];
+  }
+  snapshot->thread_count = kept;
+  qsort(snapshot->threads, (size_t)kept, sizeof(ThreadView), compare_threads);
+  snapshot_count_threads(snapshot);
+}
+
+double throttle_update(Throttle *throttle, const Quota *now) {
+  static const double kept = 0.7, fewest_periods = 2;
+  if (throttle->begun) {
+    throttle->recent_periods = kept * throttle->recent_periods + now->periods - throttle->periods;
+    throttle->recent_throttled =
+        kept * throttle->recent_throttled + now->throttled_periods - throttle->throttled_periods;
+  }
+  throttle->periods = now->periods;
+  throttle->throttled_periods = now->throttled_periods;
+  throttle->begun = true;
+  return throttle->recent_periods >= fewest_periods
+             ? fmin(throttle->recent_throttled / throttle->recent_periods, 1)
+             : NAN;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/observe/circumstances.h"
 #include "engine/observe/job_pages.h"
+#include "engine/observe/look.h"
 #include "engine/observe/subject.h"
 
 #include <math.h>
@@ -139,26 +140,6 @@ static Snapshot *list_threads(Watcher *watcher, Subject **observed, int count) {
   return snapshot;
 }
 
-static int compare_threads(const void *left, const void *right) {
-  const ThreadView *a = left, *b = right;
-  return a->process != b->process ? a->process - b->process
-         : a->busy != b->busy     ? b->busy - a->busy
-                                  : a->tid - b->tid;
-}
-
-// Drops the threads that have ended, and puts the busy ones first.
-static void settle_threads(Snapshot *snapshot) {
-  int kept = 0;
-  for (int i = 0; i < snapshot->thread_count; i++) {
-    snapshot->threads[i].busy = snapshot->threads[i].demand >= BUSY_DEMAND;
-    if (snapshot->threads[i].cpu >= 0 && kept++ != i)
-      snapshot->threads[kept - 1] = snapshot->threads[i];
-  }
-  snapshot->thread_count = kept;
-  qsort(snapshot->threads, (size_t)kept, sizeof(ThreadView), compare_threads);
-  snapshot_count_threads(snapshot);
-}
-
 static void locate_pages(const Machine *machine, Subject *subject, double *budget) {
   double began = clock_now();
   if (machine->node_count == 1 || began < subject->pages_due || *budget <= 0) return;
@@ -243,7 +224,7 @@ Snapshot *watcher_look(Watcher *watcher) {
     targets += watcher->subjects[i].view.target;
   }
   Snapshot *threads = list_threads(watcher, observed, count);
-  observer_look(watcher->observer, threads);
+  observer_look(watcher->machine, watcher->observer, threads);
   settle_threads(threads);
   for (int i = 0; i < count; i++) {
     ProcessView *view = &observed[i]->view;

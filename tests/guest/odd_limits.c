@@ -29,23 +29,25 @@ TEST(an_ancestors_quota_is_kept_and_named) {
       "quota of 0.5 CPUs ran out");
 }
 
+// The run is stopped meanwhile, so that it cannot end before the change has been made.
+static json_t *run_through(const char *before, const char *change) {
+  const char *recording = scratch_path("change.jsonl");
+  unlink(recording);
+  return shell_json(0,
+                    "%s " AXPY " --time 4 --record %s & until grep -qs '\"phase\":\"running' %s; "
+                    "do sleep 0.1; done; kill -STOP $!; %s; kill -CONT $!; wait $!",
+                    before, recording, recording, change);
+}
+
 TEST(a_cpuset_that_shrinks_is_survived_and_reported) {
-  Text enter = under("shrinking", "1-3 >cpuset.cpus");
-  json_t *document = shell_json(
-      0,
-      "%s " AXPY
-      " --time 8 & until grep -q 'worker 2' /proc/$!/task/*/comm; do sleep 0.1; done; sleep 2;"
-      "echo 1-2 >/sys/fs/cgroup/shrinking/cpuset.cpus; wait $!",
-      enter.s);
+  json_t *document = run_through(under("shrinking", "1-3 >cpuset.cpus").s,
+                                 "echo 1-2 >/sys/fs/cgroup/shrinking/cpuset.cpus");
   assert_string_equal(text_at(document, "machine.usable"), "1-3");
   assert_contains(text_at(document, "results.0.why"), "something else set its mask to 1-2");
 }
 
 TEST(so_is_a_cpu_that_goes_offline) {
-  json_t *document = shell_json(
-      0, AXPY
-      " --time 8 & until grep -q 'worker 3' /proc/$!/task/*/comm; do sleep 0.1; done; sleep 1.5;"
-      "echo 0 >/sys/devices/system/cpu/cpu3/online; wait $!");
+  json_t *document = run_through("", "echo 0 >/sys/devices/system/cpu/cpu3/online");
   shell("echo 1 >/sys/devices/system/cpu/cpu3/online");
   assert_contains(text_at(document, "results.0.why"), "has lost its pin to CPU 3");
 }

@@ -4,7 +4,7 @@
 
 #include "engine/base/file.h"
 
-#include <sys/wait.h>
+#include <signal.h>
 
 static void set_balancing(int on) {
   assert_int_equal(shell("echo %d >/proc/sys/kernel/numa_balancing", on).status, 0);
@@ -13,26 +13,27 @@ static void set_balancing(int on) {
 TEST(too_many_threads_for_the_allocation) {
   Text in_job = under("four", "0,2 >cpuset.cpus");
   json_t *finding =
-      await_finding(start_job("%s OMP_NUM_THREADS=3 MKL_NUM_THREADS=8 omp_victim", in_job.s),
-                    "oversubscribed", "fault");
+      expect_finding(start_job("%s OMP_NUM_THREADS=3 MKL_NUM_THREADS=8 omp_victim", in_job.s),
+                     "oversubscribed", "fault");
   assert_string_equal(text_at(finding, "fix"), "OMP_NUM_THREADS=2 MKL_NUM_THREADS=2 omp_victim");
-  await_health(restart_with_fix(finding, in_job.s, ""), 2);
+  expect_health(restart_with_fix(finding, in_job.s, ""), 2);
 }
 
 TEST(a_quota_on_an_ancestor) {
   Text in_job = under("paid", "100000 100000 >cpu.max");
   json_t *finding =
-      await_finding(start_job("%s OMP_NUM_THREADS=3 omp_victim", in_job.s), "cpu-quota", "fault");
-  await_health(restart_with_fix(finding, in_job.s, ""), 1);
+      expect_finding(start_job("%s OMP_NUM_THREADS=3 omp_victim", in_job.s), "cpu-quota", "fault");
+  expect_health(restart_with_fix(finding, in_job.s, ""), 1);
 }
 
 TEST(siblings_while_a_core_idles) {
   static const char binding[] = "OMP_NUM_THREADS=2 OMP_PROC_BIND=close OMP_PLACES=threads";
-  json_t *finding = await_finding(start_job("%s omp_victim", binding), "smt-siblings", "fault");
-  json_t *mended = await_health(restart_with_fix(finding, binding, ""), 2);
+  json_t *finding = expect_finding(start_job("%s omp_victim", binding), "smt-siblings", "fault");
+  json_t *mended = expect_health(restart_with_fix(finding, binding, ""), 2);
   finding = finding_in(mended, "packed-domain");
   check(finding, "two threads in one of two nodes are not noted");
-  assert_null(finding_in(await_health(restart_with_fix(finding, binding, ""), 2), "packed-domain"));
+  assert_null(
+      finding_in(expect_health(restart_with_fix(finding, binding, ""), 2), "packed-domain"));
 }
 
 TEST(srun_gives_the_step_one_cpu) {
@@ -45,46 +46,50 @@ TEST(srun_gives_the_step_one_cpu) {
   shell("chmod +x %s", scratch_path("bin/srun"));
   Text path = text("PATH=%s:$PATH", scratch_path("bin"));
   json_t *finding =
-      await_finding(start_job("%s srun victim busy busy", path.s), "shared-cpu", "fault");
+      expect_finding(start_job("%s srun victim busy busy", path.s), "shared-cpu", "fault");
   assert_contains(text_at(finding, "cause"), "srun");
-  assert_string_equal(text_at(await_health(restart_with_fix(finding, path.s, "busy busy"), 2),
+  assert_string_equal(text_at(expect_health(restart_with_fix(finding, path.s, "busy busy"), 2),
                               "processes.0.allocation"),
                       "0,2");
 }
 
 TEST(no_cpus_are_named_where_the_allocation_is_unknown) {
-  json_t *finding = await_finding(
-      start_job(
-          "PBS_JOBID=1 sh -c 'env -i /opt/victim busy@0 busy@0 & trap \"kill $!\" TERM; wait'"),
-      "shared-cpu", "fault");
+  json_t *finding = expect_finding(start_job("PBS_JOBID=1 sh -c 'env -i READY=$READY /opt/victim "
+                                             "busy@0 busy@0 & trap \"kill $!\" TERM; wait'"),
+                                   "shared-cpu", "fault");
   assert_true(json_is_false(field(finding, "fix_is_command")));
 }
 
 TEST(one_thread_filled_the_memory) {
   static const char job[] = "memory=80@0 busy@0 busy@4";
   set_balancing(0);
-  json_t *finding = await_finding(start_job("victim %s", job), "remote-memory", "fault");
+  json_t *finding = expect_finding(start_job("victim %s", job), "remote-memory", "fault");
   assert_contains(text_at(finding, "evidence"), "Node 0 holds");
-  await_health(restart_with_fix(finding, "", job), 2);
+  expect_health(restart_with_fix(finding, "", job), 2);
 }
 
 TEST(memory_is_bound_to_the_other_node) {
-  json_t *finding = await_finding(start_job("numactl --membind=1 victim memory=8@0 busy@0"),
-                                  "memory-binding", "fault");
-  await_health(restart_with_fix(finding, "", "memory=8@0 busy@0"), 1);
+  json_t *finding = expect_finding(start_job("numactl --membind=1 victim memory=8@0 busy@0"),
+                                   "memory-binding", "fault");
+  expect_health(restart_with_fix(finding, "", "memory=8@0 busy@0"), 1);
+}
+
+// Not on the host, where other work may leave no worker undisturbed.
+TEST(a_helper_disturbs_one_worker) {
+  int job = start_job("victim busy@0 busy@4 burst@0 burst@0 burst@0");
+  expect_finding(job, "helper-thread", "note");
 }
 
 TEST(a_thread_drifts) {
   static const char wandering[] = "WANDER=1 OMP_NUM_THREADS=1";
-  json_t *finding = await_finding(start_job("%s omp_victim", wandering), "drifting", "note");
+  json_t *finding = expect_finding(start_job("%s omp_victim", wandering), "drifting", "note");
   int pinned = restart_with_fix(finding, wandering, "");
-  for (int i = 0; i < 2; i++) assert_null(finding_in(await_health(pinned, 1), "drifting"));
+  for (int i = 0; i < 2; i++) assert_null(finding_in(expect_health(pinned, 1), "drifting"));
 }
 
 // Sends a job's pages back to node 0 again and again, so that the balancer always has work.
-static int unsettled(int pid) {
-  start_job("sh -c 'while sleep 0.2; do migratepages %d 1 0 2>/dev/null; done'", pid);
-  return pid;
+static int unsettle(int pid) {
+  return spawn("sh -c 'while sleep 0.2; do migratepages %d 1 0 2>/dev/null; done'", pid);
 }
 
 static double pages_migrated(int pid) {
@@ -96,20 +101,23 @@ TEST(balancing_moves_a_pinned_jobs_pages) {
   set_balancing(1);
   shell("echo never >/sys/kernel/mm/transparent_hugepage/enabled");
   balance_every(200);
-  json_t *finding = await_finding(unsettled(start_job("victim %s", job)), "autonuma", "note");
+  int patient = start_job("victim %s", job), unsettler = unsettle(patient);
+  for (double before = pages_migrated(patient); pages_migrated(patient) == before;) pause_for(0.1);
+  json_t *finding = expect_finding(patient, "autonuma", "note");
   assert_string_equal(text_at(finding, "fix"), "numactl --localalloc victim");
-  int patient = unsettled(restart_with_fix(finding, "", job));
-  await_health(patient, 1);
+  end_process(unsettler);
+  unsettler = unsettle(patient = restart_with_fix(finding, "", job));
+  expect_health(patient, 1);
   // The count survives exec, so it may hold pages of the shell that started the job.
   double at_start = pages_migrated(patient);
-  pause_for(3);
-  assert_null(finding_in(await_health(patient, 1), "autonuma"));
+  for (int i = 0; i < 2; i++) assert_null(finding_in(expect_health(patient, 1), "autonuma"));
   assert_true(pages_migrated(patient) == at_start);
+  end_process(unsettler);
 }
 
 TEST(other_peoples_processes) {
   int job = start_job("victim busy@0 busy@0");
-  await_finding(job, "shared-cpu", "fault");
+  expect_finding(job, "shared-cpu", "fault");
   json_t *document = shell_json(1, "su user -c '/opt/numawhy doctor %d --format json'", job);
   assert_true(json_is_null(field(document, "processes.0.page_share")));
   assert_contains(text_at(document, "unseen.1"), "pages of 1 process: no permission");
@@ -125,23 +133,18 @@ TEST(other_peoples_processes) {
 TEST(a_reused_pid_is_not_followed) {
   int job = start_job("victim sleep");
   const char *recording = scratch_path("reused.jsonl"), *report = scratch_path("reused.txt");
-  int doctor = spawn("numawhy doctor %d --record %s --out %s", job, recording, report), status;
-  // A shell would be too slow to stop the doctor between its first look and its second.
-  for (char lines[16 * KIB] = ""; strchr(lines, '\n') == strrchr(lines, '\n'); pause_for(0.01))
-    file_peek(scratch_path(""), "reused.jsonl", lines, sizeof lines);
-  kill(doctor, SIGSTOP);
+  int doctor = spawn("numawhy doctor %d --record %s --out %s", job, recording, report);
+  stop_after_first_look(doctor, recording);
   end_jobs(NULL);
   FILE *last = fopen("/proc/sys/kernel/ns_last_pid", "w");
   check(last && fprintf(last, "%d", job - 1) > 0 && !fclose(last), "the next pid cannot be set");
   assert_int_equal(start_job("victim busy@0 busy@0"), job);
   kill(doctor, SIGCONT);
-  waitpid(doctor, &status, 0);
-  assert_int_equal(WEXITSTATUS(status), 3);
+  assert_int_equal(await_exit(doctor), 3);
   assert_contains(shell("cat %s", report).out, "exited");
 }
 
 TEST(a_full_disk_leaves_a_recording_that_plays) {
-  if (!thorough()) skip();
   // There is room for about five looks: a verdict needs three, and after six they come rarely.
   Outcome outcome = shell("mkdir /small; mount -t tmpfs -o size=32k small /small; numawhy doctor "
                           "--record /small/r -- sh -c 'victim busy@0 busy@0 & until [ $(stat -c "
@@ -155,6 +158,7 @@ TEST_MAIN(RUN_JOBS(too_many_threads_for_the_allocation), RUN_JOBS(a_quota_on_an_
           RUN_JOBS(siblings_while_a_core_idles), RUN_JOBS(srun_gives_the_step_one_cpu),
           RUN_JOBS(no_cpus_are_named_where_the_allocation_is_unknown),
           RUN_JOBS(one_thread_filled_the_memory), RUN_JOBS(memory_is_bound_to_the_other_node),
-          RUN_JOBS(a_thread_drifts), RUN_JOBS(balancing_moves_a_pinned_jobs_pages),
-          RUN_JOBS(other_peoples_processes), RUN_JOBS(a_reused_pid_is_not_followed),
+          RUN_JOBS(a_helper_disturbs_one_worker), RUN_JOBS(a_thread_drifts),
+          RUN_JOBS(balancing_moves_a_pinned_jobs_pages), RUN_JOBS(other_peoples_processes),
+          RUN_JOBS(a_reused_pid_is_not_followed),
           RUN_JOBS(a_full_disk_leaves_a_recording_that_plays))

@@ -6,9 +6,9 @@
 static void check_healthy(const char *job, int busy_threads) {
   assert_int_equal(shell("echo 0 >/proc/sys/kernel/numa_balancing").status, 0);
   int pid = start_job("%s", job);
-  await_health(pid, busy_threads);
+  expect_health(pid, busy_threads);
   start_job("victim busy");
-  await_health(pid, busy_threads);
+  expect_health(pid, busy_threads);
 }
 
 TEST(smt_with_every_core_in_use) {

@@ -14,8 +14,16 @@ static void set_the_stage(void) {
       "case \"$1 $*\" in run*--mesh*|run*size*) set -- \"$@\" --time 0.01;; run*) set -- \"$@\" "
       "--time 0.01 --size 200;; esac\n"
       "exec $program \"$@\"\n");
-  scratch_file("stage/bin/srun",
-               "#!/bin/sh\nwhile [ \"${1#-}\" != \"$1\" ]; do shift; done\nexec \"$@\"\n");
+  // As srun does, this starts the tasks that were asked for, and refuses what it does not know.
+  scratch_file(
+      "stage/bin/srun",
+      "#!/bin/sh\ntasks=1 bind=none\nwhile :; do case $1 in\n"
+      "--ntasks-per-node=[1-9] | --ntasks-per-socket=[1-9]) tasks=${1#*=};;\n"
+      "--cpu-bind=none) ;; --cpu-bind=sockets) bind=socket;; --cpu-bind=cores) bind=core;;\n"
+      "--exclusive | --gpus-per-task=[1-9]) ;;\n"
+      "-*) echo \"srun: unrecognized option $1\" >&2; exit 255;;\n"
+      "*) exec mpirun -n $tasks --bind-to $bind \"$@\";;\n"
+      "esac; shift; done\n");
   scratch_file("stage/bin/mpirun",
                "#!/bin/sh\nexec mpirun.openmpi --allow-run-as-root --oversubscribe \"$@\"\n");
   scratch_file("stage/solver", "#!/bin/sh\nvictim busy &\nuntil [ $(cat run-*.jsonl | wc -l) -gt 5 "

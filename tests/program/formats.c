@@ -12,22 +12,32 @@
 
 typedef enum { SAME_KINDS, SAME_VALUES } Strictness;
 
+// What a measured result may lack: without a profile, on a busy host or on another kernel. The
+// modelled and the replayed documents have these too, and may lack nothing.
+static bool may_be_absent(const char *path) {
+  static const char *const names[] = {".model", ".try", ".spread", ".waiting", ".migrations"};
+  for (int i = 0; i < COUNT_OF(names); i++)
+    if (strstr(path, ".results.") && !strcmp(strrchr(path, '.'), names[i])) return true;
+  return false;
+}
+
 // All that `old` has, `now` has too. Lists of SAME_KINDS are judged by their first members.
 static void assert_keeps(json_t *old, json_t *now, Strictness strictness, const char *path) {
   const char *key;
   json_t *member;
   check(now, "%s has gone", path);
-  if (json_is_null(old) || (strictness == SAME_KINDS && json_is_null(now))) return;
+  bool emptied =
+      json_is_null(now) || (json_array_size(old) && json_is_array(now) && !json_array_size(now));
+  if (json_is_null(old) || (emptied && strictness == SAME_KINDS && may_be_absent(path))) return;
+  check(!emptied, "%s has lost its value", path);
   if (json_is_object(old)) {
     json_object_foreach (old, key, member)
       if (strictness == SAME_VALUES || *key >= 'a') // the others are nodes, and variables
         assert_keeps(member, json_object_get(now, key), strictness, text("%s.%s", path, key).s);
   } else if (json_is_array(old)) {
     check(json_is_array(now), "%s is no list", path);
-    for (size_t i = 0;
-         i < (strictness == SAME_VALUES ? json_array_size(old)
-                                        : MIN(MIN(json_array_size(old), json_array_size(now)), 1));
-         i++)
+    size_t count = strictness == SAME_VALUES ? json_array_size(old) : MIN(json_array_size(old), 1);
+    for (size_t i = 0; i < count; i++)
       assert_keeps(json_array_get(old, i), json_array_get(now, i), strictness,
                    text("%s.%zu", path, i).s);
   } else if (json_is_number(old)) {

@@ -46,7 +46,7 @@ TEST(a_closed_pipe_is_a_failure) {
 
 TEST(a_job_of_many_threads_and_mappings_is_watched) {
   int job = start_job("victim maps=40000 idle=%d busy", soaking() ? 5000 : 500);
-  await_health(job, 1);
+  expect_health(job, 1);
   Console *console = console_open(80, 24, "exec numawhy watch %d", job);
   console_expect(console, "no fault");
   console_type(console, "2?");
@@ -65,10 +65,15 @@ TEST(no_mask_is_ever_set_outside_ours) {
 }
 
 TEST(more_elements_than_an_int_counts) {
-  if (!soaking()) skip();
-  Outcome outcome = shell("numawhy run axpy --type f32 --size 2147483659 --time 0.1");
-  assert_contains(outcome.status ? outcome.err : outcome.out,
-                  outcome.status ? "the limit is" : "measured and verified");
+  enum { BYTES_EACH = 2 * sizeof(float) };
+  const int64_t count = (int64_t)INT32_MAX + 12;
+  if (!soaking() || this_machine()->limits.memory.bytes < 1.2 * BYTES_EACH * (double)count) skip();
+  json_t *result =
+      field(shell_json(0, "numawhy run axpy --type f32 --size %lld --time 0.1 --format json",
+                       (long long)count),
+            "results.0");
+  assert_true(json_is_true(field(result, "verified")) &&
+              number_at(result, "knobs.size") == (double)count);
 }
 
 TEST_MAIN(RUN(the_screen_sends_little), RUN(the_work_goes_on_while_the_terminal_is_stalled),

@@ -6,9 +6,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
-// Not a measure of speed: only the point at which a test gives up.
-static const double patience_seconds = 120;
-
 static int on_property(VTermProp property, VTermValue *value, void *context) {
   if (property == VTERM_PROP_ALTSCREEN) ((Console *)context)->alternate_screen = value->boolean;
   return 1;
@@ -90,7 +87,7 @@ void console_read_for(Console *console, double seconds) {
 }
 
 void console_expect(Console *console, const char *wanted) {
-  double end = clock_now() + patience_seconds;
+  double end = clock_now() + patience_seconds();
   do console_read_for(console, 0.02);
   while (!strstr(console->screen, wanted) && clock_now() < end);
   assert_contains(console->screen, wanted);
@@ -98,7 +95,7 @@ void console_expect(Console *console, const char *wanted) {
 
 int console_close(Console *console) {
   int status;
-  for (double end = clock_now() + patience_seconds; !waitpid(console->pid, &status, WNOHANG);) {
+  for (double end = clock_now() + patience_seconds(); !waitpid(console->pid, &status, WNOHANG);) {
     console_read_for(console, 0.02);
     check(clock_now() < end, "it does not end:\n%s", console->screen);
   }

@@ -16,10 +16,31 @@ static int start(const char *command) {
   fflush(NULL);
   int pid = fork();
   assert_true(pid >= 0);
+  setpgid(pid, pid); // by both, so that it holds whichever runs first
   if (pid) return pid;
   prctl(PR_SET_PDEATHSIG, SIGKILL); // a failed test leaves nothing running
   execl("/bin/sh", "sh", "-c", command, NULL);
   _exit(127);
+}
+
+static void interrupt(int number) { (void)number; }
+
+int await_exit(int pid) {
+  int status;
+  sigaction(SIGALRM, &(struct sigaction){.sa_handler = interrupt}, NULL);
+  alarm((unsigned)patience_seconds());
+  bool ended = waitpid(pid, &status, 0) == pid;
+  alarm(0);
+  if (ended) return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  end_process(pid);
+  return NEVER_ENDED;
+}
+
+static void transcribe(const char *line, const Outcome *outcome) {
+  FILE *file = fopen(scratch_path("transcript"), "a");
+  check(file, "the transcript cannot be written");
+  fprintf(file, "$ %s\n%s%s[status %d]\n", line, outcome->out, outcome->err, outcome->status);
+  fclose(file);
 }
 
 static const char *slurp(const char *path, char **buffer) {
@@ -39,10 +60,12 @@ Outcome shell(const char *format, ...) {
   char command[2 * sizeof line];
   snprintf(command, sizeof command, "{ %s\n} >%s 2>%s </dev/null", line, scratch_path("out"),
            scratch_path("err"));
-  int status;
-  waitpid(start(command), &status, 0);
-  return (Outcome){WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status),
-                   slurp(scratch_path("out"), &out), slurp(scratch_path("err"), &err)};
+  Outcome outcome = {.status = await_exit(start(command))};
+  outcome.out = slurp(scratch_path("out"), &out);
+  outcome.err = slurp(scratch_path("err"), &err);
+  transcribe(line, &outcome);
+  check(outcome.status != NEVER_ENDED, "%s\ndoes not end:\n%s%s", line, outcome.out, outcome.err);
+  return outcome;
 }
 
 json_t *shell_json(int status, const char *format, ...) {
@@ -77,7 +100,7 @@ int spawn(const char *format, ...) {
 }
 
 void end_process(int pid) {
-  kill(pid, SIGKILL);
+  kill(-pid, SIGKILL);
   waitpid(pid, NULL, 0);
 }
 

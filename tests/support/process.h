@@ -13,6 +13,7 @@ typedef struct {
   const char *out, *err;
 } Outcome;
 
+// A command that does not end fails the test.
 PRINTF_LIKE(1) Outcome shell(const char *format, ...);
 // The output of a command that must end with this status. Lasts until the next call.
 PRINTF_LIKE(2) json_t *shell_json(int status, const char *format, ...);
@@ -21,6 +22,10 @@ PRINTF_LIKE(2) void assert_refused(const char *cause, const char *format, ...);
 
 // In the background. It is the shell's `exec`, so the id is the command's own.
 PRINTF_LIKE(1) int spawn(const char *format, ...);
+// Its status, or 128 + the signal. When patience runs out, it is ended.
+enum { NEVER_ENDED = -1 };
+int await_exit(int pid);
+// With all that it has started.
 void end_process(int pid);
 void pause_for(double seconds);
 

@@ -64,13 +64,17 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
   return remove(path);
 }
 
-static void remove_scratch(void) { nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS); }
+static bool has_scratch(void) { return !strstr(scratch, "XXXXXX"); }
+
+int tests_end(int failures) {
+  if (has_scratch() && failures)
+    print_error("Each command's output (transcript) and recording is kept in %s\n", scratch);
+  if (has_scratch() && !failures) nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+  return failures > 0;
+}
 
 const char *scratch_path(const char *name) {
-  if (strstr(scratch, "XXXXXX")) {
-    assert_non_null(mkdtemp(scratch));
-    atexit(remove_scratch);
-  }
+  if (!has_scratch()) assert_non_null(mkdtemp(scratch));
   for (const char *slash = strchr(name, '/'); slash; slash = strchr(slash + 1, '/'))
     mkdir(text("%s/%.*s", scratch, (int)(slash - name), name).s, 0700);
   return text_intern(text("%s/%s", scratch, name).s);
@@ -90,6 +94,8 @@ const char *corpus_path(const char *name) {
   if (!corpus || !*corpus) skip();
   return text_intern(text("%s/%s", corpus, name).s);
 }
+
+double patience_seconds(void) { return soaking() ? 1200 : 120; }
 
 bool soaking(void) { return getenv("NUMAWHY_SOAK"); }
 bool thorough(void) { return getenv("CI") || soaking(); }

@@ -20,7 +20,7 @@
   int main(int argc, char **argv) {                                                                \
     const struct CMUnitTest tests[] = {__VA_ARGS__};                                               \
     if (argc > 1) cmocka_set_test_filter(argv[1]);                                                 \
-    return cmocka_run_group_tests(tests, NULL, NULL);                                              \
+    return tests_end(cmocka_run_group_tests(tests, NULL, NULL));                                   \
   }
 
 // The analyser cannot see that cmocka's failures do not return.
@@ -52,6 +52,8 @@
 // Whether the slow cases are wanted too, as in CI; and whether scripts/soak wants the long forms.
 bool thorough(void);
 bool soaking(void);
+// Not a measure of speed: only the point at which a test gives up.
+double patience_seconds(void);
 
 Machine *model(const char *source);
 // This machine, found once.
@@ -63,7 +65,9 @@ const Plan *plan_of(const Machine *machine, const char *words);
 // The message of a plan that must be refused.
 const char *refusal_of(const Machine *machine, const char *words);
 
-// A path in a directory that is removed at exit. Its parents exist.
+// Removes the scratch directory, or after a failure says where it is. Returns the exit status.
+int tests_end(int failures);
+// A path in the scratch directory. Its parents exist.
 const char *scratch_path(const char *name);
 const char *scratch_file(const char *name, const char *content);
 // A path under $NUMAWHY_CORPUS; the test is skipped without that.

@@ -1,5 +1,7 @@
 // A real OpenMP job. With arguments it is a driver instead, which runs them as a command.
 // With WANDER in its environment, each thread moves about within its mask, as a kernel may move it.
+#include "tests/tools/ready.h"
+
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -34,9 +36,14 @@ int main(int argc, char **argv) {
     return 127;
   }
 #pragma omp parallel
-  for (int step = 0; step < 600; step++) {
-    if (getenv("WANDER")) wander(step);
-    work_for(0.45);
+  {
+#pragma omp barrier
+#pragma omp master
+    say_ready();
+    for (int step = 0; step < 1200; step++) {
+      if (getenv("WANDER")) wander(step);
+      work_for(0.3);
+    }
   }
   return 0;
 }

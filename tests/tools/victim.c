@@ -8,10 +8,12 @@
 //   KIND[@CPUS]  busy; sleep; burst (a tenth of the time); step (briefly, with the others of its
 //                kind); churn (starts and ends threads)
 #include "engine/base/idset.h"
+#include "tests/tools/ready.h"
 
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -21,6 +23,7 @@
 static volatile char *memory;
 static size_t memory_bytes;
 static pthread_barrier_t steppers;
+static atomic_int unsettled; // threads that are not yet on their CPUs
 
 static void work_for(double seconds) {
   static _Thread_local size_t at;
@@ -47,6 +50,7 @@ static void *act(void *argument) {
   IdSet cpus = {0};
   if (at && !idset_parse(at + 1, &cpus)) errx(2, "bad CPUs in %s", (char *)argument);
   go_to(&cpus);
+  if (!--unsettled) say_ready();
   if (!strcmp(kind.s, "sleep")) return sleep_for_ever(NULL);
   for (pthread_t thread;;) {
     if (!strcmp(kind.s, "burst")) usleep(7000);
@@ -85,7 +89,10 @@ static void map(const char *path) {
 
 int main(int argc, char **argv) {
   unsigned stepping = 0;
-  for (int i = 1; i < argc; i++) stepping += !strncmp(argv[i], "step", 4);
+  for (int i = 1; i < argc; i++) {
+    stepping += !strncmp(argv[i], "step", 4);
+    unsettled += !strchr(argv[i], '=');
+  }
   pthread_barrier_init(&steppers, NULL, MAX(stepping, 1));
   char *own = NULL;
   IdSet home = {0}, inherited;
@@ -110,6 +117,8 @@ int main(int argc, char **argv) {
     if (!value && own) start(act, argv[i]);
     if (!value && !own) own = argv[i];
   }
-  (own ? act : sleep_for_ever)(own);
+  if (own) act(own);
+  say_ready();
+  sleep_for_ever(NULL);
   return 0;
 }

@@ -253,6 +253,29 @@ TEST(only_the_merge_sees_ranks_collide) {
   machine_free(machine);
 }
 
+TEST(a_recorded_start_up_phase_is_no_fault) {
+  Machine *machine = model(SMALL_MACHINE);
+  machine->modelled = false;
+  const char *path = scratch_path("start.jsonl");
+  Error error;
+  for (int stacked_looks = 3; stacked_looks <= 5; stacked_looks += 2) {
+    Recorder *recorder = recorder_open(path, true, machine, &error);
+    for (int look = 0; look <= 30; look++) {
+      Snapshot *snapshot = job_of(machine, look < stacked_looks ? "0 0" : "0 1");
+      snapshot->time = look / 2.0;
+      recorder_add(recorder, snapshot);
+      snapshot_free(snapshot);
+    }
+    assert_true(recorder_close(recorder, &error));
+    Host host;
+    assert_int_equal(examine_recordings(&path, 1, &host, &(Notes){0}, &(bool){false}, &error), 1);
+    assert_int_equal(findings_faults(&host.snapshot->findings), stacked_looks == 5); // 2 s of 15
+    snapshot_free(host.snapshot);
+    recording_close(host.recording);
+  }
+  machine_free(machine);
+}
+
 static Text screen_digest(const Machine *machine, const Snapshot *snapshot) {
 
   Text digest = {""};
@@ -351,6 +374,6 @@ TEST_MAIN(RUN(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run),
           RUN(a_job_that_is_kept_waiting_is_not_taken_for_idle),
           RUN(the_proof_agrees_with_trying_every_seating), RUN(a_little_oversubscription_is_a_note),
           RUN(mixed_cores_and_far_gpus_are_noted), RUN(remote_memory_has_its_exemptions),
-          RUN(only_the_merge_sees_ranks_collide),
+          RUN(only_the_merge_sees_ranks_collide), RUN(a_recorded_start_up_phase_is_no_fault),
           RUN(what_is_stored_comes_back_and_damage_does_no_harm),
           RUN(a_name_cannot_shift_the_fields_of_stat), RUN(a_watched_job_on_the_screen))
