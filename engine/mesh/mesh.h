@@ -20,7 +20,6 @@ typedef struct {
 Mesh *mesh_load(const MatrixPlan *plan, Error *error);
 Mesh *mesh_load_within(const MatrixPlan *plan, FreeMemory memory, Error *error);
 void mesh_free(Mesh *mesh);
-static const bool mesh_can_import = true;
 
 // For the sources of meshes.
 Mesh *mesh_create(int capacity);

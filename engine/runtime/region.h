@@ -8,8 +8,6 @@
 #include "engine/plan/arrays.h"
 #include "engine/runtime/worker.h"
 
-enum { HUGE_PAGE = 2 * MIB };
-
 typedef struct {
   int64_t offset;
   _Atomic int16_t node;   // an index; the machine's node count where it is not known

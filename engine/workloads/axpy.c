@@ -71,8 +71,6 @@ static bool prepare(Lab *lab, void *state) {
   plan_arrays(plan, arrays);
   int64_t bytes = arrays->count * arrays->item_bytes;
   LoopShape shape = lab_loop_shape(lab, arrays->unit, PIECE);
-  int seats[THREAD_LIMIT];
-  plan_seats(lab->machine, plan, seats);
   *axpy = (Axpy){lab,
                  plan->type,
                  plan->axpy.elements,
@@ -82,8 +80,7 @@ static bool prepare(Lab *lab, void *state) {
   axpy->x = lab_array(lab, "x", bytes);
   axpy->y = lab_array(lab, "y", bytes);
   axpy->out = plan->axpy.store == STORE_INPLACE ? axpy->y : lab_array(lab, "z", bytes);
-  if (!axpy->x || !axpy->y || !axpy->out ||
-      !lab_fill(lab, shape, seats, axpy->elements, fill, axpy))
+  if (!axpy->x || !axpy->y || !axpy->out || !lab_fill(lab, shape, axpy->elements, fill, axpy))
     return false;
   if (lab->offload) move_to_gpu(lab->offload, axpy);
   return true;

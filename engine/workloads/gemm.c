@@ -46,12 +46,12 @@ static void fill_columns(void *context, Range columns) {
 
 // Columns go to the threads in the order of their seats, as JC and PC hand them out.
 static Region *create_matrix(Lab *lab, const char *name, int64_t rows, int64_t columns,
-                             uint64_t seed, const int *seats) {
+                             uint64_t seed) {
   Filling filling = {lab->plan->type,
                      lab_array(lab, name, rows * columns * type_bytes(lab->plan->type)), rows,
                      seed};
   LoopShape shape = {SCHEDULE_STATIC, lab->plan->threads, CHUNK_BLOCK, 1, divide_up(PIECE, rows)};
-  if (filling.matrix && lab_fill(lab, shape, seats, columns, fill_columns, &filling))
+  if (filling.matrix && lab_fill(lab, shape, columns, fill_columns, &filling))
     return filling.matrix;
   region_free(filling.matrix);
   return NULL;
@@ -85,9 +85,9 @@ static bool prepare(Lab *lab, void *state) {
   if (!lab->offload) gemm->peak_gflops = peak_measure(lab);
   int seats[THREAD_LIMIT];
   plan_seats(lab->machine, plan, seats);
-  if (!(gemm->a = create_matrix(lab, "A", m, k, SEED_A, seats)) ||
-      !(gemm->b = create_matrix(lab, "B", k, n, SEED_B, seats)) ||
-      !(gemm->c = create_matrix(lab, "C", m, n, SEED_C, seats)))
+  if (!(gemm->a = create_matrix(lab, "A", m, k, SEED_A)) ||
+      !(gemm->b = create_matrix(lab, "B", k, n, SEED_B)) ||
+      !(gemm->c = create_matrix(lab, "C", m, n, SEED_C)))
     return false;
   if (lab->offload)
     move_to_gpu(lab->offload, gemm);

@@ -83,7 +83,6 @@ bool lab_step(Lab *lab, Job *step, Launch *launch, void *state) {
 typedef struct {
   Lab *lab;
   Loop *loop, *claims; // the second may be NULL
-  const int *seats;
   int64_t count;
   Fill *fill;
   void *context;
@@ -91,9 +90,9 @@ typedef struct {
 } Filling;
 
 // Without this, a page on the border of two parts would go to whichever thread came first.
-static void claim_border_pages(const Filling *filling, const Worker *worker, int member) {
+static void claim_border_pages(const Filling *filling, const Worker *worker) {
   const Lab *lab = filling->lab;
-  Cursor cursor = loop_begin(filling->claims, worker, member, filling->count);
+  Cursor cursor = loop_begin(filling->claims, worker, worker->seat, filling->count);
   for (Range range; loop_next(&cursor, &range);)
     for (int i = lab->filled_count; i < lab->array_count; i++)
       region_claim_ends(lab->arrays[i],
@@ -106,11 +105,11 @@ static void fill_own_part(Worker *worker, void *context) {
   Policy previous;
   int failure = placement_enter(lab->machine, lab->plan, &previous);
   if (failure) filling->failure = failure;
-  int member = filling->seats ? filling->seats[worker->index] : worker->index;
-  if (filling->claims) claim_border_pages(filling, worker, member);
+  if (filling->claims) claim_border_pages(filling, worker);
   // All start together, or under a dynamic schedule the first to wake would touch everything.
   if (worker_meet(worker) && !filling->failure &&
       (lab->plan->touch != TOUCH_SERIAL || !worker->index)) {
+    int member = lab->plan->touch == TOUCH_SERIAL ? 0 : worker->seat;
     Cursor cursor = loop_begin(filling->loop, worker, member, filling->count);
     for (Range range; loop_next(&cursor, &range); lab->steps_done += range_length(range))
       filling->fill(filling->context, range);
@@ -130,16 +129,12 @@ static Loop *fixed_parts(const Lab *lab, LoopShape shape) {
   return loop_create(shape);
 }
 
-bool lab_fill(Lab *lab, LoopShape shape, const int *seats, int64_t count, Fill *fill,
-              void *context) {
-  if (lab->plan->touch == TOUCH_SERIAL) {
+bool lab_fill(Lab *lab, LoopShape shape, int64_t count, Fill *fill, void *context) {
+  if (lab->plan->touch == TOUCH_SERIAL)
     shape = (LoopShape){SCHEDULE_STATIC, 1, CHUNK_BLOCK, shape.unit, shape.longest};
-    seats = NULL;
-  }
   Filling filling = {.lab = lab,
                      .loop = loop_create(shape),
                      .claims = fixed_parts(lab, shape),
-                     .seats = seats,
                      .count = count,
                      .fill = fill,
                      .context = context};

@@ -46,5 +46,4 @@ typedef void Fill(void *context, Range range);
 
 // First touch of the arrays that are new. Calls `fill` for all of [0, count), on the threads and
 // under the memory policy that the plan names. A worker's member number in the loop is its seat.
-bool lab_fill(Lab *lab, LoopShape shape, const int *seats, int64_t count, Fill *fill,
-              void *context);
+bool lab_fill(Lab *lab, LoopShape shape, int64_t count, Fill *fill, void *context);

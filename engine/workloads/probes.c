@@ -33,12 +33,12 @@ static bool prepare_reading(Lab *lab, void *state) {
   for (int i = 0; i < COLUMNS; i++) reading->ones[i] = 1;
   return lab_has_room(lab, lab->plan->data_bytes) &&
          (reading->data = lab_array(lab, "data", reading->pieces * PIECE_BYTES)) &&
-         lab_fill(lab, shape, NULL, reading->pieces, fill_pieces, reading);
+         lab_fill(lab, shape, reading->pieces, fill_pieces, reading);
 }
 
 static void read_all(Worker *worker, void *state) {
   Reading *reading = state;
-  Cursor cursor = loop_begin(reading->loop, worker, worker->index, reading->pieces);
+  Cursor cursor = loop_begin(reading->loop, worker, worker->seat, reading->pieces);
   for (Range pieces; loop_next(&cursor, &pieces);)
     for (int64_t piece = pieces.begin; piece < pieces.end; piece++)
       reading->kernels->dense(ROWS, COLUMNS, reading->data->data + piece * PIECE_BYTES,
@@ -94,7 +94,7 @@ static bool prepare_chase(Lab *lab, void *state) {
     chase->lines *= 2;
   return lab_has_room(lab, lab->plan->data_bytes) &&
          (chase->data = lab_array(lab, "links", (int64_t)chase->lines * CACHE_LINE)) &&
-         lab_fill(lab, lab_loop_shape(lab, 1, MIB), NULL, (int64_t)chase->lines, fill_lines, chase);
+         lab_fill(lab, lab_loop_shape(lab, 1, MIB), (int64_t)chase->lines, fill_lines, chase);
 }
 
 static void follow_links(Worker *worker, void *state) {

@@ -52,7 +52,7 @@ static bool find_room(Bench *bench, Leaf *leaf) {
   if (!bench->shelf || bench->used + bytes > bench->shelf->region->bytes) {
     // Huge pages are faulted in much faster, but each thread would waste most of its first.
     bool huge = bench->shelf && assembly->lab->plan->huge_pages;
-    Region *region = region_map(MAX(bytes, bench->shelf ? SHELF_BYTES : HUGE_PAGE), huge, &error);
+    Region *region = region_map(MAX(bytes, bench->shelf ? SHELF_BYTES : SHELF_PAGE), huge, &error);
     if (!region) return give_up(assembly, &error);
     bench->shelf = shelf_add(&assembly->matrix->shelves, region);
     bench->used = 0;

@@ -110,7 +110,7 @@ Region *layout_place(Lab *lab, HMatrix *matrix) {
   if (!region) return NULL;
   shelf_add(&matrix->shelves, region);
   bool moved =
-      lab_fill(lab, layout_loop_shape(lab, matrix), NULL, matrix->facts.bytes, move_leaves, matrix);
+      lab_fill(lab, layout_loop_shape(lab, matrix), matrix->facts.bytes, move_leaves, matrix);
   if (matrix->leaf_count) shelves_free(&matrix->shelves, false); // or the new one would go too
   return moved ? region : NULL;
 }

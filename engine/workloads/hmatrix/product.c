@@ -45,7 +45,7 @@ void product_release(Product *product) {
 }
 
 Range product_rows(const Product *product, const Worker *worker) {
-  return range_part(product->size, CACHE_LINE / sizeof(double), worker->index, worker->count);
+  return range_part(product->size, CACHE_LINE / sizeof(double), worker->seat, worker->count);
 }
 
 static void add_leaves(const Product *product, const Worker *worker, Range leaves,
@@ -96,7 +96,7 @@ static bool add_up_ranks(const Product *product, Worker *worker, double *y) {
 bool product_apply(Product *product, Worker *worker, const double *x, double *y) {
   Activity before = worker_turn_to(worker, ACTIVITY_COMPUTE);
   product->partials[worker->index].rows = (Range){product->size, 0};
-  Cursor cursor = loop_begin(product->loop, worker, worker->index, product->matrix->facts.bytes);
+  Cursor cursor = loop_begin(product->loop, worker, worker->seat, product->matrix->facts.bytes);
   for (Range bytes; loop_next(&cursor, &bytes);) {
     add_leaves(product, worker, layout_leaves_in(product->matrix, bytes), x);
     region_visit(product->stored, worker, bytes, 1);

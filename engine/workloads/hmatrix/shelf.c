@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
-static int64_t page_count(const Shelf *shelf) { return divide_up(shelf->region->bytes, HUGE_PAGE); }
+static int64_t page_count(const Shelf *shelf) {
+  return divide_up(shelf->region->bytes, SHELF_PAGE);
+}
 
 Shelf *shelf_add(Shelf *_Atomic *list, Region *region) {
   Shelf *shelf = allocate(1, sizeof *shelf);
@@ -33,9 +35,9 @@ void shelves_free(Shelf *_Atomic *list, bool all) {
 
 static void count_bytes(Shelf *shelf, const char *data, int64_t bytes, int sign) {
   for (int64_t at = data - shelf->region->data, end = at + bytes; at < end;) {
-    int64_t page = at / HUGE_PAGE, part = MIN((page + 1) * HUGE_PAGE, end) - at;
+    int64_t page = at / SHELF_PAGE, part = MIN((page + 1) * SHELF_PAGE, end) - at;
     if (atomic_fetch_add(&shelf->held[page], (int32_t)(sign * part)) == -sign * part)
-      region_discard(shelf->region, range_scaled((Range){page, page + 1}, HUGE_PAGE));
+      region_discard(shelf->region, range_scaled((Range){page, page + 1}, SHELF_PAGE));
     at += part;
   }
 }

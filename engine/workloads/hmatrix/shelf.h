@@ -4,6 +4,8 @@
 
 #include "engine/runtime/region.h"
 
+enum { SHELF_PAGE = 2 * MIB }; // so much is returned to the kernel at a time
+
 typedef struct Shelf {
   Region *region;
   _Atomic int32_t *held; // bytes in each huge page's worth
