@@ -1,12 +1,14 @@
 // numawhy-mpi: the same program, with the ranks of MPI handed in.
 //
 // A rank that fails cannot wait for the others to reach a collective: they may be assembling for
-// minutes. It tells rank 0, where a thread listens, prints the first complaint and ends the job.
-// So that this thread gets its turn, no call of MPI blocks.
+// minutes. It tells rank 0, where a thread listens, prints the results so far and the first
+// complaint, and ends the job. A signal to end is such a complaint. So that this thread gets its
+// turn, no call of MPI blocks.
 #include "engine/base/thread.h"
 #include "engine/runtime/ranks.h"
 #include "tui/commands/command.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
 #include <mpi.h>
 #include <sched.h>
@@ -27,31 +29,9 @@ static MPI_Comm circles[CIRCLE_COUNT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of every call of MPI
 static atomic_bool ending;
 
-static void await(MPI_Request *request) {
-  double began = clock_now();
-  for (int done = 0; !done;) {
-    double waited = clock_now() - began;
-    if (waited > yield_seconds)
-      usleep(NAP_US);
-    else if (waited > spin_seconds)
-      sched_yield();
-    pthread_mutex_lock(&lock);
-    MPI_Test(request, &done, MPI_STATUS_IGNORE);
-    pthread_mutex_unlock(&lock);
-  }
-}
-
-static void share(Circle circle, void *all, const int *sizes, const int *places) {
-  MPI_Request request;
-  pthread_mutex_lock(&lock);
-  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes, places, MPI_BYTE, circles[circle],
-                  &request);
-  pthread_mutex_unlock(&lock);
-  await(&request);
-}
-
 static void end_job(const Complaint *complaint) {
   pthread_mutex_lock(&lock);
+  run_report_early();
   print_line(stderr, "numawhy: %s", complaint->message.text);
   usleep(LISTEN_US); // for the launcher to pass it on
   MPI_Abort(MPI_COMM_WORLD, complaint->status);
@@ -72,8 +52,38 @@ static void give_up(int status, const char *message) {
   end_job(&complaint);
 }
 
+static void give_up_if_signalled(void) {
+  int number = signals_pending();
+  if (number) give_up(128 + number, text("interrupted by %s", signal_name(number)).s);
+}
+
+static void await(MPI_Request *request) {
+  double began = clock_now();
+  for (int done = 0; !done;) {
+    give_up_if_signalled();
+    double waited = clock_now() - began;
+    if (waited > yield_seconds)
+      usleep(NAP_US);
+    else if (waited > spin_seconds)
+      sched_yield();
+    pthread_mutex_lock(&lock);
+    MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    pthread_mutex_unlock(&lock);
+  }
+}
+
+static void share(Circle circle, void *all, const int *sizes, const int *places) {
+  MPI_Request request;
+  pthread_mutex_lock(&lock);
+  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes, places, MPI_BYTE, circles[circle],
+                  &request);
+  pthread_mutex_unlock(&lock);
+  await(&request);
+}
+
 static void *listen_for_complaints(void *unused) {
   for (Complaint complaint; !ending; usleep(LISTEN_US)) {
+    give_up_if_signalled();
     int come;
     pthread_mutex_lock(&lock);
     MPI_Iprobe(MPI_ANY_SOURCE, 0, MPI_COMM_WORLD, &come, MPI_STATUS_IGNORE);

@@ -14,30 +14,48 @@ static void write_text(FILE *out, const char *string) {
   if (quoted) fputc('"', out);
 }
 
-void csv_write(FILE *out, json_t *columns, json_t *rows) {
-  json_t *row, *value;
+// Without `row`, the columns' names.
+static void write_row(FILE *out, json_t *columns, const json_t *row) {
   const char *key, *separator = "";
-  size_t index;
-  json_array_foreach (rows, index, row) json_object_update_missing(columns, row);
-  json_object_foreach (columns, key, value) {
-    fprintf(out, "%s%s", separator, key);
+  json_t *unused;
+  json_object_foreach (columns, key, unused) {
+    const json_t *cell = json_object_get(row, key);
+    fputs(separator, out);
     separator = ",";
-  }
-  json_array_foreach (rows, index, row) {
-    separator = "\n";
-    json_object_foreach (columns, key, value) {
-      const json_t *cell = json_object_get(row, key);
-      fputs(separator, out);
-      separator = ",";
-      if (json_is_string(cell))
-        write_text(out, json_string_value(cell));
-      else if (cell && !json_is_null(cell))
-        json_dumpf(cell, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
-    }
+    if (!row)
+      fputs(key, out);
+    else if (json_is_string(cell))
+      write_text(out, json_string_value(cell));
+    else if (cell && !json_is_null(cell))
+      json_dumpf(cell, out, JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
   }
   fputc('\n', out);
+}
+
+void csv_write(FILE *out, json_t *columns, json_t *rows) {
+  json_t *row;
+  size_t index;
+  json_array_foreach (rows, index, row) json_object_update_missing(columns, row);
+  write_row(out, columns, NULL);
+  json_array_foreach (rows, index, row) write_row(out, columns, row);
   json_decref(columns);
   json_decref(rows);
+}
+
+void csv_write_results(FILE *out, const Machine *machine, Snapshot *const *results, int count) {
+  json_t *columns = json_object();
+  for (int i = 0; i < count; i++) {
+    json_t *row = csv_row_of_result(json_of_result(machine, results[i]));
+    json_object_update_missing(columns, row);
+    json_decref(row);
+  }
+  write_row(out, columns, NULL);
+  for (int i = 0; i < count; i++) {
+    json_t *row = csv_row_of_result(json_of_result(machine, results[i]));
+    write_row(out, columns, row);
+    json_decref(row);
+  }
+  json_decref(columns);
 }
 
 json_t *csv_row_of_result(json_t *result) {

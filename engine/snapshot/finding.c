@@ -39,7 +39,7 @@ Finding *findings_add(Findings *findings, const Finding *finding) {
   Finding *same = findings_match(findings, finding);
   for (int i = 0; same && i < finding->pid_count; i++) finding_add_pid(same, finding->pids[i]);
   if (same || findings->count == MOST_FINDINGS) return same;
-  if (!findings->list) findings->list = allocate(MOST_FINDINGS, sizeof(Finding));
+  findings->list = reallocate(findings->list, findings->count + 1, sizeof(Finding));
   int place = findings->count++;
   for (; place && finding->fault && !findings->list[place - 1].fault; place--)
     findings->list[place] = findings->list[place - 1];

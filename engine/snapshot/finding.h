@@ -46,6 +46,7 @@ const Finding *findings_get(const Findings *findings, RuleId rule);
 // The one that is the same in rule, level and cause, or NULL.
 Finding *findings_match(const Findings *findings, const Finding *finding);
 // Adds the finding, or else its pids to the one that it matches. Returns that one, or NULL if full.
+// The list may move.
 Finding *findings_add(Findings *findings, const Finding *finding);
 int findings_faults(const Findings *findings);
 // Whether its fix acts on the running processes, and so means nothing once they have ended.

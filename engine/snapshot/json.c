@@ -39,10 +39,35 @@ json_t *json_document(const char *kind, const Machine *machine) {
   return json_pack("{si ss so}", "format", JSON_FORMAT, "kind", kind, "machine", described);
 }
 
+enum { LAYOUT = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9) };
+
 void json_write(FILE *out, json_t *document) {
-  json_dumpf(document, out, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9));
+  json_dumpf(document, out, LAYOUT);
   fputc('\n', out);
   json_decref(document);
+}
+
+// Takes over the value. The caller frees the text.
+static char *laid_out(json_t *value) {
+  char *written = json_dumps(value, LAYOUT);
+  if (!written) out_of_memory();
+  json_decref(value);
+  return written;
+}
+
+void json_write_results(FILE *out, const Machine *machine, Snapshot *const *results, int count) {
+  json_t *document = json_document("run", machine);
+  json_add_gpus(document, machine, results[count - 1]);
+  char *head = laid_out(document);
+  fprintf(out, "%.*s,\n  \"results\": [", (int)(strlen(head) - strlen("\n}")), head);
+  free(head);
+  for (int i = 0; i < count; i++) {
+    char *result = laid_out(json_of_result(machine, results[i]));
+    if (i) fputc(',', out);
+    for (char *rest = result; rest;) fprintf(out, "\n    %s", strsep(&rest, "\n"));
+    free(result);
+  }
+  fputs("\n  ]\n}\n", out);
 }
 
 static json_t *json_of_knobs(const Settings *settings) {

@@ -20,6 +20,8 @@ void json_add_plan(json_t *document, const Machine *machine, const Snapshot *sna
 
 // As people and scripts get it. Takes over the document.
 void json_write(FILE *out, json_t *document);
+// The document of a run, a result at a time, since a sweep may have thousands.
+void json_write_results(FILE *out, const Machine *machine, Snapshot *const *results, int count);
 
 json_t *json_of_finding(const Finding *finding);
 json_t *json_of_advice(const Explanation *explanation);

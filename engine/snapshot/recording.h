@@ -11,6 +11,9 @@ Recorder *recorder_open(const char *path, bool overwrite, const Machine *machine
 void recorder_add(Recorder *recorder, const Snapshot *snapshot);
 bool recorder_is_writing(const Recorder *recorder);
 bool recorder_close(Recorder *recorder, Error *error);
+// Closes it for a command that was refused. Unless it holds figures, no trace is left: a new file
+// is removed, and one that was to be overwritten is as it was.
+void recorder_abandon(Recorder *recorder);
 
 typedef struct Recording Recording;
 

@@ -282,8 +282,7 @@ static Snapshot *make_room(const Machine *machine, json_t *object, Error *error)
     if (lengths[i] < 0) return NULL;
   Snapshot *snapshot = snapshot_create(machine, lengths[0], lengths[1]);
   snapshot->array_count = lengths[2];
-  snapshot->findings =
-      (Findings){lengths[3], lengths[3] ? allocate(MOST_FINDINGS, sizeof(Finding)) : NULL};
+  snapshot->findings = (Findings){lengths[3], allocate(lengths[3], sizeof(Finding))};
   snapshot->notes.count = lengths[4];
   snapshot->unseen.count = lengths[5];
   snapshot->solver.residual_count = lengths[6];

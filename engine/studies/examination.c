@@ -7,7 +7,8 @@
 
 static bool wait_for_verdict(void *looks, double seconds) {
   if (++*(int *)looks == LOOKS_FOR_A_VERDICT) return false;
-  usleep((useconds_t)(1e6 * seconds));
+  for (double end = clock_now() + seconds, left; (left = end - clock_now()) > 0;)
+    usleep((useconds_t)(1e6 * left)); // again, after a signal
   return true;
 }
 

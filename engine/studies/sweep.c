@@ -32,10 +32,27 @@ typedef struct {
   int done;
   const Machine *machine;
   Snapshot *placement; // of all the ranks, if there are several
+  const atomic_bool *cancel;
+  Results *results;
+  Snapshot **interim; // the place of a result that is in its first round, or NULL
 } Listener;
+
+// An hour's measurement that is interrupted after 59 minutes is still a measurement.
+static void keep_interim(const Listener *listener, Snapshot *snapshot) {
+  if (!listener->interim || *listener->cancel || snapshot->phase != PHASE_RUNNING ||
+      !snapshot->verified || isnan(snapshot->rates.gbs))
+    return;
+  notes_add(&snapshot->notes, text("The last measurement was interrupted: it is shorter than "
+                                   "--time, and its result was checked only at its start."));
+  pthread_mutex_lock(&listener->results->lock);
+  snapshot_free(*listener->interim);
+  *listener->interim = snapshot_hold(snapshot);
+  pthread_mutex_unlock(&listener->results->lock);
+}
 
 static void tell(const Listener *listener, Snapshot *snapshot) {
   if (listener->progress) listener->progress(listener->context, listener->done, snapshot);
+  keep_interim(listener, snapshot);
   snapshot_free(snapshot);
 }
 
@@ -91,6 +108,7 @@ static Snapshot *fold(Rounds *rounds, int round, Snapshot *kept, Snapshot *fresh
                               fresh->setup_seconds};
   Summary all[FIGURE_COUNT];
   for (int i = 0; i < FIGURE_COUNT; i++) {
+    rounds->figures[i] = reallocate(rounds->figures[i], round + 1, sizeof(double));
     rounds->figures[i][round] = own[i];
     all[i] = summarise(rounds->figures[i], round + 1);
   }
@@ -107,20 +125,44 @@ static Snapshot *fold(Rounds *rounds, int round, Snapshot *kept, Snapshot *fresh
   return result;
 }
 
+// Takes over the snapshot that ends a measurement.
+static void keep_result(const Listener *listener, const Sweep *sweep, Rounds *rounds,
+                        Snapshot *fresh) {
+  if (*listener->cancel && fresh->phase != PHASE_FAILED) {
+    snapshot_free(fresh);
+    return;
+  }
+  int index = listener->done % sweep->combinations, round = listener->done / sweep->combinations;
+  Results *results = listener->results;
+  pthread_mutex_lock(&results->lock);
+  if (!round) {
+    snapshot_free(results->list[index]);
+    results->list[index] = NULL;
+  }
+  if (fresh->phase == PHASE_REFUSED) {
+    snapshot_free(fresh);
+  } else {
+    results->list[index] = fold(&rounds[index], round, results->list[index], fresh);
+    results->finished++;
+  }
+  pthread_mutex_unlock(&results->lock);
+}
+
 bool sweep_run(const Machine *machine, const Sweep *sweep, const atomic_bool *cancel,
-               Snapshot **results, Progress *progress, void *context, Error *error) {
-  Listener listener = {progress, context, 0, machine};
+               Results *results, Progress *progress, void *context, Error *error) {
+  Listener listener = {.progress = progress,
+                       .context = context,
+                       .machine = machine,
+                       .cancel = cancel,
+                       .results = results};
   Experiment *experiment = experiment_open(machine, cancel, pass_on, &listener);
   Rounds *rounds = allocate(sweep->combinations, sizeof *rounds);
-  double *figures =
-      allocate((int64_t)sweep->combinations * FIGURE_COUNT * sweep->rounds, sizeof *figures);
-  for (int64_t i = 0; i < (int64_t)sweep->combinations * FIGURE_COUNT; i++)
-    rounds[i / FIGURE_COUNT].figures[i % FIGURE_COUNT] = figures + i * sweep->rounds;
   bool going = true;
   for (; going && !*cancel && listener.done < sweep->rounds * sweep->combinations;
        listener.done++) {
     int index = listener.done % sweep->combinations;
     Settings settings = sweep_combination(sweep, index);
+    listener.interim = listener.done == index ? &results->list[index] : NULL;
     if (rank_count() > 1) {
       job_agree_on_size(machine, &settings);
       listener.placement = job_examine(machine, &settings);
@@ -128,16 +170,13 @@ bool sweep_run(const Machine *machine, const Sweep *sweep, const atomic_bool *ca
     }
     Snapshot *fresh = measure(experiment, &settings, sweep->seconds, cancel, &listener);
     snapshot_free(listener.placement);
-    if (progress) progress(context, listener.done, fresh);
-
-    going = fresh->phase != PHASE_REFUSED || fail(error, "%s", fresh->status.s);
-    if (going && !*cancel)
-      results[index] =
-          fold(&rounds[index], listener.done / sweep->combinations, results[index], fresh);
-    else
-      snapshot_free(fresh);
+    if (progress && !*cancel) progress(context, listener.done, fresh);
+    going = fresh->phase != PHASE_REFUSED;
+    if (!going) error_set(error, "%s", fresh->status.s);
+    keep_result(&listener, sweep, rounds, fresh);
   }
-  free(figures);
+  for (int i = 0; i < sweep->combinations * FIGURE_COUNT; i++)
+    free(rounds[i / FIGURE_COUNT].figures[i % FIGURE_COUNT]);
   free(rounds);
   experiment_close(experiment);
   return going;

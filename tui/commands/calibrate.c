@@ -1,9 +1,11 @@
+#include "tui/commands/ending.h"
 #include "tui/commands/output.h"
 
 #include "engine/base/file.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/calibration.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -88,7 +90,7 @@ static bool can_save(const char *path, bool overwrite, Error *error) {
 }
 
 static int measure_ceilings(const Request *request, const Machine *machine, Error *error) {
-  static const atomic_bool never;
+  const atomic_bool *interrupted = signals_defer();
   bool overwrite = request->given[OPTION_FORCE];
   const char *out = request->given[OPTION_OUT]
                         ? request_path(request, OPTION_OUT, machine, getpid(), error)
@@ -96,14 +98,17 @@ static int measure_ceilings(const Request *request, const Machine *machine, Erro
   if (request->given[OPTION_OUT] && !(out && can_save(out, overwrite, error))) return EXIT_REFUSED;
   Machine measured = *machine;
   Notes notes = {0};
-  measured.profile = calibrate(machine, &never, tell_progress, NULL, &notes, error);
+  measured.profile = calibrate(machine, interrupted, tell_progress, NULL, &notes, error);
   print_progress("");
+  if (!measured.profile && *interrupted)
+    error_set(error, "the calibration is not complete, so the profile is as it was");
   if (!measured.profile) return EXIT_REFUSED;
+  bool saved = !out || profile_save(&measured, out, overwrite, error); // before a print can block
+  Text fate = calibration_keep(&measured);
   print_profile(request, &measured);
-  fflush(stdout);
-  notes_add(&notes, calibration_keep(&measured));
+  flush_output();
   for (int i = 0; i < notes.count; i++) print_line(stderr, "NOTE %s", notes.lines[i].s);
-  bool saved = !out || profile_save(&measured, out, overwrite, error);
+  print_line(stderr, "NOTE %s", fate.s);
   profile_free(measured.profile);
   return saved ? EXIT_SUCCESS : EXIT_REFUSED;
 }

@@ -1,12 +1,12 @@
 #include "tui/commands/child.h"
 
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,39 +19,36 @@ static void become(char **program, int gate) {
   execvp(program[0], program);
   int failure = errno;
   print_line(stderr, "numawhy: %s: %s", program[0], strerror(failure));
+  send(gate, "", 1, 0); // a program that starts closes the gate instead
   _exit(failure == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE);
 }
 
 bool child_create(Child *child, char **program, Error *error) {
-  static const int relayed[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGUSR1,
-                                SIGUSR2, SIGALRM, SIGXCPU, SIGURG,  SIGCHLD};
   sigset_t inherited_mask;
   struct sigaction inherited_action;
-  sigemptyset(&child->relayed);
-  for (int i = 0; i < COUNT_OF(relayed); i++) sigaddset(&child->relayed, relayed[i]);
-  for (int number = SIGRTMIN; number <= SIGRTMAX; number++) sigaddset(&child->relayed, number);
+  child->relayed = signals_ending();
+  sigaddset(&child->relayed, SIGURG);
+  sigaddset(&child->relayed, SIGCHLD);
   sigprocmask(SIG_BLOCK, &child->relayed, &inherited_mask);
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_action);
   prctl(PR_SET_CHILD_SUBREAPER, 1); // so that what it leaves behind is still seen as its work
   int gate[2];
-  if (pipe2(gate, O_CLOEXEC) || (child->pid = fork()) < 0)
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate) || (child->pid = fork()) < 0)
     return fail(error, "%s cannot be started: %s", program[0], strerror(errno));
   close(gate[!child->pid]);
   child->gate = gate[1];
-  if (child->pid) {
-    signal(SIGPIPE, SIG_IGN); // a report that no one reads must not change the exit status
-    return true;
-  }
+  if (child->pid) return true;
   sigaction(SIGCHLD, &inherited_action, NULL);
   sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
   become(program, gate[0]);
   return false;
 }
 
-void child_release(Child *child, bool go) {
-  bool released = go && write(child->gate, "", 1) == 1;
+bool child_release(Child *child, bool go) {
+  bool started = go && write(child->gate, "", 1) == 1 && read(child->gate, &(char){0}, 1) <= 0;
   close(child->gate);
-  if (!released) waitpid(child->pid, &child->status, 0);
+  if (!started) waitpid(child->pid, &child->status, 0);
+  return started;
 }
 
 bool child_wait(void *context, double seconds) {
@@ -73,14 +70,6 @@ bool child_wait(void *context, double seconds) {
 
 int child_status(const Child *child) {
   if (WIFEXITED(child->status)) return WEXITSTATUS(child->status);
-  int number = WTERMSIG(child->status);
   fflush(NULL);
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // our core must not replace the child's
-  sigset_t fatal;
-  sigemptyset(&fatal);
-  sigaddset(&fatal, number);
-  signal(number, SIG_DFL);
-  sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-  raise(number);
-  return 128 + number;
+  signals_end_by(WTERMSIG(child->status));
 }

@@ -15,8 +15,8 @@ typedef struct {
 // The child has its pid, but does not start until it is released, so that files can be named after
 // it.
 bool child_create(Child *child, char **program, Error *error);
-// With `go` false, it ends without having run.
-void child_release(Child *child, bool go);
+// With `go` false, it ends without having run. Returns whether the program has started.
+bool child_release(Child *child, bool go);
 // Relays signals for so long. False once the child has ended. It fits an examination's Wait.
 bool child_wait(void *child, double seconds);
 // The child's exit status. If a signal ended it, the same signal ends us here.

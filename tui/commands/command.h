@@ -90,5 +90,8 @@ Text knob_help(KnobId id);
 void print_help(const Command *command);
 void print_version(void);
 
+// For the thread that is about to end an MPI job: prints what `run` has measured, and stops it.
+void run_report_early(void);
+
 // The whole program.
 int numawhy(int argc, char **argv);

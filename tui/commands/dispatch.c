@@ -1,4 +1,4 @@
-#include "tui/commands/output.h"
+#include "tui/commands/ending.h"
 
 #include "engine/control/stopwatch.h"
 #include "engine/runtime/ranks.h"
@@ -6,9 +6,12 @@
 #include "engine/workloads/blas.h"
 #include "engine/workloads/executor.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 const Command *const commands[] = {&explore_command,   &run_command,    &plan_command,
                                    &doctor_command,    &watch_command,  &replay_command,
@@ -58,7 +61,19 @@ static int execute(const Command *command, const Request *request, Error *error)
   return status;
 }
 
+// Or jansson would leave out, in silence, whatever it has no memory for.
+static void *allocate_for_json(size_t size) { return reallocate(NULL, 1, size); }
+
+// Or the first file that we open would get the number of a closed stream, and its output too.
+static void occupy_closed_streams(void) {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 int numawhy(int argc, char **argv) {
+  signals_start();
+  occupy_closed_streams();
+  json_set_alloc_funcs(allocate_for_json, free);
   const Command *command = &explore_command;
   for (const Command *const *other = commands + 1; argc > 1 && *other; other++)
     if (!strcmp(argv[1], (*other)->name)) command = *other;

@@ -1,36 +1,54 @@
 #include "tui/commands/child.h"
 #include "tui/commands/doctor_report.h"
+#include "tui/commands/ending.h"
 
 #include "engine/base/file.h"
 #include "engine/studies/examination.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-// Makes --out the standard output.
-static bool redirect(const Request *request, const Machine *machine, int pid, Error *error) {
+// What --record and --out name.
+typedef struct {
+  Recorder *recorder;
+  FILE *report;
+  const char *report_path;
+  bool report_is_new;
+} Files;
+
+// Opens both or neither, so that a refusal leaves nothing in the way of the next attempt.
+static bool open_files(const Request *request, const Machine *machine, int pid, Files *files,
+                       Error *error) {
+  *files = (Files){0};
+  if (!request_recorder(request, machine, pid, &files->recorder, error)) return false;
   if (!request->given[OPTION_OUT]) return true;
-  const char *path = request_path(request, OPTION_OUT, machine, pid, error);
-  FILE *file = path ? file_create(path, request->given[OPTION_FORCE], &(bool){false}, error) : NULL;
-  if (!file) return false;
-  file_empty(file);
-  dup2(fileno(file), STDOUT_FILENO);
-  fclose(file);
-  return true;
+  files->report_path = request_path(request, OPTION_OUT, machine, pid, error);
+  if (files->report_path)
+    files->report =
+        file_create(files->report_path, request->given[OPTION_FORCE], &files->report_is_new, error);
+  if (!files->report) recorder_abandon(files->recorder);
+  return files->report;
 }
 
-// Makes both files or neither, so that a refusal leaves nothing in the way of the next attempt.
-static bool open_files(const Request *request, const Machine *machine, int pid, Recorder **recorder,
-                       Error *error) {
-  if (!request_recorder(request, machine, pid, recorder, error)) return false;
-  if (redirect(request, machine, pid, error)) return true;
-  if (*recorder && !request->given[OPTION_FORCE])
-    unlink(request_path(request, OPTION_RECORD, machine, pid, error));
-  recorder_close(*recorder, error);
-  return false;
+static void abandon_files(const Files *files) {
+  recorder_abandon(files->recorder);
+  if (files->report) fclose(files->report);
+  if (files->report_is_new) unlink(files->report_path);
+}
+
+// Makes --out the standard output.
+static void redirect(const Files *files) {
+  if (!files->report) return;
+  file_empty(files->report);
+  dup2(fileno(files->report), STDOUT_FILENO);
+  fclose(files->report);
+}
+
+// Half a report would pass for a whole one, and block the next attempt.
+static void remove_if_unwritten(const Files *files) {
+  if (files->report_is_new && !output_was_written(&(Error){""})) unlink(files->report_path);
 }
 
 static int examine_processes(const Request *request, const Machine *machine, Error *error) {
@@ -41,14 +59,27 @@ static int examine_processes(const Request *request, const Machine *machine, Err
     error_set(error, "%s", missing.lines[0].s);
     return EXIT_UNSEEN;
   }
-  Recorder *recorder;
-  if (!open_files(request, machine, getpid(), &recorder, error)) return EXIT_REFUSED;
-  Patient patient = {machine, examine(machine, &targets, recorder, NULL, NULL)};
+  Files files;
+  signals_defer(); // the verdict takes only a moment
+  if (!open_files(request, machine, getpid(), &files, error)) return EXIT_REFUSED;
+  redirect(&files);
+  Patient patient = {machine, examine(machine, &targets, files.recorder, NULL, NULL)};
   int status = print_report(request, &patient, 1, &missing) ? EXIT_FAULT
                : missing.count || !patient.snapshot         ? EXIT_UNSEEN
                                                             : EXIT_SUCCESS;
+  remove_if_unwritten(&files);
   snapshot_free(patient.snapshot);
-  return recorder_close(recorder, error) ? status : EXIT_REFUSED;
+  return recorder_close(files.recorder, error) ? status : EXIT_REFUSED;
+}
+
+typedef struct {
+  const Request *request;
+  Patient patient;
+} Examined;
+
+static void print_examined(const void *context) {
+  const Examined *examined = context;
+  print_report(examined->request, &examined->patient, 1, &(Notes){0});
 }
 
 static int examine_program(const Request *request, const Machine *machine, Error *error) {
@@ -57,19 +88,27 @@ static int examine_program(const Request *request, const Machine *machine, Error
   // The streams are the program's. Our copies must not keep a pipe open when it closes its own.
   close(STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  Recorder *recorder;
+  Files files;
   Targets targets = {.our_children = true};
-  bool ready = open_files(request, machine, child.pid, &recorder, error);
-  child_release(&child, ready);
-  if (!ready) return EXIT_REFUSED;
-  Patient patient = {machine, examine(machine, &targets, recorder, child_wait, &child)};
-  print_report(request, &patient, 1, &(Notes){0});
-  snapshot_free(patient.snapshot);
+  bool ready = open_files(request, machine, child.pid, &files, error);
+  if (!child_release(&child, ready)) {
+    if (!ready) return EXIT_REFUSED;
+    abandon_files(&files);
+    return child_status(&child);
+  }
+  redirect(&files);
+  Examined examined = {request,
+                       {machine, examine(machine, &targets, files.recorder, child_wait, &child)}};
+  if (files.report)
+    print_or_rescue(request, print_examined, &examined);
+  else
+    print_examined(&examined);
+  remove_if_unwritten(&files);
+  snapshot_free(examined.patient.snapshot);
   // The exit status is the program's, so our own troubles can only be mentioned.
   Error trouble;
-  if (!recorder_close(recorder, &trouble)) print_line(stderr, "numawhy: %s", trouble.text);
-  if (fflush(stdout))
-    print_line(stderr, "numawhy: the report could not be written: %s", strerror(errno));
+  if (!recorder_close(files.recorder, &trouble)) print_line(stderr, "numawhy: %s", trouble.text);
+  if (!output_was_written(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
   return child_status(&child);
 }
 
@@ -85,11 +124,14 @@ static int examine_files(const Request *request, Error *error) {
     patients[i] = (Patient){recording_machine(hosts[i].recording), hosts[i].snapshot};
     judged &= hosts[i].snapshot != NULL;
   }
-  if (count && redirect(request, patients->machine, getpid(), error)) {
+  Files files;
+  if (count && open_files(request, patients->machine, getpid(), &files, error)) {
+    redirect(&files);
     error->text[0] = '\0';
     status = print_report(request, patients, count, &unseen) ? EXIT_FAULT
              : judged && !incomplete                         ? EXIT_SUCCESS
                                                              : EXIT_UNSEEN;
+    remove_if_unwritten(&files);
   }
   for (int i = 0; i < count; i++) {
     snapshot_free(hosts[i].snapshot);

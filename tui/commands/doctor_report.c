@@ -1,6 +1,7 @@
 #include "tui/commands/doctor_report.h"
 
 #include "engine/explain/doctor.h"
+#include "tui/commands/ending.h"
 #include "tui/panels/panel.h"
 
 #include <stdlib.h>
@@ -169,7 +170,7 @@ static void print_as_data(const Request *request, const Report *report) {
   }
   if (request->format == FORMAT_CSV) {
     csv_write(stdout, json_with_hosts(&(Report){0}, &(Finding){0}), findings);
-    fflush(stdout);
+    flush_output();
     for (int i = 0; i < report->unseen.count; i++)
       print_line(stderr, "Not seen: %s", report->unseen.lines[i].s);
     return;

@@ -1,8 +1,9 @@
 // The three commands that open the screen: the explorer, watch and replay.
-#include "tui/commands/output.h"
+#include "tui/commands/ending.h"
 #include "tui/commands/screens.h"
 
 #include "engine/workloads/executor.h"
+#include "tui/display/glyphs.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/jobs.h"
 
@@ -26,7 +27,8 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
   if (opened) terminal_close();
   for (int i = 0; i < explorer->line_count; i++) print_line(stdout, "%s", explorer->lines[i]);
   explorer_free(explorer);
-  int status = recorder_close(recorder, error) && controller ? EXIT_SUCCESS : EXIT_REFUSED;
+  if (!controller) recorder_abandon(recorder);
+  int status = controller && recorder_close(recorder, error) ? EXIT_SUCCESS : EXIT_REFUSED;
   // The engine is deep in a library call, and the user has asked to leave.
   if (!stopped) _exit(conclude(request, status, error));
   return status;

@@ -1,7 +1,6 @@
 // The files and processes that a request names.
 #include "tui/commands/command.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,7 +43,6 @@ bool request_recorder(const Request *request, const Machine *machine, int pid, R
                       Error *error) {
   *recorder = NULL;
   if (!request->given[OPTION_RECORD]) return true;
-  signal(SIGXFSZ, SIG_IGN); // a file size limit is then an error like a full disk
   const char *path = request_path(request, OPTION_RECORD, machine, pid, error);
   *recorder = path ? recorder_open(path, request->given[OPTION_FORCE], machine, error) : NULL;
   return *recorder;

@@ -1,9 +1,7 @@
 #include "tui/commands/output.h"
 
-#include "engine/runtime/ranks.h"
 #include "tui/panels/panel.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -90,14 +88,4 @@ void print_explanation(const Snapshot *snapshot) {
     print_line(stdout, "TRY  %s", explanation_advice(explanation, true).s);
   for (int i = 0; i < snapshot->notes.count; i++)
     print_line(stdout, "NOTE %s", snapshot->notes.lines[i].s);
-}
-
-int conclude(const Request *request, int status, Error *error) {
-  if ((fflush(stdout) || ferror(stdout)) && status != EXIT_REFUSED && !request->program) {
-    error_set(error, "the output could not be written: %s", strerror(errno));
-    status = EXIT_REFUSED;
-  }
-  if (status >= EXIT_REFUSED) ranks()->give_up(status, error->text);
-  if (status >= EXIT_REFUSED && error->text[0]) print_line(stderr, "numawhy: %s", error->text);
-  return status;
 }

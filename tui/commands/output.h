@@ -26,6 +26,3 @@ void print_map(const Request *request, const Machine *machine, const Snapshot *s
 void print_ceilings(const Snapshot *snapshot);
 // The WHY, TRY and NOTE lines.
 void print_explanation(const Snapshot *snapshot);
-
-// Ends a command's output, with its error if it has one. Returns the exit status.
-int conclude(const Request *request, int status, Error *error);

@@ -3,65 +3,108 @@
 #include "engine/runtime/ranks.h"
 #include "engine/studies/job.h"
 #include "tui/commands/doctor_report.h"
+#include "tui/commands/ending.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 enum { MOST_ROUNDS = 1000 };
+static const double patience_seconds = 0.5; // with an engine that was asked to stop
 
-typedef struct {
+// The run under way. Under MPI another thread may have to end it, so the results' lock guards all.
+static struct {
+  const Request *request; // NULL unless there is something to report
+  const Machine *machine;
   const Sweep *sweep;
+  Results results;
   Recorder *recorder;
-  Findings told; // of the ranks' placement
+  Findings told;  // of the ranks' placement
+  double give_up; // the time at which an interrupted engine is no longer waited for, or 0
+} current = {.results.lock = PTHREAD_MUTEX_INITIALIZER};
 
-} Audience;
-
-static atomic_bool interrupted;
-static volatile sig_atomic_t interruption;
-
-// A batch job's time limit must not take the results with it. A second signal ends it at once.
-static void on_interruption(int number) {
-  interruption = number;
-  interrupted = true;
+static int result_count(void) {
+  int count = 0;
+  while (count < current.sweep->combinations && current.results.list[count]) count++;
+  return count;
 }
 
-static void warn_of_placement(Audience *audience, const Findings *findings) {
+static void print_current(const void *unused) {
+  (void)unused;
+  print_results(current.request, current.machine, current.sweep, current.results.list,
+                result_count());
+}
+
+// Closes the recording, and prints whatever was measured. False if the recording is not whole.
+static bool report(Error *error) {
+  print_progress("");
+  bool whole = true;
+  if (result_count()) {
+    whole = recorder_close(current.recorder, error);
+    print_or_rescue(current.request, print_current, NULL);
+  } else {
+    recorder_abandon(current.recorder);
+  }
+  current.request = NULL;
+  return whole;
+}
+
+static void describe_interruption(Error *error) {
+  error_set(error, "%d of %d measurements were finished", current.results.finished,
+            current.sweep->rounds * current.sweep->combinations);
+}
+
+void run_report_early(void) {
+  Error trouble;
+  pthread_mutex_lock(&current.results.lock); // for good
+  if (!current.request) return;
+  if (!report(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
+  if (!output_was_written(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
+}
+
+// One call of a BLAS library can take minutes, and a scheduler's SIGKILL follows in seconds.
+static void leave_if_overdue(void) {
+  if (current.give_up == 0) current.give_up = clock_now() + patience_seconds;
+  if (clock_now() < current.give_up) return;
+  const Request *request = current.request;
+  Error error;
+  describe_interruption(&error);
+  report(&error);
+  _exit(conclude(request, EXIT_REFUSED, &error));
+}
+
+static void warn_of_placement(const Findings *findings) {
   for (const Finding *finding = findings->list; finding < findings->list + findings->count;
        finding++) {
-    if (findings_match(&audience->told, finding) || !findings_add(&audience->told, finding))
-      continue;
+    if (findings_match(&current.told, finding) || !findings_add(&current.told, finding)) continue;
     print_line(stderr, "numawhy: %s %s, in the ranks' placement", finding->fault ? "FAULT" : "NOTE",
                rule_names[finding->rule]);
     print_grounds(stderr, finding, "");
   }
 }
 
-static void on_progress(void *context, int done, const Snapshot *snapshot) {
-  Audience *audience = context;
-  if (snapshot->phase == PHASE_PLANNED) {
-    warn_of_placement(audience, &snapshot->findings);
-    return;
-  }
-  recorder_add(audience->recorder, snapshot);
-
-  int all = audience->sweep->rounds * audience->sweep->combinations;
+static void show_progress(int done, const Snapshot *snapshot) {
+  int all = current.sweep->rounds * current.sweep->combinations;
   Text line = all > 1 ? text("%d of %d: ", done + 1, all) : (Text){""};
   text_add(&line, "%s", snapshot->phase == PHASE_PREPARING ? snapshot->status.s : "measuring");
   if (!isnan(snapshot->progress)) text_add(&line, " %s", percent_text(snapshot->progress).s);
   print_progress(line.s);
 }
 
-static void catch_interruptions(void) {
-  static const int signals[] = {SIGINT, SIGTERM};
-  for (int i = 0; i < COUNT_OF(signals); i++)
-    if (signal(signals[i], SIG_IGN) != SIG_IGN)
-      sigaction(signals[i],
-                &(struct sigaction){.sa_handler = on_interruption,
-                                    .sa_flags = (int)SA_RESETHAND | SA_RESTART},
-                NULL);
+static void on_progress(void *unused, int done, const Snapshot *snapshot) {
+  (void)unused;
+  pthread_mutex_lock(&current.results.lock);
+  if (signals_pending() && rank_count() == 1) {
+    leave_if_overdue();
+  } else if (snapshot->phase == PHASE_PLANNED) {
+    warn_of_placement(&snapshot->findings);
+  } else {
+    recorder_add(current.recorder, snapshot);
+    show_progress(done, snapshot);
+  }
+  pthread_mutex_unlock(&current.results.lock);
 }
 
 static bool read_sweep(const Request *request, Sweep *sweep, Error *error) {
@@ -89,29 +132,40 @@ static void warn_of_unused_knobs(const Sweep *sweep) {
                  knobs[knob].name);
 }
 
-static int measure(const Request *request, const Machine *machine, Sweep *sweep, Error *error) {
-  Audience audience = {sweep};
+static bool begin_report(const Request *request, const Machine *machine, Error *error) {
+  pthread_mutex_lock(&current.results.lock);
+  bool ready = request_recorder(request, machine, getpid(), &current.recorder, error);
+  if (ready) current.request = request;
+  current.machine = machine;
+  pthread_mutex_unlock(&current.results.lock);
+  if (ready) warn_of_unused_knobs(current.sweep);
+  return ready;
+}
+
+static int measure(const Request *request, const Machine *machine, const Sweep *sweep,
+                   Error *error) {
+  static const atomic_bool never; // ranks could not stop at the same step: rank 0 ends them all
+  const atomic_bool *interrupted = signals_defer();
   bool speaks = !rank_index();
-  if (speaks && !request_recorder(request, machine, getpid(), &audience.recorder, error))
-    return EXIT_REFUSED;
-  Snapshot **results = allocate(sweep->combinations, sizeof(Snapshot *));
-  if (speaks) warn_of_unused_knobs(sweep);
-  if (rank_count() == 1) catch_interruptions(); // ranks could not stop at the same step
-  bool finished = sweep_run(machine, sweep, &interrupted, results, speaks ? on_progress : NULL,
-                            &audience, error);
-  free(audience.told.list);
-  int status = recorder_close(audience.recorder, error) && finished ? EXIT_SUCCESS : EXIT_REFUSED;
-  print_progress("");
-  int count = 0;
-  while (count < sweep->combinations && results[count]) count++;
-  if (count && speaks)
-    print_results(request, machine, sweep, results, count); // what was measured is not lost
-  for (int i = 0; i < count; i++) {
-    if (!status && !results[i]->verified) status = EXIT_FAILED_CHECK;
+  Snapshot **results = current.results.list = allocate(sweep->combinations, sizeof(Snapshot *));
+  current.sweep = sweep;
+  bool good = (!speaks || begin_report(request, machine, error)) &&
+              sweep_run(machine, sweep, rank_count() == 1 ? interrupted : &never, &current.results,
+                        speaks ? on_progress : NULL, NULL, error);
+  pthread_mutex_lock(&current.results.lock);
+  if (good && current.results.finished < sweep->rounds * sweep->combinations) {
+    describe_interruption(error);
+    good = false;
+  }
+  if (current.request) good &= report(good ? error : &(Error){""});
+  pthread_mutex_unlock(&current.results.lock);
+  int status = good ? EXIT_SUCCESS : EXIT_REFUSED;
+  for (int i = 0; i < sweep->combinations; i++) {
+    if (good && !results[i]->verified) status = EXIT_FAILED_CHECK;
     snapshot_free(results[i]);
   }
   free(results);
-  if (interrupted && !fflush(stdout)) raise(interruption);
+  free(current.told.list);
   return status;
 }
 

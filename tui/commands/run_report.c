@@ -74,15 +74,20 @@ static void print_one(const Request *request, const Machine *machine, const Snap
   print_explanation(result);
 }
 
-static Text axis_cells(const Sweep *sweep, const Snapshot *result) {
-  Text cells = {""};
-  for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
-    int width = text_width(knobs[axis->knob].name);
-    for (int i = 0; i < axis->count; i++) width = MAX(width, text_width(axis->values[i]));
-    text_add(&cells, "%-*s  ", width,
-             result ? settings_get(&result->asked, axis->knob) : knobs[axis->knob].name);
+static int axis_width(const Axis *axis) {
+  int width = text_width(knobs[axis->knob].name);
+  for (int i = 0; i < axis->count; i++) width = MAX(width, text_width(axis->values[i]));
+  return width;
+}
+
+// Begins a line with a result's values of the swept knobs; without a result, with their names.
+static void print_axis_cells(const Sweep *sweep, const int *widths, const Snapshot *result) {
+  for (int i = 0; i < sweep->axis_count; i++) {
+    KnobId knob = sweep->axes[i].knob;
+    const char *cell = result ? settings_get(&result->asked, knob) : knobs[knob].name;
+    print_text(stdout, cell);
+    printf("%*s", MAX(widths[i] - text_width(cell), 0) + 2, "");
   }
-  return cells;
 }
 
 static Text matrix_cells(const Snapshot *result) {
@@ -93,11 +98,17 @@ static Text matrix_cells(const Snapshot *result) {
               solver->converged ? text("%.6g", solver->charge).s : "");
 }
 
-static bool noted_before(Snapshot *const *results, int count, const char *note) {
-  for (int i = 0; i < count; i++)
-    for (int line = 0; line < results[i]->notes.count; line++)
-      if (!strcmp(results[i]->notes.lines[line].s, note)) return true;
-  return false;
+// Each only once.
+static void print_notes(Snapshot *const *results, int count) {
+  json_t *printed = json_object(); // as a set
+  for (int i = 0; i < count; i++) {
+    for (int line = 0; line < results[i]->notes.count; line++) {
+      const char *note = results[i]->notes.lines[line].s;
+      if (!json_object_get(printed, note)) print_line(stdout, "NOTE %s", note);
+      json_object_set_new_nocheck(printed, note, json_true());
+    }
+  }
+  json_decref(printed);
 }
 
 static void print_table(const Sweep *sweep, Snapshot *const *results, int count) {
@@ -113,21 +124,20 @@ static void print_table(const Sweep *sweep, Snapshot *const *results, int count)
   putchar('\n');
   bool matrices = false;
   for (int i = 0; i < count; i++) matrices |= results[i]->matrix.panels > 0;
-  print_line(stdout, "%s%7s %8s %7s %8s %6s  %swhy", axis_cells(sweep, NULL).s, "GB/s", "GFLOP/s",
-             "spread", "step", "local",
+  int widths[KNOB_COUNT] = {0};
+  for (int i = 0; i < sweep->axis_count; i++) widths[i] = axis_width(&sweep->axes[i]);
+  print_axis_cells(sweep, widths, NULL);
+  print_line(stdout, "%7s %8s %7s %8s %6s  %swhy", "GB/s", "GFLOP/s", "spread", "step", "local",
              matrices ? "    data    error  iterations     charge  " : "");
   for (int i = 0; i < count; i++) {
     const Snapshot *result = results[i];
-    print_line(stdout, "%s%7s %8s %7s %8s %6s  %s%s", axis_cells(sweep, result).s,
-               figure_text(result->rates.gbs).s, figure_text(result->rates.gflops).s,
-               percent_text(result->rates.spread).s, seconds_text(result->rates.step_seconds).s,
-               percent_text(result->local).s, matrices ? matrix_cells(result).s : "",
-               result->explanation.why.s);
+    print_axis_cells(sweep, widths, result);
+    print_line(stdout, "%7s %8s %7s %8s %6s  %s%s", figure_text(result->rates.gbs).s,
+               figure_text(result->rates.gflops).s, percent_text(result->rates.spread).s,
+               seconds_text(result->rates.step_seconds).s, percent_text(result->local).s,
+               matrices ? matrix_cells(result).s : "", result->explanation.why.s);
   }
-  for (int i = 0; i < count; i++)
-    for (const Text *note = results[i]->notes.lines;
-         note < results[i]->notes.lines + results[i]->notes.count; note++)
-      if (!noted_before(results, i, note->s)) print_line(stdout, "NOTE %s", note->s);
+  print_notes(results, count);
 }
 
 static void print_comparison(const Request *request, const Machine *machine, const Sweep *sweep,
@@ -162,17 +172,8 @@ void print_results(const Request *request, const Machine *machine, const Sweep *
     if (sweep->axis_count) print_comparison(request, machine, sweep, results, count);
     return;
   }
-  json_t *list = json_array();
-  for (int i = 0; i < count; i++) {
-    json_t *result = json_of_result(machine, results[i]);
-    json_array_append_new(list, request->format == FORMAT_CSV ? csv_row_of_result(result) : result);
-  }
-  if (request->format == FORMAT_CSV) {
-    csv_write(stdout, json_object(), list);
-    return;
-  }
-  json_t *document = json_document("run", machine);
-  json_add_gpus(document, machine, results[count - 1]);
-  json_object_set_new(document, "results", list);
-  print_json(document);
+  if (request->format == FORMAT_CSV)
+    csv_write_results(stdout, machine, results, count);
+  else
+    json_write_results(stdout, machine, results, count);
 }

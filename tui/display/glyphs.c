@@ -1,5 +1,8 @@
 #include "tui/display/glyphs.h"
 
+#include "engine/base/basics.h"
+
+#include <ctype.h>
 #include <iconv.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -7,14 +10,40 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONGEST_SPELLING = 4 };
+
+static const wchar_t drawn[] = L"─│╭╮╰╯┬┴·●◐◆○◌█▉▊▋▌▍▎▏▇▆▅▄▃▂▁▀░▸✓✗×÷±…←→↑↓┤┆┼≈▒▓≤■├";
+static const char typed[] = "-|++++++.@%R*z#####..|###==__#.>vXx/~~<>^v|:+~:+<G+";
+_Static_assert(sizeof drawn / sizeof *drawn == sizeof typed, "one stand-in for each glyph");
+
 static bool only_ascii;
 
 void glyphs_choose(bool ascii) {
   setlocale(LC_CTYPE, ""); // and no more: numbers keep their decimal point
-  only_ascii = ascii || strcmp(nl_langinfo(CODESET), "UTF-8") != 0;
+  bool utf8 = !strcmp(nl_langinfo(CODESET), "UTF-8");
+  // The user's locale has told what the terminal shows. It must not say how words compare: in
+  // Turkish, I is not the capital of i.
+  if (!setlocale(LC_CTYPE, "C.UTF-8") && (!utf8 || tolower('I') != 'i')) {
+    setlocale(LC_CTYPE, "C");
+    utf8 = false;
+  }
+  only_ascii = ascii || !utf8;
 }
 
 bool glyphs_are_ascii(void) { return only_ascii; }
+
+// As "e" for é and "ss" for ß, or else "?". Returns the count.
+static int spell_in_ascii(wchar_t glyph, wchar_t *glyphs, int most) {
+  static iconv_t converter;
+  if (!converter) converter = iconv_open("ASCII//TRANSLIT", "WCHAR_T");
+  char spelling[LONGEST_SPELLING], *in = (char *)&glyph, *out = spelling;
+  size_t in_left = sizeof glyph, out_left = sizeof spelling;
+  bool spelt = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+  if (!spelt) spelling[0] = '?';
+  int count = MIN(spelt ? (int)(out - spelling) : 1, most);
+  for (int i = 0; i < count; i++) glyphs[i] = (unsigned char)spelling[i];
+  return count;
+}
 
 int glyphs_decode(const char *string, wchar_t *glyphs, int most) {
   static iconv_t converter;
@@ -23,19 +52,23 @@ int glyphs_decode(const char *string, wchar_t *glyphs, int most) {
   size_t in_left = strlen(string), out_left = (size_t)most * sizeof *glyphs;
   iconv(converter, &in, &in_left, &out, &out_left);
   int count = (int)((wchar_t *)out - glyphs);
-  for (int i = 0; i < count; i++) {
-    if (glyphs[i] < L' ' || (glyphs[i] >= 0x7f && glyphs[i] < 0xa0)) glyphs[i] = L'?';
-    if (only_ascii || wcwidth(glyphs[i]) != 2 || count == most) continue;
-    wmemmove(glyphs + i + 1, glyphs + i, (size_t)(count++ - i));
-    glyphs[++i] = SECOND_HALF;
+  for (int i = 0, length; i < count; i += length) {
+    wchar_t shown[LONGEST_SPELLING] = {glyphs[i], SECOND_HALF};
+    length = 1;
+    if (glyphs[i] < L' ' || (glyphs[i] >= 0x7f && glyphs[i] < 0xa0))
+      shown[0] = L'?';
+    else if (only_ascii && glyphs[i] > 0x7f && !wcschr(drawn, glyphs[i]))
+      length = spell_in_ascii(glyphs[i], shown, most - count + 1);
+    else if (!only_ascii && wcwidth(glyphs[i]) == 2 && count < most)
+      length = 2;
+    if (length != 1) wmemmove(glyphs + i + length, glyphs + i + 1, (size_t)(count - i - 1));
+    wmemcpy(glyphs + i, shown, (size_t)length);
+    count += length - 1;
   }
   return count;
 }
 
 wchar_t glyph_shown(wchar_t glyph, wchar_t next) {
-  static const wchar_t drawn[] = L"─│╭╮╰╯┬┴·●◐◆○◌█▉▊▋▌▍▎▏▇▆▅▄▃▂▁▀░▸✓✗×÷±…←→↑↓┤┆┼≈▒▓≤■├";
-  static const char typed[] = "-|++++++.@%R*z#####..|###==__#.>vXx/~~<>^v|:+~:+<G+";
-  _Static_assert(sizeof drawn / sizeof *drawn == sizeof typed, "one stand-in for each glyph");
   if (glyph == SECOND_HALF) return L' '; // its first half was drawn over
   if (glyph < 0x7f) return glyph;
   if (!only_ascii && wcwidth(glyph) == 2) return next == SECOND_HALF ? glyph : L' ';
@@ -44,19 +77,24 @@ wchar_t glyph_shown(wchar_t glyph, wchar_t next) {
   return known ? (wchar_t)typed[known - drawn] : L'?';
 }
 
+void print_text(FILE *out, const char *string) {
+  int most = LONGEST_SPELLING * (int)strlen(string);
+  wchar_t *glyphs = allocate(most + 1, sizeof *glyphs);
+  int count = glyphs_decode(string, glyphs, most);
+  for (int i = 0; i < count; i++)
+    if (glyphs[i] != SECOND_HALF)
+      fprintf(out, "%lc", (wint_t)glyph_shown(glyphs[i], glyphs[i + 1]));
+  free(glyphs);
+}
+
 void print_line(FILE *out, const char *format, ...) {
   char *line;
   va_list arguments;
   va_start(arguments, format);
   int length = vasprintf(&line, format, arguments);
   va_end(arguments);
-  if (length < 0) return;
-  wchar_t *glyphs = calloc((size_t)length + 1, sizeof *glyphs);
-  int count = glyphs ? glyphs_decode(line, glyphs, length) : 0;
-  for (int i = 0; i < count; i++)
-    if (glyphs[i] != SECOND_HALF)
-      fprintf(out, "%lc", (wint_t)glyph_shown(glyphs[i], glyphs[i + 1]));
+  if (length < 0) out_of_memory();
+  print_text(out, line);
   fputc('\n', out);
-  free(glyphs);
   free(line);
 }

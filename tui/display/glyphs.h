@@ -12,10 +12,13 @@ bool glyphs_are_ascii(void);
 // Follows a glyph that is two columns wide, so that there is one glyph for each column.
 #define SECOND_HALF L'\1'
 
-// Drops what is not UTF-8, and turns control characters into '?'. Returns the count.
+// Drops what is not UTF-8, and turns control characters into '?'. In ASCII, é becomes e.
+// Returns the count.
 int glyphs_decode(const char *string, wchar_t *glyphs, int most);
 // What stands for a glyph on this terminal: always printable, and wide only if `next` is its half.
 wchar_t glyph_shown(wchar_t glyph, wchar_t next);
 
-// Prints a line, which may hold outside text, and its newline.
+// Prints what may hold outside text.
+void print_text(FILE *out, const char *string);
+// The same, formatted, and a newline.
 __attribute__((format(printf, 2, 3))) void print_line(FILE *out, const char *format, ...);

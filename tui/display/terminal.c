@@ -1,5 +1,7 @@
 #include "tui/display/terminal.h"
 
+#include "tui/display/signals.h"
+
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
 #include <poll.h>
@@ -10,22 +12,21 @@
 #include <termios.h>
 #include <unistd.h>
 
-static const int ending_signals[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+enum { ESCAPE_DELAY_MS = 25, STALL_MS = 100 };
 
 static SCREEN *screen;
 static attr_t role_attributes[ROLE_COUNT];
-static volatile sig_atomic_t ending_signal, asked_to_suspend;
+static volatile sig_atomic_t asked_to_suspend;
 static bool hung_up;
 
-// For the crash handler, which may not call curses.
+// For a signal's handler, which may not call curses.
 static struct termios shell_modes;
 static Text farewell;
-static struct sigaction crash_actions[NSIG];
 
-static void on_ending(int number) {
-  ending_signal = number;
-  alarm(1); // a terminal that has stalled must not keep the workers alive
+static void restore_without_curses(void) {
+  tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
+  bool takes_more = poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, STALL_MS) > 0;
+  if (takes_more && write(STDOUT_FILENO, farewell.s, strlen(farewell.s)) < 0) farewell.s[0] = '\0';
 }
 
 // Curses has a handler of its own for this, but that one draws in the midst of other code.
@@ -35,17 +36,13 @@ static void suspend(void) {
   struct sigaction ours;
   asked_to_suspend = 0;
   endwin();
+  signals_guard_terminal(NULL);
   sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
   raise(SIGTSTP);
   sigaction(SIGTSTP, &ours, NULL);
+  if (signals_pending()) return; // woken only to end: the terminal is still the shell's
+  signals_guard_terminal(restore_without_curses);
   refresh();
-}
-
-static void on_crash(int number) {
-  tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
-  if (write(STDOUT_FILENO, farewell.s, strlen(farewell.s)) < 0) farewell.s[0] = '\0';
-  sigaction(number, &crash_actions[number], NULL);
-  raise(number);
 }
 
 static const char *capability(const char *name) {
@@ -79,33 +76,29 @@ bool terminal_open(const Theme *theme, Error *error) {
   unsetenv("LINES"); // with these set, curses keeps its size through a resize
   unsetenv("COLUMNS");
   tcgetattr(STDIN_FILENO, &shell_modes);
-  for (int i = 0; i < COUNT_OF(ending_signals); i++)
-    sigaction(ending_signals[i], &(struct sigaction){.sa_handler = on_ending}, NULL);
+  signals_defer();
   if (signal(SIGTSTP, on_suspend) == SIG_IGN) signal(SIGTSTP, SIG_IGN);
   screen = start_curses();
   if (!screen)
     return fail(error,
                 "no terminal description was found, not even vt100's (install ncurses-base)");
-  farewell = text("\033[0m%s%s%s", capability("rmkx"), capability("cnorm"), capability("rmcup"));
-  for (int i = 0; i < COUNT_OF(crash_signals); i++)
-    sigaction(crash_signals[i], &(struct sigaction){.sa_handler = on_crash},
-              &crash_actions[crash_signals[i]]);
+  farewell =
+      text("\033[0m\r\n%s%s%s", capability("rmkx"), capability("cnorm"), capability("rmcup"));
+  signals_guard_terminal(restore_without_curses);
   cbreak();
   noecho();
   keypad(stdscr, TRUE);
   nodelay(stdscr, TRUE);
-  set_escdelay(25);
+  set_escdelay(ESCAPE_DELAY_MS);
   curs_set(0);
   adopt_theme(theme);
   return true;
 }
 
 void terminal_close(void) {
-  endwin();
+  if (!isendwin()) endwin();
+  signals_guard_terminal(NULL);
   delscreen(screen);
-  if (!ending_signal) return;
-  signal(ending_signal, SIG_DFL);
-  raise(ending_signal);
 }
 
 Canvas terminal_canvas(void) { return canvas_create(COLS, LINES); }
@@ -130,9 +123,35 @@ void terminal_show(const Canvas *canvas) {
   refresh();
 }
 
+// After an escape that curses did not match. Terminals agree on these keys, whatever TERM says, and
+// the sequence of any other key must not pass for several presses. INPUT_NONE for such a one.
+static int read_sequence(void) {
+  static const struct {
+    const char *body;
+    int key;
+  } keys[] = {{"A", INPUT_UP},       {"B", INPUT_DOWN},     {"C", INPUT_RIGHT},
+              {"D", INPUT_LEFT},     {"5~", INPUT_PAGE_UP}, {"6~", INPUT_PAGE_DOWN},
+              {"Z", INPUT_BACK_TAB}, {"M", INPUT_ENTER}};
+  int byte = getch();
+  if (byte != '[' && byte != 'O') {
+    if (byte != ERR) ungetch(byte);
+    return INPUT_ESCAPE;
+  }
+  Text body = {""};
+  timeout(ESCAPE_DELAY_MS);
+  do { // up to the final byte; the Linux console's F1 is ESC [ [ A
+    byte = getch();
+    if (byte >= ' ' && byte <= '~') text_add(&body, "%c", byte);
+  } while ((byte >= ' ' && byte < '@') || (byte == '[' && !body.s[1]));
+  nodelay(stdscr, TRUE);
+  for (int i = 0; i < COUNT_OF(keys); i++)
+    if (!strcmp(body.s, keys[i].body)) return keys[i].key;
+  return INPUT_NONE;
+}
+
 int terminal_read(void) {
   if (asked_to_suspend) suspend();
-  if (ending_signal || hung_up) return INPUT_END;
+  if (signals_pending() || hung_up) return INPUT_END;
   for (int key; (key = getch()) != ERR;) {
     switch (key) {
     case KEY_UP: return INPUT_UP;
@@ -145,6 +164,10 @@ int terminal_read(void) {
     case KEY_ENTER: return INPUT_ENTER;
     case KEY_BACKSPACE:
     case '\b': return INPUT_BACKSPACE;
+    case INPUT_ESCAPE:
+      key = read_sequence();
+      if (key != INPUT_NONE) return key;
+      break;
     case KEY_RESIZE: // a window that shrank and grew back has its old size, but not its old text
     case '\f': clearok(curscr, TRUE); break;
     default:
@@ -156,7 +179,7 @@ int terminal_read(void) {
 
 void terminal_wait(int descriptor, int longest_milliseconds) {
   struct pollfd watched[] = {{STDIN_FILENO, POLLIN, 0}, {descriptor, POLLIN, 0}};
-  if (!ending_signal && !asked_to_suspend) poll(watched, 2, longest_milliseconds);
+  if (!signals_pending() && !asked_to_suspend) poll(watched, 2, longest_milliseconds);
   // After a hang-up getch fails at once and for ever, and SIGHUP may never come.
   hung_up = watched[0].revents & (POLLHUP | POLLERR | POLLNVAL);
 }

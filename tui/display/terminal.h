@@ -20,8 +20,8 @@ enum {
   INPUT_END,  // a hang-up, or a signal to end
 };
 
+// From here on the signals to end are deferred.
 bool terminal_open(const Theme *theme, Error *error);
-// If a signal asked for the end, this ends the process with it.
 void terminal_close(void);
 
 // A blank one of the terminal's present size.

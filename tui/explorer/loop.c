@@ -52,6 +52,8 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
     if (snapshot) explorer_receive(explorer, snapshot);
     if (posted != scene->trial) post(explorer, controller);
     posted = scene->trial;
+    if (scene->recording && !recorder_is_writing(recorder))
+      scene->message = text("The recording has stopped: its file cannot be written.");
     scene->recording = recorder_is_writing(recorder);
     scene->age = scene->snapshot->process_count ? clock_now() - scene->snapshot->time : 0;
     show(scene);

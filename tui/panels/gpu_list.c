@@ -33,7 +33,8 @@ static void draw_readings(const GpuView *gpu, Area *line, Style style) {
 static void draw_gpu(const Scene *scene, const GpuView *gpu, Area line) {
   bool ours = gpu == gpu_in_use(scene->snapshot);
   if (!isnan(gpu->bytes)) draw_readings(gpu, &line, ours ? ROLE_LOCAL : ROLE_OTHER);
-  int x = draw(line, 0, 0, node_style(gpu->node), "%lc node %s", (wint_t)GPU_GLYPH,
+  draw_glyph(line, 0, 0, node_style(gpu->node), GPU_GLYPH);
+  int x = draw(line, 1, 0, node_style(gpu->node), " node %s",
                gpu->node < 0 ? "?" : text("%d", scene->machine->nodes[gpu->node].id).s);
   if (ours) draw_glyph(line, x + 1, 0, ROLE_LOCAL, L'▸');
   const char *name = gpu->name;

@@ -153,6 +153,7 @@ static void draw_table(const Scene *scene, Area area) {
   const Axis *rows = swept->sweep.axes, *columns = rows + 1;
   int best = fastest(swept, -1), label = 14,
       width = MIN((area.width - label) / columns->count, CELL_WIDTH);
+  double highest = highest_rate(swept);
   draw(area, 0, 0, ROLE_DIM, "%s", headline_unit(workload_of(swept)));
   for (int i = 0; i < swept->sweep.combinations; i++) {
     int row = i / columns->count, column = i % columns->count;
@@ -165,7 +166,7 @@ static void draw_table(const Scene *scene, Area area) {
     draw_right(cells, 6, 1 + row, i == best ? figure_style(scene) : ROLE_TEXT, "%s",
                figure_text(rate_at(swept, i)).s);
     draw_bar(cells, 7, 1 + row, cells.width - 7, i == best ? figure_style(scene) : ROLE_EARLIER,
-             rate_at(swept, i) / highest_rate(swept));
+             rate_at(swept, i) / highest);
   }
 }
 
