@@ -1,29 +1,34 @@
 #include "engine/snapshot/recording.h"
 
+#include "engine/base/file.h"
 #include "engine/snapshot/stored.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-enum { LINE_LIMIT = 64 * MIB };
+// The file is read, not mapped, and opened anew for each snapshot: it may be rewritten at any time,
+// and a job may have more recordings than we may have descriptors.
+
+enum {
+  LINE_LIMIT = 64 * MIB,
+  MOST_RECORDS = 1000000,
+  MOST_VALUES = 8000000,
+  MOST_DAMAGED_LINES = 1000
+};
+static const double latest_time = 1e15;
 
 typedef struct {
-  const char *begin;
-  size_t length;
+  int64_t begin, length;
   int number;
   double time;
+  bool damaged;
 } Line;
 
 struct Recording {
   const char *path;
-  char *content;
-  size_t size;
   Machine *machine;
   double epoch;
   Line *lines; // of the snapshots
@@ -31,30 +36,87 @@ struct Recording {
   bool cut;
 };
 
-// Steps to the next line that is not blank. False at the end.
-static bool next_line(const Recording *recording, Line *line) {
-  const char *end = recording->content + recording->size, *at = line->begin + line->length;
-  for (; at < end && strchr(" \t\r\n", *at); at++)
-    line->number += *at == '\n'; // and NUL, which a crash can leave
-  size_t most = MIN((size_t)(end - at), (size_t)LINE_LIMIT + 1);
-  const char *newline = memchr(at, '\n', most);
-  *line = (Line){at, newline ? (size_t)(newline - at) : most, line->number};
-  return at < end;
+// Goes through the file once, a block at a time.
+typedef struct {
+  int descriptor;
+  int64_t at;        // in the file
+  size_t used, size; // of the block
+  int failure;       // an error number
+  Line line;
+  char start[48]; // of that line
+  bool ended;     // by a newline
+  char block[64 * KIB];
+} Scan;
+
+static bool has_more(Scan *scan) {
+  if (scan->used < scan->size) return true;
+  ssize_t got = pread(scan->descriptor, scan->block, sizeof scan->block, scan->at);
+  if (got < 0) scan->failure = errno;
+  scan->used = 0;
+  scan->size = (size_t)MAX(got, 0);
+  return got > 0;
 }
 
-static json_t *parse(const Line *line, Error *error) {
-  json_error_t cause;
+static void advance(Scan *scan, size_t bytes) {
+  scan->used += bytes;
+  scan->at += (int64_t)bytes;
+}
+
+// Steps to the next line that is not blank, and gives up on one past the limit. False at the end.
+static bool next_line(Scan *scan) {
+  Line *line = &scan->line;
+  // strchr also finds NUL, which a crash can leave.
+  for (int64_t limit = scan->at + LINE_LIMIT;
+       scan->at < limit && has_more(scan) && strchr(" \t\r\n", scan->block[scan->used]);
+       advance(scan, 1))
+    line->number += scan->block[scan->used] == '\n';
+  *line = (Line){.begin = scan->at, .number = line->number};
+  memset(scan->start, 0, sizeof scan->start);
+  for (scan->ended = false; !scan->ended && line->length <= LINE_LIMIT && has_more(scan);) {
+    const char *part = scan->block + scan->used,
+               *newline = memchr(part, '\n', scan->size - scan->used);
+    size_t length = newline ? (size_t)(newline - part) : scan->size - scan->used,
+           kept = MIN((size_t)line->length, sizeof scan->start - 1);
+    memcpy(scan->start + kept, part, MIN(length, sizeof scan->start - 1 - kept));
+    line->length += (int64_t)length;
+    scan->ended = newline;
+    advance(scan, length);
+  }
+  return line->length || scan->ended;
+}
+
+// The parser spends hundreds of bytes on each "{}," so the line's length is no bound on its memory.
+static bool has_too_many_values(const char *bytes, int64_t length) {
+  int records = 0, values = 0;
+  for (int64_t i = 0; i < length; i++) {
+    records += bytes[i] == '{' || bytes[i] == '[';
+    values += bytes[i] == ',';
+  }
+  return records > MOST_RECORDS || values > MOST_VALUES;
+}
+
+static json_t *parse(int descriptor, const Line *line, Error *error) {
   if (line->length > LINE_LIMIT) {
     error_set(error, "longer than the limit of %s", bytes_text(LINE_LIMIT).s);
     return NULL;
   }
-  json_t *value = json_loadb(line->begin, line->length, 0, &cause);
-  if (!value) error_set(error, "not JSON: %s", cause.text);
+  char *bytes = reallocate(NULL, line->length, 1);
+  ssize_t got = pread(descriptor, bytes, (size_t)line->length, line->begin);
+  json_t *value = NULL;
+  json_error_t cause;
+  if (got < 0)
+    error_set(error, "%s", strerror(errno));
+  else if (has_too_many_values(bytes, got))
+    error_set(error, "it has more values than any snapshot");
+  else if (!(value = json_loadb(bytes, (size_t)got, 0, &cause)))
+    error_set(error, "not JSON: %s", cause.text);
+  free(bytes);
   return value;
 }
 
-static bool read_header(Recording *recording, const Line *line, Error *error) {
-  json_t *header = parse(line, error);
+static bool read_header(Recording *recording, const Scan *scan, Error *error) {
+  const Line *line = &scan->line;
+  json_t *header = parse(scan->descriptor, line, error);
   const char *kind = json_string_value(json_object_get(header, "kind"));
   json_int_t format = json_integer_value(json_object_get(header, "format"));
   recording->epoch = json_number_value(json_object_get(header, "epoch"));
@@ -65,6 +127,8 @@ static bool read_header(Recording *recording, const Line *line, Error *error) {
               error->text);
   else if (format != JSON_FORMAT)
     error_set(error, "its format is %lld, and this version reads format %d", format, JSON_FORMAT);
+  else if (fabs(recording->epoch) >= latest_time)
+    error_set(error, "its epoch is out of range");
   else
     recording->machine = machine_restore(json_object_get(header, "machine"), error);
   json_decref(header);
@@ -72,73 +136,62 @@ static bool read_header(Recording *recording, const Line *line, Error *error) {
 }
 
 // The time comes first as we write it, which spares parsing hours of snapshots to open them.
-static bool read_time(const Recording *recording, Line *line, Error *error) {
+static bool read_time(Scan *scan, Error *error) {
   static const char start[] = "{\"time\":";
-  bool last = line->begin + line->length == recording->content + recording->size;
-  if (!last && line->length <= LINE_LIMIT &&
-      !strncmp(line->begin, start, MIN(line->length + 1, strlen(start)))) {
-    line->time = strtod(
-        text("%.*s", (int)MIN(line->length - strlen(start), 40), line->begin + strlen(start)).s,
-        NULL);
-    return fabs(line->time) < 1e15 || fail(error, "its time is out of range");
+  Line *line = &scan->line;
+  if (scan->ended && !strncmp(scan->start, start, strlen(start))) {
+    line->time = strtod(scan->start + strlen(start), NULL);
+  } else {
+    json_t *value = parse(scan->descriptor, line, error);
+    const json_t *time = json_object_get(value, "time");
+    line->time = json_is_number(time) ? json_number_value(time) : NAN;
+    json_decref(value);
   }
-  json_t *value = parse(line, error);
-  bool timed = value && (json_is_number(json_object_get(value, "time")) ||
-                         fail(error, "it is not a snapshot: it has no time"));
-  line->time = json_number_value(json_object_get(value, "time"));
-  json_decref(value);
-  return timed;
+  return fabs(line->time) < latest_time;
 }
 
-static bool index_lines(Recording *recording, Error *error) {
-  Line line = {recording->content,
-               recording->size > 3 && !memcmp(recording->content, "\xEF\xBB\xBF", 3) ? 3 : 0, 1};
-  next_line(recording, &line);
-  if (!read_header(recording, &line, error)) return false;
-  int count = 0;
-  for (Line counted = line; next_line(recording, &counted) && counted.length <= LINE_LIMIT;)
-    count++;
-  recording->lines = allocate(count + 1, sizeof(Line));
-  for (double previous_time = 0; !recording->cut && next_line(recording, &line);) {
-    if (read_time(recording, &line, error))
-      recording->lines[recording->length++] = line;
-    else if (recording->length == count - 1 && line.length <= LINE_LIMIT)
-      recording->cut = true;
-    else if (line.length > LINE_LIMIT)
-      return fail(error, "line %d: %s", line.number, error->text);
-    else if (recording->length) // it keeps its place, so that reading it says what is wrong
-      recording->lines[recording->length++] =
-          (Line){line.begin, line.length, line.number, previous_time};
-    else
-      count--;
-    previous_time = recording->length ? recording->lines[recording->length - 1].time : 0;
+static void add_line(Recording *recording, Line line) {
+  int length = recording->length++;
+  if (!(length & (length - 1))) // a power of two
+    recording->lines = reallocate(recording->lines, MAX(2 * (int64_t)length, 1), sizeof line);
+  recording->lines[length] = line;
+}
+
+static bool index_lines(Recording *recording, Scan *scan, Error *error) {
+  static const char mark[] = "\xEF\xBB\xBF";
+  if (!has_more(scan)) return fail(error, "the file is empty");
+  if (!strncmp(scan->block, mark, strlen(mark))) advance(scan, strlen(mark));
+  next_line(scan);
+  if (!read_header(recording, scan, error)) return false;
+  for (int damaged = 0; next_line(scan);) {
+    Line *line = &scan->line;
+    if (line->length > LINE_LIMIT)
+      return fail(error, "line %d: longer than the limit of %s", line->number,
+                  bytes_text(LINE_LIMIT).s);
+    recording->cut = line->damaged = !read_time(scan, error);
+    if (line->damaged && ++damaged > MOST_DAMAGED_LINES)
+      return fail(error, "more than %s of its lines are not snapshots",
+                  count_text(MOST_DAMAGED_LINES).s);
+    if (line->damaged && !recording->length) continue;
+    // A damaged line keeps its place, so that reading it says what is wrong.
+    if (line->damaged) line->time = recording->lines[recording->length - 1].time;
+    add_line(recording, *line);
   }
+  if (recording->cut && recording->length) recording->length--;
   return recording->length || fail(error, "it ends before its first snapshot");
-}
-
-static bool map_file(Recording *recording, Error *error) {
-  struct stat status;
-  int descriptor = open(recording->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return fail(error, "%s", strerror(errno));
-  bool regular = !fstat(descriptor, &status) && S_ISREG(status.st_mode);
-  void *content = regular && status.st_size
-                      ? mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0)
-                      : MAP_FAILED;
-  close(descriptor);
-  if (content == MAP_FAILED)
-    return fail(error, "%s",
-                !regular          ? "not a regular file"
-                : !status.st_size ? "the file is empty"
-                                  : strerror(errno));
-  recording->content = content;
-  recording->size = (size_t)status.st_size;
-  return true;
 }
 
 Recording *recording_open(const char *path, Error *error) {
   Recording *recording = allocate(1, sizeof *recording);
   recording->path = path;
-  if (map_file(recording, error) && index_lines(recording, error)) return recording;
+  Scan *scan = allocate(1, sizeof *scan);
+  scan->descriptor = file_open(path, false, error);
+  scan->line.number = 1;
+  bool good = scan->descriptor >= 0 && index_lines(recording, scan, error);
+  if (scan->failure) good = fail(error, "%s", strerror(scan->failure));
+  if (scan->descriptor >= 0) close(scan->descriptor);
+  free(scan);
+  if (good) return recording;
   error_set(error, "%s: %s", path, error->text);
   recording_close(recording);
   return NULL;
@@ -146,7 +199,6 @@ Recording *recording_open(const char *path, Error *error) {
 
 void recording_close(Recording *recording) {
   if (!recording) return;
-  if (recording->content) munmap(recording->content, recording->size);
   machine_free(recording->machine);
   free(recording->lines);
   free(recording);
@@ -159,11 +211,31 @@ double recording_time(const Recording *recording, int index) {
 }
 bool recording_was_cut(const Recording *recording) { return recording->cut; }
 
+// Whether the line still begins as it did. Another recording has other times.
+static bool is_unchanged(int descriptor, const Line *line, Error *error) {
+  Scan *scan = allocate(1, sizeof *scan);
+  scan->descriptor = descriptor;
+  scan->at = line->begin;
+  bool same = next_line(scan) && scan->line.length == line->length &&
+              (read_time(scan, error) ? scan->line.time == line->time : line->damaged);
+  free(scan);
+  return same || fail(error, "the file has changed since it was opened");
+}
+
 Snapshot *recording_read(Recording *recording, int index, Error *error) {
   const Line *line = &recording->lines[index];
-  json_t *value = parse(line, error);
+  int descriptor = file_open(recording->path, false, error);
+  json_t *value = descriptor >= 0 && is_unchanged(descriptor, line, error)
+                      ? parse(descriptor, line, error)
+                      : NULL;
+  if (descriptor >= 0) close(descriptor);
   Snapshot *snapshot = value ? snapshot_restore(recording->machine, value, error) : NULL;
   json_decref(value);
+  if (snapshot && line->damaged) {
+    snapshot_free(snapshot);
+    snapshot = NULL;
+    error_set(error, "its time is out of range");
+  }
   if (snapshot)
     snapshot->time += recording->epoch;
   else

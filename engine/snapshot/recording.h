@@ -25,5 +25,5 @@ int recording_length(const Recording *recording);
 // Seconds since 1970, on the clock of the machine that made it.
 double recording_time(const Recording *recording, int index);
 bool recording_was_cut(const Recording *recording);
-// Its `time` is as recording_time's. NULL if that line is damaged.
+// Its `time` is as recording_time's. NULL if that line is damaged, or no longer in the file.
 Snapshot *recording_read(Recording *recording, int index, Error *error);

@@ -37,7 +37,7 @@ void job_take_seat(Machine *machine, const Sweep *sweep) {
   if (on_gpu && cuda_calls()) machine->seat.gpu = nearest_gpu(machine, nodes);
   machine->seat.other_ranks = rank_count() - 1;
   machine->seat.neighbours = neighbours - 1;
-  machine->limits.memory.bytes /= neighbours;
+  machine->limits.memory = memory_share(neighbours);
   machine->profile = NULL; // it was measured with the node to itself
   free(masks);
   free(nodes);

@@ -29,7 +29,9 @@ static Text memory(const Machine *machine) {
   if (isinf(available->bytes)) return (Text){""};
   return text("%s%s%s", bytes_text(available->bytes).s,
               machine->modelled ? "" : " available at start",
-              available->set_by_cgroup ? " (cgroup)" : "");
+              available->ulimit          ? " (ulimit)"
+              : available->set_by_cgroup ? " (cgroup)"
+                                         : "");
 }
 
 static Text vectors(const Machine *machine) {
