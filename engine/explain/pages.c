@@ -9,7 +9,8 @@ static bool shares_huge_pages(const Evidence *evidence) {
   const Snapshot *snapshot = evidence->snapshot;
   double part = snapshot->arrays[0].bytes / snapshot->thread_count;
   if (snapshot->arrays[0].huge_share <= 0.5) return false; // the kernel did not grant them
-  return settings_is(evidence->knobs, KNOB_PAGES, "huge") &&
+  return settings_is(&snapshot->asked, KNOB_PAGES, "huge") && evidence->domains > 1 &&
+         machine_usable_nodes(evidence->machine) > 1 &&
          (part < 8.0 * (double)evidence->machine->huge_page_bytes ||
           !settings_is(evidence->knobs, KNOB_CHUNK, "block"));
 }
@@ -63,7 +64,7 @@ static bool all_have_local_memory(const Evidence *evidence) {
 static const char *cause_of_remote(const Evidence *evidence) {
   int touch = settings_choice(evidence->knobs, KNOB_TOUCH),
       schedule = settings_choice(evidence->knobs, KNOB_SCHEDULE);
-  if (touch == TOUCH_REMOTE) return ": each part was put on the farthest node";
+  if (touch == TOUCH_REMOTE) return ": each part was put on a far node";
   if (touch == TOUCH_INTERLEAVE) return ": the pages are dealt to all nodes in turn";
   if (touch < 0) return ": all were put on one node";
   if (schedule == SCHEDULE_DYNAMIC || schedule == SCHEDULE_GUIDED)

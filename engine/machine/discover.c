@@ -1,6 +1,6 @@
 // Completes a topology with its limits and abilities: probed here, assumed for a model.
 #include "engine/base/file.h"
-#include "engine/machine/topology.h"
+#include "engine/machine/source.h"
 
 #include <math.h>
 #include <numaif.h>
@@ -55,7 +55,7 @@ Machine *machine_discover(Error *error) {
               impostors[i]);
     return NULL;
   }
-  Machine *machine = topology_load(NULL, error);
+  Machine *machine = topology_load(TOPOLOGY_THIS_MACHINE, NULL, error);
   if (!machine) return NULL;
   IdSet mask = {0};
   sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
@@ -67,6 +67,7 @@ Machine *machine_discover(Error *error) {
     node->available_bytes = node_available_bytes(node->id);
   file_id_set("/sys/devices/system/cpu", "isolated", &machine->isolated);
   probe_abilities(machine);
+  machine_pair_nodes(machine);
   return with_usable_cpus(machine, error);
 }
 
@@ -80,16 +81,24 @@ void machine_make_model(Machine *machine) {
   if (machine->limits.memory.bytes == 0) machine->limits.memory.bytes = INFINITY;
   machine->can = (Abilities){.memory_policy = true, .page_query = true, .huge_pages = true};
   for (Isa isa = 0; isa < ISA_COUNT; isa++) machine->can.isa[isa] = kernels_for(isa, TYPE_F64);
+  machine_pair_nodes(machine);
+}
+
+static Machine *as_model(Machine *machine, const char *name, Error *error) {
+  if (!machine) return NULL;
+  machine_make_model(machine);
+  snprintf(machine->name, sizeof machine->name, "%s", name);
+  char *extension = strrchr(machine->name, '.');
+  if (extension) *extension = '\0';
+  return with_usable_cpus(machine, error);
+}
+
+Machine *machine_synthetic(const char *description, Error *error) {
+  return as_model(topology_load(TOPOLOGY_SYNTHETIC, description, error), "synthetic", error);
 }
 
 Machine *machine_model(const char *source, Error *error) {
-  Machine *machine = topology_load(source, error);
-  if (!machine) return NULL;
-  machine_make_model(machine);
-  snprintf(machine->name, sizeof machine->name, "%s",
-           access(source, F_OK) ? "synthetic" : basename(source));
-  char *extension = strrchr(machine->name, '.');
-  if (extension) *extension = '\0';
-
-  return with_usable_cpus(machine, error);
+  if (access(source, F_OK) && strchr(source, ':') && !strchr(source, '/'))
+    return machine_synthetic(source, error);
+  return as_model(topology_load(TOPOLOGY_XML_FILE, source, error), basename(source), error);
 }

@@ -8,6 +8,7 @@ void machine_free(Machine *machine) {
   free(machine->cpus);
   free(machine->nodes);
   free(machine->distance);
+  free(machine->gpus);
   free(machine);
 }
 
@@ -82,30 +83,32 @@ bool machine_interleaves_on(const Machine *machine, int node) {
   return true;
 }
 
-// The usable node with the least `sign` x distance from the CPU; the first such from `offset` on.
-static int extreme_node(const Machine *machine, int cpu_id, int sign, int offset) {
-  int count = machine->node_count, home = MAX(machine_home(machine, cpu_id), 0);
-  int best = home, best_score = INT32_MAX;
-  for (int i = 0; i < count; i++) {
-    int node = (home + offset + i) % count;
-    const Node *candidate = &machine->nodes[node];
-    if (!candidate->usable) continue;
-    // Memory of another kind (a GPU's, HBM) is the last resort: it would change the question.
-    int score =
-        sign * machine->distance[home * count + node] + (node_is_special(candidate) ? 1 << 20 : 0);
-    if (score >= best_score) continue;
-    best = node;
-    best_score = score;
+// The kernel's order: by distance, and then a later node, or one without CPUs, before others.
+int machine_nearest_node(const Machine *machine, int cpu_id) {
+  int count = machine->node_count, home = MAX(machine_home(machine, cpu_id), 0), best = home;
+  if (machine->nodes[home].usable) return home;
+  for (int64_t node = 0, least = INT64_MAX; node < count; node++) {
+    int64_t score = (int64_t)machine->distance[home * count + node] + (node < home) +
+                    !node_is_special(&machine->nodes[node]);
+    if (!machine->nodes[node].usable || score >= least) continue;
+    best = (int)node;
+    least = score;
   }
   return best;
 }
 
-int machine_farthest_node(const Machine *machine, int cpu_id) {
-  return extreme_node(machine, cpu_id, -1, machine->node_count / 2);
+int machine_remote_node(const Machine *machine, int cpu_id) {
+  return machine->nodes[MAX(machine_home(machine, cpu_id), 0)].remote;
 }
 
-int machine_nearest_node(const Machine *machine, int cpu_id) {
-  return extreme_node(machine, cpu_id, 1, 0);
+// Other makers' display chips only serve a server's console, as do two of ATI's.
+const char *gpu_kind(int class, int vendor, int device) {
+  enum { DISPLAY = 0x03, ACCELERATOR = 0x12, NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 };
+  enum { RAGE_XL = 0x4752, ES1000 = 0x515e };
+  if (class != DISPLAY && class != ACCELERATOR) return NULL;
+  if (vendor == NVIDIA) return "NVIDIA GPU";
+  if (vendor == AMD && device != RAGE_XL && device != ES1000) return "AMD GPU";
+  return vendor == INTEL && class == DISPLAY ? "Intel GPU" : NULL;
 }
 
 Text machine_summary(const Machine *machine) {

@@ -22,6 +22,8 @@ typedef enum {
   LEVEL_COUNT
 } Level;
 
+enum { MOST_NODES = 1024 }; // the kernel's own limit
+
 typedef struct {
   int id;
   int group[LEVEL_COUNT]; // which core, cache and so on, counted from 0 in topology order
@@ -34,9 +36,15 @@ typedef struct {
   int id;
   IdSet cpus;                    // those to which it is local
   bool usable;                   // has memory that we may take
-  char kind[16];                 // "MCDRAM", "HBM"; empty for ordinary memory
+  char kind[16];                 // "HBM", "memory only"; empty for ordinary memory
+  int remote;                    // where `touch remote` puts its CPUs' pages
   double bytes, available_bytes; // NaN where unknown
 } Node;
+
+typedef struct {
+  char bus_id[16], name[64];
+  int node; // -1 if it is not known
+} Gpu;
 
 // What the kernel lets this process do, found by trying.
 typedef struct {
@@ -54,9 +62,11 @@ typedef struct {
   const char *source; // of a model, as --machine named it
   int group_count[LEVEL_COUNT];
   int cpu_count, node_count;
-  Cpu *cpus;      // in topology order
-  Node *nodes;    // by id
-  int *distance;  // node_count x node_count, as the firmware states it; 10 is local
+  Cpu *cpus;     // in topology order
+  Node *nodes;   // by id
+  int *distance; // node_count x node_count, as the firmware states it; 10 is local
+  int gpu_count;
+  Gpu *gpus;      // of a description; this machine's are observed
   IdSet usable;   // online, in the cpuset and in the mask that the process started with
   IdSet isolated; // which the kernel's load balancer leaves alone (isolcpus)
   int64_t page_bytes, huge_page_bytes;
@@ -74,6 +84,8 @@ typedef struct {
 Machine *machine_discover(Error *error);
 // Another one, from an hwloc XML file or an hwloc synthetic description.
 Machine *machine_model(const char *source, Error *error);
+// The same from a synthetic description alone, so that no file is opened.
+Machine *machine_synthetic(const char *description, Error *error);
 // Gives a machine that was read from a file the limits and abilities of a model.
 void machine_make_model(Machine *machine);
 void machine_free(Machine *machine);
@@ -99,10 +111,15 @@ Isa machine_best_isa(const Machine *machine);
 int machine_usable_nodes(const Machine *machine);
 // Interleaving takes the usable nodes, but leaves out a GPU's memory and HBM if there is other.
 bool machine_interleaves_on(const Machine *machine, int node);
-// The usable node farthest from a CPU. Ties are spread, so that nodes pair up.
-int machine_farthest_node(const Machine *machine, int cpu_id);
+// Gives each node a `remote` one, as far away as can be while none serves more than its share.
+void machine_pair_nodes(Machine *machine);
+// That of a CPU's home.
+int machine_remote_node(const Machine *machine, int cpu_id);
 // The usable node on which a CPU's first touch puts a page.
 int machine_nearest_node(const Machine *machine, int cpu_id);
+
+// "NVIDIA GPU", by a PCI function's base class and ids. NULL if it is no GPU.
+const char *gpu_kind(int class, int vendor, int device);
 
 // "2 sockets · 8 nodes · 128 cores"
 Text machine_summary(const Machine *machine);

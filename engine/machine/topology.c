@@ -2,16 +2,14 @@
 
 #include "engine/base/file.h"
 
-#include <errno.h>
-#include <hwloc.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-enum { TOPOLOGY_FILE_LIMIT = 64 * MIB, LARGEST_BASE_PAGE = 64 * KIB };
-enum { LOCAL_DISTANCE = 10, REMOTE_DISTANCE = 20 };
+enum { LOCAL_DISTANCE = 10, REMOTE_DISTANCE = 20, LARGEST_BASE_PAGE = 64 * KIB };
+// Like cores differ by a few percent in their top clocks; the kinds of a hybrid CPU by far more.
+static const double kind_gap = 1.1;
 
 static IdSet to_idset(hwloc_const_bitmap_t bitmap) {
   IdSet set;
@@ -96,6 +94,104 @@ static void read_ancestors(const Machine *machine, hwloc_obj_t unit, Cpu *cpu, c
   if (!owner[LEVEL_LLC]) owner[LEVEL_LLC] = owner[LEVEL_DOMAIN];
 }
 
+// hwloc lends a node without CPUs those of its neighbour, and often gives it no subtype. Linux
+// still tells. In a description, such a node is one that is no CPU's home.
+static bool lacks_cpus(const Machine *machine, int node, bool live) {
+  const Node *asked = &machine->nodes[node];
+  char list[8];
+  if (live)
+    return file_peek(text("/sys/devices/system/node/node%d", asked->id).s, "cpulist", list,
+                     sizeof list) &&
+           *list == '\n';
+  IDSET_EACH (id, &asked->cpus)
+    if (find_home(machine, id) == node) return false;
+  return true;
+}
+
+static void label_memory_only_nodes(Machine *machine, bool live) {
+  for (int i = 0; i < machine->node_count; i++) {
+    Node *node = &machine->nodes[i];
+    if (!node_is_special(node) && lacks_cpus(machine, i, live))
+      snprintf(node->kind, sizeof node->kind, "memory only");
+  }
+}
+
+// What one of hwloc's CPU kinds says under a name, or NaN. An Atom core does less in each cycle.
+static double kind_strength(hwloc_topology_t topology, int kind, const char *name) {
+  unsigned count = 0;
+  struct hwloc_info_s *infos;
+  hwloc_cpukinds_get_info(topology, (unsigned)kind, NULL, NULL, &count, &infos, 0);
+  double strength = NAN, per_cycle = 1;
+  for (unsigned i = 0; i < count; i++) {
+    if (!strcmp(infos[i].name, name)) strength = strtod(infos[i].value, NULL);
+    if (!strcmp(infos[i].value, "IntelAtom")) per_cycle = 0.5;
+  }
+  return strength > 0 ? strength * per_cycle : NAN;
+}
+
+// A kind's speed is the number of wide gaps in strength below it. Returns the highest, or -1 if
+// some kind does not tell.
+static int rank_kinds(hwloc_topology_t topology, const char *name, int count, int *speeds) {
+  double *strength = allocate(count, sizeof *strength);
+  int highest = 0;
+  for (int kind = 0; kind < count; kind++)
+    if (isnan(strength[kind] = kind_strength(topology, kind, name))) highest = -1;
+  if (!highest) memset(speeds, 0, (size_t)count * sizeof *speeds);
+  for (int low = 0; highest >= 0 && low < count; low++) {
+    bool gap_above = true;
+    for (int other = 0; other < count; other++)
+      if ((strength[other] > strength[low] || (strength[other] == strength[low] && other > low)) &&
+          strength[other] <= kind_gap * strength[low])
+        gap_above = false;
+    for (int kind = 0; gap_above && kind < count; kind++)
+      if (strength[kind] > strength[low] && ++speeds[kind] > highest) highest = speeds[kind];
+  }
+  free(strength);
+  return highest;
+}
+
+static void read_speeds(hwloc_topology_t topology, Machine *machine) {
+  int count = hwloc_cpukinds_get_nr(topology, 0), *speeds = allocate(count, sizeof *speeds);
+  for (int kind = 0; kind < count; kind++) speeds[kind] = kind; // hwloc's order, the slowest first
+  if (rank_kinds(topology, "LinuxCapacity", count, speeds) < 1 &&
+      rank_kinds(topology, "FrequencyMaxMHz", count, speeds) < 0)
+    rank_kinds(topology, "FrequencyBaseMHz", count, speeds);
+  for (int i = 0; i < machine->cpu_count; i++) {
+    hwloc_obj_t unit = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, (unsigned)i);
+    int kind = hwloc_cpukinds_get_by_cpuset(topology, unit->cpuset, 0);
+    machine->cpus[i].speed = kind < 0 ? 0 : speeds[kind];
+  }
+  free(speeds);
+}
+
+// The home of all the CPUs near a device, or -1.
+static int device_node(hwloc_topology_t topology, const Machine *machine, hwloc_obj_t device) {
+  IdSet near = to_idset(hwloc_get_non_io_ancestor_obj(topology, device)->cpuset);
+  int node = machine_home(machine, idset_next(&near, -1));
+  IDSET_EACH (id, &near)
+    if (machine_home(machine, id) != node) return -1;
+  return node;
+}
+
+// By their PCI functions, since one GPU can be several of the operating system's devices.
+static void read_gpus(hwloc_topology_t topology, Machine *machine) {
+  machine->gpus = allocate(hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PCI_DEVICE), sizeof(Gpu));
+  for (hwloc_obj_t device = NULL; (device = hwloc_get_next_pcidev(topology, device));) {
+    const struct hwloc_pcidev_attr_s *pci = &device->attr->pcidev;
+    const char *name = gpu_kind(pci->class_id >> 8, pci->vendor_id, pci->device_id);
+    for (hwloc_obj_t child = device->io_first_child; child; child = child->next_sibling) {
+      const char *model = hwloc_obj_get_info_by_name(child, "GPUModel");
+      if (model) name = model;
+    }
+    if (!name) continue;
+    Gpu *gpu = &machine->gpus[machine->gpu_count++];
+    snprintf(gpu->name, sizeof gpu->name, "%s", name);
+    snprintf(gpu->bus_id, sizeof gpu->bus_id, "%04x:%02x:%02x.%x", pci->domain & 0xffffU, pci->bus,
+             pci->dev, pci->func);
+    gpu->node = device_node(topology, machine, device);
+  }
+}
+
 static void read_cpus(hwloc_topology_t topology, Machine *machine) {
   machine->cpu_count = hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU);
   machine->cpus = allocate(machine->cpu_count, sizeof(Cpu));
@@ -105,7 +201,6 @@ static void read_cpus(hwloc_topology_t topology, Machine *machine) {
     Cpu *cpu = &machine->cpus[i];
     cpu->id = (int)unit->os_index;
     cpu->node = find_home(machine, cpu->id);
-    cpu->speed = hwloc_cpukinds_get_by_cpuset(topology, unit->cpuset, 0);
     machine->cpu_by_id[cpu->id] = (int16_t)i;
     if (hwloc_bitmap_isset(hwloc_topology_get_allowed_cpuset(topology), unit->os_index))
       idset_add(&machine->usable, cpu->id);
@@ -119,11 +214,19 @@ static void read_cpus(hwloc_topology_t topology, Machine *machine) {
   }
 }
 
-static bool fits_limits(hwloc_topology_t topology) {
-  static const hwloc_obj_type_t numbered[] = {HWLOC_OBJ_PU, HWLOC_OBJ_NUMANODE};
-  for (int i = 0; i < COUNT_OF(numbered); i++)
-    for (hwloc_obj_t at = NULL; (at = hwloc_get_next_obj_by_type(topology, numbered[i], at));)
-      if (at->os_index >= ID_LIMIT || at->logical_index >= ID_LIMIT) return false;
+static bool check_numbers(hwloc_topology_t topology, hwloc_obj_type_t type, const char *name,
+                          int most, Error *error) {
+  IdSet seen = {0};
+  int count = hwloc_get_nbobjs_by_type(topology, type);
+  if (count < 1) return fail(error, "it has no %s", name);
+  if (count > most) return fail(error, "it has more than the limit of %d %ss", most, name);
+  for (hwloc_obj_t at = NULL; (at = hwloc_get_next_obj_by_type(topology, type, at));) {
+    if (at->os_index >= ID_LIMIT)
+      return fail(error, "CPU and node numbers end at %d", ID_LIMIT - 1);
+    if (idset_has(&seen, (int)at->os_index))
+      return fail(error, "it has %s %u twice", name, at->os_index);
+    idset_add(&seen, (int)at->os_index);
+  }
   return true;
 }
 
@@ -140,80 +243,22 @@ static void read_page_sizes(hwloc_topology_t topology, Machine *machine) {
   }
 }
 
-static Machine *to_machine(hwloc_topology_t topology) {
+Machine *topology_read(hwloc_topology_t topology, Error *error) {
+  if (!check_numbers(topology, HWLOC_OBJ_PU, "CPU", ID_LIMIT, error) ||
+      !check_numbers(topology, HWLOC_OBJ_NUMANODE, "NUMA node", MOST_NODES, error))
+    return NULL;
   Machine *machine = allocate(1, sizeof *machine);
   read_nodes(topology, machine);
+  label_memory_only_nodes(machine, hwloc_topology_is_thissystem(topology));
   read_distances(topology, machine);
   read_cpus(topology, machine);
+  read_speeds(topology, machine);
+  read_gpus(topology, machine);
   read_page_sizes(topology, machine);
   hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
   const char *processor = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
   snprintf(machine->processor, sizeof machine->processor, "%s", processor ? processor : "");
   char *padding = strstr(machine->processor, "  ");
   if (padding && !padding[strspn(padding, " ")]) *padding = '\0';
-  return machine;
-}
-
-static bool load_xml(hwloc_topology_t topology, const char *path, Error *error) {
-  char *xml = file_read_text(path, TOPOLOGY_FILE_LIMIT, error);
-  if (!xml) return false;
-  bool loaded = !hwloc_topology_set_xmlbuffer(topology, xml, (int)strlen(xml) + 1) &&
-                !hwloc_topology_load(topology);
-  const char *cause = "hwloc finds its XML damaged";
-  if (!strstr(xml, "<topology"))
-    cause = "not an hwloc XML file (lstopo --of xml writes one)";
-  else if (!strstr(xml, "</topology>"))
-    cause = "the XML is cut short";
-  else if (strstr(xml, "<topology version=\"3"))
-    cause = "XML version 3 is too new for hwloc " HWLOC_VERSION " (lstopo --export-xml-flags v2)";
-  free(xml);
-  return loaded || fail(error, "%s: %s", path, cause);
-}
-
-// The product of a description's arities. hwloc would try to build any number of objects.
-static double synthetic_cpus(const char *description) {
-  double cpus = 1;
-  int depth = 0;
-  for (const char *at = description; *at; at++) {
-    depth += (*at == '(' || *at == '[') - (*at == ')' || *at == ']');
-    if (!depth && (at == description || at[-1] == ':' || at[-1] == ' '))
-      cpus *= *at == ' ' ? 1 : MAX(strtod(at, NULL), 1);
-  }
-  return cpus;
-}
-
-static bool load_synthetic(hwloc_topology_t topology, const char *description, Error *error) {
-  if (synthetic_cpus(description) > ID_LIMIT)
-    return fail(error, "'%s' has more than the limit of %d CPUs", description, ID_LIMIT);
-  if (!hwloc_topology_set_synthetic(topology, description) && !hwloc_topology_load(topology))
-    return true;
-  return fail(error,
-              "'%s' is neither a file nor an hwloc description such as 'pack:2 [numa] core:8 pu:2'",
-              description);
-}
-
-static bool load(hwloc_topology_t topology, const char *source, Error *error) {
-  // Other people's jobs run on the CPUs that we may not use, so those stay on the map. Left to
-  // itself, hwloc would visit every CPU to ask what it is.
-  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
-                                         HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
-  if (!source)
-    return !hwloc_topology_load(topology) ||
-           fail(error, "hwloc cannot read this machine: %s", strerror(errno));
-  bool synthetic = access(source, F_OK) && strchr(source, ':') && !strchr(source, '/');
-  return synthetic ? load_synthetic(topology, source, error) : load_xml(topology, source, error);
-}
-
-Machine *topology_load(const char *source, Error *error) {
-  hwloc_topology_t topology;
-  if (hwloc_topology_init(&topology)) {
-    error_set(error, "hwloc cannot start: %s", strerror(errno));
-    return NULL;
-  }
-  Machine *machine = NULL;
-  if (load(topology, source, error) &&
-      (fits_limits(topology) || fail(error, "CPU and node numbers end at %d", ID_LIMIT - 1)))
-    machine = to_machine(topology);
-  hwloc_topology_destroy(topology);
   return machine;
 }

@@ -1,8 +1,9 @@
-// The one place that speaks to hwloc.
+// From hwloc's objects to a machine.
 #pragma once
 
 #include "engine/machine/machine.h"
 
-// The CPUs, nodes and cpuset of this machine (`source` NULL), of an XML file or of a synthetic
-// description. Limits and abilities are left for the caller.
-Machine *topology_load(const char *source, Error *error);
+#include <hwloc.h>
+
+// The CPUs, nodes, GPUs and cpuset. Limits and abilities are left for the caller.
+Machine *topology_read(hwloc_topology_t topology, Error *error);

@@ -69,7 +69,10 @@ bool plan_gpu(const Machine *machine, Plan *plan, Error *error) {
   gpu->mode = (GpuMode)settings_choice(asked, KNOB_GPU);
   gpu->pinned = settings_is_default(asked, KNOB_HOST_MEMORY);
   if (gpu->mode && machine->modelled && (!machine->profile || isnan(machine->profile->gpu_gbs)))
-    return refuse(error, asked, KNOB_GPU, "this modelled machine has no GPU");
+    return refuse(error, asked, KNOB_GPU, "%s",
+                  machine->gpu_count
+                      ? "a topology has no figures for its GPUs; model a profile instead"
+                      : "this modelled machine has no GPU");
   if (gpu->mode && !machine->modelled && !cuda_calls())
     return refuse(error, asked, KNOB_GPU,
                   "this build has no GPU support: it was made without the CUDA toolkit");

@@ -42,7 +42,7 @@ const Knob knobs[KNOB_COUNT] = {
     {"parallel", "each thread fills the part that it will work on"},
     {"serial", "thread 0 fills everything"},
     {"interleave", "pages go to all nodes in turn"},
-    {"remote", "each thread's part lies on the node farthest from it"}}},
+    {"remote", "each node's threads have their parts on one far node"}}},
   [KNOB_GPU] = {"gpu", .key = 'g', .help = "Offloading to a GPU", .choices = {
     {"off", "everything runs on the CPUs"},
     {"resident", "the data stays on the device"},

@@ -30,6 +30,13 @@ static bool plan_node(const Machine *machine, Plan *plan, Error *error) {
   return refuse(error, asked, KNOB_TOUCH, "%s (usable: %s)", cause, idset_text(&usable, 60).s);
 }
 
+static int ordinary_nodes(const Machine *machine) {
+  int count = 0;
+  for (int node = 0; node < machine->node_count; node++)
+    count += machine_interleaves_on(machine, node);
+  return count;
+}
+
 static bool plan_touch(const Machine *machine, Plan *plan, Error *error) {
   int choice = settings_choice(&plan->asked, KNOB_TOUCH);
   if (choice >= 0)
@@ -42,6 +49,10 @@ static bool plan_touch(const Machine *machine, Plan *plan, Error *error) {
   if (plan->touch != TOUCH_PARALLEL && machine_usable_nodes(machine) == 1)
     notes_add(&plan->notes, text("First touch changes nothing here: there is one %sNUMA node.",
                                  machine->node_count > 1 ? "usable " : ""));
+  else if (by_policy && plan->touch != TOUCH_NODE && ordinary_nodes(machine) == 1)
+    notes_add(&plan->notes, text("touch %s changes nothing here: it uses only ordinary memory, "
+                                 "which one NUMA node has. Try touch node:N.",
+                                 settings_get(&plan->asked, KNOB_TOUCH)));
   else if (!by_policy && machine->can.inherited_policy)
     notes_add(&plan->notes,
               text("First touch follows the memory policy that numawhy was started under."));
@@ -78,7 +89,7 @@ bool plan_pages(const Machine *machine, Plan *plan, Error *error) {
 
 int plan_touched_node(const Machine *machine, const Plan *plan, int thread) {
   int cpu = plan->cpus[plan->touch == TOUCH_SERIAL ? 0 : thread];
-  return plan->touch == TOUCH_REMOTE ? machine_farthest_node(machine, cpu)
+  return plan->touch == TOUCH_REMOTE ? machine_remote_node(machine, cpu)
                                      : machine_nearest_node(machine, cpu);
 }
 
@@ -133,7 +144,7 @@ bool plan_fits(const Machine *machine, const Plan *plan, double data_bytes, Erro
   if (isnan(data_bytes)) return true;
   FreeMemory memory = machine->limits.memory;
   if (usable_capacity(machine) < memory.bytes)
-    memory = (FreeMemory){usable_capacity(machine), false};
+    memory = (FreeMemory){.bytes = usable_capacity(machine)};
   if (!memory_fits(data_bytes + plan->workspace_bytes, memory, error)) return false;
   int fullest = 0;
   double share = 1, capacity = bound_capacity(machine, plan, &fullest, &share);

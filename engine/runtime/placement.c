@@ -9,7 +9,7 @@ static Policy wanted_policy(const Machine *machine, const Plan *plan) {
   switch (plan->touch) {
   case TOUCH_NODE: policy.nodes = idset_of(machine->nodes[plan->touch_node].id); break;
   case TOUCH_REMOTE:
-    policy.nodes = idset_of(machine->nodes[machine_farthest_node(machine, sched_getcpu())].id);
+    policy.nodes = idset_of(machine->nodes[machine_remote_node(machine, sched_getcpu())].id);
     break;
   case TOUCH_INTERLEAVE:
     policy.mode = MPOL_INTERLEAVE;

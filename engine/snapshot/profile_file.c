@@ -83,7 +83,7 @@ static Machine *read_machine(const json_t *document, Error *error) {
   else if (format != JSON_FORMAT)
     error_set(error, "its \"format\" is not %d, which is what this numawhy reads", JSON_FORMAT);
   else if (topology)
-    return machine_model(topology, error);
+    return machine_synthetic(topology, error);
   else if (json_object_get(document, "machine"))
     return machine_restore(json_object_get(document, "machine"), error);
   else

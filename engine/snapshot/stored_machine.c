@@ -3,8 +3,6 @@
 
 #include <math.h>
 
-enum { MOST_NODES = 1024 }; // the kernel's own limit
-
 static const Field cpu_fields[] = {FIELD(Cpu, id, FIELD_INT),
                                    FIELD(Cpu, node, FIELD_INT),
                                    FIELD(Cpu, speed, FIELD_INT),
@@ -116,8 +114,10 @@ Machine *machine_restore(const json_t *object, Error *error) {
       array_read(object, CPU_LIST, machine->cpus, cpus, error) &&
       array_read(object, NODE_LIST, machine->nodes, nodes, error) &&
       array_read(object, DISTANCES, machine->distance, nodes * nodes, error) &&
-      (index_cpus(machine) || fail(error, "the machine's CPUs and nodes do not fit together")))
+      (index_cpus(machine) || fail(error, "the machine's CPUs and nodes do not fit together"))) {
+    machine_pair_nodes(machine);
     return machine;
+  }
   machine_free(machine);
   return NULL;
 }

@@ -57,6 +57,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
   if (request->format == FORMAT_CSV) csv_write(stdout, json_object(), thread_rows(machine, &plan));
   if (request->format == FORMAT_JSON) {
     json_t *document = json_document("plan", machine);
+    if (snapshot->gpu_count) json_add_gpus(document, machine, snapshot);
     json_add_plan(document, machine, snapshot);
     print_json(document);
   }

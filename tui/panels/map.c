@@ -144,8 +144,10 @@ static void draw_banner(const Map *map, Area area, const Card *card) {
   Area left = area_part(area, 1, 0, end - bar - SHARE_WIDTH - 8, 1);
   int x = node ? draw(left, 0, 0, node_style(card->node), "node %d", node->id)
                : draw(left, 0, 0, ROLE_DIM, "no node");
-  if (has_gpu(map, card->node))
-    x = draw(left, x, 0, node_style(card->node), " %lc", (wint_t)GPU_GLYPH);
+  if (has_gpu(map, card->node)) {
+    draw_glyph(left, x + 1, 0, node_style(card->node), GPU_GLYPH);
+    x += 2;
+  }
   Text facts = {""};
   if (node && !card->cpu_count) text_add(&facts, " · %s", memory_note(node).s);
   if (card->cpu_count && machine->group_count[LEVEL_PACKAGE] > 1)
@@ -172,6 +174,8 @@ static void draw_row_labels(const Map *map, Area area, const Card *card, bool op
   if (layout->socket_width && card->cpu_count &&
       (opens_column || machine->cpus[card->first_cpu - 1].group[LEVEL_PACKAGE] != package))
     draw_right(area, layout->socket_width - 1, 0, ROLE_DIM, "%d", package);
+  if (layout->socket_width && !card->cpu_count && !idset_count(&machine->nodes[card->node].cpus))
+    draw_right(area, layout->socket_width - 1, 0, ROLE_DIM, "-");
   draw_right(area, x - 1 - (layout->node_width > 4), 0, node_style(card->node), "%s",
              card->node < 0 ? "-" : text("%d", machine->nodes[card->node].id).s);
   if (has_gpu(map, card->node))
@@ -222,11 +226,12 @@ static void draw_legend(const Map *map, Area area, int hidden_cards) {
           3;
 }
 
-// The GPUs get up to a third of the room, but none that the CPUs cannot do without.
+// The GPUs get a third of the room, or a row for every two, but none that the CPUs need.
 static int gpu_rows(const Scene *scene, int width, int room) {
   MapLayout least = map_layout(scene->machine, width, 0);
   map_layout_free(&least);
-  return gpu_list_panel.height(scene, width, MIN(room - least.height, room / 3));
+  int in_pairs = (int)divide_up(scene->snapshot->gpu_count, 2);
+  return gpu_list_panel.height(scene, width, MIN(room - least.height, MAX(room / 3, in_pairs)));
 }
 
 static void draw_map(const Scene *scene, Area area) {

@@ -107,7 +107,7 @@ static bool arrange_rows(MapLayout *layout) {
   if (room < layout->cell_width) return false;
   layout->cells_width = room;
   int rows = wrap_evenly(layout);
-  if (!layout->cards[layout->card_count - 1].cpu_count)
+  if (layout->card_count > machine->group_count[LEVEL_DOMAIN])
     layout->cells_width = MAX(layout->cells_width, MIN(NOTE_WIDTH, room));
   layout->card_height = rows;
   int spare = room - layout->cells_width;
@@ -121,18 +121,36 @@ static bool arrange_rows(MapLayout *layout) {
   return true;
 }
 
+// The last CPU, in topology order, to which a node is local; or -1.
+static int last_cpu_of(const Machine *machine, const Node *node) {
+  int last = -1;
+  IDSET_EACH (id, &node->cpus)
+    if (machine_cpu(machine, id)) last = MAX(last, machine->cpu_by_id[id]);
+  return last;
+}
+
+// A node that is only memory follows the CPUs that it is near, or else comes last.
 static void list_cards(MapLayout *layout) {
   const Machine *machine = layout->machine;
-  layout->cards = allocate(machine->group_count[LEVEL_DOMAIN] + machine->node_count, sizeof(Card));
-  IdSet shown = {0};
-  for (int cpu = 0; cpu < machine->cpu_count; cpu++) {
-    Card *card = &layout->cards[machine->cpus[cpu].group[LEVEL_DOMAIN]];
-    if (!card->cpu_count++) *card = (Card){machine->cpus[cpu].node, cpu, 1};
-    idset_add(&shown, card->node);
+  int domains = machine->group_count[LEVEL_DOMAIN],
+      *follows = allocate(machine->node_count, sizeof *follows);
+  for (int node = 0; node < machine->node_count; node++) {
+    int last = last_cpu_of(machine, &machine->nodes[node]);
+    follows[node] = last < 0 ? domains : machine->cpus[last].group[LEVEL_DOMAIN];
   }
-  layout->card_count = machine->group_count[LEVEL_DOMAIN];
-  for (int node = 0; node < machine->node_count; node++)
-    if (!idset_has(&shown, node)) layout->cards[layout->card_count++] = (Card){node, 0, 0};
+  for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
+    if (cpu->node >= 0) follows[cpu->node] = -1;
+  layout->cards = allocate(domains + machine->node_count, sizeof(Card));
+  for (int domain = 0, cpu = 0; domain <= domains; domain++) {
+    int first = cpu;
+    while (cpu < machine->cpu_count && machine->cpus[cpu].group[LEVEL_DOMAIN] == domain) cpu++;
+    if (cpu > first)
+      layout->cards[layout->card_count++] =
+          (Card){.node = machine->cpus[first].node, .first_cpu = first, .cpu_count = cpu - first};
+    for (int node = 0; node < machine->node_count; node++)
+      if (follows[node] == domain) layout->cards[layout->card_count++] = (Card){.node = node};
+  }
+  free(follows);
 }
 
 // One row a node, in one column, with a bar for its pages, reads best: that is worth a poorer form.

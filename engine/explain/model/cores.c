@@ -36,7 +36,7 @@ static double core_gbs(Model *model, const Cpu *cpu) {
              model->machine->cpus->llc_bytes > model->machine->cpus->l2_bytes ? NAN : p->l2_gbs),
       (model->reads ? either(p->core_read_gbs, p->core_gbs) : p->core_gbs) / model->moved};
   double slowdown = 1, seconds = 0;
-  int farthest = cpu ? machine_farthest_node(model->machine, cpu->id) : 0;
+  int farthest = cpu ? machine_remote_node(model->machine, cpu->id) : 0;
   for (int node = 0; cpu && node < model->machine->node_count; node++) {
     double share = traffic_share(model, cpu->node, node),
            far = share > 0 ? share * remoteness(model, cpu, node, farthest) : 0;

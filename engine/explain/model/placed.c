@@ -3,6 +3,7 @@
 #include "engine/explain/model/traffic.h"
 
 #include <math.h>
+#include <stdio.h>
 
 static int way_of(int64_t index, int64_t count, int64_t unit, int ways) {
   int way = 0;
@@ -26,10 +27,23 @@ static void model_owners(const Machine *machine, const Plan *plan, int16_t *owne
   }
 }
 
+static void model_gpus(const Machine *machine, Snapshot *snapshot) {
+  snapshot->gpu_count = MIN(machine->gpu_count, MOST_GPUS);
+  for (int i = 0; i < snapshot->gpu_count; i++) {
+    GpuView *view = &snapshot->gpus[i];
+    snprintf(view->bus_id, sizeof view->bus_id, "%s", machine->gpus[i].bus_id);
+    snprintf(view->name, sizeof view->name, "%s", machine->gpus[i].name);
+    view->node = machine->gpus[i].node;
+  }
+  if (machine->gpu_count > MOST_GPUS)
+    notes_add(&snapshot->notes,
+              text("Only the first %d of the %d GPUs are shown.", MOST_GPUS, machine->gpu_count));
+}
+
 Snapshot *placed_as_planned(const Machine *machine, const Plan *plan) {
   Snapshot *snapshot = snapshot_of_team(machine, plan, plan->threads, PHASE_PLANNED);
   snapshot->source = SOURCE_MODELLED;
-
+  model_gpus(machine, snapshot);
   snapshot->data_bytes = plan->data_bytes;
   for (int thread = 0; thread < plan->threads; thread++) {
     snapshot->threads[thread].cpu = plan->cpus[thread];

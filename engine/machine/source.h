@@ -1,0 +1,9 @@
+// Has hwloc load this machine, or the description of another.
+#pragma once
+
+#include "engine/machine/machine.h"
+
+typedef enum { TOPOLOGY_THIS_MACHINE, TOPOLOGY_XML_FILE, TOPOLOGY_SYNTHETIC } TopologySource;
+
+// As topology_read. `written` is the path or the synthetic description.
+Machine *topology_load(TopologySource source, const char *written, Error *error);
