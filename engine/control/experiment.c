@@ -241,6 +241,12 @@ void experiment_start(Experiment *experiment, const Settings *settings, unsigned
   experiment->next_report = 0; // so that the pages are known before any step is traced
   lab_announce(lab, "checking the result", 0);
   experiment_check(experiment);
+  // A library may bind each thread that calls it for the first time.
+  if (experiment->phase == PHASE_RUNNING && experiment->plan.impl == IMPL_BLAS &&
+      !team_pin(lab->team, &experiment->plan, &lab->error)) {
+    give_up(experiment);
+    return;
+  }
   // NUMA balancing may have hidden pages before they were held. The check's touch has shown them.
   experiment->pages.surveyed &= experiment->pages.by_page;
   observer_forget(experiment->observer);

@@ -2,14 +2,13 @@
 // its own part, so that the knobs act on it and the maps stay true.
 #pragma once
 
-#include "engine/base/basics.h"
-#include "kernels/kernels.h"
+#include "engine/plan/plan.h"
 
-// Tells any BLAS that is loaded later to start no threads of its own. It sets environment
-// variables, so call it before there are threads.
+// Tells any BLAS that is loaded later to start no threads of its own, and to leave ours where they
+// are. It sets environment variables, so call it before there are threads.
 void blas_confine(void);
 
-// `path` NULL means the system's. The table serves the library that was asked for last.
-const Kernels *blas_kernels(const char *path, Type type, Error *error);
+// The table serves the library that was asked for last. Refuses more threads than that can serve.
+const Kernels *blas_kernels(const Plan *plan, Error *error);
 // The file of that library.
 const char *blas_library(void);

@@ -11,8 +11,7 @@ const Executor *const executors[WORKLOAD_COUNT] = {
 };
 
 const Kernels *executor_kernels(const Plan *plan, Error *error) {
-  if (plan->impl == IMPL_BLAS && !plan->gpu.mode)
-    return blas_kernels(plan->blas, plan->type, error);
+  if (plan->impl == IMPL_BLAS && !plan->gpu.mode) return blas_kernels(plan, error);
   return plan->impl == IMPL_PLAIN ? kernels_plain(plan->type) : kernels_for(plan->isa, plan->type);
 }
 
