@@ -28,20 +28,20 @@ static inline void *library_open(const char *name) {
   if (strchr(name, '/')) return dlopen(name, RTLD_NOW);
   Dl_serinfo *path = library_search_path();
   const Dl_serpath *directories = path->dls_serpath;
-  char file[PATH_MAX];
   bool shadowed = false;
   for (unsigned i = 0; i < path->dls_cnt; i++) {
-    const char *entries[] = {name, "glibc-hwcaps", "tls", "x86_64", "aarch64", "haswell"};
-    for (size_t j = 0; *directories[i].dls_name != '/' && j < sizeof entries / sizeof *entries;
-         j++) {
-      snprintf(file, sizeof file, "%s/%s", directories[i].dls_name, entries[j]);
-      if (!access(file, F_OK)) shadowed = true; // the others are subdirectories that it searches
-    }
+    if (strcmp(directories[i].dls_name, ".") != 0) continue;
+    // The others are subdirectories, which the loader searches too.
+    const char *entries[] = {name,      "glibc-hwcaps", "tls",     "x86_64",
+                             "aarch64", "haswell",      "avx512_1"};
+    for (size_t j = 0; j < sizeof entries / sizeof *entries; j++)
+      if (!access(entries[j], F_OK)) shadowed = true;
   }
   void *library = shadowed ? NULL : dlopen(name, RTLD_NOW);
   for (unsigned i = 0; shadowed && !library && i < path->dls_cnt; i++) {
+    char file[PATH_MAX];
     snprintf(file, sizeof file, "%s/%s", directories[i].dls_name, name);
-    if (*file == '/') library = dlopen(file, RTLD_NOW);
+    if (strcmp(directories[i].dls_name, ".") != 0) library = dlopen(file, RTLD_NOW);
   }
   free(path);
   return library;

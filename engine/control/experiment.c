@@ -1,5 +1,6 @@
 #include "engine/control/experiment.h"
 
+#include "engine/control/load.h"
 #include "engine/control/stopwatch.h"
 #include "engine/explain/explain.h"
 #include "engine/observe/gpus.h"
@@ -15,7 +16,7 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double report_interval_seconds = 0.18;
+static const double report_interval_seconds = 0.18, load_lasts_seconds = 1;
 
 struct Experiment {
   Lab lab;
@@ -28,6 +29,7 @@ struct Experiment {
   double setup_seconds;
   Stopwatch stopwatch;
   int timings_reported;
+  double *load, load_expires; // of other work, before a trial
 
   Observer *observer;
   Gpus *gpus;
@@ -132,6 +134,7 @@ void experiment_close(Experiment *experiment) {
   gpus_close(experiment->gpus);
   observer_free(experiment->observer);
   free(experiment->pages.share);
+  free(experiment->load);
   free(experiment);
 }
 
@@ -221,6 +224,17 @@ void experiment_use(Experiment *experiment, const Executor *executor) {
   experiment->stand_in = executor;
 }
 
+// The team sleeps between trials, so all the load that is seen then is other people's.
+static bool make_plan(Experiment *experiment, const Settings *settings) {
+  Lab *lab = &experiment->lab;
+  if (settings_is_default(settings, KNOB_PIN) && clock_now() > experiment->load_expires) {
+    free(experiment->load);
+    experiment->load = load_sample(lab->machine);
+    experiment->load_expires = clock_now() + load_lasts_seconds;
+  }
+  return plan_make_beside(lab->machine, experiment->load, settings, &experiment->plan, &lab->error);
+}
+
 void experiment_start(Experiment *experiment, const Settings *settings, unsigned trial) {
   Lab *lab = &experiment->lab;
   release(experiment, experiment->state);
@@ -232,8 +246,9 @@ void experiment_start(Experiment *experiment, const Settings *settings, unsigned
   experiment->next_report = 0;
   lab->activity = "starting the threads";
   lab->steps_expected = 0;
+  bool planned = make_plan(experiment, settings);
   double began = lab->activity_began = clock_now();
-  if (!plan_make(lab->machine, settings, &experiment->plan, &lab->error) || !prepare(experiment)) {
+  if (!planned || !prepare(experiment)) {
     give_up(experiment);
     return;
   }

@@ -5,6 +5,7 @@
 #include "engine/plan/workload.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 // A rate within these shares of a ceiling is explained by it.
@@ -38,7 +39,11 @@ static Prediction predict_settings(const Machine *machine, const Settings *setti
   Settings pinned = *settings;
   if (settings_is(settings, KNOB_PIN, "none")) settings_put(&pinned, KNOB_PIN, "numa");
   Plan plan;
-  if (!plan_make(machine, &pinned, &plan, &(Error){""})) return unknown_prediction;
+  double *load = allocate(machine->cpu_count, sizeof *load);
+  for (int i = 0; i < machine->cpu_count; i++) load[i] = seen->cpus[i].other;
+  bool possible = plan_make_beside(machine, load, &pinned, &plan, &(Error){""});
+  free(load);
+  if (!possible) return unknown_prediction;
   Snapshot *placed = placed_as_planned(machine, &plan);
   memcpy(placed->cpus, seen->cpus, (size_t)machine->cpu_count * sizeof(CpuView));
   placed->solver = seen->solver;
@@ -53,6 +58,7 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   if (!machine->profile) return;
   bool seen = snapshot->phase == PHASE_RUNNING && !isnan(snapshot->local) &&
               plan_make(machine, &snapshot->asked, &plan, &(Error){""});
+  if (seen) plan_pin_as_seen(&plan, snapshot);
   const Prediction *model = &snapshot->prediction;
   snapshot->prediction = seen ? predict(machine, &plan, snapshot)
                               : predict_settings(machine, &snapshot->asked, snapshot);
@@ -60,6 +66,7 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   if (machine->modelled)
     snapshot->rates = snapshot->latest =
         (Rates){model->gbs, model->gflops, model->step_seconds, NAN};
+  machine_partly_calibrated(machine, &snapshot->notes);
   if (machine->profile->disturbed)
     notes_add(&snapshot->notes,
               text("Other work disturbed the calibration, so its ceilings may be too low."));

@@ -44,6 +44,17 @@ int machine_groups_in(const Machine *machine, const IdSet *cpus, Level level) {
   return count;
 }
 
+int machine_cores_in_a_domain(const Machine *machine, const IdSet *cpus) {
+  IdSet seen = {0};
+  int most = 0, cores = 0;
+  for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    if (cpu > machine->cpus && cpu->group[LEVEL_DOMAIN] != cpu[-1].group[LEVEL_DOMAIN]) cores = 0;
+    cores += opens_group(cpu, cpus, LEVEL_CORE, &seen);
+    most = MAX(most, cores);
+  }
+  return most;
+}
+
 double machine_cache_bytes(const Machine *machine, const IdSet *cpus, Level level) {
   IdSet seen = {0};
   double bytes = 0;
@@ -99,6 +110,16 @@ int machine_nearest_node(const Machine *machine, int cpu_id) {
 
 int machine_remote_node(const Machine *machine, int cpu_id) {
   return machine->nodes[MAX(machine_home(machine, cpu_id), 0)].remote;
+}
+
+bool machine_partly_calibrated(const Machine *machine, Notes *notes) {
+  IdSet all = machine_all_cpus(machine);
+  int threads = machine->profile->node_threads, cores = machine_cores_in_a_domain(machine, &all);
+  if (!threads || threads >= cores) return false;
+  notes_add(notes, text("The calibration ran only %d thread%s on a NUMA node of %d cores, so the "
+                        "memory may give more. Repeat it in a job that has the whole node.",
+                        threads, plural(threads), cores));
+  return true;
 }
 
 // Other makers' display chips only serve a server's console, as do two of ATI's.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/base/idset.h"
+#include "engine/base/notes.h"
 #include "engine/machine/huge_pages.h"
 #include "engine/machine/limits.h"
 #include "engine/machine/profile.h"
@@ -102,6 +103,8 @@ bool node_is_special(const Node *node);
 
 // How many cores, caches or domains the CPUs of a set belong to.
 int machine_groups_in(const Machine *machine, const IdSet *cpus, Level level);
+// The most cores of a set that lie in one domain.
+int machine_cores_in_a_domain(const Machine *machine, const IdSet *cpus);
 // The joint size of the L1 (LEVEL_CORE), L2 or last-level caches that the CPUs of a set reach.
 double machine_cache_bytes(const Machine *machine, const IdSet *cpus, Level level);
 #define CACHE_FILL 0.75 // data stays in a cache while it fills no more of it
@@ -117,6 +120,10 @@ void machine_pair_nodes(Machine *machine);
 int machine_remote_node(const Machine *machine, int cpu_id);
 // The usable node on which a CPU's first touch puts a page.
 int machine_nearest_node(const Machine *machine, int cpu_id);
+
+// Whether its profile's figures for a whole node were measured with fewer threads than a node has
+// cores. If so, `notes` (or NULL) says that.
+bool machine_partly_calibrated(const Machine *machine, Notes *notes);
 
 // "NVIDIA GPU", by a PCI function's base class and ids. NULL if it is no GPU.
 const char *gpu_kind(int class, int vendor, int device);

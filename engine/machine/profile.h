@@ -7,7 +7,8 @@
 
 typedef struct {
   char source[200];
-  bool disturbed; // by other work, while it was measured
+  bool disturbed;   // by other work, while it was measured
+  int node_threads; // that measured a node's figures; 0 stands for all its cores
 
   double core_gflops, loaded_core_gflops; // the f64 peak of a core: alone, and with all at work
   double gemm_gflops, loaded_gemm_gflops; // what a large f64 gemm reaches there

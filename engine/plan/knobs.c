@@ -23,7 +23,7 @@ const Knob knobs[KNOB_COUNT] = {
     {"all", "one for each usable core"}}},
   [KNOB_PIN] = {"pin", .key = 'p', .help = "Which CPU each thread is held on",
     .free_form = "a CPU list (0,2,4-6) or likwid expression (S0:0-3)", .choices = {
-    {"numa", "round robin over the NUMA nodes"},
+    {"numa", "round robin over the NUMA nodes; quiet cores on a shared node"},
     {"cores", "one core after another; SMT siblings last"},
     {"sockets", "round robin over the sockets"},
     {"l3", "round robin over the last-level caches"},

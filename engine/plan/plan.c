@@ -70,14 +70,19 @@ static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
   return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);
 }
 
-bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error) {
+bool plan_make_beside(const Machine *machine, const double *load, const Settings *settings,
+                      Plan *plan, Error *error) {
   *plan =
       (Plan){.asked = *settings, .resolved = *settings, .workload = settings_workload(settings)};
-  if (!plan_code(machine, plan, error) || !plan_threads(machine, plan, error)) return false;
+  if (!plan_code(machine, plan, error) || !plan_threads(machine, load, plan, error)) return false;
   if (plan->impl == IMPL_BLAS && plan->threads > BLAS_CALLER_LIMIT)
     return refuse(error, settings, KNOB_IMPL, "the limit is %d threads", BLAS_CALLER_LIMIT);
   return plan_schedule(plan, error) && plan_pages(machine, plan, error) &&
          plan_workload(machine, plan, error);
+}
+
+bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error) {
+  return plan_make_beside(machine, NULL, settings, plan, error);
 }
 
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error) {

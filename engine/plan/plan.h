@@ -91,12 +91,20 @@ typedef struct {
 
 // Refuses, with the knob and the cause, whatever cannot work on this machine.
 bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error);
+// The same, but the default pinning keeps off the cores that other work uses. `load` is each CPU's
+// busy share, NaN where unknown; or NULL.
+bool plan_make_beside(const Machine *machine, const double *load, const Settings *settings,
+                      Plan *plan, Error *error);
 // The same verdict alone.
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error);
 
 // What `threads auto` means here. If that is less than all cores, `notes` (or NULL) gets the
 // reason.
 int plan_auto_threads(const Machine *machine, Notes *notes);
+// Whether only some of the usable cores are ours, with nobody to say which.
+bool plan_heeds_load(const Machine *machine);
+// The usable CPUs of the quiet cores, or of enough of the least busy for so many threads.
+IdSet plan_quiet_cpus(const Machine *machine, const double *load, int threads);
 // The CPUs that a thread may run on, and those of the whole team.
 IdSet plan_thread_cpus(const Machine *machine, const Plan *plan, int thread);
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan);

@@ -70,11 +70,26 @@ static bool count_threads(const Machine *machine, Plan *plan, const CpuOrder *or
   return true;
 }
 
-bool plan_threads(const Machine *machine, Plan *plan, Error *error) {
+static void prefer_quiet_cores(const Machine *machine, const double *load, Plan *plan,
+                               CpuOrder *order) {
+  Machine quiet = *machine;
+  quiet.usable = plan_quiet_cpus(machine, load, plan->threads);
+  IdSet avoided = {0};
+  for (int i = 0; i < MIN(plan->threads, order->count); i++)
+    if (!idset_has(&quiet.usable, order->ids[i])) idset_add(&avoided, order->ids[i]);
+  int count = idset_count(&avoided);
+  if (!count) return;
+  pin_order(&quiet, PIN_NUMA, 0, order);
+  notes_add(&plan->notes, text("Other work is using CPU%s %s, so pin numa takes quieter cores.",
+                               plural(count), idset_text(&avoided, 30).s));
+}
+
+bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error *error) {
   CpuOrder order;
   if (!read_order(machine, plan, &order, error) || !count_threads(machine, plan, &order, error))
     return false;
   int pin = settings_choice(&plan->asked, KNOB_PIN);
+  if (pin == PIN_NUMA && load) prefer_quiet_cores(machine, load, plan, &order);
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = pin == PIN_NONE ? UNPINNED : order.ids[thread % order.count];
   if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)

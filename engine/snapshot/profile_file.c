@@ -18,6 +18,7 @@ extern const char *const built_in_profiles[]; // name, content, name, content, .
 #define FIGURE(name) FIELD(Profile, name, FIELD_REAL)
 static const Field profile_fields[] = {FIELD(Profile, source, FIELD_TEXT),
                                        FIELD(Profile, disturbed, FIELD_BOOL),
+                                       FIELD(Profile, node_threads, FIELD_INT),
                                        FIGURE(core_gflops),
                                        FIGURE(loaded_core_gflops),
                                        FIGURE(gemm_gflops),
@@ -59,10 +60,24 @@ static bool is_figure(double value, const char *name, Error *error) {
          fail(error, "\"%s\" is %g, and must be from 1e-6 to 1e12", name, value);
 }
 
+// The profiles of version 0.1 tell their threads only in their source.
+static bool read_node_threads(const Machine *machine, Error *error) {
+  Profile *profile = machine->profile;
+  static const char phrase[] = ", with up to ";
+  const char *told = strstr(profile->source, phrase);
+  if (!profile->node_threads && told)
+    profile->node_threads =
+        (int)MIN(strtoul(told + strlen(phrase), NULL, 10),
+                 (unsigned long)machine_cores_in_a_domain(machine, &machine->usable));
+  if (profile->node_threads < 0) return fail(error, "\"node_threads\" is negative");
+  return true;
+}
+
 static bool read_figures(const json_t *document, Machine *machine, Error *error) {
   int pairs = machine->node_count * machine->node_count;
   Profile *profile = machine->profile = profile_create(machine->node_count);
   bool good = fields_read(profile_fields, document, profile, error) &&
+              read_node_threads(machine, error) &&
               array_read(document, PAIRS, profile->pair_gbs, pairs, error) &&
               array_read(document, LATENCIES, profile->latency_ns, pairs, error);
   for (const Field *field = profile_fields; good && field->name; field++)

@@ -1,5 +1,6 @@
 #include "engine/studies/calibration.h"
 
+#include "engine/control/load.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/readings.h"
 #include "engine/studies/sweep.h"
@@ -83,6 +84,9 @@ Profile *calibrate(const Machine *machine, const atomic_bool *cancel, Publish *p
   c->machine = *machine;
   c->machine.profile = NULL;
   c->most_threads = plan_auto_threads(machine, notes);
+  double *load = load_sample(machine);
+  c->machine.usable = plan_quiet_cpus(machine, load, c->most_threads);
+  free(load);
   c->publish = publish;
   c->context = context;
   readings_list(c);
@@ -91,23 +95,31 @@ Profile *calibrate(const Machine *machine, const atomic_bool *cancel, Publish *p
   snprintf(profile->source, sizeof profile->source, "measured on %s, %s, with up to %d thread%s",
            machine->name, date, c->most_threads, plural(c->most_threads));
   bool taken = take_readings(c, cancel, notes, error);
+  c->machine.profile = profile;
+  machine_partly_calibrated(&c->machine, notes);
   free(c);
   if (taken) return profile;
   profile_free(profile);
   return NULL;
 }
 
+static bool has_fewer_threads(const Profile *profile, const Profile *earlier) {
+  return profile->node_threads && profile->node_threads < earlier->node_threads;
+}
+
 static bool is_worse(const Profile *profile, const Profile *earlier) {
-  return profile->disturbed && earlier && !earlier->disturbed;
+  if (!earlier || earlier->disturbed) return false;
+  return profile->disturbed || has_fewer_threads(profile, earlier);
 }
 
 Text calibration_keep(const Machine *machine) {
   Profile *earlier = profile_from_cache(machine);
   bool worse = is_worse(machine->profile, earlier);
   profile_free(earlier);
-  if (worse)
+  if (worse && machine->profile->disturbed)
     return text("Other work disturbed this calibration, so the earlier one stays in use; repeat it "
                 "when the node is quiet.");
+  if (worse) return text("The earlier calibration had more threads, so it stays in use.");
   Error error;
   char *path = profile_cache(machine, &error);
   Text fate = path ? text("and kept in %s", path) : text("but could not be kept: %s", error.text);

@@ -74,6 +74,7 @@ static void list_memory(Calibration *c, const Cpu *first) {
   Profile *p = c->profile;
   IdSet one = idset_of(first->id), group = cores_with(c, first, LEVEL_LLC),
         node = cores_with(c, first, LEVEL_DOMAIN);
+  p->node_threads = idset_count(&node);
   add(c, "one core's memory", &p->core_gbs, &one, 0)->seconds *= 2;
   add(c, "one node's memory", &p->node_gbs, &node, 0)->seconds *= 2;
   add(c, "one core's reading", &p->core_read_gbs, &one, 0)->executor = &reading_executor;
@@ -133,11 +134,24 @@ static void list_gpu(Calibration *c, const Cpu *first) {
       ->take = TAKE_LINK;
 }
 
-void readings_list(Calibration *c) {
-  const Machine *machine = &c->machine;
+// A fastest core in the domain that has the most to offer.
+static const Cpu *first_cpu(const Calibration *c) {
   CpuOrder order;
-  pin_order(machine, PIN_CORES, 0, &order);
-  const Cpu *first = machine_cpu(machine, order.ids[0]);
+  pin_order(&c->machine, PIN_NUMA, 0, &order);
+  const Cpu *first = NULL;
+  int most = 0;
+  for (int i = 0; i < machine_groups_in(&c->machine, &c->machine.usable, LEVEL_DOMAIN); i++) {
+    const Cpu *cpu = machine_cpu(&c->machine, order.ids[i]);
+    IdSet cores = cores_with(c, cpu, LEVEL_DOMAIN);
+    if (idset_count(&cores) <= most) continue;
+    most = idset_count(&cores);
+    first = cpu;
+  }
+  return first;
+}
+
+void readings_list(Calibration *c) {
+  const Cpu *first = first_cpu(c);
   list_cores(c, first);
   list_memory(c, first);
   list_pairs(c);

@@ -98,13 +98,30 @@ void blas_confine(void) {
   for (int i = 0; i < COUNT_OF(settings); i++) setenv(settings[i][0], settings[i][1], 1);
 }
 
+// NumPy's copy needs libraries that lie beside it, but does not say where. The loader names the
+// first that it misses, and only in its message.
+static void *open_with_neighbours(const char *path, int tries, Error *error) {
+  void *handle = library_open(path);
+  if (handle) return handle;
+  const char *cause = dlerror(), *name = basename(path);
+  char neighbour[PATH_MAX];
+  error_set(error, "--blas %s", cause);
+  snprintf(neighbour, sizeof neighbour, "%.*s%.*s", (int)(name - path), path,
+           (int)strcspn(cause, ":"), cause);
+  if (name == path || !tries || access(neighbour, F_OK) ||
+      !open_with_neighbours(neighbour, tries - 1, error))
+    return NULL;
+  return open_with_neighbours(path, tries - 1, error);
+}
+
 // It is never closed: not every BLAS survives that.
 static void *open_library(const char *path, Error *error) {
+  enum { MOST_NEIGHBOURS = 6 };
   static const char *const usual[] = {"libopenblas.so.0", "libblis.so.4",   "libmkl_rt.so",
                                       "libmkl_rt.so.3",   "libmkl_rt.so.2", "libblas.so.3"};
   IdSet mask;
   bool known = !sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
-  void *handle = path ? library_open(path) : NULL;
+  void *handle = path ? open_with_neighbours(path, MOST_NEIGHBOURS, error) : NULL;
   for (int i = 0; !path && !handle && i < COUNT_OF(usual); i++) handle = library_open(usual[i]);
   if (known) sched_setaffinity(0, sizeof mask, (cpu_set_t *)&mask); // in case it bound this thread
   if (handle) return handle;
@@ -113,8 +130,6 @@ static void *open_library(const char *path, Error *error) {
               "--impl blas: no BLAS library was found; install OpenBLAS, or name one with --blas");
   else if (!strchr(path, '/') && !access(path, F_OK))
     error_set(error, "--blas %s: to load it from this directory, write ./%s", path, path);
-  else
-    error_set(error, "--blas %s", dlerror());
   return NULL;
 }
 

@@ -113,6 +113,32 @@ TEST(a_disturbed_calibration_replaces_only_a_disturbed_one) {
   machine_free(machine);
 }
 
+TEST(a_calibration_with_few_threads_speaks_only_for_as_many) {
+  Machine *machine = with_profile(model(LARGE_MACHINE));
+  machine->profile->node_threads = 16;
+  assert_int_equal(modelled(machine, "axpy")->notes.count, 0);
+  setenv("XDG_CACHE_HOME", scratch_path("few"), 1);
+  calibration_keep(machine);
+  machine->profile->node_threads = 4;
+  assert_contains(calibration_keep(machine).s, "had more threads");
+  assert_near(gbs(machine, "threads=32"), 32 * 12, 0.01);
+  const Snapshot *snapshot = modelled(machine, "threads=5 pin=cores");
+  assert_true(isnan(snapshot->rates.gbs) && isnan(snapshot->prediction.roofs[ROOF_MEMORY].gbs));
+  assert_string_equal(snapshot->prediction.lacking, "more than 4 threads on a NUMA node");
+  assert_contains(snapshot->notes.lines[0].s, "only 4 threads on a NUMA node of 16 cores");
+  assert_true(gbs(machine, "gemm size=8000") > 0);
+  machine_free(machine);
+  machine = machine_named(
+      scratch_file("released.json",
+                   "{\"format\": 1, \"kind\": \"profile\", \"topology\": \"core:8 pu:1\", "
+                   "\"source\": \"measured on login1, 2026-01-05, with up to 2 threads\", "
+                   "\"core_gbs\": 9, \"node_gbs\": 17}"),
+      &(Error){""});
+  assert_near(gbs(machine, "threads=2"), 17, 0.01);
+  assert_true(isnan(gbs(machine, "threads=3")));
+  machine_free(machine);
+}
+
 TEST(a_rate_far_from_every_ceiling_is_unexplained) {
   Machine *machine = with_profile(model(SMALL_MACHINE));
   Snapshot *snapshot = model_snapshot(machine, plan_of(machine, "axpy"));
@@ -202,6 +228,7 @@ TEST(it_makes_sense_on_every_real_machine) {
 
 TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_should),
           RUN(a_disturbed_calibration_replaces_only_a_disturbed_one),
+          RUN(a_calibration_with_few_threads_speaks_only_for_as_many),
           RUN(a_figure_that_the_profile_lacks_gives_no_rate),
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
           RUN(it_makes_sense_on_every_real_machine))

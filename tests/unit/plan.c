@@ -18,6 +18,43 @@ TEST(auto_threads_are_modest) {
   machine_free(machine);
 }
 
+// `busy` lists CPUs and their loads in percent, as "0=100 4=60".
+static Text cpus_beside(const Machine *machine, const char *busy, const char *words) {
+  double load[16] = {[15] = NAN};
+  for (char *rest; *busy; busy = rest) {
+    int cpu = machine->cpu_by_id[strtol(busy, &rest, 10)];
+    load[cpu] = strtod(rest + 1, &rest) / 100;
+  }
+  Plan plan;
+  Settings settings = settings_of("%s", words);
+  assert_true(plan_make_beside(machine, load, &settings, &plan, &(Error){""}));
+  Text cpus = {""};
+  for (int i = 0; i < plan.threads; i++) text_join(&cpus, " ", text("%d", plan.cpus[i]).s);
+  return cpus;
+}
+
+TEST(on_a_shared_node_the_default_takes_quiet_cores) {
+  static const char *const cases[][3] = {
+      {"0=10 8=20", "axpy", "0 8 2 10"},
+      {"0=100 8=100 2=100 10=100", "axpy", "4 12 6 14"},
+      {"1=100", "axpy", "2 8 4 10"}, // an SMT sibling
+      {"0=100 2=100 4=100 6=100", "threads=2", "8 10"},
+      {"0=100 2=100 4=100 8=60 10=100 12=100", "axpy", "0 8 6 14"},
+      {"0=100 2=100", "threads=9", "0 8 2 10 4 12 6 14 1"},
+      {"0=100", "pin=cores", "0 2 4 6"},
+      {"0=100", "pin=0,2", "0 2"}};
+  Machine *machine = model("pack:2 [numa(memory=8GB)] core:4 pu:2");
+  machine->modelled = false;
+  assert_string_equal(cpus_beside(machine, "0=100", "threads=1").s, "0");
+  machine->limits.shared = true;
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    assert_string_equal(cpus_beside(machine, cases[i][0], cases[i][1]).s, cases[i][2]);
+  machine->limits = (Limits){.memory.bytes = GIB, .cpu_quota = INFINITY, .granted_cpus = 2};
+  machine->usable.words[0] = 0x3f;
+  assert_string_equal(cpus_beside(machine, "0=100 2=70", "axpy").s, "2 4");
+  machine_free(machine);
+}
+
 TEST(default_sizes_leave_the_caches_and_fit_the_memory) {
   Machine *machine = model(LARGE_MACHINE);
   assert_between(plan_of(machine, "axpy")->data_bytes, 4 * 512e6, 8 * 512e6);
@@ -151,7 +188,8 @@ TEST(exports_give_the_same_placement) {
   machine_free(machine);
 }
 
-TEST_MAIN(RUN(auto_threads_are_modest), RUN(default_sizes_leave_the_caches_and_fit_the_memory),
+TEST_MAIN(RUN(auto_threads_are_modest), RUN(on_a_shared_node_the_default_takes_quiet_cores),
+          RUN(default_sizes_leave_the_caches_and_fit_the_memory),
           RUN(an_automatic_size_shrinks_until_it_fits), RUN(impossible_requests_name_their_cause),
           RUN(a_value_that_changes_nothing_says_so), RUN(ways_multiply_to_the_threads),
           RUN(ways_follow_the_shape_and_the_caches), RUN(exports_give_the_same_placement))

@@ -1,5 +1,6 @@
 #include "tui/commands/output.h"
 
+#include "engine/control/load.h"
 #include "engine/explain/explain.h"
 #include "engine/plan/export.h"
 #include "engine/workloads/executor.h"
@@ -39,8 +40,10 @@ static json_t *thread_rows(const Machine *machine, const Plan *plan) {
 static int show_plan(const Request *request, const Machine *machine, Error *error) {
   Plan plan;
   const char *style = request->given[OPTION_EXPORT];
-  if (!plan_make(machine, &request->settings, &plan, error) || !executor_check_mesh(&plan, error))
-    return EXIT_REFUSED;
+  double *load = load_sample(machine);
+  bool planned = plan_make_beside(machine, load, &request->settings, &plan, error);
+  free(load);
+  if (!planned || !executor_check_mesh(&plan, error)) return EXIT_REFUSED;
   if (style) {
     bool exported = (request->format == FORMAT_TEXT ||
                      fail(error, "--export prints a command line, so it takes no --format")) &&

@@ -96,6 +96,8 @@ void add_roofs(const Machine *machine, Prediction *prediction) {
                   machine_usable_nodes(machine));
   double gflops = cores * either(p->loaded_core_gflops, p->core_gflops);
   prediction->roofs[ROOF_MEMORY] = (Roof){MIN(cores * p->core_gbs, nodes * p->node_gbs), gflops};
+  if (p->node_threads && divide_up(cores, MAX(nodes, 1)) > p->node_threads)
+    prediction->roofs[ROOF_MEMORY].gbs = NAN;
   prediction->roofs[ROOF_L2] = (Roof){cores * p->l2_gbs, gflops};
   prediction->roofs[ROOF_GPU] = (Roof){p->gpu_gbs, p->gpu_gflops};
 }

@@ -49,6 +49,14 @@ void bound_by_memory(Model *model) {
   const Profile *p = model->profile;
   int groups = machine_groups_in(model->machine, &model->cpus, LEVEL_LLC);
   double bytes_each = model->from[FROM_MEMORY] * model->moved;
+  if (p->node_threads &&
+      machine_cores_in_a_domain(model->machine, &model->cpus) > p->node_threads) {
+    if (!model->compute_bound && (bytes_each > 0 || model->from[FROM_L3] > 0))
+      lack(
+          model,
+          text("more than %d thread%s on a NUMA node", p->node_threads, plural(p->node_threads)).s);
+    return;
+  }
   if (model->from[FROM_L3] > 0 && model->plan->threads > 1)
     add_ceiling(model, groups * p->shared_l3_gbs / model->from[FROM_L3],
                 text("%d L3 cache%s", groups, plural(groups)));

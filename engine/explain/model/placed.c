@@ -27,6 +27,12 @@ static void model_owners(const Machine *machine, const Plan *plan, int16_t *owne
   }
 }
 
+void plan_pin_as_seen(Plan *plan, const Snapshot *seen) {
+  if (!settings_equal(&plan->asked, &seen->asked) || seen->thread_count != plan->threads) return;
+  for (int thread = 0; thread < plan->threads; thread++)
+    plan->cpus[thread] = seen->threads[thread].planned_cpu;
+}
+
 static void model_gpus(const Machine *machine, Snapshot *snapshot) {
   snapshot->gpu_count = MIN(machine->gpu_count, MOST_GPUS);
   for (int i = 0; i < snapshot->gpu_count; i++) {

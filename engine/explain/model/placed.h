@@ -5,3 +5,6 @@
 
 // A modelled snapshot, not yet explained.
 Snapshot *placed_as_planned(const Machine *machine, const Plan *plan);
+// Gives a plan that was made afresh the CPUs of the trial that is running, which may have been
+// chosen for being quiet.
+void plan_pin_as_seen(Plan *plan, const Snapshot *seen);
