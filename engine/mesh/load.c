@@ -3,11 +3,10 @@
 
 #include "engine/base/file.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
 static const int64_t file_limit = 2 * (int64_t)GIB;
 
@@ -22,17 +21,16 @@ static Format *format_of(const char *path) {
   return NULL;
 }
 
-// A pipe or a device may never end, and every rank and every new matrix reads the mesh again.
+// A pipe may never end, and every rank and every new matrix reads the mesh again.
 static bool can_be_read(const char *path, FreeMemory memory, Error *error) {
-  struct stat status;
   if (!format_of(path))
     return fail(error, "unknown mesh format (expected .pbf, .stl, .obj or .ply): export the "
                        "surface as STL");
-  if (stat(path, &status)) return fail(error, "%s", strerror(errno));
-  if (S_ISDIR(status.st_mode)) return fail(error, "%s", strerror(EISDIR));
-  if (!S_ISREG(status.st_mode))
-    return fail(error, "a mesh must be a regular file, not a pipe or a device");
-  return status.st_size > file_limit || memory_fits((double)status.st_size, memory, error);
+  int descriptor = file_open(path, false, error);
+  if (descriptor < 0) return false;
+  off_t size = lseek(descriptor, 0, SEEK_END);
+  close(descriptor);
+  return size > file_limit || memory_fits((double)size, memory, error);
 }
 
 static bool is_solvable(const Mesh *mesh, Error *error) {

@@ -2,6 +2,7 @@
 #include "engine/mesh/reader.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 // What has no bearing on the shape. No file that they name is opened.
@@ -17,8 +18,12 @@ static bool read_vertex(Reader *reader) {
   if (!reader_scan_point(reader, scan_word, &vertex)) return false;
   int extras = 0;
   double extra = 1;
-  for (; scan_word(scanner); extras++)
-    if (!word_real(scanner, "a weight or a colour", &extra)) return false;
+  for (; scan_word(scanner); extras++) {
+    extra = NAN;
+    if (!word_is(scanner, "nan -nan nan(ind) -nan(ind)") &&
+        !word_real(scanner, "a weight or a colour", &extra))
+      return false;
+  }
   if (extras == 2 || extras > 4)
     return fail_at(scanner,
                    "a vertex has %d numbers, but must have 3, 4 (with a weight), or 6 or 7 "

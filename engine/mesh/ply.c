@@ -135,7 +135,7 @@ static bool read_header(Ply *ply) {
   const bool bare_cr = scanner->at[0] == '\r' && scanner->at[1] != '\n';
   while (scan_onwards(scanner) && !word_is(scanner, "end_header")) {
     bool read = true;
-    if (word_is(scanner, "comment obj_info"))
+    if (word_is(scanner, "comment obj_info created")) // old Blenders left out "comment"
       scan_past_line(scanner);
     else if (word_is(scanner, "format") && !ply->format)
       read = read_format(ply);

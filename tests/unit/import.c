@@ -125,6 +125,7 @@ TEST(obj_reads_as_exporters_write_it) {
       {VERTICES FACES, FACES "\n" VERTICES},
       {"v 0 0 1.5\n" FACES, "f -3 -2 -1\nv 0 0 1.5\nf 1 2 -1"},
       {"1.5", "1.5 1.0"},
+      {"1.5", "1.5 nan NaN -nan"},
       {"1.5", "1.5 0.2 0.4 0.6"},
       {"1.5", "1.5 0.2 0.4 0.6 0.5"}};
   for (int i = 0; i < COUNT_OF(changes); i++) check_variant(whole[2], changes[i][0], changes[i][1]);
@@ -137,7 +138,8 @@ TEST(obj_reads_as_exporters_write_it) {
 TEST(ply_reads_in_any_order_and_type) {
   static const File files[] = {
       FILE_OF("order.ply",
-              "ply\nformat ascii 1.0\ncomment element end_header\nelement face 2\nproperty list "
+              "ply\nformat ascii 1.0\ncomment element end_header\nCreated by Blender\nelement face "
+              "2\nproperty list "
               "uchar float texcoord\nproperty list int short vertex_index\nproperty uchar red\n"
               "element nothing 4000000000\nelement vertex 4\nproperty double z\nproperty float nx\n"
               "property int x\nproperty int y\nelement edge 1\nproperty int x\nend_header\n"
@@ -282,9 +284,9 @@ TEST(what_may_never_end_is_refused_unread) {
   assert_true(!mkfifo(pipe.s, 0600) && !symlink("/dev/zero", zero.s));
   Error error;
   assert_null(mesh_load(&(MatrixPlan){.body = BODY_FILE, .path = pipe.s}, &error));
-  assert_contains(error.text, "pipe.stl: a mesh must be a regular file");
+  assert_contains(error.text, "pipe.stl: not a regular file");
   assert_null(mesh_load(&(MatrixPlan){.body = BODY_FILE, .path = zero.s}, &error));
-  assert_contains(error.text, "zero.obj: a mesh must be a regular file");
+  assert_contains(error.text, "zero.obj: not a regular file");
   check_triangles((File)FILE_OF("names-a-pipe.obj", "mtllib pipe.stl\n" VERTICES FACES));
 }
 
