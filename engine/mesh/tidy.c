@@ -5,11 +5,7 @@
 #include <stdlib.h>
 
 static bool has_area(const Triangle *panel) {
-  double longest = 0;
-  for (int k = 0; k < 3; k++)
-    longest =
-        fmax(longest, point_length(point_minus(panel->corner[k], panel->corner[(k + 1) % 3])));
-  return triangle_area(panel) > 1e-12 * longest * longest;
+  return triangle_area(panel) > 1e-12 * pow(triangle_longest_side(panel), 2);
 }
 
 static int compare_points(const void *left, const void *right) {

@@ -1,4 +1,5 @@
 // Solves A x = b for the charge density, by BiCGStab. A step is one whole solve from x = 0.
+// The matrix is stored with its columns scaled, so the density is x over their divisors.
 //
 // Every worker runs the whole algorithm on its own rows of the vectors. They all see the same sums,
 // so they all take the same branches.
@@ -169,11 +170,13 @@ static Work count(void *state, int64_t steps) {
 // The iteration's own residual can drift from the true one, b - A x.
 static SolverFacts gather_facts(const Solver *solver) {
   const Mesh *mesh = solver->product.matrix->mesh;
+  const double *divisors = solver->product.matrix->divisors;
   double left = 0, all = 0, charge = 0;
   for (int i = 0; i < mesh->count; i++) {
     left = hypot(left, mesh->potential[i] - solver->product.y[i]);
     all = hypot(all, mesh->potential[i]);
-    if (mesh->potential[i] > 0) charge += solver->x[i] * triangle_area(&mesh->panels[i]);
+    if (mesh->potential[i] > 0)
+      charge += solver->x[i] / divisors[i] * triangle_area(&mesh->panels[i]);
   }
   bool converged = solver->course.ending == SOLVE_CONVERGED && left / all <= 1.01 * solver->tol;
   SolverFacts facts = {true,
@@ -205,11 +208,13 @@ static bool verify(Lab *lab, void *state) {
     return false;
   solver->products = 0;
   solver->facts = gather_facts(solver);
-  return solver->facts.converged ||
-         fail(&lab->error,
-              "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g",
-              causes[solver->course.ending], solver->course.iterations,
-              plural(solver->course.iterations), solver->facts.residual, solver->tol);
+  if (solver->facts.converged) return true;
+  const Course *course = &solver->course;
+  return fail(&lab->error,
+              "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g%s",
+              causes[course->ending], course->iterations, plural(course->iterations),
+              solver->facts.residual, solver->tol,
+              course->ending == SOLVE_EXHAUSTED ? "; raise --max-iterations or --tol" : "");
 }
 
 static void report(const void *state, Snapshot *snapshot) {

@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-enum { SPOT_CHECKS = 32 };
+enum { RUN_ROWS = 8, FEWEST_RUNS = 24 };
+// A cross is seldom smaller than the one before by more than this.
+static const double sudden_drop = 20;
 
 static bool make_room(Factors *factors) {
   int64_t rank = factors->rank + 1;
@@ -62,28 +64,31 @@ static int next_row(const Factors *factors, int row) {
   return next;
 }
 
-// The pivots can keep to one part of a block and never notice the rest. Returns the worst row among
-// some random entries if they suggest more than the allowed squared error, or -1.
+// The pivots can keep to one part of a block and never notice the rest. So short runs of entries
+// are checked, at random in equal parts of the block. Returns the worst row among them if they
+// suggest more than the allowed squared error, or -1.
 static int spot_check(const Entries *entries, Block block, const Factors *factors, double allowed,
-                      int attempt) {
-  uint64_t seed = random_bits((uint64_t)block.row, block.column) + (uint64_t)attempt;
-  double squares = 0, worst = 0;
+                      int64_t runs, int attempt) {
+  const int64_t in_column = (block.rows + RUN_ROWS - 1) / RUN_ROWS, all = in_column * block.columns;
+  const uint64_t seed = random_bits((uint64_t)block.row, block.column) + (uint64_t)attempt;
+  if (runs > all) runs = all;
+  const double part = (double)all / (double)runs;
+  double squares = 0, worst = 0, left[RUN_ROWS + KERNEL_OVERREAD / sizeof(double)] = {0};
   int worst_row = -1;
-  for (int64_t i = 0; i < SPOT_CHECKS; i++) {
-    uint64_t bits = random_bits(seed, i);
-    int row = (int)((bits >> 32) * (uint64_t)block.rows >> 32),
-        column = (int)((uint32_t)bits * (uint64_t)block.columns >> 32);
-    double entry[1 + KERNEL_OVERREAD / sizeof(double)];
-    entries->along_column(entries, block.row + row, block.column + column, 1, entry);
-    double left = entry[0];
-    for (int l = 0; l < factors->rank; l++)
-      left -= factor_u(factors, l)[row] * factor_v(factors, l)[column];
-    squares += left * left;
-    if (fabs(left) <= worst) continue;
-    worst = fabs(left);
-    worst_row = row;
+  for (int64_t i = 0; i < runs && (i < FEWEST_RUNS || squares * part <= allowed); i++) {
+    int64_t run = (int64_t)(((double)i + (double)(random_bits(seed, i) >> 54) * 0x1p-10) * part);
+    int column = (int)(run / in_column), row = (int)(run % in_column) * RUN_ROWS,
+        rows = block.rows - row < RUN_ROWS ? block.rows - row : RUN_ROWS;
+    entries->along_column(entries, block.row + row, block.column + column, rows, left);
+    leave_residual(factors, factor_u(factors, 0) + row, factor_v(factors, 0) + column, rows, left);
+    for (int k = 0; k < rows; k++) {
+      squares += left[k] * left[k];
+      if (fabs(left[k]) <= worst) continue;
+      worst = fabs(left[k]);
+      worst_row = row + k;
+    }
   }
-  return squares / SPOT_CHECKS * block.rows * block.columns > allowed ? worst_row : -1;
+  return squares * part > allowed ? worst_row : -1;
 }
 
 bool cross_approximate(const Entries *entries, Block block, double eps, int most_rank,
@@ -92,13 +97,23 @@ bool cross_approximate(const Entries *entries, Block block, double eps, int most
   factors->columns = block.columns;
   factors->rank = 0;
   factors->norm_squared = 0;
+  double last_large = 0; // the square of the last cross that was too large to stop at
   for (int attempt = 0, row = 0; row >= 0; attempt++) {
     if (factors->rank == most_rank || attempt > 2 * most_rank || *cancel || !make_room(factors))
       return false;
     double newest = add_cross(entries, block, row, factors) ? weigh_newest(factors) : 0,
            allowed = eps * eps * factors->norm_squared;
-    row = newest > allowed ? next_row(factors, row)
-                           : spot_check(entries, block, factors, allowed, attempt);
+    if (newest > allowed) {
+      last_large = newest;
+      row = next_row(factors, row);
+      continue;
+    }
+    // Across a thin wall, the next row is the twin of the last, and its small cross says nothing of
+    // the other rows. The check then looks at several times as many entries as the crosses have.
+    int64_t runs = FEWEST_RUNS;
+    if (last_large > sudden_drop * sudden_drop * allowed)
+      runs += factors->rank * factors_ld(factors) / 2;
+    row = spot_check(entries, block, factors, allowed, runs, attempt);
   }
   return true;
 }

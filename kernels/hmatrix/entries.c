@@ -44,7 +44,10 @@ Entries entries_vectorised(const Kernels *kernels, const Triangle *panels, int c
   double far_factor = pow(4 / accuracy, 0.4);
   // An odd number of cache lines keeps the traits in different cache sets.
   int64_t stride = (int64_t)((count / 8 + 2) | 1) * 8;
-  Entries entries = {kernels->along_row, kernels->along_column, .stride = stride,
+  Entries entries = {.along_row = kernels->along_row,
+                     .along_column = kernels->along_column,
+                     .panels = panels,
+                     .stride = stride,
                      .traits = calloc((size_t)stride * TRAIT_COUNT, sizeof(double))};
   for (int i = 0; entries.traits && i < count; i++)
     describe(&panels[i], far_factor, entries.traits + i, stride);

@@ -27,6 +27,7 @@ static inline Point point_cross(Point a, Point b) {
 
 Point triangle_centroid(const Triangle *triangle);
 double triangle_area(const Triangle *triangle);
+double triangle_longest_side(const Triangle *triangle);
 Point triangle_normal(const Triangle *triangle);
 // The integral of 1 / |p - y| over the points y of the triangle, in closed form.
 double triangle_integral(const Triangle *triangle, Point p);

@@ -3,19 +3,27 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LARGEST_LEAF_CLUSTER = 15, SMALLEST_FAR_SIDE = 16, LARGE_CLUSTER = 1000 };
+enum {
+  LARGEST_LEAF_CLUSTER = 15,
+  SMALLEST_FAR_SIDE = 16,
+  LARGE_CLUSTER = 1000,
+  LARGEST_OVERHUNG_SIDE = 128
+};
 
 typedef struct Cluster {
   int begin, count;
-  double low[3], high[3];
-  struct Cluster *children; // two, or NULL
+  double low[3], high[3];             // of the centroids
+  double outer_low[3], outer_high[3]; // of the corners
+  struct Cluster *children;           // two, or NULL
 } Cluster;
 
 typedef struct {
   Partition *partition;
+  const Triangle *panels;
   Point *centroids;
   Cluster *spare;
   PartitionKind kind;
+  int64_t most_blocks;
   const atomic_bool *cancel;
 } Builder;
 
@@ -28,6 +36,24 @@ static void fit_box(const Builder *builder, Cluster *cluster) {
       if (at < cluster->low[axis]) cluster->low[axis] = at;
       if (at > cluster->high[axis]) cluster->high[axis] = at;
     }
+  }
+}
+
+static void fit_outer_box(const Builder *builder, Cluster *cluster) {
+  const Cluster *children = cluster->children;
+  for (int axis = 0; axis < 3; axis++) {
+    double low = INFINITY, high = -INFINITY;
+    for (int i = 0; !children && i < 3 * cluster->count; i++) {
+      const Triangle *panel = &builder->panels[builder->partition->order[cluster->begin + i / 3]];
+      low = fmin(low, point_along(panel->corner[i % 3], axis));
+      high = fmax(high, point_along(panel->corner[i % 3], axis));
+    }
+    for (int i = 0; children && i < 2; i++) {
+      low = fmin(low, children[i].outer_low[axis]);
+      high = fmax(high, children[i].outer_high[axis]);
+    }
+    cluster->outer_low[axis] = low;
+    cluster->outer_high[axis] = high;
   }
 }
 
@@ -49,14 +75,26 @@ static int cut(const Builder *builder, const Cluster *cluster) {
 
 static void grow(Builder *builder, Cluster *cluster) {
   fit_box(builder, cluster);
-  if (cluster->count <= LARGEST_LEAF_CLUSTER || *builder->cancel) return;
-  int before = cut(builder, cluster);
-  Cluster *children = cluster->children = builder->spare;
-  builder->spare += 2;
-  children[0] = (Cluster){.begin = cluster->begin, .count = before};
-  children[1] = (Cluster){.begin = cluster->begin + before, .count = cluster->count - before};
-  grow(builder, &children[0]);
-  grow(builder, &children[1]);
+  if (cluster->count > LARGEST_LEAF_CLUSTER && !*builder->cancel) {
+    int before = cut(builder, cluster);
+    Cluster *children = cluster->children = builder->spare;
+    builder->spare += 2;
+    children[0] = (Cluster){.begin = cluster->begin, .count = before};
+    children[1] = (Cluster){.begin = cluster->begin + before, .count = cluster->count - before};
+    grow(builder, &children[0]);
+    grow(builder, &children[1]);
+  }
+  fit_outer_box(builder, cluster);
+}
+
+// Long panels can run through the middle of a cluster that is far from their centroids, as a rod's
+// do. The block's rank then grows with its size, so a large one is divided.
+static bool overhangs(const Cluster *columns, const Cluster *rows) {
+  for (int axis = 0; axis < 3; axis++) {
+    double middle = (rows->low[axis] + rows->high[axis]) / 2;
+    if (middle < columns->outer_low[axis] || middle > columns->outer_high[axis]) return false;
+  }
+  return true;
 }
 
 static bool far_apart(const Cluster *a, const Cluster *b, PartitionKind kind) {
@@ -74,7 +112,9 @@ static bool far_apart(const Cluster *a, const Cluster *b, PartitionKind kind) {
   return gap > 0 && sqrt(fmin(diagonal_a, diagonal_b)) <= 2 * sqrt(gap);
 }
 
-static bool add_block(Partition *partition, Block block) {
+static bool add_block(const Builder *builder, Block block) {
+  Partition *partition = builder->partition;
+  if (partition->block_count == builder->most_blocks) return false;
   if (partition->block_count == partition->capacity) {
     partition->capacity = 2 * partition->capacity + 64;
     Block *larger = realloc(partition->blocks, (size_t)partition->capacity * sizeof block);
@@ -88,9 +128,10 @@ static bool add_block(Partition *partition, Block block) {
 static bool divide(const Builder *builder, const Cluster *rows, const Cluster *columns) {
   if (*builder->cancel) return false;
   int shorter = rows->count < columns->count ? rows->count : columns->count;
-  bool far = shorter >= SMALLEST_FAR_SIDE && far_apart(rows, columns, builder->kind);
+  bool far = shorter >= SMALLEST_FAR_SIDE && far_apart(rows, columns, builder->kind) &&
+             (shorter <= LARGEST_OVERHUNG_SIDE || !overhangs(columns, rows));
   if (far || shorter <= SMALLEST_FAR_SIDE || !rows->children || !columns->children)
-    return add_block(builder->partition,
+    return add_block(builder,
                      (Block){rows->begin, rows->count, columns->begin, columns->count, far});
   for (int quarter = 0; quarter < 4; quarter++)
     if (!divide(builder, &rows->children[quarter / 2], &columns->children[quarter % 2]))
@@ -99,7 +140,7 @@ static bool divide(const Builder *builder, const Cluster *rows, const Cluster *c
 }
 
 bool partition_build(Partition *partition, const Triangle *panels, int count, PartitionKind kind,
-                     const atomic_bool *cancel) {
+                     int64_t most_blocks, const atomic_bool *cancel) {
   *partition = (Partition){.order = calloc((size_t)count, sizeof(int))};
   Cluster *root = calloc(2 * (size_t)count, sizeof *root);
   Point *centroids = calloc((size_t)count, sizeof *centroids);
@@ -109,7 +150,13 @@ bool partition_build(Partition *partition, const Triangle *panels, int count, Pa
       partition->order[i] = i;
       centroids[i] = triangle_centroid(&panels[i]);
     }
-    Builder builder = {partition, centroids, root + 1, kind, cancel};
+    Builder builder = {.partition = partition,
+                       .panels = panels,
+                       .centroids = centroids,
+                       .spare = root + 1,
+                       .kind = kind,
+                       .most_blocks = most_blocks,
+                       .cancel = cancel};
     root->count = count;
     grow(&builder, root);
     built = divide(&builder, root, root);

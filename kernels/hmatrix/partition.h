@@ -27,7 +27,7 @@ typedef enum {
   PARTITION_COARSE,
 } PartitionKind;
 
-// False if cancelled, or out of memory.
+// False if cancelled, out of memory, or past `most_blocks`.
 bool partition_build(Partition *partition, const Triangle *panels, int count, PartitionKind kind,
-                     const atomic_bool *cancel);
+                     int64_t most_blocks, const atomic_bool *cancel);
 void partition_free(Partition *partition);

@@ -2,7 +2,7 @@
 // orthonormal W it is U (Rv^T W) (V Rv^-1 W)^T, and leaving out a column w costs exactly |C w|.
 //
 // The best W holds C's singular vectors. Two QR factorisations, the second of the first's R
-// transposed (Stewart's QLP), come close for a tenth of an SVD's work, because the crosses already
+// transposed (Stewart's QLP), come close for a tenth of an SVD's work, because the crosses mostly
 // shrink in order. For the same reason the Gram matrices give Ru and Rv accurately.
 #include "kernels/hmatrix/recompress.h"
 
@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BAND_ROWS = 96 };
+enum { BAND_ROWS = 96, MOST_PASSES = 3 };
 
 // Cholesky's R, in place. False if the factors are too nearly dependent for it.
 static bool factorise(int rank, const Buffer *gram) {
@@ -32,23 +32,40 @@ static void unpack(int64_t rank, const Buffer *gram, double *square) {
     memcpy(square + j * rank, gram_column(gram, j), (size_t)(j + 1) * sizeof(double));
 }
 
-// By Gram and Schmidt, `a` becomes the Q of its QR factorisation.
-static void orthonormalise(const Kernels *kernels, int rank, double *a, double *r_transposed,
+// Takes from column j its parts along the earlier ones, and adds those to R. Returns the squares
+// that it took.
+static double project_out(const Kernels *kernels, int rank, int j, double *a, double *r_transposed,
+                          double *dots) {
+  const int64_t ld = rank;
+  double taken = 0;
+  kernels->dot_columns(rank, j, a, ld, a + j * ld, dots);
+  for (int i = 0; i < j; i++) {
+    r_transposed[i * ld + j] += dots[i];
+    taken += dots[i] * dots[i];
+    dots[i] = -dots[i];
+  }
+  kernels->add_columns(rank, j, a, ld, dots, a + j * ld);
+  return taken;
+}
+
+// By Gram and Schmidt, `a` becomes the Q of its QR factorisation. Where most of a column cancels,
+// as it does if slivers have upset the crosses' order, what is left is not orthogonal until that
+// has been done again. False if even that is not enough.
+static bool orthonormalise(const Kernels *kernels, int rank, double *a, double *r_transposed,
                            double *dots) {
-  int64_t ld = rank;
+  const int64_t ld = rank;
   memset(r_transposed, 0, (size_t)(ld * ld) * sizeof(double));
   for (int j = 0; j < rank; j++) {
-    double *column = a + j * ld;
-    kernels->dot_columns(rank, j, a, ld, column, dots);
-    for (int i = 0; i < j; i++) {
-      r_transposed[i * ld + j] = dots[i];
-      dots[i] = -dots[i];
+    double *column = a + j * ld, taken = INFINITY, left = 0;
+    for (int pass = 0; !(left > taken); pass++) {
+      if (pass == MOST_PASSES) return false;
+      taken = project_out(kernels, rank, j, a, r_transposed, dots);
+      kernels->dot_columns(rank, 1, column, ld, column, &left);
     }
-    kernels->add_columns(rank, j, a, ld, dots, column);
-    kernels->dot_columns(rank, 1, column, ld, column, dots);
-    double scale = 1 / (r_transposed[j * ld + j] = sqrt(dots[0]));
+    double scale = 1 / (r_transposed[j * ld + j] = sqrt(left));
     for (int i = 0; i < rank; i++) column[i] *= scale;
   }
+  return true;
 }
 
 // The first `kept` factors become `first` times a rank x kept matrix.
@@ -100,8 +117,9 @@ void recompress(Factors *factors, double allowed) {
     for (int64_t i = 0; i <= j; i++)
       rv_transposed[i * rank + j] = gram_column(&factors->gram_v, j)[i];
   kernels->gemm(&(Gemm){rank, rank, rank, {w, rank}, {rv_transposed, rank}, core, rank});
-  orthonormalise(kernels, rank, core, w, band);
-  orthonormalise(kernels, rank, w, core, band);
+  if (!orthonormalise(kernels, rank, core, w, band) ||
+      !orthonormalise(kernels, rank, w, core, band))
+    return;
 
   int kept = rank_within(kernels, rank, core, allowed);
   if (kept && kept < rank) {

@@ -1,5 +1,5 @@
 // The matrix's entries, a vector at a time: by an expansion where the point is far from the panel,
-// and else by the closed form of hmatrix/geometry.c.
+// and else by a closed form.
 #pragma once
 
 #include "kernels/hmatrix/entries.h"
@@ -28,8 +28,9 @@ SPECIALISED Points trait_point(Panels panels, int which) {
 SPECIALISED Points minus(Points a, Points b) { return (Points){a.x - b.x, a.y - b.y, a.z - b.z}; }
 SPECIALISED Doubles dot(Points a, Points b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 
-// `p` counts from the panel's centroid, as its corners do.
-SPECIALISED Doubles closed_form(Panels panels, Points p) {
+// `p` counts from the panel's centroid, as its corners do. Where it is so near an edge that the
+// detour to that edge's ends has lost its digits, the lane is marked `unsure`.
+SPECIALISED Doubles closed_form(Panels panels, Points p, Mask *unsure) {
   Points r[3];
   Doubles reach[3], edges = {0};
   UNROLLED for (int k = 0; k < 3; k++) {
@@ -40,8 +41,9 @@ SPECIALISED Doubles closed_form(Panels panels, Points p) {
   UNROLLED for (int k = 0; k < 3; k++) {
     int next = (k + 1) % 3;
     Doubles length = trait(panels, TRAIT_LENGTHS + k), detour = reach[k] + reach[next] - length;
-    edges += only(detour > 1e-15 * length, dot(r[k], trait_point(panels, TRAIT_OUTWARDS + 3 * k)) *
-                                               log_of_growth(detour, 2 * length));
+    *unsure |= detour < 1e-5 * length;
+    edges +=
+        dot(r[k], trait_point(panels, TRAIT_OUTWARDS + 3 * k)) * log_of_growth(detour, 2 * length);
     denominator += dot(r[k], r[next]) * reach[(k + 2) % 3];
   }
   Doubles twice_height = 2 * magnitude(dot(p, trait_point(panels, TRAIT_NORMAL))),
@@ -70,6 +72,10 @@ SPECIALISED Doubles expansion(Panels panels, Points p, Doubles w) {
   return 1 + (second + third + fourth);
 }
 
+static double careful_entry(const Entries *entries, int64_t row, int64_t column) {
+  return triangle_integral(&entries->panels[column], triangle_centroid(&entries->panels[row]));
+}
+
 SPECIALISED void integrals(bool along_row, const Entries *entries, int row, int column, int count,
                            double *out) {
   for (int64_t i = 0; i < count; i += DOUBLE_LANES) {
@@ -79,7 +85,13 @@ SPECIALISED void integrals(bool along_row, const Entries *entries, int row, int 
     Mask wanted = first_lanes(count - i);
     Doubles square = dot(p, p), value;
     if (any_lane(wanted & (square < trait(panels, TRAIT_FAR)))) {
-      value = closed_form(panels, p);
+      Mask unsure = {0};
+      value = closed_form(panels, p, &unsure);
+      if (any_lane(unsure &= wanted))
+        for (int64_t lane = 0; lane < DOUBLE_LANES; lane++)
+          if (unsure[lane])
+            value[lane] = along_row ? careful_entry(entries, row, column + i + lane)
+                                    : careful_entry(entries, row + i + lane, column);
     } else {
       Doubles inverse = inverse_root(square);
       value = trait(panels, TRAIT_AREA) * inverse * expansion(panels, p, inverse * inverse);

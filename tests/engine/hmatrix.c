@@ -6,7 +6,7 @@
 TEST(bodies_hold_their_known_charge) {
   const Snapshot *plate = verified_trial("bicgstab mesh=plate size=800");
   assert_near(plate->solver.charge, 0.366077, 1e-5);
-  assert_between(plate->solver.iterations, 22, 42);
+  assert_between(plate->solver.iterations, 10, 16);
   assert_between(plate->matrix.error, 1e-12, 1e-6);
   assert_int_equal(plate->solver.residual_count, plate->solver.iterations + 1);
   assert_near(plate->solver.residuals[0], 1, 1e-9);
@@ -43,10 +43,9 @@ static const char *rewritten(Mesh *mesh, const char *format, double scale, doubl
   return path;
 }
 
-// Where a few large panels dominate, the error for one x scatters about eps.
 static void check_charge(const char *path, double charge) {
   const Snapshot *snapshot = verified_trial("bicgstab mesh=%s", path);
-  check(fabs(snapshot->solver.charge / charge - 1) < 1e-4 && snapshot->matrix.error <= 2e-6,
+  check(fabs(snapshot->solver.charge / charge - 1) < 1e-4 && snapshot->matrix.error <= 1e-6,
         "%s: charge %g, not %g, with error %g", path, snapshot->solver.charge, charge,
         snapshot->matrix.error);
 }
@@ -95,7 +94,7 @@ TEST(placement_moves_the_matrix_and_does_not_assemble_it) {
 }
 
 TEST(threads_get_equal_bytes) {
-  const Snapshot *snapshot = verified_trial("gemv size=3000 threads=3");
+  const Snapshot *snapshot = verified_trial("gemv size=3000 threads=3 pin=none");
   for (int i = 0; i < 3; i++) assert_near(snapshot->threads[i].work_share, 1.0 / 3, 0.02);
   assert_true(snapshot->owners[0] == 0 && snapshot->owners[GRID_CELLS - 1] == 2);
   assert_true(snapshot->matrix.ranks[0] == DENSE && snapshot->matrix.ranks[GRID_SIDE - 1] > 0);

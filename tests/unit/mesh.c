@@ -102,7 +102,8 @@ TEST(the_partition_is_hacapks) {
   for (int i = 0; i < COUNT_OF(known); i++) {
     Mesh *mesh = load(corpus_path(known[i].name), &(Error){""});
     Partition partition;
-    check(mesh && partition_build(&partition, mesh->panels, mesh->count, PARTITION_HACAPK, &never),
+    check(mesh && partition_build(&partition, mesh->panels, mesh->count, PARTITION_HACAPK,
+                                  INT64_MAX, &never),
           "%s", known[i].name);
     int64_t far = 0, covered = 0;
     for (const Block *block = partition.blocks; block < partition.blocks + partition.block_count;

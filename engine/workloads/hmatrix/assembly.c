@@ -12,6 +12,10 @@ enum { SHELF_BYTES = 32 * MIB, LEAVES_PER_CHUNK = 32 };
 // choice. Leaves fall short of their allowance, and dense ones use none: together they come to
 // about 0.7.
 static const double entry_accuracy = 0.1, cross_accuracy = 0.2, leaf_accuracy = 1.25;
+// Where a few long panels dominate, so do a few leaves, whose errors do not average out. Those then
+// aim lower.
+enum { FINE_MESH = 100 };
+static const double coarse_accuracy = 0.4;
 // Crosses may outgrow the block by so much, since recompression will drop some.
 static const double spare_rank = 1.3;
 
@@ -19,9 +23,10 @@ typedef struct {
   Lab *lab;
   HMatrix *matrix;
   const Kernels *kernels;
+  double eps; // that the leaves aim at
   Entries entries;
   Loop *loop;
-  double budget;
+  FreeMemory memory;
   _Atomic int64_t bytes;
   atomic_bool failed;
 } Assembly;
@@ -43,10 +48,11 @@ static bool find_room(Bench *bench, Leaf *leaf) {
   Assembly *assembly = bench->assembly;
   int64_t bytes = leaf_bytes(assembly->matrix, leaf);
   Error error;
-  if ((double)(atomic_fetch_add(&assembly->bytes, bytes) + bytes) > assembly->budget ||
+  if ((double)(atomic_fetch_add(&assembly->bytes, bytes) + bytes) >
+          memory_budget(assembly->memory.bytes) ||
       !buffer_reserve(&bench->factors.scratch, leaf->block.rows)) {
-    error_set(&error, "the matrix outgrows the limit of %s: 80%% of the memory available",
-              bytes_text(assembly->budget).s);
+    error_set(&error, "the matrix needs more than the limit of %s",
+              memory_budget_text(assembly->memory).s);
     return give_up(assembly, &error);
   }
   if (!bench->shelf || bench->used + bytes > bench->shelf->region->bytes) {
@@ -68,6 +74,11 @@ static void store_crosses(const HMatrix *matrix, const Factors *factors, const L
   const Recipe *recipe = &matrix->recipe;
   const Kernels *kernels =
       recipe->woven ? kernels_for(recipe->isa, recipe->type) : kernels_plain(recipe->type);
+  const double *divisors = matrix->divisors + leaf->block.column;
+  for (int l = 0; l < leaf->rank; l++) {
+    double *v = factor_v(factors, l);
+    for (int j = 0; j < factors->columns; j++) v[j] /= divisors[j];
+  }
   const int piece = layout_crosses_in_piece(matrix, leaf);
   for (int first = 0; first < leaf->rank; first += piece)
     kernels->pack_crosses(factors->rows, factors->columns, MIN(piece, leaf->rank - first),
@@ -81,8 +92,9 @@ static void store_entries(const Assembly *assembly, const Leaf *leaf, double *co
   for (int j = 0; j < block.columns; j++) {
     assembly->entries.along_column(&assembly->entries, block.row, block.column + j, block.rows,
                                    column);
+    const double scale = 1 / assembly->matrix->divisors[block.column + j];
     for (int i = 0; i < block.rows; i++)
-      element_set(type, leaf->data, (int64_t)j * block.rows + i, column[i]);
+      element_set(type, leaf->data, (int64_t)j * block.rows + i, scale * column[i]);
   }
 }
 
@@ -92,7 +104,7 @@ static int compress(Bench *bench, Block block) {
   const Recipe *recipe = &assembly->matrix->recipe;
   Factors *factors = &bench->factors;
   int worthwhile = (int)(((int64_t)block.rows * block.columns - 1) / (block.rows + block.columns));
-  double eps = recipe->plan.eps;
+  const double eps = assembly->eps;
   if (!cross_approximate(&assembly->entries, block, recipe->tuned ? cross_accuracy * eps : eps,
                          recipe->tuned ? (int)(worthwhile * spare_rank) : worthwhile,
                          assembly->lab->supervisor.cancel, factors))
@@ -125,22 +137,37 @@ static void assemble_leaves(Worker *worker, void *context) {
   factors_free(&bench.factors);
 }
 
+// How many squares on the sides of the panels that weigh most in the matrix would cover the
+// surface.
+static double fineness(const Mesh *mesh) {
+  double surface = 0, squares = 0, weights = 0, largest = 0;
+  for (int i = 0; i < mesh->count; i++) largest = fmax(largest, triangle_area(&mesh->panels[i]));
+  for (const Triangle *panel = mesh->panels; panel < mesh->panels + mesh->count; panel++) {
+    double area = triangle_area(panel), weight = pow(area / largest, 2);
+    surface += area;
+    squares += weight * pow(triangle_longest_side(panel), 2);
+    weights += weight;
+  }
+  return surface / (squares / weights);
+}
+
 bool assemble(Lab *lab, HMatrix *matrix) {
   const Mesh *mesh = matrix->mesh;
+  const double eps = matrix->recipe.plan.eps * (fineness(mesh) < FINE_MESH ? coarse_accuracy : 1);
   const Kernels *kernels = kernels_for(matrix->recipe.isa, TYPE_F64);
-  Entries entries = matrix->recipe.tuned
-                        ? entries_vectorised(kernels, mesh->panels, mesh->count,
-                                             entry_accuracy * matrix->recipe.plan.eps)
-                        : entries_exact(mesh->panels, matrix->centroids);
+  Entries entries = matrix->recipe.tuned ? entries_vectorised(kernels, mesh->panels, mesh->count,
+                                                              entry_accuracy * eps)
+                                         : entries_exact(mesh->panels, matrix->centroids);
   if (matrix->recipe.tuned && !entries.traits)
     return fail(&lab->error, "there is no memory for %s panels", count_text(mesh->count).s);
-  Assembly assembly = {
-      lab,
-      matrix,
-      kernels,
-      entries,
-      loop_create((LoopShape){SCHEDULE_DYNAMIC, lab->plan->threads, LEAVES_PER_CHUNK, 1, 1}),
-      .budget = memory_budget(lab_free_memory(lab).bytes)};
+  Assembly assembly = {.lab = lab,
+                       .matrix = matrix,
+                       .kernels = kernels,
+                       .eps = eps,
+                       .entries = entries,
+                       .loop = loop_create((LoopShape){SCHEDULE_DYNAMIC, lab->plan->threads,
+                                                       LEAVES_PER_CHUNK, 1, 1}),
+                       .memory = lab_free_memory(lab)};
   int64_t all = 0;
   for (int64_t i = 0; i < matrix->leaf_count; i++) all += effort(&matrix->leaves[i]);
   lab_announce(lab, "assembling the H-matrix", all);

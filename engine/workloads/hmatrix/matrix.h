@@ -1,5 +1,8 @@
 // An H-matrix: a list of leaves, laid end to end in the order in which they are multiplied.
 // The layout does not depend on the team, so a new trial only has to move it to new pages.
+//
+// What is stored is A with each column divided by a number. That preconditions it at no cost to a
+// solver, whose x is then each panel's density times that number.
 #pragma once
 
 #include "engine/mesh/mesh.h"
@@ -25,7 +28,7 @@ typedef struct {
   bool woven; // laid out for the vector kernels; or else with each v and u whole
 } Recipe;
 
-// Some rows of A x, from the closed form, to check products against.
+// Some rows of a product, from the closed form, to check products against.
 typedef struct {
   double *x;
   int count, *rows;
@@ -36,6 +39,7 @@ struct HMatrix {
   Recipe recipe;
   Mesh *mesh; // its panels in the order of the rows
   Point *centroids;
+  double *divisors; // of the columns
   Leaf *leaves;
   int64_t leaf_count;
   Shelf *_Atomic shelves;

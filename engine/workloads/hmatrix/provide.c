@@ -7,6 +7,7 @@
 #include "engine/workloads/hmatrix/portrait.h"
 #include "engine/workloads/hmatrix/reference.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 void hmatrix_free(HMatrix *matrix) {
@@ -14,9 +15,25 @@ void hmatrix_free(HMatrix *matrix) {
   shelves_free(&matrix->shelves, true);
   mesh_free(matrix->mesh);
   free(matrix->centroids);
+  free(matrix->divisors);
   free(matrix->leaves);
   reference_free(&matrix->reference);
   free(matrix);
+}
+
+// Jacobi's preconditioner: the diagonal, which goes with the panels' widths. Where those are much
+// alike it is left out, since it would only roughen a smooth solution, and double the iterations.
+static double *choose_divisors(const HMatrix *matrix) {
+  enum { ALIKE_WITHIN = 4 };
+  const Mesh *mesh = matrix->mesh;
+  double *diagonal = allocate(mesh->count, sizeof(double)), least = INFINITY, most = 0;
+  for (int i = 0; i < mesh->count; i++) {
+    diagonal[i] = triangle_integral(&mesh->panels[i], matrix->centroids[i]);
+    least = fmin(least, diagonal[i]);
+    most = fmax(most, diagonal[i]);
+  }
+  for (int i = 0; most <= ALIKE_WITHIN * least && i < mesh->count; i++) diagonal[i] = 1;
+  return diagonal;
 }
 
 static void adopt_partition(HMatrix *matrix, const Mesh *mesh, const Partition *partition) {
@@ -28,6 +45,7 @@ static void adopt_partition(HMatrix *matrix, const Mesh *mesh, const Partition *
     mesh_add(matrix->mesh, mesh->panels[partition->order[i]], mesh->potential[partition->order[i]]);
     matrix->centroids[i] = triangle_centroid(&matrix->mesh->panels[i]);
   }
+  matrix->divisors = choose_divisors(matrix);
   matrix->facts.panels = mesh->count;
   matrix->leaf_count = partition->block_count;
   matrix->leaves = allocate(matrix->leaf_count, sizeof(Leaf));
@@ -38,14 +56,21 @@ static void adopt_partition(HMatrix *matrix, const Mesh *mesh, const Partition *
   matrix->facts.dense_leaves = matrix->leaf_count - matrix->facts.low_rank_leaves;
 }
 
+// Panels that lie on top of each other are never far apart, and give leaves without number.
 static bool cut_into_leaves(Lab *lab, HMatrix *matrix, const Mesh *mesh) {
+  enum { BYTES_PER_LEAF = 2 * (sizeof(Block) + sizeof(Leaf)) }; // either is copied once
+  const FreeMemory memory = lab_free_memory(lab);
+  const double room = memory_budget(memory.bytes) - (double)mesh->count * BYTES_PER_PANEL / 2;
   Partition partition;
-  bool built = partition_build(&partition, mesh->panels, mesh->count,
-                               matrix->recipe.tuned ? PARTITION_COARSE : PARTITION_HACAPK,
-                               lab->supervisor.cancel) ||
-               fail(&lab->error, "there is no memory for the partition of %s panels",
-                    count_text(mesh->count).s);
-  if (built) adopt_partition(matrix, mesh, &partition);
+  bool built =
+      partition_build(&partition, mesh->panels, mesh->count,
+                      matrix->recipe.tuned ? PARTITION_COARSE : PARTITION_HACAPK,
+                      (int64_t)CLAMP(room / BYTES_PER_LEAF, 0, 0x1p60), lab->supervisor.cancel);
+  if (built)
+    adopt_partition(matrix, mesh, &partition);
+  else
+    error_set(&lab->error, "the matrix needs more than the limit of %s",
+              memory_budget_text(memory).s);
   partition_free(&partition);
   return built;
 }

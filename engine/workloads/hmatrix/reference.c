@@ -7,6 +7,9 @@
 
 enum { MOST_ROWS = 1000, FEWEST_ROWS = 100, ENTRIES = 5000000 };
 
+// It takes both signs, because a positive one would hide most of the error.
+static double random_density(int panel) { return random_signed(1, panel); }
+
 static void compute_rows(Worker *worker, void *context) {
   Lab *lab = context;
   const HMatrix *matrix = lab->matrix;
@@ -16,19 +19,18 @@ static void compute_rows(Worker *worker, void *context) {
     double sum = 0;
     for (int j = 0; j < matrix->mesh->count; j++)
       sum += triangle_integral(&matrix->mesh->panels[j], matrix->centroids[reference->rows[i]]) *
-             reference->x[j];
+             random_density(j);
     reference->values[i] = sum;
   }
 }
 
-// x takes both signs, because a positive one would hide most of the error.
 bool reference_compute(Lab *lab, HMatrix *matrix) {
   int panels = matrix->mesh->count,
       count = MIN(panels, CLAMP(ENTRIES / panels, FEWEST_ROWS, MOST_ROWS));
   Reference *reference = &matrix->reference;
   *reference = (Reference){allocate(vector_room(matrix), sizeof(double)), count,
                            allocate(count, sizeof(int)), allocate(count, sizeof(double))};
-  for (int j = 0; j < panels; j++) reference->x[j] = random_signed(1, j);
+  for (int j = 0; j < panels; j++) reference->x[j] = random_density(j) * matrix->divisors[j];
   for (int i = 0; i < count; i++) {
     Range stratum = range_part(panels, 1, i, count);
     reference->rows[i] = (int)(stratum.begin + random_below(2, i, range_length(stratum)));
