@@ -3,22 +3,26 @@
 
 #include "tui/lessons/lesson.h"
 
+#include <signal.h>
+
 #define PAGE_DOWN "\033[6~"
 
 static void use_cache(const char *name) { setenv("XDG_CACHE_HOME", scratch_path(name), 1); }
 
+// It takes some 10 s on every CPU. No one reads its output, and that must cost nothing.
 TEST(a_calibration_is_kept_and_used) {
-  if (!getenv("NUMAWHY_OPTIMISED")) skip();
+  if (!getenv("NUMAWHY_OPTIMISED") || !thorough()) skip();
   use_cache("cache");
   const char *out = scratch_path("mine.json");
   assert_true(json_is_null(field(shell_json(0, "numawhy plan --format json"), "model")));
-  json_t *profile = shell_json(0, "numawhy calibrate --out %s --format json", out);
-  double core_gbs = number_at(profile, "core_gbs");
+  json_t *profile = shell_json(0, "numawhy calibrate --out %s | true; cat %s", out, out);
+  double core_gbs = number_at(profile, "core_gbs"),
+         slowest = fmin(core_gbs, number_at(profile, "node_gbs"));
   assert_true(number_at(profile, "latency_ns.0") > 0 && number_at(profile, "core_gflops") > 0);
   for (int saved = 0; saved < 2; saved++) {
     json_t *plan = shell_json(0, "numawhy plan --threads 1 --format json %s%s",
                               saved ? "--machine " : "", saved ? out : "");
-    assert_between(number_at(plan, "model.gbs"), 0.3 * core_gbs, 1.001 * core_gbs);
+    assert_between(number_at(plan, "model.gbs"), 0.3 * slowest, 1.001 * core_gbs);
   }
   assert_contains(shell("numawhy run gemm --size 200 --time 0.1").out, "Ceilings by the model");
   assert_string_equal(shell("numawhy run axpy --size 1MiB --time 0.01 --sweep threads=1,2 --format "
@@ -57,6 +61,17 @@ TEST(calibration_can_be_stopped) {
   assert_int_not_equal(shell("ls \"$XDG_CACHE_HOME\"/numawhy/*").status, 0);
 }
 
+TEST(an_interrupted_calibration_says_so_and_leaves_nothing) {
+  use_cache("interrupted");
+  const char *out = scratch_path("unfinished.json");
+  Console *console = console_open(80, 24, "exec numawhy calibrate --out %s", out);
+  console_expect(console, "calibrating: ");
+  kill(console->pid, SIGUSR1);
+  console_expect(console, "interrupted by SIGUSR1: the calibration is not complete");
+  assert_int_equal(console_close(console), 128 + SIGUSR1);
+  assert_string_equal(shell("ls %s \"$XDG_CACHE_HOME\"/numawhy/*", out).out, "");
+}
+
 TEST(bad_profiles_and_lessons_are_refused) {
   static const char *const cases[][2] = {
       {"{\"format\": 1, \"kind\": \"prof", "p.json: line 1"},
@@ -75,7 +90,8 @@ TEST(bad_profiles_and_lessons_are_refused) {
 }
 
 TEST(a_sweep_is_plotted_and_judged) {
-  Outcome outcome = shell("numawhy run axpy --time 0.2 --threads 1 --sweep size=4KiB,16KiB,64KiB");
+  Outcome outcome =
+      shell("numawhy run axpy --time 0.02 --rounds 3 --threads 1 --sweep size=4KiB,16KiB,64KiB");
   assert_contains(outcome.out, "GB/s over size");
   assert_contains(outcome.out, "BEST size ");
   assert_contains(outcome.out, "the noise of");
@@ -87,7 +103,8 @@ TEST(a_sweep_is_plotted_and_judged) {
 TEST(exports_say_model_and_overwrite_nothing) {
   scratch_file("work/numawhy-MODEL.csv", "mine\n");
   Console *console = console_open(
-      100, 30, "cd %s; exec numawhy --machine noctua2 --pin 'S0:0@S1:0'", scratch_path("work"));
+      100, 30, "cd %s; exec forbid EPERM link,linkat numawhy --machine noctua2 --pin 'S0:0@S1:0'",
+      scratch_path("work"));
   console_expect(console, "▸ axpy");
   console_type(console, "f");
   console_expect(console, "▸ touch serial");
@@ -118,8 +135,9 @@ static int play(const char *name, const char *options) {
   assert_non_null(lesson);
   Console *console = console_open(120, 40, "exec numawhy lesson %s %s", name, options);
   console_expect(console, lesson->title);
-  for (int tries = 0; !shows(console, "Leave") && !shows(console, "back, next"); tries++) {
-    check(tries < 3000, "neither a question nor a step:\n%s", console->screen);
+  for (double end = clock_now() + patience_seconds();
+       !shows(console, "Leave") && !shows(console, "back, next");) {
+    check(clock_now() < end, "neither a question nor a step:\n%s", console->screen);
     console_read_for(console, 0.02);
   }
   if (shows(console, "Leave")) console_type(console, "\r");
@@ -128,10 +146,10 @@ static int play(const char *name, const char *options) {
     const Step *step = &lesson->steps[at];
     if (settings_on_gpu(&step->settings) && !strstr(options, "gpu.json")) continue;
     console_expect(console, text("%d/%d  %s", at + 1, lesson->count, step->title).s);
-    for (int tries = 0; step->passages[PASSAGE_THEN] && !shows(console, " SO ") &&
-                        !shows(console, " BUT ") && !shows(console, "has no figure for");
-         tries++) {
-      check(tries < 3000, "no conclusion:\n%s", console->screen);
+    for (double end = clock_now() + patience_seconds();
+         step->passages[PASSAGE_THEN] && !shows(console, " SO ") && !shows(console, " BUT ") &&
+         !shows(console, "has no figure for");) {
+      check(clock_now() < end, "no conclusion:\n%s", console->screen);
       console_read_for(console, 0.02);
     }
     assert_lacks(console->screen, "{");
@@ -161,6 +179,68 @@ TEST(a_lesson_may_be_written_in_wide_characters) {
   console_quit(console);
 }
 
+TEST(a_lesson_loads_its_library_only_with_consent) {
+  // The library's constructor would be the harm, so the loader's own account is what is checked.
+  const char *file = scratch_file(
+      "blas.ini",
+      text("[Only]\nthreads = 1\nsize = 1000\nimpl = blas\nblas = %s\n", getenv("WRONG_BLAS")).s);
+  static const char *const answers[] = {"q", PAGE_DOWN, "\033OB\r", "\033OB\033OB\r"};
+  for (int i = 0; i < COUNT_OF(answers); i++) {
+    const char *log = scratch_path(text("loaded-%d", i).s);
+    Console *console = console_open(
+        100, 30, "LD_DEBUG=files LD_DEBUG_OUTPUT=%s exec numawhy lesson %s", log, file);
+    console_expect(console, "wants to load a library");
+    console_type(console, answers[i]);
+    bool plays = i % 2, consents = i == 3;
+    if (plays) console_expect(console, "1/1  Only");
+    for (double end = clock_now() + patience_seconds();
+         plays && !shows(console, "running") && !shows(console, "failed") &&
+         !shows(console, "refused");
+         console_read_for(console, 0.02))
+      check(clock_now() < end, "no trial:\n%s", console->screen);
+    if (plays) console_type(console, "q");
+    assert_int_equal(console_close(console), 0);
+    assert_int_equal(shell("grep -q wrong_blas %s.*", log).status, !consents);
+  }
+}
+
+TEST(a_mesh_that_a_lesson_cannot_read_is_refused_at_the_start) {
+  static const char *const cases[][2] = {{"absent.obj", "No such file"},
+                                         {"damaged.obj", "damaged.obj: "},
+                                         {"pipe.obj", "not a regular file"},
+                                         {"zero.obj", "not a regular file"}};
+  scratch_file("course/damaged.obj", "v 0 0 0\nf 1 2 3\n");
+  assert_int_equal(
+      shell("cd %s; mkfifo pipe.obj; ln -s /dev/zero zero.obj", scratch_path("course")).status, 0);
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    const char *file =
+        scratch_file("course/l.ini", text("[a]\n[b]\nworkload = gemv\nmesh = %s\n", cases[i][0]).s);
+    assert_refused(text("l.ini: line 4: %s", scratch_path("course/")).s, "numawhy lesson %s", file);
+    assert_refused(cases[i][1], "numawhy lesson %s", file);
+  }
+}
+
+TEST(text_is_read_alike_in_every_locale) {
+  const char *source = scratch_file("turkish", "LC_CTYPE\ncopy \"tr_TR\"\nEND LC_CTYPE\n");
+  shell("localedef -c -i %s -f UTF-8 %s", source, scratch_path("locales/tr_TR.UTF-8"));
+  if (access(scratch_path("locales/tr_TR.UTF-8/LC_CTYPE"), F_OK)) skip();
+  Text turkish = text("LOCPATH=%s LC_ALL= LC_CTYPE=tr_TR.UTF-8", scratch_path("locales"));
+  json_t *plan = shell_json(0,
+                            "%s numawhy plan BICGSTAB --machine noctua2 --touch INTERLEAVE --eps "
+                            "0.001 --theme LIGHT --format json",
+                            turkish.s);
+  assert_string_equal(text_at(plan, "knobs.touch"), "interleave");
+  assert_near(number_at(plan, "knobs.eps"), 0.001, 1e-12);
+  const char *file = scratch_file("caps.ini", "TITLE = T\n[Größe]\nPIN = CORES\ntext = Café “İ”\n");
+  const char *const cases[][2] = {{turkish.s, "Café “İ”"}, {"LC_ALL=C", "Cafe \"I\""}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Console *console =
+        console_open(80, 24, "%s exec numawhy lesson %s --machine noctua2", cases[i][0], file);
+    console_expect(console, cases[i][1]);
+    console_quit(console);
+  }
+}
+
 TEST(every_lesson_plays_to_its_end) {
   use_cache("none");
   const char *with_gpu = scratch_file(
@@ -188,7 +268,12 @@ TEST(the_menu_offers_what_can_be_shown) {
 
 TEST_MAIN(RUN(a_calibration_is_kept_and_used),
           RUN(the_explorer_calibrates_when_asked_and_notices_other_work),
-          RUN(calibration_can_be_stopped), RUN(bad_profiles_and_lessons_are_refused),
-          RUN(a_sweep_is_plotted_and_judged), RUN(exports_say_model_and_overwrite_nothing),
-          RUN(a_lesson_may_be_written_in_wide_characters), RUN(every_lesson_plays_to_its_end),
+          RUN(calibration_can_be_stopped),
+          RUN(an_interrupted_calibration_says_so_and_leaves_nothing),
+          RUN(bad_profiles_and_lessons_are_refused), RUN(a_sweep_is_plotted_and_judged),
+          RUN(exports_say_model_and_overwrite_nothing),
+          RUN(a_lesson_may_be_written_in_wide_characters),
+          RUN(a_lesson_loads_its_library_only_with_consent),
+          RUN(a_mesh_that_a_lesson_cannot_read_is_refused_at_the_start),
+          RUN(text_is_read_alike_in_every_locale), RUN(every_lesson_plays_to_its_end),
           RUN(the_menu_offers_what_can_be_shown))

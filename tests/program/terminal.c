@@ -7,11 +7,18 @@
 #include <sys/wait.h>
 #include <termios.h>
 
-#define EXPLORE "numawhy axpy --threads 2 --size 1MiB"
+#define EXPLORE "numawhy axpy --threads 1 --size 64KiB"
+#define MODEL "numawhy --machine noctua2" // which takes no CPU while it waits
 
 static bool echoes(const Console *console) {
   struct termios modes;
   return !tcgetattr(console->master, &modes) && modes.c_lflag & ECHO;
+}
+
+static void await_shell_modes(Console *console) {
+  for (double end = clock_now() + patience_seconds(); console->alternate_screen || !echoes(console);
+       console_read_for(console, 0.02))
+    check(clock_now() < end, "the terminal is not restored:\n%s", console->screen);
 }
 
 TEST(a_shared_cpu_is_shown_and_cured) {
@@ -54,7 +61,7 @@ TEST(poor_terminals_are_usable) {
       "LC_ALL=C",           "LC_ALL=xx_XX.UTF-8", "TERM=vt100 LC_ALL=C", "TERM=unheard-of LC_ALL=C",
       "TERM=dumb LC_ALL=C", "-u TERM LC_ALL=C"};
   for (int i = 0; i < COUNT_OF(settings); i++) {
-    Console *console = console_open(80, 24, "exec env %s " EXPLORE, settings[i]);
+    Console *console = console_open(80, 24, "exec env %s " MODEL, settings[i]);
     console_expect(console, "> axpy GB/s");
     for (size_t at = 0; at < console->raw_size; at++)
       check(!(console->raw[at] & 0x80), "%s: not ASCII", settings[i]);
@@ -62,9 +69,31 @@ TEST(poor_terminals_are_usable) {
   }
 }
 
+TEST(keys_work_whatever_the_terminal_is_called) {
+  static const char *const settings[] = {"TERM=unheard-of", "-u TERM", "TERM=xterm-256color"};
+  // Both forms of the arrows; then F5, F9 and Delete, whose bytes would be keys that change the
+  // view.
+  static const char *const presses[][2] = {
+      {"\033[6~", " 2/9 "}, {"\033[C", " 3/9 "},
+      {"\033OC", " 4/9 "},  {"\033[5~", " 3/9 "},
+      {"\033[D", " 2/9 "},  {"\033OD\033[15~\033[20~\033[3~\033[1;2Qf", "no longer this step's"}};
+  for (int i = 0; i < COUNT_OF(settings); i++) {
+    Console *console =
+        console_open(100, 30, "exec env %s numawhy lesson axpy --machine noctua2", settings[i]);
+    console_expect(console, " 1/9 ");
+    for (int press = 0; press < COUNT_OF(presses); press++) {
+      console_type(console, presses[press][0]);
+      console_expect(console, presses[press][1]);
+    }
+    console_expect(console, " 1/9 ");
+    console_expect(console, "CPUs");
+    console_quit(console);
+  }
+}
+
 TEST(no_color_is_obeyed) {
   for (int plain = 0; plain < 2; plain++) {
-    Console *console = console_open(80, 24, "NO_COLOR=%s exec " EXPLORE, plain ? "1" : "");
+    Console *console = console_open(80, 24, "NO_COLOR=%s exec " MODEL, plain ? "1" : "");
     console_expect(console, "▸ axpy");
     assert_int_equal(!strstr(console->raw, "38;5;"), plain);
     console_quit(console);
@@ -108,18 +137,37 @@ TEST(the_console_survives_a_resize_in_the_midst_of_a_scroll) {
 }
 
 TEST(signals_leave_the_terminal_as_it_was) {
-  static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGABRT};
-  for (int i = 0; i < COUNT_OF(signals); i++) {
+  static const struct {
+    int number;
+    const char *said;
+  } cases[] = {{SIGINT, ""},
+               {SIGTERM, "interrupted by SIGTERM"},
+               {SIGHUP, "interrupted by SIGHUP"},
+               {SIGUSR1, "interrupted by SIGUSR1"},
+               {SIGALRM, "interrupted by SIGALRM"},
+               {SIGXCPU, "interrupted by SIGXCPU"},
+               {SIGABRT, "crashed with SIGABRT"},
+               {SIGSYS, "crashed with SIGSYS"}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
     Console *console = console_open(80, 24, "ulimit -c 0; exec " EXPLORE);
     console_expect(console, "running");
     assert_true(console->alternate_screen && !echoes(console));
-    kill(console->pid, signals[i]);
-    for (int tries = 0; console->alternate_screen && tries < 3000; tries++)
-      console_read_for(console, 0.02);
-    console_read_for(console, 0.2);
-    assert_true(!console->alternate_screen && echoes(console));
-    assert_int_equal(console_close(console), 128 + signals[i]);
+    kill(console->pid, cases[i].number);
+    await_shell_modes(console);
+    console_expect(console, cases[i].said);
+    assert_int_equal(console_close(console), 128 + cases[i].number);
   }
+}
+
+TEST(a_signal_does_not_take_the_exported_lines_with_it) {
+  Console *console = console_open(100, 30, "trap '' USR2; exec " MODEL);
+  console_expect(console, "▸ axpy");
+  kill(console->pid, SIGUSR2);
+  console_type(console, "e\033OB\033OB\r");
+  console_expect(console, "Printed when you quit");
+  kill(console->pid, SIGTERM);
+  console_expect(console, "# for the MODEL of noctua2");
+  assert_int_equal(console_close(console), 128 + SIGTERM);
 }
 
 TEST(ctrl_z_returns_the_shell_and_fg_the_screen) {
@@ -163,10 +211,12 @@ TEST(a_model_answers_keys) {
 }
 
 TEST_MAIN(RUN(a_shared_cpu_is_shown_and_cured), RUN(every_workload_can_be_switched_to_and_from),
-          RUN(poor_terminals_are_usable), RUN(no_color_is_obeyed), RUN(it_follows_any_resize),
+          RUN(poor_terminals_are_usable), RUN(keys_work_whatever_the_terminal_is_called),
+          RUN(no_color_is_obeyed), RUN(it_follows_any_resize),
           RUN(it_repaints_a_window_that_shrank_and_grew_back_unseen),
           RUN(the_console_survives_a_resize_in_the_midst_of_a_scroll),
           RUN(signals_leave_the_terminal_as_it_was),
+          RUN(a_signal_does_not_take_the_exported_lines_with_it),
           RUN(ctrl_z_returns_the_shell_and_fg_the_screen),
           RUN(a_hang_up_ends_the_workers_even_without_its_signal), RUN(a_forgotten_explorer_pauses),
           RUN(a_model_answers_keys))

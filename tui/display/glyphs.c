@@ -19,8 +19,8 @@ _Static_assert(sizeof drawn / sizeof *drawn == sizeof typed, "one stand-in for e
 static bool only_ascii;
 
 void glyphs_choose(bool ascii) {
-  setlocale(LC_CTYPE, ""); // and no more: numbers keep their decimal point
-  bool utf8 = !strcmp(nl_langinfo(CODESET), "UTF-8");
+  // No other category is adopted, so numbers keep their decimal point.
+  bool utf8 = setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8");
   // The user's locale has told what the terminal shows. It must not say how words compare: in
   // Turkish, I is not the capital of i.
   if (!setlocale(LC_CTYPE, "C.UTF-8") && (!utf8 || tolower('I') != 'i')) {

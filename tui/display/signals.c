@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 
 #include <math.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/time.h>
@@ -125,6 +126,9 @@ void signals_end_by_closed_pipe(void) {
 
 static void on_deadline(int number) {
   (void)number;
+  leave_terminal();
+  if (poll(&(struct pollfd){.fd = STDERR_FILENO, .events = POLLOUT}, 1, 0) > 0)
+    say_last_words("interrupted by ", signal_name(pending));
   signals_end_by(pending);
 }
 
