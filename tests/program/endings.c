@@ -86,7 +86,7 @@ TEST(a_measurement_that_is_cut_short_is_kept_and_marked) {
 TEST(ulimit_t_is_foreseen) {
   if (!getenv("NUMAWHY_OPTIMISED")) skip();
   work_in("cpu-time");
-  Outcome outcome = shell("ulimit -t 1; numawhy run axpy --threads 1 --time 0.005 --sweep "
+  Outcome outcome = shell("ulimit -t 1; numawhy run axpy --threads 1 --time 0.05 --sweep "
                           "size=1000,2000 --rounds 1000 --format json >out");
   assert_int_equal(outcome.status, 128 + SIGXCPU);
   assert_has_rates("out", 2);
