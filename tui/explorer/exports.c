@@ -1,6 +1,7 @@
 #include "tui/explorer/exports.h"
 
 #include "engine/base/file.h"
+#include "engine/explain/model/placed.h"
 #include "engine/plan/export.h"
 #include "engine/snapshot/csv.h"
 #include "engine/snapshot/json.h"
@@ -55,6 +56,7 @@ static bool write_export(const Scene *scene, int form, FILE *out, Error *error) 
     return scene->journal->trial_count || fail(error, "no trial has a figure yet");
   }
   if (!plan_make(scene->machine, &scene->settings, &plan, error)) return false;
+  plan_pin_as_seen(&plan, scene->snapshot);
   if (form == AS_COMMAND)
     plan_export_command(scene->machine, &plan, out);
   else if (!plan_export(scene->machine, &plan, exports[form][0], out, error))
