@@ -4,7 +4,7 @@
 #include "engine/base/file.h"
 #include "engine/control/controller.h"
 
-#define AXPY "numawhy run axpy --threads 4 --pin numa --size 64MiB --format json"
+#define AXPY "numawhy run axpy --threads 4 --pin numa --size 16MiB --format json"
 
 static json_t *result_of(const char *command) {
   return field(shell_json(0, "%s", command), "results.0");
@@ -20,8 +20,10 @@ static void assert_spread(json_t *result, double margin) {
 
 TEST(serial_touch_stays_on_one_node) {
   assert_string_equal(shell("cat /proc/sys/kernel/numa_balancing").out, "1\n");
-  json_t *result =
-      result_of(soaking() ? AXPY " --touch serial --time 30" : AXPY " --touch serial --time 10");
+  json_t *result = result_of(text(AXPY " --size 64MiB --touch serial --time %d", soaking()    ? 30
+                                                                                 : thorough() ? 10
+                                                                                              : 4)
+                                 .s);
   assert_between(share(result, 0), 0.95, 1);
   assert_between(number_at(result, "local"), 0.2, 0.3);
   assert_contains(text_at(result, "why"), "node 0 holds");
@@ -36,24 +38,66 @@ TEST(balancing_moves_pages_when_it_is_allowed) {
 }
 
 TEST(each_touch_puts_the_pages_where_it_says) {
-  // One process for all, so this also shows that a trial inherits nothing from the one before.
-  json_t *results = field(shell_json(0, AXPY " --time 0.3 --sweep pages=huge,small --sweep "
-                                             "touch=serial,parallel,remote,interleave,node:2"),
-                          "results");
-  for (size_t first = 0; first < 10; first += 5) {
-    json_t *parallel = json_array_get(results, first + 1),
-           *remote = json_array_get(results, first + 2);
-    assert_between(share(json_array_get(results, first), 0), 0.95, 1);
+  static const char *const pages[] = {"--pages huge --size 64MiB", "--pages small --size 4MiB"};
+  for (int i = 0; i < COUNT_OF(pages); i++) {
+    // One process for all, so this also shows that a trial inherits nothing from the one before.
+    json_t *results = field(
+        shell_json(0, AXPY " %s --time 0.01 --sweep touch=serial,parallel,remote,interleave,node:2",
+                   pages[i]),
+        "results");
+    json_t *parallel = json_array_get(results, 1), *remote = json_array_get(results, 2);
+    assert_between(share(json_array_get(results, 0), 0), 0.95, 1);
     assert_spread(parallel, 0.03);
     assert_between(number_at(parallel, "local"), 0.95, 1.000001);
     assert_spread(remote, 0.03);
     assert_between(number_at(remote, "local"), 0, 0.05);
-    assert_spread(json_array_get(results, first + 3), 0.04);
-    assert_between(number_at(json_array_get(results, first + 3), "local"), 0.2, 0.3);
-    assert_between(share(json_array_get(results, first + 4), 2), 0.99, 1.000001);
+    assert_spread(json_array_get(results, 3), 0.04);
+    assert_between(number_at(json_array_get(results, 3), "local"), 0.2, 0.3);
+    assert_between(share(json_array_get(results, 4), 2), 0.99, 1.000001);
     for (int thread = 0; thread < 4; thread++)
       assert_true(number_at(parallel, text("workers.%d.node", thread).s) == thread);
   }
+}
+
+// Returns the share that the run saw.
+static double assert_as_planned(const char *flags) {
+  json_t *plan = shell_json(0, "numawhy plan %s --format json", flags);
+  double planned = number_at(plan, "local"), shares[4];
+  for (int node = 0; node < 4; node++) shares[node] = share(plan, node);
+  json_t *result = result_of(text("numawhy run %s --time 0.01 --format json", flags).s);
+  double seen = number_at(result, "local");
+  check(fabs(seen - planned) <= 0.03, "%s: %g is local, but the plan says %g", flags, seen,
+        planned);
+  for (int node = 0; node < 4; node++)
+    assert_between(share(result, node), shares[node] - 0.03, shares[node] + 0.03);
+  return seen;
+}
+
+// Each thread has the part that it has on 2 x 24 cores, on 2 x 36, and on a Knights Landing.
+TEST(the_default_is_local_with_a_large_nodes_parts) {
+  static const int sizes[] = {5592405, 3728270, 1966080};
+  for (int i = 0; i < COUNT_OF(sizes); i++)
+    assert_between(assert_as_planned(text("axpy --threads 8 --size %d", sizes[i]).s), 0.97,
+                   1.000001);
+}
+
+TEST(the_plan_knows_what_shared_pages_cost) {
+  static const char *const cases[] = {
+      "axpy --threads 7 --size 700001 --pages huge",
+      "axpy --threads 5 --size 500000 --pages huge --pin random --store separate",
+      "axpy --threads 8 --size 3000",
+      "axpy --threads 8 --size 600000 --chunk 100000 --pages huge",
+      "axpy --threads 3 --size 700000 --touch interleave --pages huge",
+      "gemm --threads 8 --size 200 --pages small"};
+  for (int i = 0; i < COUNT_OF(cases); i++) assert_between(assert_as_planned(cases[i]), 0, 0.9);
+}
+
+TEST(a_node_that_lists_no_cpus_is_special_memory) {
+  static const char list[] = "/sys/devices/system/node/node3/cpulist";
+  assert_int_equal(shell("echo >/tmp/none && mount --bind /tmp/none %s", list).status, 0);
+  json_t *plan = shell_json(0, "numawhy plan --touch interleave --format json; umount %s", list);
+  assert_true(share(plan, 3) == 0);
+  assert_between(share(plan, 0), 0.31, 0.36);
 }
 
 TEST(a_dynamic_schedule_loses_locality) {
@@ -101,10 +145,13 @@ TEST(first_touch_works_where_numa_calls_are_forbidden) {
 }
 
 TEST(without_huge_pages_that_is_said) {
+  static const char one_thread[] = "numawhy plan --threads 1 --format json";
+  assert_string_equal(text_at(shell_json(0, "%s", one_thread), "knobs.pages"), "huge");
   shell("echo never >/sys/kernel/mm/transparent_hugepage/enabled");
-  json_t *result = result_of(AXPY " --size 16MiB --time 0.1");
+  json_t *result = result_of(AXPY " --time 0.1");
   assert_string_equal(text_at(result, "knobs.pages"), "small");
   assert_spread(result, 0.03);
+  assert_string_equal(text_at(shell_json(0, "%s", one_thread), "knobs.pages"), "small");
   assert_refused("huge", AXPY " --pages huge");
   shell("echo always >/sys/kernel/mm/transparent_hugepage/enabled");
 }
@@ -124,7 +171,7 @@ TEST(the_touch_can_change_again_and_again) {
   int filler = spawn("numactl --membind=3 victim memory=%d name=full sleep",
                      (int)(node_available_bytes(3) / MIB) - 40);
   shell("until grep -q full /proc/%d/comm; do sleep 0.1; done", filler);
-  for (unsigned trial = 1; trial <= 200; trial++) {
+  for (unsigned trial = 1; trial <= (thorough() ? 200 : 50); trial++) {
     Settings settings = settings_of("axpy threads=4 size=%s touch=%s",
                                     trial % 50 == 1 ? "64MiB" : "8MiB", touches[trial % 5]);
     controller_request(controller, &settings, true, trial);
@@ -142,15 +189,14 @@ TEST(the_touch_can_change_again_and_again) {
 }
 
 TEST(the_kernels_reserve_is_not_taken_for_room) {
-  // About 24 MiB of each node's free memory can never be had.
+  static const char reserve[] = "/proc/sys/vm/min_free_kbytes";
+  double usual = file_number("", reserve);
+  assert_int_equal(shell("echo 400000 >%s", reserve).status, 0); // a fifth of each node
   double free_mib =
       keyed_number(shell("cat /sys/devices/system/node/node3/meminfo").out, "MemFree") / KIB;
-  int filler = spawn("numactl --membind=3 victim memory=%d name=full sleep", (int)free_mib - 36);
-  shell("until grep -q full /proc/%d/comm; do sleep 0.1; done", filler);
-  int status = shell(AXPY " --size 24MiB --touch node:3 --time 0.1").status;
-  end_process(filler);
-  assert_true(keyed_number(shell("grep oom_kill /proc/vmstat").out, "oom_kill") == 0);
-  assert_true(status == 2 || status == 0); // pages that the kernel has cached may yet make room
+  assert_refused("on node 3", AXPY " --size %.0fMiB --touch node:3", 0.7 * free_mib);
+  assert_int_equal(shell("echo %.0f >%s", usual, reserve).status, 0);
+  shell_json(0, "numawhy plan --size %.0fMiB --touch node:3 --format json", 0.7 * free_mib);
 }
 
 TEST(other_people_make_the_default_modest) {
@@ -165,7 +211,10 @@ TEST(other_people_make_the_default_modest) {
   end_process(other);
 }
 
-TEST_MAIN(RUN(other_people_make_the_default_modest), RUN(serial_touch_stays_on_one_node),
+TEST_MAIN(RUN(other_people_make_the_default_modest),
+          RUN(the_default_is_local_with_a_large_nodes_parts),
+          RUN(the_plan_knows_what_shared_pages_cost),
+          RUN(a_node_that_lists_no_cpus_is_special_memory), RUN(serial_touch_stays_on_one_node),
           RUN(balancing_moves_pages_when_it_is_allowed),
           RUN(each_touch_puts_the_pages_where_it_says), RUN(a_dynamic_schedule_loses_locality),
           RUN(the_other_workloads_are_placed_too), RUN(without_huge_pages_that_is_said),
