@@ -93,11 +93,23 @@ static bool read_line(Reader *reader, char *written, Error *error) {
   return reader->grammar->take(reader->context, entry, error);
 }
 
+// Text that is copied from a web page has no-break spaces for blanks. French puts one before ';',
+// which must not become a comment.
+static char *copy_with_plain_spaces(const char *content) {
+  static const char no_break[] = "\xC2\xA0";
+  char *copy = allocate(1, strlen(content) + 1), *end = copy;
+  for (const char *at = content; *at; at++) {
+    bool blank = !strncmp(at, no_break, 2) && at[2] != ';';
+    *end++ = (char)(blank ? ' ' : *at);
+    at += blank;
+  }
+  return copy;
+}
+
 bool ini_read(const char *name, const char *content, const IniGrammar *grammar, void *context,
               Error *error) {
   Reader reader = {.grammar = grammar, .context = context};
-  char *copy = strdup(content);
-  if (!copy) out_of_memory();
+  char *copy = copy_with_plain_spaces(content);
   bool good = true;
   for (char *line = copy, *next; good && *line; line = next) {
     char *end = line + strcspn(line, "\r\n");

@@ -150,6 +150,16 @@ TEST(a_refusal_leaves_the_files_as_they_were) {
   assert_string_equal(shell("grep -cv '^{' old; head -c 11 old").out, "0\n{\"format\":1");
 }
 
+TEST(a_lack_of_memory_is_named) {
+  if (!getenv("NUMAWHY_OPTIMISED")) skip(); // a sanitizer cannot start under this limit
+  work_in("memory");
+  assert_refused("out of memory, under ulimit -v",
+                 "{ head -1 " SOURCE_DIRECTORY
+                 "/tests/formats/1/doctor.jsonl; printf '{\"time\":1,\"threads\":[%%s{}]}\\n' "
+                 "$(yes {}, | head -150000 | tr -d '\\n'); } >r.jsonl; ulimit -v 100000; numawhy "
+                 "doctor --from r.jsonl");
+}
+
 TEST(rank_0_prints_what_an_interrupted_job_has_measured) {
   if (shell("command -v numawhy-mpi mpirun.openmpi").status || !getenv("NUMAWHY_OPTIMISED")) skip();
   work_in("ranks");
@@ -186,5 +196,5 @@ TEST_MAIN(RUN(a_result_takes_little_memory), RUN(every_signal_to_end_leaves_the_
           RUN(ulimit_t_is_foreseen), RUN(results_that_cannot_be_printed_are_rescued),
           RUN(a_reader_that_has_left_a_plan_is_no_error_to_speak_of),
           RUN(a_recording_that_is_cut_short_takes_no_result_with_it),
-          RUN(a_refusal_leaves_the_files_as_they_were),
+          RUN(a_refusal_leaves_the_files_as_they_were), RUN(a_lack_of_memory_is_named),
           RUN(rank_0_prints_what_an_interrupted_job_has_measured))

@@ -100,7 +100,8 @@ TEST(an_indented_line_continues_a_text_whatever_it_holds) {
                                       "view = a picture",
                                       "for (i = 0 ; i < n ; i++) { y[i] = 0; }",
                                       "${HOME} and x_{i}",
-                                      "a; b # c"};
+                                      "a; b # c",
+                                      "vite\u00a0; bien"};
   Machine *machine = model(SMALL_MACHINE);
   for (int i = 0; i < COUNT_OF(lines); i++) {
     Error said;
@@ -226,6 +227,25 @@ TEST(the_axpy_story_holds_on_the_model) {
   machine_free(machine);
 }
 
+TEST(long_texts_are_shown_to_their_ends) {
+  glyphs_choose(false);
+  Machine *machine = machine_named("noctua2", &(Error){""});
+  char words[471] = "", content[2 * KIB];
+  for (size_t i = 0; i + 1 < sizeof words; i++) words[i] = i % 5 == 4 ? ' ' : 'w';
+  snprintf(content, sizeof content, "[a]\ntext = %sONE\nlook = %sTWO\nthen = THREE\n", words,
+           words);
+  Lesson *lesson = written(machine, content, &(Error){""});
+  assert_non_null(lesson);
+  Explorer *explorer = explorer_create(machine, &lesson->steps->settings, true);
+  explorer->scene.lesson = explorer->lesson = lesson;
+  answer(explorer);
+  const char *screen = screen_text(&explorer->scene, 80, 24);
+  check(strstr(screen, "ONE") && strstr(screen, "TWO") && strstr(screen, "THREE"), "%s", screen);
+  explorer_free(explorer);
+  free(lesson);
+  machine_free(machine);
+}
+
 TEST(sweeps_and_the_roofline_can_be_seen) {
   glyphs_choose(false);
   Machine *machine = machine_named("noctua2", &(Error){""});
@@ -255,4 +275,4 @@ TEST_MAIN(RUN(mistakes_are_refused_with_their_line), RUN(a_step_that_is_only_a_t
           RUN(a_library_is_left_out_until_the_lesson_is_trusted),
           RUN(a_mesh_is_looked_for_beside_the_lesson_first),
           RUN(only_what_the_figures_show_is_claimed), RUN(the_axpy_story_holds_on_the_model),
-          RUN(sweeps_and_the_roofline_can_be_seen))
+          RUN(long_texts_are_shown_to_their_ends), RUN(sweeps_and_the_roofline_can_be_seen))

@@ -147,9 +147,8 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
   if (scene->lesson)
     spare = height >= 36 ? height : height >= 22 ? DIGIT_ROWS + 1 : 1; // but a hall must read them
   figure->draw(scene, inset(area_take_top(&rest, rows_for(figure, scene, width, MAX(spare, 1)))));
-  if (scene->lesson)
-    lesson_panel.draw(
-        scene, area_take_top(&rest, MIN(lesson_panel.height(scene, width, height), height / 2)));
+  if (scene->lesson) // its words come before the evidence, however many rows they take
+    lesson_panel.draw(scene, area_take_top(&rest, lesson_panel.height(scene, width, height)));
   if (!scene->watching && !scene_hides_answer(scene))
     knob_panel.draw(
         scene, inset(area_take_bottom(&rest, rows_for(&knob_panel, scene, width, height / 10))));
