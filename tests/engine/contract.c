@@ -1,7 +1,10 @@
 // Every workload must verify under every schedule, instruction set and awkward size and team.
 #include "tests/support/trial.h"
 
-#include "engine/workloads/blas.h"
+#include "engine/workloads/peak.h"
+
+// In place of the real one, whose bursts would take most of these trials' time. peak.c tests that.
+double peak_measure(__attribute__((unused)) Lab *lab) { return NAN; }
 
 static const int teams[] = {1, 2, 3, 7};
 
@@ -66,7 +69,6 @@ TEST(gemm_tells_its_anatomy) {
   for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
     assert_int_equal(snapshot->time_split[activity] > 0,
                      activity <= ACTIVITY_PACK_B || activity == ACTIVITY_BARRIER);
-  assert_true(snapshot->gemm.peak_gflops > 0);
 }
 
 TEST(gemm_with_every_loop_parallel) {
