@@ -5,9 +5,8 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 
 # shellcheck disable=SC2034 # used by the scripts that read this file
 {
-  build_packages=(gcc libc6-dev make cmake pkg-config libhwloc-dev libnuma-dev libncurses-dev libjansson-dev libinih-dev)
-  optional_packages=(libassimp-dev)
-  test_packages=("${optional_packages[@]}" g++ libcmocka-dev libvterm-dev libseccomp-dev libopenblas0-pthread libopenmpi-dev openmpi-bin libmpich-dev mpich numactl strace groff-base dpkg-dev file)
+  build_packages=(gcc libc6-dev make cmake pkg-config libhwloc-dev libnuma-dev libncurses-dev libjansson-dev)
+  test_packages=(ninja-build g++ libcmocka-dev libvterm-dev libseccomp-dev libopenblas0-pthread libopenmpi-dev openmpi-bin libmpich-dev mpich numactl strace groff-base dpkg-dev file)
   x86_packages=(qemu-system-x86 busybox-static cpio likwid qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 }
 
@@ -57,9 +56,9 @@ run_tests() {
   case $1 in
     test) [[ ${CI:-} ]] && options+=(-UCMAKE_CUDA_ARCHITECTURES) || options+=(-DCMAKE_CUDA_ARCHITECTURES=80) ;;
     asan) options+=('-DNUMAWHY_SANITIZE=address,undefined') ;;
-    tsan) options+=(-DNUMAWHY_SANITIZE=thread -DNUMAWHY_ASSIMP=OFF -DNUMAWHY_MPI=OFF) ;;
+    tsan) options+=(-DNUMAWHY_SANITIZE=thread -DNUMAWHY_MPI=OFF) ;;
   esac
-  build "build/$1" "${options[@]}"
+  CMAKE_GENERATOR=Ninja build "build/$1" "${options[@]}"
   # Older sanitizers cannot cope with the address randomisation of newer kernels.
   if [[ $1 != test ]] && setarch -R true 2>/dev/null; then launcher=(setarch -R); fi
   (cd "$root/build/$1" && "${launcher[@]}" ctest --output-on-failure --parallel 2 "${@:2}")

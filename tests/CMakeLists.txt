@@ -100,6 +100,13 @@ if(NOT NUMAWHY_SANITIZE)
   endif()
 endif()
 
+# `scripts/test` leaves these out. They begin first, so that none is left running alone at the end.
+get_directory_property(slow TESTS)
+list(FILTER slow INCLUDE REGEX "^guest_|docs|packaging|aarch64|monkey|healthy")
+list(REMOVE_ITEM slow guest_four_placement)
+set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
+set_property(TEST ${slow} PROPERTY COST 100)
+
 add_executable(capture captures/capture.c)
 target_link_libraries(capture PRIVATE support)
 

@@ -76,8 +76,9 @@ TEST(memory_is_bound_to_the_other_node) {
 
 // Not on the host, where other work may leave no worker undisturbed.
 TEST(a_helper_disturbs_one_worker) {
-  int job = start_job("victim busy@0 busy@4 burst@0 burst@0 burst@0");
+  int job = start_job("victim busy@0 busy@4 pulse@0");
   expect_finding(job, "helper-thread", "note");
+  expect_health(job, 2);
 }
 
 TEST(a_thread_drifts) {
@@ -96,14 +97,27 @@ static double pages_migrated(int pid) {
   return keyed_number(shell("cat /proc/%d/sched", pid).out, "numa_pages_migrated");
 }
 
+// The balancer works in fits and starts, so the doctor is held until it has moved a page.
+static json_t *ask_across_a_migration(int pid) {
+  const char *recording = scratch_path("moves.jsonl"), *report = scratch_path("moves.json");
+  int doctor =
+      spawn("numawhy doctor %d --format json --record %s --out %s", pid, recording, report);
+  stop_after_first_look(doctor, recording);
+  double before = pages_migrated(pid), end = clock_now() + patience_seconds();
+  while (pages_migrated(pid) == before && clock_now() < end) pause_for(0.1);
+  kill(doctor, SIGCONT);
+  assert_int_equal(await_exit(doctor), 0);
+  return shell_json(0, "cat %s", report);
+}
+
 TEST(balancing_moves_a_pinned_jobs_pages) {
   static const char job[] = "memory=8@0 busy@4";
   set_balancing(1);
   shell("echo never >/sys/kernel/mm/transparent_hugepage/enabled");
   balance_every(200);
   int patient = start_job("victim %s", job), unsettler = unsettle(patient);
-  for (double before = pages_migrated(patient); pages_migrated(patient) == before;) pause_for(0.1);
-  json_t *finding = expect_finding(patient, "autonuma", "note");
+  json_t *finding = finding_in(ask_across_a_migration(patient), "autonuma");
+  check(finding, "the migration is not noted");
   assert_string_equal(text_at(finding, "fix"), "numactl --localalloc victim");
   end_process(unsettler);
   unsettler = unsettle(patient = restart_with_fix(finding, "", job));

@@ -65,7 +65,6 @@ static bool can_run(const char *line) {
   if (strncmp(line, "numawhy", 7) != 0 && strncmp(line, "srun", 4) != 0 &&
       strncmp(line, "mpirun", 6) != 0)
     return false;
-  if (strstr(line, ".stl") && !strstr(shell("numawhy --version").out, ".stl")) return false;
   return !strstr(line, "-mpi") || !shell("command -v numawhy-mpi").status;
 }
 

@@ -119,7 +119,7 @@ TEST(one_rank_in_trouble_ends_the_job) {
   assert_job_ends(OPEN_MPI, "numawhy-mpi", "", "--tol 1e-4",
                   "it has tol 1e-4, but rank 0 has tol 1e-6");
   if (getenv("NUMAWHY_OPTIMISED"))
-    assert_job_ends(OPEN_MPI, "numawhy-mpi", "ulimit -d 100000;", "", "cannot be mapped");
+    assert_job_ends(OPEN_MPI, "numawhy-mpi", "ulimit -d 100000;", "", "under ulimit -d");
   need("numawhy-mpich");
   assert_job_ends("mpiexec.mpich", "numawhy-mpich", "", "--pin nowhere", "--pin nowhere");
 }

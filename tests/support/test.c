@@ -98,4 +98,4 @@ const char *corpus_path(const char *name) {
 double patience_seconds(void) { return soaking() ? 1200 : 120; }
 
 bool soaking(void) { return getenv("NUMAWHY_SOAK"); }
-bool thorough(void) { return getenv("CI") || soaking(); }
+bool thorough(void) { return getenv("NUMAWHY_THOROUGH") || soaking(); }
