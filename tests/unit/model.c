@@ -220,7 +220,7 @@ TEST(it_makes_sense_on_every_real_machine) {
         check(rate <= 1.001 * local, "%s, %s: %g beats %g", machine->name, other.s, rate, local);
       }
     }
-    assert_advice_leads_home(machine, size, 13);
+    assert_advice_leads_home(machine, size, thorough() ? 13 : 41);
     machine_free(machine);
   }
   globfree(&found);

@@ -114,6 +114,16 @@ TEST(the_prediction_counts_whole_pages) {
   machine_free(machine);
 }
 
+TEST(interleaving_deals_out_whole_pages) {
+  Machine *machine = model(FOUR_NODES);
+  assert_near(predicted_local(machine, "touch=interleave"), 0.25, 0.01);
+  // Each thread's part is one page, which falls to its own node; and then two pages.
+  assert_near(predicted_local(machine, "touch=interleave threads=4 pages=huge size=2^20"), 1, 0.01);
+  assert_near(predicted_local(machine, "touch=interleave threads=4 pages=huge size=2^21"), 0.25,
+              0.01);
+  machine_free(machine);
+}
+
 TEST(shared_huge_pages_are_named_as_the_cause) {
   Machine *machine = model(FOUR_NODES);
   Snapshot *snapshot = model_snapshot(machine, plan_of(machine, "size=8MiB pages=huge"));
@@ -126,4 +136,4 @@ TEST(shared_huge_pages_are_named_as_the_cause) {
 
 TEST_MAIN(RUN(the_setting_of_the_huge_size_wins), RUN(the_default_is_local_at_any_size),
           RUN(auto_takes_huge_pages_where_they_do_no_harm), RUN(the_prediction_counts_whole_pages),
-          RUN(shared_huge_pages_are_named_as_the_cause))
+          RUN(interleaving_deals_out_whole_pages), RUN(shared_huge_pages_are_named_as_the_cause))

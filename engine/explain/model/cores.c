@@ -37,9 +37,10 @@ static double core_gbs(Model *model, const Cpu *cpu) {
       (model->reads ? either(p->core_read_gbs, p->core_gbs) : p->core_gbs) / model->moved};
   double slowdown = 1, seconds = 0;
   int farthest = cpu ? machine_remote_node(model->machine, cpu->id) : 0;
+  double shares[MOST_NODES];
+  if (cpu) traffic_shares(model, cpu->node, shares);
   for (int node = 0; cpu && node < model->machine->node_count; node++) {
-    double share = traffic_share(model, cpu->node, node),
-           far = share > 0 ? share * remoteness(model, cpu, node, farthest) : 0;
+    double far = shares[node] > 0 ? shares[node] * remoteness(model, cpu, node, farthest) : 0;
     if (far > 0) slowdown += far * (MAX(1, p->core_gbs / p->remote_core_gbs) - 1);
   }
   for (From from = 0; from < FROM_COUNT; from++)

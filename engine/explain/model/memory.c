@@ -13,11 +13,13 @@ static void bound_by_nodes(Model *model, double bytes_each) {
   int *homed = allocate(nodes, sizeof(int));
   for (int i = 0; i < model->plan->threads; i++)
     homed[MAX(machine_home(machine, model->placed->threads[i].cpu), 0)]++;
+  double *shares = allocate((int64_t)nodes * nodes, sizeof *shares);
+  for (int home = 0; home < nodes; home++)
+    if (homed[home]) traffic_shares(model, home, shares + (int64_t)home * nodes);
   for (int node = 0; node < nodes; node++) {
     double share = 0, idle = 1;
     for (int home = 0; home < nodes; home++) {
-      double own = homed[home] ? traffic_share(model, home, node) : 0,
-             part = own * homed[home] / model->plan->threads;
+      double own = shares[home * nodes + node], part = own * homed[home] / model->plan->threads;
       share += part;
       idle *= pow(1 - own, homed[home]);
       if (home != node && part > 0)
@@ -35,6 +37,7 @@ static void bound_by_nodes(Model *model, double bytes_each) {
   double drawn = node_gbs * model->plan->threads / most_homed;
   if (drawn < least) add_ceiling(model, drawn / bytes_each, text("what one node's cores can draw"));
   free(homed);
+  free(shares);
   if (isnan(node_gbs) && model->plan->threads > 1 && !model->compute_bound)
     lack(model, "a whole node's memory");
   add_ceiling(model, least / bytes_each,

@@ -18,10 +18,11 @@ void lack(Model *model, const char *what) {
   snprintf(model->prediction->lacking, sizeof model->prediction->lacking, "%s", what);
 }
 
-double traffic_share(const Model *model, int home, int node) {
+void traffic_shares(const Model *model, int home, double *shares) {
   int nodes = model->machine->node_count;
   double all = 0;
   for (int i = 0; home >= 0 && i < nodes; i++) all += model->placed->traffic[home * nodes + i];
-  return all > 0 ? model->placed->traffic[home * nodes + node] / all
-                 : either(model->placed->page_share[node], node == MAX(home, 0));
+  for (int node = 0; node < nodes; node++)
+    shares[node] = all > 0 ? model->placed->traffic[home * nodes + node] / all
+                           : either(model->placed->page_share[node], node == MAX(home, 0));
 }

@@ -31,8 +31,8 @@ static inline double either(double figure, double otherwise) {
 void add_ceiling(Model *model, double gbs, Text name);
 // The profile has no figure for this, so there is no rate.
 void lack(Model *model, const char *what);
-// Of the work of the threads of one node, the share on another's pages.
-double traffic_share(const Model *model, int home, int node);
+// Of the work of the threads of one node, the share on each node's pages.
+void traffic_shares(const Model *model, int home, double *shares);
 
 void bound_by_cores(Model *model, double step_bytes);
 void bound_by_memory(Model *model);

@@ -25,7 +25,8 @@ typedef struct {
   Array arrays[MOST_PLANNED_ARRAYS];
   int array_count;
   int thread_at[THREAD_LIMIT], node_at[THREAD_LIMIT]; // each seat's, and where its touch puts pages
-  int round[ID_LIMIT], round_length;                  // the nodes that take the pages in turn
+  int last_alike[THREAD_LIMIT];                       // the last seat before one with another node
+  int round[MOST_NODES], round_length;                // the nodes that take the pages in turn
 } Layout;
 
 // The seat whose part holds a byte: the inverse of range_part.
@@ -39,48 +40,58 @@ static int seat_with(const Layout *layout, const Array *array, int64_t byte) {
 }
 
 static int node_with(const Layout *layout, const Array *array, int64_t byte) {
-  if (layout->round_length)
-    return layout
-        ->round[(byte + array->pages.lead) / array->pages.page_bytes % layout->round_length];
   return layout->node_at[seat_with(layout, array, page_middle(array->pages, byte))];
 }
 
 // Where a run of pages on one node ends, as far as that is easy to tell.
 static int64_t run_end(const Layout *layout, const Array *array, int64_t byte) {
   const ArrayShape *shape = &array->shape;
-  int64_t page_end = page_around(array->pages, byte).end;
-  if (layout->round_length) return page_end;
-  int64_t middle = page_middle(array->pages, byte),
-          part_end = shape->chunk
+  int64_t middle = page_middle(array->pages, byte);
+  int seat = layout->last_alike[seat_with(layout, array, middle)];
+  int64_t part_end = shape->chunk
                          ? round_up(middle / shape->item_bytes + 1, shape->chunk)
-                         : range_part(shape->count, shape->unit, seat_with(layout, array, middle),
-                                      layout->plan->threads)
-                               .end;
+                         : range_part(shape->count, shape->unit, seat, layout->plan->threads).end;
   int64_t last = MIN(part_end, shape->count) * shape->item_bytes - 1;
-  return MAX(page_end, page_around(array->pages, last).begin);
+  return MAX(page_around(array->pages, byte).end, page_around(array->pages, last).begin);
+}
+
+static void add_interleaved(const Layout *layout, PagedArray pages, Range bytes, double weight,
+                            double *on_node) {
+  int64_t round_bytes = layout->round_length * pages.page_bytes,
+          before = (bytes.begin + pages.lead) % round_bytes,
+          rounds = (before + range_length(bytes)) / round_bytes,
+          after = (before + range_length(bytes)) % round_bytes;
+  for (int64_t i = 0, page = 0; i < layout->round_length; i++, page += pages.page_bytes)
+    on_node[layout->round[i]] +=
+        weight * (double)(rounds * pages.page_bytes + CLAMP(after - page, 0, pages.page_bytes) -
+                          CLAMP(before - page, 0, pages.page_bytes));
 }
 
 // Adds some items of an array to the bytes on each node.
 static void add_items(const Layout *layout, const Array *array, Range items, double weight,
                       double *on_node) {
-  int64_t begin = items.begin * array->shape.item_bytes, end = items.end * array->shape.item_bytes;
-  if (begin >= end) return;
-  int central = node_with(layout, array, begin + (end - begin) / 2);
-  double least = sliver * (double)(end - begin);
+  Range bytes = {items.begin * array->shape.item_bytes, items.end * array->shape.item_bytes};
+  if (range_length(bytes) <= 0) return;
   if (layout->round_length) {
-    int64_t round_bytes = layout->round_length * array->pages.page_bytes,
-            rounds = (end - begin) / round_bytes;
-    for (int i = 0; i < layout->round_length; i++)
-      on_node[layout->round[i]] += weight * (double)(rounds * array->pages.page_bytes);
-    begin += rounds * round_bytes;
-    least = 0;
+    add_interleaved(layout, array->pages, bytes, weight, on_node);
+    return;
   }
-  for (int64_t next; begin < end; begin = next) {
-    next = MIN(run_end(layout, array, begin), end);
-    bool stray = (double)(next - begin) < least && next - begin < array->pages.page_bytes &&
-                 (next == end || begin == items.begin * array->shape.item_bytes);
-    on_node[stray ? central : node_with(layout, array, begin)] += weight * (double)(next - begin);
+  int64_t centre = bytes.begin + range_length(bytes) / 2,
+          least = MIN((int64_t)(sliver * (double)range_length(bytes)), array->pages.page_bytes);
+  for (int64_t at = bytes.begin, next; at < bytes.end; at = next) {
+    next = MIN(run_end(layout, array, at), bytes.end);
+    bool is_sliver = next - at < least && (at == bytes.begin || next == bytes.end);
+    on_node[node_with(layout, array, is_sliver ? centre : at)] += weight * (double)(next - at);
   }
+}
+
+// Whether a block shares pages only with its two neighbours, and those put them on the same node.
+static bool lies_within_a_node(const Layout *layout, const Array *array, int seat, Range block) {
+  const int *node_at = layout->node_at;
+  return !layout->round_length &&
+         range_length(block) * array->shape.item_bytes >= array->pages.page_bytes &&
+         node_at[MAX(seat - 1, 0)] == node_at[seat] &&
+         node_at[MIN(seat + 1, layout->plan->threads - 1)] == node_at[seat];
 }
 
 static void add_own_part(const Layout *layout, const Array *array, int seat, double weight,
@@ -88,7 +99,11 @@ static void add_own_part(const Layout *layout, const Array *array, int seat, dou
   const ArrayShape *shape = &array->shape;
   int threads = layout->plan->threads;
   if (!shape->chunk) {
-    add_items(layout, array, range_part(shape->count, shape->unit, seat, threads), weight, on_node);
+    Range block = range_part(shape->count, shape->unit, seat, threads);
+    if (lies_within_a_node(layout, array, seat, block)) // the usual case, and much the quickest
+      on_node[layout->node_at[seat]] += weight * (double)(range_length(block) * shape->item_bytes);
+    else
+      add_items(layout, array, block, weight, on_node);
     return;
   }
   int64_t turns = divide_up(MAX(divide_up(shape->count, shape->chunk) - seat, 0), threads),
@@ -203,6 +218,10 @@ static void lay_out(const Machine *machine, const Plan *plan, const double *shar
   for (int thread = 0; thread < plan->threads; thread++) {
     layout->thread_at[seats[thread]] = thread;
     layout->node_at[seats[thread]] = plan_touched_node(machine, plan, thread);
+  }
+  for (int seat = plan->threads - 1, last = seat; seat >= 0; seat--) {
+    if (layout->node_at[seat] != layout->node_at[last]) last = seat;
+    layout->last_alike[seat] = last;
   }
   layout->round_length = 0;
   if (plan->touch != TOUCH_INTERLEAVE && plan->touch != TOUCH_NODE) return;
