@@ -17,16 +17,15 @@ enum { PIPE_PATIENCE_MS = 1000, PIPE_RETRY_MS = 20 };
 
 int file_open(const char *path, bool pipes, Error *error) {
   struct stat status;
-  int descriptor = -1;
-  if (stat(path, &status))
-    error_set(error, "%s", strerror(errno));
-  else if (S_ISDIR(status.st_mode))
-    error_set(error, "%s", strerror(EISDIR));
-  else if (!S_ISREG(status.st_mode) && !(pipes && S_ISFIFO(status.st_mode)))
+  if (!stat(path, &status) && !S_ISREG(status.st_mode) && !(pipes && S_ISFIFO(status.st_mode))) {
     error_set(error, "not a regular file, but a %s",
-              S_ISFIFO(status.st_mode) ? "pipe" : "device or a socket");
-  else if ((descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)) < 0)
-    error_set(error, "%s", strerror(errno));
+              S_ISDIR(status.st_mode)    ? "directory"
+              : S_ISFIFO(status.st_mode) ? "pipe"
+                                         : "device or a socket");
+    return -1;
+  }
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+  if (descriptor < 0) error_set(error, "%s", strerror(errno));
   return descriptor;
 }
 
@@ -48,7 +47,7 @@ static bool read_limited(int descriptor, int64_t limit, char **content, size_t *
   *size = 0;
   for (size_t room = 0;;) {
     if (*size == room) {
-      room = (size_t)MIN(MAX(2 * (int64_t)room, status.st_size + KIB), limit + 1);
+      room = 1 + (size_t)CLAMP(MAX(2 * (int64_t)room, status.st_size + KIB), 0, limit);
       char *larger = realloc(*content, room);
       if (!larger) return fail(error, "no memory for its %s", bytes_text((double)room).s);
       *content = larger;

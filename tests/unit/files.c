@@ -12,9 +12,8 @@
 TEST(only_files_and_pipes_with_a_writer_are_read) {
   const char *fifo = scratch_path("fifo");
   assert_int_equal(mkfifo(fifo, 0600), 0);
-  const char *const cases[][2] = {{"/dev/zero", "a device"},
-                                  {scratch_path(""), "Is a directory"},
-                                  {fifo, "nothing is written"}};
+  const char *const cases[][2] = {
+      {"/dev/zero", "a device"}, {scratch_path(""), "a directory"}, {fifo, "nothing is written"}};
   Error error;
   for (int i = 0; i < COUNT_OF(cases); i++) {
     assert_null(file_read_text(cases[i][0], MIB, &error));
