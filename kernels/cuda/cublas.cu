@@ -1,5 +1,6 @@
 // cuBLAS, loaded on demand: with its companion it is over 500 MB.
 #include "kernels/cuda/device.cuh"
+#include "kernels/library.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -69,7 +70,7 @@ template <typename Real> void gemm(Device *device, Product<Real> *routine, const
 const char *cublas_load(Device *device) {
   char name[32];
   snprintf(name, sizeof name, "libcublas.so.%d", CUDART_VERSION / 1000);
-  void *file = dlopen(name, RTLD_NOW);
+  void *file = library_open(name);
   Dl_info where = {};
   if (!file || !find(file, "cublasCreate_v2", library.create) ||
       !find(file, "cublasDestroy_v2", library.destroy) ||
