@@ -210,11 +210,15 @@ static bool verify(Lab *lab, void *state) {
   solver->facts = gather_facts(solver);
   if (solver->facts.converged) return true;
   const Course *course = &solver->course;
-  return fail(&lab->error,
-              "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g%s",
-              causes[course->ending], course->iterations, plural(course->iterations),
-              solver->facts.residual, solver->tol,
-              course->ending == SOLVE_EXHAUSTED ? "; raise --max-iterations or --tol" : "");
+  const char *remedy = course->ending == SOLVE_EXHAUSTED   ? "; raise --max-iterations or --tol"
+                       : course->ending == SOLVE_CONVERGED ? "; raise --tol"
+                                                           : "";
+  return fail(
+      &lab->error, "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g%s%s",
+      causes[course->ending], course->iterations, plural(course->iterations),
+      solver->facts.residual, solver->tol, remedy,
+      lab->plan->matrix.path ? ". If the mesh has bodies whose faces overlap, merge them first"
+                             : "");
 }
 
 static void report(const void *state, Snapshot *snapshot) {

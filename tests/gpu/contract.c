@@ -77,7 +77,7 @@ TEST(better_batches_waste_less) {
 }
 
 TEST(a_batch_may_have_more_leaves_than_a_grid_is_high) {
-  if (!getenv("NUMAWHY_OPTIMISED")) skip();
+  if (!getenv("NUMAWHY_OPTIMISED") || !thorough()) skip();
   const Snapshot *snapshot = gpu_trial("gemv mesh=sphere size=60000 eps=0.1 impl=plain");
   assert_true(snapshot->matrix.dense_leaves > 65535 && snapshot->offload.launches == 3);
 }
@@ -92,6 +92,13 @@ TEST(bicgstab) {
     assert_between(solver->iterations, on_cpu.iterations - 1, on_cpu.iterations + 1);
     assert_near(solver->residuals[1], on_cpu.residuals[1], 1e-6);
   }
+}
+
+// The panels at the plate's edges are narrow, so its columns are scaled.
+TEST(bicgstab_is_preconditioned) {
+  const SolverFacts *solver = &gpu_trial("bicgstab mesh=plate size=800")->solver;
+  assert_near(solver->charge, 0.366077, 1e-5);
+  assert_between(solver->iterations, 10, 16);
 }
 
 static long waits_in(const char *words) {
@@ -114,6 +121,7 @@ TEST(a_solve_that_does_not_converge_says_so) {
   const Snapshot *snapshot = trial_of(&settings);
   assert_int_equal(snapshot->phase, PHASE_FAILED);
   assert_contains(snapshot->status.s, "did not converge: after 3 iterations");
+  assert_contains(snapshot->status.s, "raise --max-iterations");
 }
 
 TEST(several_devices_share_the_work) {
@@ -154,5 +162,6 @@ TEST(the_device_is_held_only_while_it_is_used) {
 
 TEST_MAIN(RUN(axpy), RUN(gemm), RUN(gemv), RUN(better_batches_waste_less),
           RUN(a_batch_may_have_more_leaves_than_a_grid_is_high), RUN(bicgstab),
-          RUN(the_solver_seldom_waits_for_the_device), RUN(a_solve_that_does_not_converge_says_so),
-          RUN(several_devices_share_the_work), RUN(the_device_is_held_only_while_it_is_used))
+          RUN(bicgstab_is_preconditioned), RUN(the_solver_seldom_waits_for_the_device),
+          RUN(a_solve_that_does_not_converge_says_so), RUN(several_devices_share_the_work),
+          RUN(the_device_is_held_only_while_it_is_used))

@@ -104,7 +104,7 @@ TEST(a_recording_keeps_the_gpu) {
 TEST(the_check_for_real_gpus_passes_and_can_fail) {
   static const char command[] =
       "NUMAWHY=numawhy-emulated " SOURCE_DIRECTORY "/scripts/gpu-check results";
-  if (!getenv("NUMAWHY_OPTIMISED")) skip();
+  if (!getenv("NUMAWHY_OPTIMISED") || !thorough()) skip();
   Outcome outcome = shell("%s", command);
   check(!outcome.status, "%s%s", outcome.out, outcome.err);
   outcome = shell("EMULATED_BYTES=1000 %s", command);

@@ -27,6 +27,23 @@ TEST(the_integral_matches_quadrature) {
     assert_near(triangle_integral(&triangle, known[i].at), known[i].integral, 1e-11);
 }
 
+// What the integral of a right triangle with the sides 1 and w tends to, at its own centroid.
+static double needle_on_itself(double w) { return w * (1 + log(64 / pow(w, 4)) / 3); }
+
+TEST(the_integral_keeps_its_digits_in_a_needle) {
+  const Point along = {0.6, 0.48, 0.64}, across = {0.8, -0.36, -0.48};
+  for (int digits = 5; digits <= 10; digits++) {
+    const double w = pow(10, -digits);
+    Triangle needle = {{{0}, along, point_scaled(across, w)}};
+    for (int first = 0; first < 3; first++) {
+      const Point *at = needle.corner;
+      needle = (Triangle){{at[1], at[2], at[0]}};
+      assert_near(triangle_integral(&needle, triangle_centroid(&needle)), needle_on_itself(w),
+                  1e-5);
+    }
+  }
+}
+
 TEST(bodies_have_their_size_and_area) {
   static const double areas[] = {M_PI / 2, 4 * M_PI, 1, 6};
   for (Body body = 0; body < BODY_FILE; body++) {
@@ -119,6 +136,21 @@ TEST(the_partition_is_hacapks) {
   }
 }
 
-TEST_MAIN(RUN(the_integral_matches_quadrature), RUN(bodies_have_their_size_and_area),
-          RUN(a_file_reads_the_same_however_it_was_saved), RUN(damage_is_refused_with_its_line),
-          RUN(no_damage_upsets_the_reader), RUN(the_partition_is_hacapks))
+TEST(panels_on_top_of_each_other_cannot_fill_the_memory_with_leaves) {
+  enum { COUNT = 960, LEAVES = (COUNT / 15) * (COUNT / 15) };
+  static const atomic_bool never;
+  static Triangle panels[COUNT];
+  for (int i = 0; i < COUNT; i++) panels[i] = (Triangle){{{i, 0, 0}, {-i, 1, 0}, {0, -1, 0}}};
+  for (int most = LEAVES - 1; most <= LEAVES; most++) {
+    Partition partition;
+    assert_int_equal(partition_build(&partition, panels, COUNT, PARTITION_COARSE, most, &never),
+                     most == LEAVES);
+    partition_free(&partition);
+  }
+}
+
+TEST_MAIN(RUN(panels_on_top_of_each_other_cannot_fill_the_memory_with_leaves),
+          RUN(the_integral_matches_quadrature), RUN(the_integral_keeps_its_digits_in_a_needle),
+          RUN(bodies_have_their_size_and_area), RUN(a_file_reads_the_same_however_it_was_saved),
+          RUN(damage_is_refused_with_its_line), RUN(no_damage_upsets_the_reader),
+          RUN(the_partition_is_hacapks))
