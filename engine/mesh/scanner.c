@@ -117,7 +117,8 @@ void scan_without_padding(Scanner *scanner) {
 
 bool scan_is_text(const Scanner *scanner) {
   Scanner before = *scanner;
-  before.end = memchr(scanner->at, '\0', (size_t)(scanner->end - scanner->at));
+  if (scanner->length) before.at = scanner->word;
+  before.end = memchr(before.at, '\0', (size_t)(scanner->end - before.at));
   if (!before.end) return true;
   for (scan_past_line(&before); before.at < before.end; scan_past_line(&before))
     enter_next_line(&before);
@@ -169,6 +170,7 @@ bool word_real(Scanner *scanner, const char *what, double *value) {
   char number[LONGEST_NUMBER + 1];
   memcpy(number, scanner->word, (size_t)scanner->length);
   number[scanner->length] = '\0';
+  if ((int)strlen(number) < scanner->length) return fail_expecting(scanner, what);
   char *fortran_exponent = strpbrk(number, "dD"), *comma = strchr(number, ',');
   if (fortran_exponent) *fortran_exponent = 'e';
   scanner->seen.point |= strchr(number, '.') != NULL;

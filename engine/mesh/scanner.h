@@ -26,7 +26,7 @@ bool fail_expecting(const Scanner *scanner, const char *what);
 
 // Leaves out the NUL bytes with which some programs fill up a file.
 void scan_without_padding(Scanner *scanner);
-// Refuses the rest of the file if it holds a NUL byte.
+// Refuses the file if, from the last word on, it holds a NUL byte.
 bool scan_is_text(const Scanner *scanner);
 // Refuses a file whose commas could all be thousands separators. For when it has been read.
 bool scan_commas_were_clear(const Scanner *scanner);

@@ -24,7 +24,7 @@ static double real_at(const char *at) {
 static bool is_trailer(const char *at, const char *end) {
   if (end - at < TRIANGLE_BYTES) return true;
   bool uniform = true, letters = true;
-  for (const char *byte = at; byte < end; byte++) {
+  for (const char *byte = at; byte < end && (uniform || letters); byte++) {
     uniform &= *byte == *at;
     letters &= (*byte >= ' ' && *byte <= '~') || *byte == '\n' || *byte == '\r';
   }
@@ -41,30 +41,50 @@ static bool was_sent_as_text(const char *begin, const char *end, int64_t extra_b
   return added == extra_bytes;
 }
 
+// A binary solid is a header and the triangles that it counts.
+static int64_t solid_bytes(const char *header) {
+  return HEADER_BYTES + (int64_t)integer_at(header + TITLE_BYTES) * TRIANGLE_BYTES;
+}
+
+// Whether it is binary solids and nothing else. Gmsh can write one for each surface.
+static bool is_whole_solids(const char *at, const char *end) {
+  while (end - at >= HEADER_BYTES && solid_bytes(at) <= end - at) at += solid_bytes(at);
+  return at == end;
+}
+
 static bool read_binary(Reader *reader) {
   Scanner *scanner = &reader->scanner;
+  scanner->unit = "triangle";
+  while (scanner->at < scanner->end) {
+    const char *end = scanner->at + solid_bytes(scanner->at);
+    scanner->at += HEADER_BYTES;
+    if (!reader_has_room(reader, reader->mesh->count + (end - scanner->at) / TRIANGLE_BYTES))
+      return false;
+    for (; scanner->at < end; scanner->at += TRIANGLE_BYTES, scanner->place++) {
+      const char *at = scanner->at + NORMAL_BYTES;
+      for (int k = 0; k < 3; k++, at += 3 * sizeof(float))
+        if (!reader_add_point(reader, &reader->corners,
+                              (Point){real_at(at), real_at(at + 4), real_at(at + 8)}))
+          return false;
+      if (!reader_end_face(reader)) return false;
+    }
+  }
+  return true;
+}
+
+// Leaves out what follows a binary solid, unless that may be part of it.
+static bool drop_trailer(Scanner *scanner) {
   const int64_t size = scanner->end - scanner->at;
   if (size < HEADER_BYTES) return fail(scanner->error, "the file ends within its header");
-  const int64_t count = integer_at(scanner->at + TITLE_BYTES),
-                extra_bytes = size - HEADER_BYTES - count * TRIANGLE_BYTES;
+  const int64_t extra_bytes = size - solid_bytes(scanner->at);
   if (extra_bytes > 0 && was_sent_as_text(scanner->at, scanner->end, extra_bytes))
     return fail(scanner->error, "it is binary STL, but was damaged when its LF bytes were turned "
                                 "into CR LF: copy it again, as binary");
   if (extra_bytes < 0 || !is_trailer(scanner->end - extra_bytes, scanner->end))
     return fail(scanner->error,
-                "as binary STL, its header counts %" PRId64 " triangles, but it holds %" PRId64,
-                count, (size - HEADER_BYTES) / TRIANGLE_BYTES);
-  if (!reader_has_room(reader, count)) return false;
-  scanner->unit = "triangle";
-  for (scanner->place = 1; scanner->place <= count; scanner->place++) {
-    const char *at =
-        scanner->at + HEADER_BYTES + (scanner->place - 1) * TRIANGLE_BYTES + NORMAL_BYTES;
-    for (int k = 0; k < 3; k++, at += 3 * sizeof(float))
-      if (!reader_add_point(reader, &reader->corners,
-                            (Point){real_at(at), real_at(at + 4), real_at(at + 8)}))
-        return false;
-    if (!reader_end_face(reader)) return false;
-  }
+                "as binary STL, its header counts %" PRIu32 " triangles, but it holds %" PRId64,
+                integer_at(scanner->at + TITLE_BYTES), (size - HEADER_BYTES) / TRIANGLE_BYTES);
+  scanner->end -= extra_bytes;
   return true;
 }
 
@@ -108,7 +128,7 @@ static bool word_begins(const Scanner *scanner, const char *keyword) {
   return word_is(&start, keyword);
 }
 
-static bool read_solid(Reader *reader) {
+static bool read_text_solid(Reader *reader) {
   Scanner *scanner = &reader->scanner;
   pass_name(scanner);
   while (scan_onwards(scanner)) {
@@ -127,10 +147,9 @@ static bool read_solid(Reader *reader) {
 static bool read_text(Reader *reader) {
   Scanner *scanner = &reader->scanner;
   scan_without_padding(scanner);
-  if (!scan_is_text(scanner)) return false;
   if (!scan_onwards(scanner) || !word_begins(scanner, "solid"))
-    return fail_at(scanner, "not an STL file, which starts with 'solid'");
-  while (read_solid(reader)) {
+    return scan_is_text(scanner) && fail_at(scanner, "not an STL file, which starts with 'solid'");
+  while (read_text_solid(reader)) {
     pass_name(scanner);
     Scanner ahead = *scanner;
     if (!scan_onwards(&ahead)) return true;
@@ -142,15 +161,19 @@ static bool read_text(Reader *reader) {
   return false;
 }
 
-// The title tells nothing, as binary files begin with "solid" too. But any count of triangles that
-// can be read has a NUL byte, and text has none.
+// Binary files begin with "solid" too. Their count has a NUL byte; but so may the name of a solid
+// that has been converted to text, which a facet then follows.
+static bool is_text(Scanner scanner) {
+  if (!memchr(scanner.at, '\0', (size_t)MIN(scanner.end - scanner.at, HEADER_BYTES))) return true;
+  if (!strncmp(scanner.at, "\xFF\xFE", 2) || !strncmp(scanner.at, "\xFE\xFF", 2))
+    return true; // UTF-16
+  scan_past_line(&scanner);
+  return scan_onwards(&scanner) && word_is(&scanner, "facet");
+}
+
 bool read_stl(Reader *reader) {
-  const char *begin = reader->scanner.at;
-  const int64_t size = reader->scanner.end - begin;
-  if (size >= HEADER_BYTES &&
-      size == HEADER_BYTES + (int64_t)integer_at(begin + TITLE_BYTES) * TRIANGLE_BYTES)
-    return read_binary(reader);
-  bool utf16 = !strncmp(begin, "\xFF\xFE", 2) || !strncmp(begin, "\xFE\xFF", 2);
-  return memchr(begin, '\0', (size_t)MIN(size, HEADER_BYTES)) && !utf16 ? read_binary(reader)
-                                                                        : read_text(reader);
+  Scanner *scanner = &reader->scanner;
+  if (is_whole_solids(scanner->at, scanner->end)) return read_binary(reader);
+  if (is_text(*scanner)) return read_text(reader);
+  return drop_trailer(scanner) && read_binary(reader);
 }

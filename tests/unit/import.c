@@ -107,13 +107,16 @@ TEST(stl_reads_as_exporters_write_it) {
       {"endfacet\nf", "endfacet\nendsolid onesolid two\nf"},
       {"endsolid", "ENDSOLID a\r\n\x1A"}};
   for (int i = 0; i < COUNT_OF(changes); i++) check_variant(whole[0], changes[i][0], changes[i][1]);
-  static const File files[] = {FILE_OF("padded.stl", STL "\n\0\0\0"),
-                               FILE_OF("trailer.stl", TITLE "\2\0\0\0" TRIANGLES "\r\n"),
-                               FILE_OF("long-trailer.stl", TITLE "\2\0\0\0" TRIANGLES TITLE),
-                               FILE_OF("filled.stl", TITLE "\2\0\0\0" TRIANGLES CORNERS),
-                               FILE_OF("nan-normal.stl",
-                                       TITLE "\2\0\0\0" ZERO ZERO "\0\0\xc0\xff" CORNERS THIRD
-                                             "\xff\x7f" THIRD CORNERS FOURTH "\0\0")};
+  static const File files[] = {
+      FILE_OF("padded.stl", STL "\n\0\0\0"),
+      FILE_OF("converted.stl", "solid a\0\0\n" FACET("0 1 0") FACET("0 0 1.5") "endsolid a\0\0\n"),
+      FILE_OF("two.stl", TITLE "\1\0\0\0" THIRD CORNERS THIRD "\0\0" TITLE ZERO TITLE
+                               "\1\0\0\0" THIRD CORNERS FOURTH "\0\0"),
+      FILE_OF("trailer.stl", TITLE "\2\0\0\0" TRIANGLES "\r\n"),
+      FILE_OF("long-trailer.stl", TITLE "\2\0\0\0" TRIANGLES TITLE),
+      FILE_OF("filled.stl", TITLE "\2\0\0\0" TRIANGLES CORNERS),
+      FILE_OF("nan-normal.stl", TITLE "\2\0\0\0" ZERO ZERO "\0\0\xc0\xff" CORNERS THIRD
+                                      "\xff\x7f" THIRD CORNERS FOURTH "\0\0")};
   for (int i = 0; i < COUNT_OF(files); i++) check_triangles(files[i]);
 }
 
@@ -204,6 +207,7 @@ TEST(damage_is_refused_with_its_cause) {
       {FILE_OF("x.stl", "solid a\n" FACET("0 1 0") STL), "line 9: expected 'facet'"},
       {FILE_OF("x.stl", STL "\nvertex 1 2 3"), "line 17: expected 'solid' or the end"},
       {FILE_OF("x.stl", "\xFF\xFEs\0o\0l\0i\0d\0"), "UTF-16"},
+      {FILE_OF("x.stl", "solid a\n" FACET("0 0 1\0.5")), "found '1\\x00.5'"},
       {FILE_OF("x.stl", "<html>"), "line 1: not an STL file"},
       {FILE_OF("x.stl", TITLE "\0\0\0\x40"), "counts 1073741824 triangles, but it holds 0"},
       {FILE_OF("x.stl", TITLE "\1\0\0\0" TRIANGLES), "counts 1 triangles, but it holds 2"},
