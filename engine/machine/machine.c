@@ -98,11 +98,12 @@ bool machine_interleaves_on(const Machine *machine, int node) {
 int machine_nearest_node(const Machine *machine, int cpu_id) {
   int count = machine->node_count, home = MAX(machine_home(machine, cpu_id), 0), best = home;
   if (machine->nodes[home].usable) return home;
-  for (int64_t node = 0, least = INT64_MAX; node < count; node++) {
+  int64_t least = INT64_MAX;
+  for (int node = 0; node < count; node++) {
     int64_t score = (int64_t)machine->distance[home * count + node] + (node < home) +
                     !node_is_special(&machine->nodes[node]);
     if (!machine->nodes[node].usable || score >= least) continue;
-    best = (int)node;
+    best = node;
     least = score;
   }
   return best;

@@ -110,11 +110,14 @@ bool plan_page_share(const Machine *machine, const Plan *plan, double *share) {
   return true;
 }
 
-// The data that the fullest bound node leaves room for. First touch and interleaving spill over to
-// other nodes, but a binding does not: it is killed.
-static double bound_capacity(const Machine *machine, const Plan *plan, int *fullest,
-                             double *its_share) {
-  if (plan->touch != TOUCH_NODE && plan->touch != TOUCH_REMOTE) return INFINITY;
+static bool is_bound(const Plan *plan) {
+  return plan->touch == TOUCH_NODE || plan->touch == TOUCH_REMOTE;
+}
+
+// The data that the fullest node leaves room for. Beyond that, first touch and interleaving spill
+// over to other nodes, but a binding does not: it is killed.
+static double placed_capacity(const Machine *machine, const Plan *plan, int *fullest,
+                              double *its_share) {
   double *share = allocate(machine->node_count, sizeof *share), least = INFINITY;
   bool known = plan_page_share(machine, plan, share);
   for (int node = 0; node < machine->node_count; node++) {
@@ -140,14 +143,25 @@ double plan_default_bytes(const Machine *machine) {
   return fmin(machine->limits.memory.bytes, usable_capacity(machine)) / 4;
 }
 
+void plan_note_spill(const Machine *machine, Plan *plan) {
+  if (is_bound(plan) || plan->cpus[0] == UNPINNED || machine_usable_nodes(machine) == 1) return;
+  int fullest = 0;
+  double share = 1;
+  if (plan->data_bytes > placed_capacity(machine, plan, &fullest, &share))
+    notes_add(&plan->notes,
+              text("Node %d has no room for its %s of the data, so some pages will lie elsewhere.",
+                   machine->nodes[fullest].id, bytes_text(plan->data_bytes * share).s));
+}
+
 bool plan_fits(const Machine *machine, const Plan *plan, double data_bytes, Error *error) {
   if (isnan(data_bytes)) return true;
   FreeMemory memory = machine->limits.memory;
   if (usable_capacity(machine) < memory.bytes)
     memory = (FreeMemory){.bytes = usable_capacity(machine)};
   if (!memory_fits(data_bytes + plan->workspace_bytes, memory, error)) return false;
+  if (!is_bound(plan)) return true;
   int fullest = 0;
-  double share = 1, capacity = bound_capacity(machine, plan, &fullest, &share);
+  double share = 1, capacity = placed_capacity(machine, plan, &fullest, &share);
   const Node *node = &machine->nodes[fullest];
   return data_bytes <= memory_budget(capacity) ||
          fail(error,

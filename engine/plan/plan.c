@@ -48,6 +48,7 @@ static bool plan_memory(const Machine *machine, Plan *plan, Error *error) {
   // Twice, since only the arrays of a size that fits can be counted in bytes.
   if (!plan_fits(machine, plan, plan->data_bytes, error)) return false;
   plan_resolve_pages(machine, plan);
+  plan_note_spill(machine, plan);
   return plan_fits(machine, plan, plan->data_bytes, error);
 }
 

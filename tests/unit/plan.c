@@ -78,6 +78,7 @@ TEST(an_automatic_size_shrinks_until_it_fits) {
     assert_contains(plan->notes.lines[0].s, "size auto is only");
   }
   assert_int_equal(plan_of(machine, "axpy")->notes.count, 0);
+  assert_contains(plan_of(machine, "touch=serial")->notes.lines[0].s, "Node 0 has no room");
   assert_contains(refusal_of(machine, "size=128MiB touch=node:0"), "on node 0");
   machine->nodes[0].available_bytes = 0;
   assert_contains(refusal_of(machine, "touch=node:0"), "on node 0");

@@ -18,7 +18,8 @@ static const char *xml_with(const char *description, const char *marker, const c
   hwloc_topology_load(topology);
   hwloc_topology_export_xmlbuffer(topology, &xml, &length, 0);
   for (char *at = xml; (at = strstr(at, marker)); at++) last = at;
-  assert_true(last && asprintf(&changed, "%.*s%s%s", (int)(last - xml), xml, inserted, last) > 0);
+  check(last, "no %s", marker);
+  assert_true(asprintf(&changed, "%.*s%s%s", (int)(last - xml), xml, inserted, last) > 0);
   const char *path = scratch_file("machine.xml", changed);
   free(changed);
   hwloc_free_xmlbuffer(topology, xml);

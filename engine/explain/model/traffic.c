@@ -219,9 +219,9 @@ static void lay_out(const Machine *machine, const Plan *plan, const double *shar
     layout->thread_at[seats[thread]] = thread;
     layout->node_at[seats[thread]] = plan_touched_node(machine, plan, thread);
   }
-  for (int seat = plan->threads - 1, last = seat; seat >= 0; seat--) {
-    if (layout->node_at[seat] != layout->node_at[last]) last = seat;
-    layout->last_alike[seat] = last;
+  for (int seat = 0, last = 0; seat < plan->threads; layout->last_alike[seat++] = last) {
+    last = MAX(last, seat);
+    while (last + 1 < plan->threads && layout->node_at[last + 1] == layout->node_at[seat]) last++;
   }
   layout->round_length = 0;
   if (plan->touch != TOUCH_INTERLEAVE && plan->touch != TOUCH_NODE) return;
