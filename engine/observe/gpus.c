@@ -68,14 +68,8 @@ static long hexadecimal(const char *directory, const char *name) {
 
 // NULL if the device is no GPU. Other makers' display chips only serve a server's console.
 static const char *kind_of(const char *device) {
-  enum { DISPLAY = 0x03, ACCELERATOR = 0x12, NVIDIA = 0x10de, AMD = 0x1002, INTEL = 0x8086 };
-  long class = hexadecimal(device, "class") >> 16;
-  if (class != DISPLAY && class != ACCELERATOR) return NULL;
-  long vendor = hexadecimal(device, "vendor");
-  return vendor == NVIDIA                      ? "NVIDIA GPU"
-         : vendor == AMD                       ? "AMD GPU"
-         : vendor == INTEL && class == DISPLAY ? "Intel GPU"
-                                               : NULL;
+  return gpu_kind((int)(hexadecimal(device, "class") >> 16), (int)hexadecimal(device, "vendor"),
+                  (int)hexadecimal(device, "device"));
 }
 
 Gpus *gpus_open(const Machine *machine, const char *directory) {

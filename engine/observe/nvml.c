@@ -1,6 +1,7 @@
 #include "engine/observe/nvml.h"
 
-#include <dlfcn.h>
+#include "kernels/library.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ struct Nvml {
 };
 
 Nvml *nvml_open(void) {
-  void *file = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  void *file = library_open("libnvidia-ml.so.1");
   if (!file) return NULL;
   Nvml *nvml = allocate(1, sizeof *nvml);
   if ((nvml->start = dlsym(file, "nvmlInit_v2")) && (nvml->stop = dlsym(file, "nvmlShutdown")) &&

@@ -81,11 +81,25 @@ TEST(a_helper_disturbs_one_worker) {
   expect_health(job, 2);
 }
 
+// The doctor is held after its first look, so that the event falls within its examination.
+static json_t *ask_across(int pid, void (*event)(int pid)) {
+  const char *recording = scratch_path(text("%d.jsonl", pid).s), *report = scratch_path("report");
+  int doctor = spawn("numawhy doctor %d --format json --record %s >%s", pid, recording, report);
+  stop_after_first_look(doctor, recording);
+  event(pid);
+  kill(doctor, SIGCONT);
+  assert_int_equal(await_exit(doctor), 0);
+  return shell_json(0, "cat %s", report);
+}
+
+static void make_wander(int pid) { kill(pid, SIGUSR1); }
+
 TEST(a_thread_drifts) {
-  static const char wandering[] = "WANDER=1 OMP_NUM_THREADS=1";
-  json_t *finding = expect_finding(start_job("%s omp_victim", wandering), "drifting", "note");
-  int pinned = restart_with_fix(finding, wandering, "");
-  for (int i = 0; i < 2; i++) assert_null(finding_in(expect_health(pinned, 1), "drifting"));
+  static const char team[] = "OMP_NUM_THREADS=1";
+  json_t *finding =
+      finding_in(ask_across(start_job("%s omp_victim", team), make_wander), "drifting");
+  check(finding, "the drift is not noted");
+  assert_null(finding_in(ask_across(restart_with_fix(finding, team, ""), make_wander), "drifting"));
 }
 
 // Sends a job's pages back to node 0 again and again, so that the balancer always has work.
@@ -97,17 +111,10 @@ static double pages_migrated(int pid) {
   return keyed_number(shell("cat /proc/%d/sched", pid).out, "numa_pages_migrated");
 }
 
-// The balancer works in fits and starts, so the doctor is held until it has moved a page.
-static json_t *ask_across_a_migration(int pid) {
-  const char *recording = scratch_path("moves.jsonl"), *report = scratch_path("moves.json");
-  int doctor =
-      spawn("numawhy doctor %d --format json --record %s --out %s", pid, recording, report);
-  stop_after_first_look(doctor, recording);
+// The balancer works in fits and starts.
+static void await_migration(int pid) {
   double before = pages_migrated(pid), end = clock_now() + patience_seconds();
   while (pages_migrated(pid) == before && clock_now() < end) pause_for(0.1);
-  kill(doctor, SIGCONT);
-  assert_int_equal(await_exit(doctor), 0);
-  return shell_json(0, "cat %s", report);
 }
 
 TEST(balancing_moves_a_pinned_jobs_pages) {
@@ -116,7 +123,7 @@ TEST(balancing_moves_a_pinned_jobs_pages) {
   shell("echo never >/sys/kernel/mm/transparent_hugepage/enabled");
   balance_every(200);
   int patient = start_job("victim %s", job), unsettler = unsettle(patient);
-  json_t *finding = finding_in(ask_across_a_migration(patient), "autonuma");
+  json_t *finding = finding_in(ask_across(patient, await_migration), "autonuma");
   check(finding, "the migration is not noted");
   assert_string_equal(text_at(finding, "fix"), "numactl --localalloc victim");
   end_process(unsettler);

@@ -82,8 +82,12 @@ void capture_write(FILE *file, const Machine *machine, const Snapshot *job, cons
 static Snapshot *replay_reading(const Machine *machine, Observer *observer, json_t *job,
                                 json_t *line) {
   Error error;
-  json_t *rows = field(line, "threads");
-  json_object_set(job, "threads", rows); // a snapshot takes from them what names a thread
+  json_t *rows = field(line, "threads"), *threads = json_array(), *named;
+  size_t index;
+  json_array_foreach (rows, index, named)
+    json_array_append_new(threads, json_pack("{sO sO}", "process", field(named, "process"), "tid",
+                                             field(named, "tid")));
+  json_object_set_new(job, "threads", threads);
   Snapshot *snapshot = snapshot_restore(machine, job, &error);
   check(snapshot, "%s", error.text);
   Reading reading = reading_create(machine, snapshot->thread_count);
@@ -93,7 +97,6 @@ static Snapshot *replay_reading(const Machine *machine, Observer *observer, json
   for (int i = 0; i < snapshot->thread_count; i++) {
     Row row = {.wait_seconds = NAN, .migrations = NAN, .pages_moved = NAN};
     check(fields_read(row_fields, json_array_get(rows, (size_t)i), &row, &error), "%s", error.text);
-    snapshot->threads[i].cpu = -1;
     reading.masks[i] = row.mask;
     reading.threads[i] =
         (ThreadReading){.stat = {.state = *row.state, .cpu = row.cpu, .started = row.started},

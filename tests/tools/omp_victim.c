@@ -1,29 +1,32 @@
 // A real OpenMP job. With arguments it is a driver instead, which runs them as a command.
-// With WANDER in its environment, each thread moves about within its mask, as a kernel may move it.
+// At SIGUSR1 a thread moves within its mask, as a kernel may move it.
 #include "tests/tools/ready.h"
 
 #include <omp.h>
 #include <sched.h>
-#include <stdlib.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void work_for(double seconds) {
-  for (double end = omp_get_wtime() + seconds; omp_get_wtime() < end;) continue;
-}
-
-// From one end of the mask to the other, which ends up as it was.
-static void wander(int step) {
+// To the farther end of the mask, which ends up as it was.
+static void wander(void) {
   cpu_set_t mask, one;
   sched_getaffinity(0, sizeof mask, &mask);
-  size_t cpu = step % 2 ? CPU_SETSIZE - 1 : 0;
-  while (!CPU_ISSET(cpu, &mask)) cpu = step % 2 ? cpu - 1 : cpu + 1;
+  size_t low = 0, high = CPU_SETSIZE - 1;
+  while (!CPU_ISSET(low, &mask)) low++;
+  while (!CPU_ISSET(high, &mask)) high--;
   CPU_ZERO(&one);
-  CPU_SET(cpu, &one);
+  CPU_SET(2 * (size_t)sched_getcpu() > low + high ? low : high, &one);
   sched_setaffinity(0, sizeof one, &one);
   sched_setaffinity(0, sizeof mask, &mask);
 }
+
+static atomic_bool asked_to_wander;
+
+static void on_signal(int number) { asked_to_wander = number; }
 
 int main(int argc, char **argv) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
@@ -35,15 +38,14 @@ int main(int argc, char **argv) {
     execvp(argv[1], argv + 1);
     return 127;
   }
+  signal(SIGUSR1, on_signal);
 #pragma omp parallel
   {
 #pragma omp barrier
 #pragma omp master
     say_ready();
-    for (int step = 0; step < 1200; step++) {
-      if (getenv("WANDER")) wander(step);
-      work_for(0.3);
-    }
+    for (double end = omp_get_wtime() + 600; omp_get_wtime() < end;)
+      if (asked_to_wander && atomic_exchange(&asked_to_wander, false)) wander();
   }
   return 0;
 }

@@ -8,7 +8,7 @@ void rule_mixed_cores(const Case *job) {
     slowest = MIN(slowest, cpu->speed);
     fastest = MAX(fastest, cpu->speed);
   }
-  // Some machines report several kinds that differ only slightly, so they are taken in two halves.
+  // There may be more than two kinds of core, so they are taken in two halves.
   IdSet fast = {0};
   for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++)
     if (2.0 * cpu->speed >= (double)slowest + fastest) idset_add(&fast, cpu->id);

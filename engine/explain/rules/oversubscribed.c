@@ -37,18 +37,36 @@ static void note_beyond_grant(const Case *job, const ProcessView *process, int t
   report(job, &finding, process);
 }
 
+// The busy processes that share one's allocation.
+typedef struct {
+  const ProcessView *of;
+  int threads, processes;
+  IdSet masks;
+} Fellows;
+
+// A job's processes mostly have the same fellows, and there may be thousands: count those once.
+static void count_fellows(const Case *job, const ProcessView *process, Fellows *fellows) {
+  const ProcessView *counted = fellows->of;
+  if (counted && is_fellow(counted, process) && !strcmp(counted->name, process->name) &&
+      (process_rank(counted) < 0) == (process_rank(process) < 0))
+    return;
+  *fellows = (Fellows){.of = process};
+  EACH_PROCESS (fellow, job->snapshot) {
+    if (!fellow->busy_count || !is_fellow(process, fellow)) continue;
+    fellows->threads += fellow->busy_count;
+    fellows->processes++;
+    EACH_BUSY_THREAD (thread, job, fellow) idset_unite(&fellows->masks, &thread->allowed);
+  }
+}
+
 void rule_oversubscribed(const Case *job) {
+  Fellows fellows = {0};
   EACH_BUSY_TARGET (process, job) {
-    int threads = 0, processes = 0, cpus = idset_count(&process->allocation);
-    IdSet masks = {0};
-    EACH_PROCESS (fellow, job->snapshot) {
-      if (!fellow->busy_count || !is_fellow(process, fellow)) continue;
-      threads += fellow->busy_count;
-      processes++;
-      EACH_BUSY_THREAD (thread, job, fellow) idset_unite(&masks, &thread->allowed);
-    }
+    count_fellows(job, process, &fellows);
+    int threads = fellows.threads, processes = fellows.processes,
+        cpus = idset_count(&process->allocation);
     // Without a cpuset, it may be the masks that hold a job to its grant.
-    cpus = MIN(cpus, MAX(idset_count(&masks), process->allocation_size));
+    cpus = MIN(cpus, MAX(idset_count(&fellows.masks), process->allocation_size));
     if (threads > process->allocation_size && threads <= cpus)
       note_beyond_grant(job, process, threads);
     if (threads <= cpus || !cpus) continue;
@@ -56,7 +74,7 @@ void rule_oversubscribed(const Case *job) {
         RULE_OVERSUBSCRIBED, threads >= fault_ratio * cpus,
         .evidence = text("%d threads%s share %s%d CPU%s, so they take turns.", threads,
                          processes > 1 ? text(" of %d processes", processes).s : "",
-                         idset_count(&masks) < cpus ? "at most " : "", cpus, plural(cpus)),
+                         idset_count(&fellows.masks) < cpus ? "at most " : "", cpus, plural(cpus)),
         .cause = text("%s, and no pinning can make room for them.",
                       processes > 1 && threads > processes
                           ? "Each process starts threads as if it had the allocation to itself"
