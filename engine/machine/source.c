@@ -94,6 +94,9 @@ Machine *topology_load(TopologySource source, const char *written, Error *error)
   Machine *machine = NULL;
   if (survives_loading(source, xml ? xml : written))
     machine = load(source, xml ? xml : written, error);
+  else if (memory_available().ulimit)
+    error_set(error, "hwloc cannot load it within ulimit -%c: raise that, or else it is damaged",
+              memory_available().ulimit);
   else
     error_set(error, "it is damaged: hwloc crashes on it, or takes over %d s", LOADING_CPU_SECONDS);
   if (!machine) error_set(error, xml ? "%s: %s" : "'%.200s': %s", written, error->text);
