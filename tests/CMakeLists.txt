@@ -103,7 +103,7 @@ endif()
 # `scripts/test` leaves these out. They begin first, so that none is left running alone at the end.
 get_directory_property(slow TESTS)
 list(FILTER slow INCLUDE REGEX "^guest_|docs|packaging|aarch64|monkey|healthy")
-list(REMOVE_ITEM slow guest_four_placement)
+list(REMOVE_ITEM slow guest_four_defaults)
 set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
 set_property(TEST ${slow} PROPERTY COST 100)
 

@@ -20,17 +20,14 @@ static void assert_spread(json_t *result, double margin) {
 
 TEST(serial_touch_stays_on_one_node) {
   assert_string_equal(shell("cat /proc/sys/kernel/numa_balancing").out, "1\n");
-  json_t *result = result_of(text(AXPY " --size 64MiB --touch serial --time %d", soaking()    ? 30
-                                                                                 : thorough() ? 10
-                                                                                              : 4)
-                                 .s);
+  json_t *result =
+      result_of(text(AXPY " --size 64MiB --touch serial --time %d", soaking() ? 30 : 10).s);
   assert_between(share(result, 0), 0.95, 1);
   assert_between(number_at(result, "local"), 0.2, 0.3);
   assert_contains(text_at(result, "why"), "node 0 holds");
 }
 
 TEST(balancing_moves_pages_when_it_is_allowed) {
-  if (!thorough()) skip();
   assert_between(
       share(result_of(AXPY " --touch serial --autonuma on --pages small --size 16MiB --time 10"),
             0),
@@ -59,39 +56,6 @@ TEST(each_touch_puts_the_pages_where_it_says) {
   }
 }
 
-// Returns the share that the run saw.
-static double assert_as_planned(const char *flags) {
-  json_t *plan = shell_json(0, "numawhy plan %s --format json", flags);
-  double planned = number_at(plan, "local"), shares[4];
-  for (int node = 0; node < 4; node++) shares[node] = share(plan, node);
-  json_t *result = result_of(text("numawhy run %s --time 0.01 --format json", flags).s);
-  double seen = number_at(result, "local");
-  check(fabs(seen - planned) <= 0.03, "%s: %g is local, but the plan says %g", flags, seen,
-        planned);
-  for (int node = 0; node < 4; node++)
-    assert_between(share(result, node), shares[node] - 0.03, shares[node] + 0.03);
-  return seen;
-}
-
-// Each thread has the part that it has on 2 x 24 cores, on 2 x 36, and on a Knights Landing.
-TEST(the_default_is_local_with_a_large_nodes_parts) {
-  static const int sizes[] = {5592405, 3728270, 1966080};
-  for (int i = 0; i < COUNT_OF(sizes); i++)
-    assert_between(assert_as_planned(text("axpy --threads 8 --size %d", sizes[i]).s), 0.97,
-                   1.000001);
-}
-
-TEST(the_plan_knows_what_shared_pages_cost) {
-  static const char *const cases[] = {
-      "axpy --threads 7 --size 700001 --pages huge",
-      "axpy --threads 5 --size 500000 --pages huge --pin random --store separate",
-      "axpy --threads 8 --size 3000",
-      "axpy --threads 8 --size 600000 --chunk 100000 --pages huge",
-      "axpy --threads 3 --size 700000 --touch interleave --pages huge",
-      "gemm --threads 8 --size 200 --pages small"};
-  for (int i = 0; i < COUNT_OF(cases); i++) assert_between(assert_as_planned(cases[i]), 0, 0.9);
-}
-
 TEST(a_node_that_lists_no_cpus_is_special_memory) {
   static const char list[] = "/sys/devices/system/node/node3/cpulist";
   assert_int_equal(shell("echo >/tmp/none && mount --bind /tmp/none %s", list).status, 0);
@@ -105,7 +69,6 @@ TEST(a_dynamic_schedule_loses_locality) {
 }
 
 TEST(locality_is_known_although_balancing_hid_fresh_pages) {
-  if (!thorough()) skip();
   // So eager a balancer often hides pages between their first touch and their being held.
   balance_every(20);
   for (int i = 0; i < 10; i++)
@@ -171,7 +134,7 @@ TEST(the_touch_can_change_again_and_again) {
   int filler = spawn("numactl --membind=3 victim memory=%d name=full sleep",
                      (int)(node_available_bytes(3) / MIB) - 40);
   shell("until grep -q full /proc/%d/comm; do sleep 0.1; done", filler);
-  for (unsigned trial = 1; trial <= (thorough() ? 200 : 50); trial++) {
+  for (unsigned trial = 1; trial <= 200; trial++) {
     Settings settings = settings_of("axpy threads=4 size=%s touch=%s",
                                     trial % 50 == 1 ? "64MiB" : "8MiB", touches[trial % 5]);
     controller_request(controller, &settings, true, trial);
@@ -212,8 +175,6 @@ TEST(other_people_make_the_default_modest) {
 }
 
 TEST_MAIN(RUN(other_people_make_the_default_modest),
-          RUN(the_default_is_local_with_a_large_nodes_parts),
-          RUN(the_plan_knows_what_shared_pages_cost),
           RUN(a_node_that_lists_no_cpus_is_special_memory), RUN(serial_touch_stays_on_one_node),
           RUN(balancing_moves_pages_when_it_is_allowed),
           RUN(each_touch_puts_the_pages_where_it_says), RUN(a_dynamic_schedule_loses_locality),
