@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { RUN_ROWS = 8, FEWEST_RUNS = 24 };
+enum { RUN_ROWS = 8, FEWEST_RUNS = 16 };
 // A cross is seldom smaller than the one before by more than this.
 static const double sudden_drop = 20;
 
@@ -64,31 +64,54 @@ static int next_row(const Factors *factors, int row) {
   return next;
 }
 
-// The pivots can keep to one part of a block and never notice the rest. So short runs of entries
-// are checked, at random in equal parts of the block. Returns the worst row among them if they
-// suggest more than the allowed squared error, or -1.
-static int spot_check(const Entries *entries, Block block, const Factors *factors, double allowed,
-                      int64_t runs, int attempt) {
-  const int64_t in_column = (block.rows + RUN_ROWS - 1) / RUN_ROWS, all = in_column * block.columns;
-  const uint64_t seed = random_bits((uint64_t)block.row, block.column) + (uint64_t)attempt;
-  if (runs > all) runs = all;
-  const double part = (double)all / (double)runs;
-  double squares = 0, worst = 0, left[RUN_ROWS + KERNEL_OVERREAD / sizeof(double)] = {0};
-  int worst_row = -1;
-  for (int64_t i = 0; i < runs && (i < FEWEST_RUNS || squares * part <= allowed); i++) {
-    int64_t run = (int64_t)(((double)i + (double)(random_bits(seed, i) >> 54) * 0x1p-10) * part);
-    int column = (int)(run / in_column), row = (int)(run % in_column) * RUN_ROWS,
-        rows = block.rows - row < RUN_ROWS ? block.rows - row : RUN_ROWS;
-    entries->along_column(entries, block.row + row, block.column + column, rows, left);
-    leave_residual(factors, factor_u(factors, 0) + row, factor_v(factors, 0) + column, rows, left);
-    for (int k = 0; k < rows; k++) {
-      squares += left[k] * left[k];
-      if (fabs(left[k]) <= worst) continue;
-      worst = fabs(left[k]);
-      worst_row = row + k;
-    }
+typedef struct {
+  double squares; // an estimate of the whole block's
+  double largest;
+  int row; // of the largest
+} Residual;
+
+// Adds what the crosses leave unexplained of a run of rows, which stands for `weight` such runs.
+static void check_run(const Entries *entries, Block block, const Factors *factors, int row,
+                      int column, double weight, Residual *residual) {
+  const int rows = block.rows - row < RUN_ROWS ? block.rows - row : RUN_ROWS;
+  double left[RUN_ROWS + KERNEL_OVERREAD / sizeof(double)] = {0};
+  entries->along_column(entries, block.row + row, block.column + column, rows, left);
+  leave_residual(factors, factor_u(factors, 0) + row, factor_v(factors, 0) + column, rows, left);
+  for (int i = 0; i < rows; i++) {
+    residual->squares += weight * left[i] * left[i];
+    if (fabs(left[i]) <= residual->largest) continue;
+    residual->largest = fabs(left[i]);
+    residual->row = row + i;
   }
-  return squares * part > allowed ? worst_row : -1;
+}
+
+// The pivots can keep to one part of a block and never notice the rest. So short runs of entries
+// are checked at random: `runs` evenly over the columns, and as many by the columns' sizes, since a
+// few large panels can outweigh thousands. Returns the worst row among them if they suggest more
+// than the allowed squared error, or -1.
+static int spot_check(const Entries *entries, Block block, const Factors *factors, double allowed,
+                      double runs, int attempt) {
+  const int in_column = (block.rows + RUN_ROWS - 1) / RUN_ROWS;
+  const uint64_t seed = random_bits((uint64_t)block.row, block.column) + (uint64_t)attempt;
+  const double *sizes = factor_v(factors, 0); // one row of the block
+  double all = 0, due = 0.5 + 0.5 * random_signed(seed, 0);
+#pragma omp simd reduction(+ : all)
+  for (int j = 0; j < block.columns; j++) all += fabs(sizes[j]);
+  const double evenly = runs / block.columns, by_size = all > 0 ? runs / all : 0;
+  Residual residual = {0};
+  for (int j = 0, done = 0; j < block.columns; j++) {
+    double share = evenly + by_size * fabs(sizes[j]);
+    if (!(share < in_column)) share = in_column;
+    if ((due += share) < 1) continue;
+    const int count = (int)due;
+    due -= count;
+    for (int64_t i = 0; i < count; i++) {
+      int64_t run = (i * in_column + random_below(seed, ++done, in_column)) / count;
+      check_run(entries, block, factors, (int)run * RUN_ROWS, j, in_column / share, &residual);
+    }
+    if (done >= 2 * FEWEST_RUNS && residual.squares > allowed) break;
+  }
+  return residual.squares > allowed ? residual.row : -1;
 }
 
 bool cross_approximate(const Entries *entries, Block block, double eps, int most_rank,
@@ -110,9 +133,9 @@ bool cross_approximate(const Entries *entries, Block block, double eps, int most
     }
     // Across a thin wall, the next row is the twin of the last, and its small cross says nothing of
     // the other rows. The check then looks at several times as many entries as the crosses have.
-    int64_t runs = FEWEST_RUNS;
+    double runs = FEWEST_RUNS + (double)factors_ld(factors) / 128;
     if (last_large > sudden_drop * sudden_drop * allowed)
-      runs += factors->rank * factors_ld(factors) / 2;
+      runs += factors->rank * (double)factors_ld(factors) / 4;
     row = spot_check(entries, block, factors, allowed, runs, attempt);
   }
   return true;

@@ -15,7 +15,7 @@ static const double entry_accuracy = 0.1, cross_accuracy = 0.2, leaf_accuracy = 
 // Where a few long panels dominate, so do a few leaves, whose errors do not average out. Those then
 // aim lower.
 enum { FINE_MESH = 100 };
-static const double coarse_accuracy = 0.4;
+static const double coarse_accuracy = 0.25;
 // Crosses may outgrow the block by so much, since recompression will drop some.
 static const double spare_rank = 1.3;
 
