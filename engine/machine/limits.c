@@ -58,7 +58,7 @@ Limits limits_read(void) {
 }
 
 // `key` names the line of /proc/self/status that the kernel holds against the limit.
-static double left_under(int resource, const char *key) {
+static double left_under(unsigned resource, const char *key) {
   struct rlimit limit;
   if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
   char lines[8192];

@@ -95,7 +95,6 @@ static int spot_check(const Entries *entries, Block block, const Factors *factor
   const uint64_t seed = random_bits((uint64_t)block.row, block.column) + (uint64_t)attempt;
   const double *sizes = factor_v(factors, 0); // one row of the block
   double all = 0, due = 0.5 + 0.5 * random_signed(seed, 0);
-#pragma omp simd reduction(+ : all)
   for (int j = 0; j < block.columns; j++) all += fabs(sizes[j]);
   const double evenly = runs / block.columns, by_size = all > 0 ? runs / all : 0;
   Residual residual = {0};

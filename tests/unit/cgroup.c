@@ -49,7 +49,7 @@ TEST(no_cgroups_means_no_limits) {
 
 TEST(a_ulimit_that_is_the_tightest_limit_is_named) {
   static const struct {
-    int resource;
+    unsigned resource;
     const char *key, *named;
   } limits[] = {{RLIMIT_AS, "VmSize", "under ulimit -v"},
                 {RLIMIT_DATA, "VmData", "under ulimit -d"}};
