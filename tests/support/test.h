@@ -49,7 +49,8 @@
   "pack:2 group:4 [numa(memory=32GB)] l3:2(size=32MB) l2:8(size=512kB) l1d:1(size=32kB) core:1 "   \
   "pu:1"
 
-// Whether the slow cases are wanted too, as by `scripts/test all`; and whether scripts/soak wants the long forms.
+// Whether the slow cases are wanted too, as by `scripts/test all`; and whether scripts/soak wants
+// the long forms.
 bool thorough(void);
 bool soaking(void);
 // Not a measure of speed: only the point at which a test gives up.
