@@ -64,7 +64,7 @@ foreach(source IN LISTS test_sources)
     string(REGEX MATCH "^[a-z]+" shape ${CMAKE_MATCH_2})
     add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/numa-guest --shape ${shape}
              --timeout 1800 --with $<TARGET_FILE:numawhy> --with $<TARGET_FILE:${name}>
-             --with numactl --with migratepages ${guest_programs} ${name})
+             --with numactl ${guest_programs} ${name})
   else()
     continue()
   endif()
@@ -105,7 +105,7 @@ get_directory_property(slow TESTS)
 list(FILTER slow INCLUDE REGEX "^guest_|docs|packaging|aarch64|monkey|healthy")
 list(REMOVE_ITEM slow guest_four_defaults)
 set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
-set_property(TEST ${slow} PROPERTY COST 100)
+set_property(TEST ${slow} program_ranks program_teaching PROPERTY COST 100)
 
 add_executable(capture captures/capture.c)
 target_link_libraries(capture PRIVATE support)

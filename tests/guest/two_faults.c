@@ -81,15 +81,17 @@ TEST(a_helper_disturbs_one_worker) {
   expect_health(job, 2);
 }
 
-// The doctor is held after its first look, so that the event falls within its examination.
+// The doctor is held after its first look, so that the event falls within its examination. Only its
+// last look is judged: beside a long hold, what it saw afterwards would seem too brief to count.
 static json_t *ask_across(int pid, void (*event)(int pid)) {
-  const char *recording = scratch_path(text("%d.jsonl", pid).s), *report = scratch_path("report");
-  int doctor = spawn("numawhy doctor %d --format json --record %s >%s", pid, recording, report);
-  stop_after_first_look(doctor, recording);
+  const char *looks = scratch_path(text("%d.jsonl", pid).s), *last = scratch_path("last.jsonl");
+  int doctor = spawn("numawhy doctor %d --record %s >/dev/null", pid, looks);
+  stop_after_first_look(doctor, looks);
   event(pid);
   kill(doctor, SIGCONT);
   assert_int_equal(await_exit(doctor), 0);
-  return shell_json(0, "cat %s", report);
+  return shell_json(0, "sed -n '1p;$p' %s >%s; numawhy doctor --from %s --format json", looks, last,
+                    last);
 }
 
 static void make_wander(int pid) { kill(pid, SIGUSR1); }
@@ -102,38 +104,31 @@ TEST(a_thread_drifts) {
   assert_null(finding_in(ask_across(restart_with_fix(finding, team, ""), make_wander), "drifting"));
 }
 
-// Sends a job's pages back to node 0 again and again, so that the balancer always has work.
-static int unsettle(int pid) {
-  return spawn("sh -c 'while sleep 0.2; do migratepages %d 1 0 2>/dev/null; done'", pid);
-}
-
 static double pages_migrated(int pid) {
   return keyed_number(shell("cat /proc/%d/sched", pid).out, "numa_pages_migrated");
 }
 
-// The balancer works in fits and starts.
-static void await_migration(int pid) {
+static void let_balancer_work(int pid) {
   double before = pages_migrated(pid), end = clock_now() + patience_seconds();
+  set_balancing(1);
   while (pages_migrated(pid) == before && clock_now() < end) pause_for(0.1);
 }
 
 TEST(balancing_moves_a_pinned_jobs_pages) {
   static const char job[] = "memory=8@0 busy@4";
-  set_balancing(1);
+  set_balancing(0);
   shell("echo never >/sys/kernel/mm/transparent_hugepage/enabled");
   balance_every(200);
-  int patient = start_job("victim %s", job), unsettler = unsettle(patient);
-  json_t *finding = finding_in(ask_across(patient, await_migration), "autonuma");
+  json_t *finding =
+      finding_in(ask_across(start_job("victim %s", job), let_balancer_work), "autonuma");
   check(finding, "the migration is not noted");
   assert_string_equal(text_at(finding, "fix"), "numactl --localalloc victim");
-  end_process(unsettler);
-  unsettler = unsettle(patient = restart_with_fix(finding, "", job));
-  expect_health(patient, 1);
+  int patient = restart_with_fix(finding, "", job); // whose pages are as far away as before
   // The count survives exec, so it may hold pages of the shell that started the job.
   double at_start = pages_migrated(patient);
   for (int i = 0; i < 2; i++) assert_null(finding_in(expect_health(patient, 1), "autonuma"));
+  assert_between(number_at(expect_health(patient, 1), "processes.0.page_share.0"), 0.9, 1);
   assert_true(pages_migrated(patient) == at_start);
-  end_process(unsettler);
 }
 
 TEST(other_peoples_processes) {
