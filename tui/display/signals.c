@@ -15,7 +15,7 @@ enum { EXIT_NO_MEMORY = 2, PATIENCE_SECONDS = 1, CRASH_STACK_BYTES = 64 * KIB };
 static const struct {
   int number;
   const char *name;
-  enum { ENDING, CRASH, FAILED_WRITE } kind;
+  enum { ENDING, PROFILING, CRASH, FAILED_WRITE } kind;
 } known[] = {
     {SIGHUP, "SIGHUP", ENDING},         {SIGINT, "SIGINT", ENDING},
     {SIGQUIT, "SIGQUIT", ENDING},       {SIGTERM, "SIGTERM", ENDING},
@@ -27,7 +27,7 @@ static const struct {
     {SIGILL, "SIGILL", CRASH},          {SIGFPE, "SIGFPE", CRASH},
     {SIGABRT, "SIGABRT", CRASH},        {SIGTRAP, "SIGTRAP", CRASH},
     {SIGSYS, "SIGSYS", CRASH},          {SIGPIPE, "SIGPIPE", FAILED_WRITE},
-    {SIGXFSZ, "SIGXFSZ", FAILED_WRITE},
+    {SIGXFSZ, "SIGXFSZ", FAILED_WRITE}, {SIGPROF, "SIGPROF", PROFILING},
 };
 
 static struct sigaction inherited[NSIG];
@@ -93,8 +93,9 @@ void signals_start(void) {
   for (int i = 0; i < COUNT_OF(known); i++) {
     int number = known[i].number;
     inherited[number] = action_of(number);
-    if (known[i].kind != ENDING && inherited[number].sa_handler != SIG_IGN)
-      handle(number, known[i].kind == CRASH ? on_crash : let_the_write_fail);
+    if (inherited[number].sa_handler == SIG_IGN) continue;
+    if (known[i].kind == CRASH) handle(number, on_crash);
+    if (known[i].kind == FAILED_WRITE) handle(number, let_the_write_fail);
   }
   on_out_of_memory = end_for_lack_of_memory;
 }
@@ -140,11 +141,17 @@ static void on_ending(int number) {
     return;
   }
   pending_since = clock_now();
-  pending = number == SIGPROF ? SIGXCPU : number;
+  pending = number;
   asked_to_end = true;
   if (!restore_terminal) return;
   handle(SIGALRM, on_deadline);
   alarm(PATIENCE_SECONDS);
+}
+
+// From the kernel it is our own timer, and means that the CPU time is running out.
+static void on_profiling(int number, siginfo_t *origin, void *context) {
+  (void)context;
+  on_ending(origin->si_code == SI_KERNEL ? SIGXCPU : number);
 }
 
 // At the hard limit of CPU time the kernel kills without warning, and ulimit -t sets that one too.
@@ -166,7 +173,9 @@ const atomic_bool *signals_defer(void) {
     if (sigismember(&ending, number) == 1 && action_of(number).sa_handler != SIG_IGN)
       handle(number, on_ending);
   if (action_of(SIGPROF).sa_handler == SIG_DFL) { // or else a profiler has that timer
-    handle(SIGPROF, on_ending);
+    struct sigaction action = {.sa_sigaction = on_profiling,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigaction(SIGPROF, &action, NULL);
     warn_before_cpu_limit();
   }
   return &asked_to_end;
