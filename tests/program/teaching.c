@@ -241,6 +241,18 @@ TEST(text_is_read_alike_in_every_locale) {
   }
 }
 
+TEST(a_locale_that_is_not_installed_is_known_by_its_name) {
+  static const char *const settings[] = {"LC_ALL=xx_XX.UTF-8", "LC_ALL= LC_CTYPE=UTF-8 LANG=C",
+                                         "LC_ALL= LC_CTYPE= LANG=xx_XX.utf8"};
+  const char *file = scratch_file("words.ini", "[a]\ntext = Привет, café\n");
+  for (int i = 0; i < COUNT_OF(settings); i++) {
+    Console *console =
+        console_open(80, 24, "exec env %s numawhy lesson %s --machine noctua2", settings[i], file);
+    console_expect(console, "Привет, café");
+    console_quit(console);
+  }
+}
+
 TEST(every_lesson_plays_to_its_end) {
   use_cache("none");
   const char *with_gpu = scratch_file(
@@ -275,5 +287,6 @@ TEST_MAIN(RUN(a_calibration_is_kept_and_used),
           RUN(a_lesson_may_be_written_in_wide_characters),
           RUN(a_lesson_loads_its_library_only_with_consent),
           RUN(a_mesh_that_a_lesson_cannot_read_is_refused_at_the_start),
-          RUN(text_is_read_alike_in_every_locale), RUN(every_lesson_plays_to_its_end),
-          RUN(the_menu_offers_what_can_be_shown))
+          RUN(text_is_read_alike_in_every_locale),
+          RUN(a_locale_that_is_not_installed_is_known_by_its_name),
+          RUN(every_lesson_plays_to_its_end), RUN(the_menu_offers_what_can_be_shown))

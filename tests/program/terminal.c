@@ -57,9 +57,12 @@ TEST(every_workload_can_be_switched_to_and_from) {
 }
 
 TEST(poor_terminals_are_usable) {
-  static const char *const settings[] = {
-      "LC_ALL=C",           "LC_ALL=xx_XX.UTF-8", "TERM=vt100 LC_ALL=C", "TERM=unheard-of LC_ALL=C",
-      "TERM=dumb LC_ALL=C", "-u TERM LC_ALL=C"};
+  static const char *const settings[] = {"LC_ALL=C",
+                                         "LC_ALL=xx_XX.ISO-8859-1 LANG=C.UTF-8",
+                                         "TERM=vt100 LC_ALL=C",
+                                         "TERM=unheard-of LC_ALL=C",
+                                         "TERM=dumb LC_ALL=C",
+                                         "-u TERM LC_ALL=C"};
   for (int i = 0; i < COUNT_OF(settings); i++) {
     Console *console = console_open(80, 24, "exec env %s " MODEL, settings[i]);
     console_expect(console, "> axpy GB/s");
@@ -146,6 +149,7 @@ TEST(signals_leave_the_terminal_as_it_was) {
                {SIGUSR1, "interrupted by SIGUSR1"},
                {SIGALRM, "interrupted by SIGALRM"},
                {SIGXCPU, "interrupted by SIGXCPU"},
+               {SIGPROF, "interrupted by SIGPROF"},
                {SIGABRT, "crashed with SIGABRT"},
                {SIGSYS, "crashed with SIGSYS"}};
   for (int i = 0; i < COUNT_OF(cases); i++) {

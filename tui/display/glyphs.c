@@ -18,12 +18,24 @@ _Static_assert(sizeof drawn / sizeof *drawn == sizeof typed, "one stand-in for e
 
 static bool only_ascii;
 
+static const char *locale_name(void) {
+  static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+  for (int i = 0; i < COUNT_OF(variables); i++) {
+    const char *name = getenv(variables[i]);
+    if (name && *name) return name;
+  }
+  return "C";
+}
+
 void glyphs_choose(bool ascii) {
   // No other category is adopted, so numbers keep their decimal point.
-  bool utf8 = setlocale(LC_CTYPE, "") && !strcmp(nl_langinfo(CODESET), "UTF-8");
+  bool installed = setlocale(LC_CTYPE, "");
+  // ssh passes on a laptop's locale, which a cluster may lack. Its name still tells the encoding.
+  const char *encoding = installed ? nl_langinfo(CODESET) : locale_name();
+  bool utf8 = strcasestr(encoding, "UTF-8") || strcasestr(encoding, "utf8");
   // The user's locale has told what the terminal shows. It must not say how words compare: in
   // Turkish, I is not the capital of i.
-  if (!setlocale(LC_CTYPE, "C.UTF-8") && (!utf8 || tolower('I') != 'i')) {
+  if (!setlocale(LC_CTYPE, "C.UTF-8") && (!installed || !utf8 || tolower('I') != 'i')) {
     setlocale(LC_CTYPE, "C");
     utf8 = false;
   }
