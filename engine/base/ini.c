@@ -8,8 +8,10 @@ typedef struct {
   void *context;
   IniEntry last;    // its name is NULL until the section has an entry
   int indent;       // of that entry
-  bool after_blank; // the line before this one was empty
   const char *rest; // the lines after this one
+  struct {
+    int line, indent; // of the entry that ended it, or 0; and of its own key
+  } ended_text;
 } Reader;
 
 static char *skip_blanks(const char *at) { return (char *)at + strspn(at, " \t"); }
@@ -45,29 +47,68 @@ static char *closing_bracket(const char *line) {
   return bracket;
 }
 
-// Under prose, "[Smith 2014]" is a title only if it is laid out as one.
-static bool is_indented_title(const Reader *reader, const char *line, int indent) {
-  const char *next = skip_blanks(reader->rest);
-  return closing_bracket(line) && (!reader->last.section || reader->after_blank ||
-                                   (next - reader->rest >= indent && looks_like_entry(next)));
+// "[Arrays x[i] and y[i]]", but not "[1] and [2]".
+static bool is_bare_title(const char *line) {
+  const char *closing = closing_bracket(line);
+  int depth = 1;
+  for (const char *at = line + 1; closing && depth && at < closing; at++)
+    depth += (*at == '[') - (*at == ']');
+  return closing && depth;
 }
 
-static bool is_indented_entry(const Reader *reader, const char *line) {
+static bool is_meant_as_entry(const Reader *reader, const char *line) {
   if (!looks_like_entry(line)) return false;
-  IniEntry entry = {.section = reader->last.section};
-  char *copy = strdup(line);
+  IniEntry entry = {0};
+  char *copy = strndup(line, strcspn(line, "\r\n"));
   if (!copy) out_of_memory();
-  bool is_entry = split_entry(copy, &entry) && reader->grammar->could_take(reader->context, &entry);
+  bool meant = split_entry(copy, &entry) && reader->grammar->is_meant(&entry);
   free(copy);
-  return is_entry;
+  return meant;
+}
+
+// Under prose, "[Part 1] Caches" is a title only if its keys are indented with it.
+static bool is_indented_title(const Reader *reader, const char *line, int indent) {
+  const char *next = skip_blanks(reader->rest);
+  return is_bare_title(line) ||
+         (strchr(line, ']') && next - reader->rest >= indent && is_meant_as_entry(reader, next));
+}
+
+static bool is_under_prose(const Reader *reader, int indent) {
+  return reader->last.name && indent > reader->indent && reader->grammar->is_prose &&
+         reader->grammar->is_prose(reader->last.name);
 }
 
 static bool continues(const Reader *reader, const char *line, int indent) {
-  const IniGrammar *grammar = reader->grammar;
-  if (!reader->last.name || indent <= reader->indent) return false;
-  if (!grammar->is_prose || !grammar->is_prose(reader->last.name))
-    return *line != '#' && *line != '[' && !looks_like_entry(line);
-  return *line == '[' ? !is_indented_title(reader, line, indent) : !is_indented_entry(reader, line);
+  if (is_under_prose(reader, indent))
+    return *line == '[' ? !is_indented_title(reader, line, indent)
+                        : !is_meant_as_entry(reader, line);
+  return reader->last.name && indent > reader->indent && *line != '#' && *line != '[' &&
+         !looks_like_entry(line);
+}
+
+static const char *cut_title(const Reader *reader, char *line) {
+  char *bracket = reader->grammar->free_titles ? closing_bracket(line) : strchr(line, ']');
+  if (!bracket) return line;
+  *bracket = '\0';
+  return trim(line + 1);
+}
+
+static bool take_line(Reader *reader, char *line, int indent, Error *error) {
+  IniEntry *entry = &reader->last;
+  if (entry->continued) {
+    entry->value = line;
+  } else if (*line == '[' && strchr(line, ']')) {
+    *entry = (IniEntry){.section = cut_title(reader, line), .value = "", .line = entry->line};
+  } else if (*line != '[' && split_entry(line, entry)) {
+    reader->indent = indent;
+  } else {
+    return fail(error, "expected %s", reader->grammar->form);
+  }
+  return reader->grammar->take(reader->context, entry, error);
+}
+
+void ini_suggest_quotes(int line, Error *error) {
+  error_set(error, "%s; if line %d is part of the text, put it in quotes", error->text, line);
 }
 
 static bool read_line(Reader *reader, char *written, Error *error) {
@@ -76,21 +117,22 @@ static bool read_line(Reader *reader, char *written, Error *error) {
   IniEntry *entry = &reader->last;
   if (!*line || *line == ';') return true;
   entry->continued = continues(reader, line, indent);
-  if (entry->continued) {
-    entry->value = line;
-  } else if (*line == '#') {
-    return true;
-  } else if (*line == '[' && strchr(line, ']')) {
-    char *bracket = closing_bracket(line); // without one, it is "[Part 1] Caches"
-    if (bracket) *bracket = '\0';
-    *entry =
-        (IniEntry){.section = bracket ? trim(line + 1) : line, .value = "", .line = entry->line};
-  } else if (*line != '[' && split_entry(line, entry)) {
-    reader->indent = indent;
-  } else {
-    return fail(error, "expected %s", reader->grammar->form);
+  if (!entry->continued && *line == '#') return true;
+
+  bool under_prose = is_under_prose(reader, indent), has_key = looks_like_entry(line);
+  entry->ends_text = under_prose && !entry->continued && *line != '[';
+  if (entry->ends_text) {
+    reader->ended_text.line = entry->line;
+    reader->ended_text.indent = reader->indent;
+  } else if (!entry->name || indent <= reader->ended_text.indent) {
+    reader->ended_text.line = 0;
   }
-  return reader->grammar->take(reader->context, entry, error);
+  if (take_line(reader, line, indent, error)) return true;
+  int ended = reader->ended_text.line;
+  if (!ended || !entry->name || (under_prose && entry->continued)) return false;
+  if (!has_key) error_set(error, "the text cannot go on after the setting on line %d", ended);
+  ini_suggest_quotes(ended, error);
+  return false;
 }
 
 // Text that is copied from a web page has no-break spaces for blanks. French puts one before ';',
@@ -117,9 +159,7 @@ bool ini_read(const char *name, const char *content, const IniGrammar *grammar, 
     *end = '\0';
     reader.rest = next;
     reader.last.line++;
-    bool blank = !*skip_blanks(line);
     good = read_line(&reader, line, error);
-    reader.after_blank = blank;
   }
   free(copy);
   if (!good) error_set(error, "%s: line %d: %s", name, reader.last.line, error->text);

@@ -18,6 +18,12 @@ TEST(mistakes_are_refused_with_their_line) {
       {"[a]\nworkload = gemm\n[b]\nsize = 1GiB\n", "line 4: --size 1GiB"},
       {"[a]\ntext = one\n  two {rat}\n", "line 2: {rat} is not one of"},
       {"[a]\nthen = {Rate}\n", "line 2: {Rate}"},
+      {"[a]\nthen = {RATE}\n", "line 2: {RATE}"},
+      {"[a]\nthen = { rate }\n", "line 2: { rate }"},
+      {"[a]\nthen = {rate, 1}\n", "line 2: {rate, 1}"},
+      {"[a]\nthen = {rate) on {cores}\n", "line 2: {rate) on"},
+      {"[a]\ntext = {in l1}\n", "line 2: {in l1}"},
+      {"[a]\nthreads = 2\n  or 4\n", "line 3: the value of threads must be on one line"},
       {"[a]\nthen = {rate one}\n", "line 2: {rate one}"},
       {"[a]\nthen = {rate 2}\n", "line 2: {rate 2}"},
       {"[a]\ntext = {rate\n", "line 2: {rate"},
@@ -37,6 +43,37 @@ TEST(mistakes_are_refused_with_their_line) {
     Error error;
     assert_null(written(machine, cases[i][0], &error));
     assert_contains(error.text, cases[i][1]);
+  }
+  machine_free(machine);
+}
+
+TEST(a_mistaken_setting_under_a_text_is_refused) {
+  static const char *const cases[][2] = {
+      {"thread = 2", "line 4: there is no knob 'thread' (did you mean threads?)"},
+      {"view = memroy", "line 4: view 'memroy'"},
+      {"touch = serail", "line 4: --touch serail"},
+      {"size = 1 000 000", "line 4: --size 1 000 000"},
+      {"pin = S0:0-3 S1:0-3", "line 4: --pin S0:0-3 S1:0-3"},
+      {"threads = 2 is what we use", "line 4: --threads 2 is"},
+      {"look = b", "line 4: look is given twice"},
+      {"needs = gpu", "line 4: there is no knob 'needs'"},
+      {"threads = 4\n  and look", "line 5: the text cannot go on after the setting on line 4"},
+      {"threads = 4\n    and look", "line 5: the text cannot go on"},
+      {"threads = 4\n  Note: slow", "line 5: the text cannot go on"},
+      {"then = so\n  and look", "line 5: the text cannot go on"}};
+  Machine *machine = model(SMALL_MACHINE);
+  Error error;
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    assert_null(written(machine, text("[a]\nlook = a\ntext = one\n  %s\n", cases[i][0]).s, &error));
+    assert_contains(error.text, cases[i][1]);
+    assert_contains(error.text, "if line 4 is part of the text, put it in quotes");
+  }
+  static const char *const elsewhere[] = {"view = memroy", "size = x", "nonsense",
+                                          "  [b]\n  view = memroy"};
+  for (int i = 0; i < COUNT_OF(elsewhere); i++) {
+    assert_null(
+        written(machine, text("[a]\ntext = one\n  pin = cores\n%s\n", elsewhere[i]).s, &error));
+    assert_lacks(error.text, "quotes");
   }
   machine_free(machine);
 }
@@ -86,18 +123,20 @@ TEST(an_indented_line_continues_a_text_whatever_it_holds) {
   static const char *const lines[] = {"#pragma omp parallel for",
                                       "# of threads",
                                       "[Smith 2014] shows it",
-                                      "[Smith 2014]",
+                                      "[1] and [2]",
+                                      "\"[Smith 2014]\"",
                                       "y = a x + y",
                                       "y=ax+y",
                                       "= 3 words",
                                       "Note: it is slow",
                                       "threads: two of them",
-                                      "threads = 2 is what we use",
-                                      "size = n times m",
-                                      "mesh = the surface.",
-                                      "pin = what?!  Well",
-                                      "text = again",
-                                      "view = a picture",
+                                      "\"threads = 2\"",
+                                      "'look = here'",
+                                      "pi = half a turn",
+                                      "n = 1000",
+                                      "\\frac{bytes}{flops}, x_{max} and T_{total}",
+                                      "if (p) {return x} else { rate = 0; }",
+                                      "-N ${NODES} and {threads}",
                                       "for (i = 0 ; i < n ; i++) { y[i] = 0; }",
                                       "${HOME} and x_{i}",
                                       "a; b # c",
@@ -138,6 +177,23 @@ TEST(indented_entries_titles_and_comments_are_no_text) {
   machine_free(machine);
 }
 
+TEST(an_indented_title_begins_a_step) {
+  static const char *const cases[][2] = {
+      {"  [Second]\ntouch = serial\n", "Second"},
+      {"  [x[i] and y[i]] ; a comment\n\ntouch = serial\n", "x[i] and y[i]"},
+      {"  [Part 2] Pages\n  touch = serial\n", "[Part 2] Pages"}};
+  Machine *machine = model(SMALL_MACHINE);
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Lesson *lesson = written(machine, text("[a]\ntext = one\n%s", cases[i][0]).s, &(Error){""});
+    assert_true(lesson && lesson->count == 2);
+    assert_string_equal(lesson->steps[1].title, cases[i][1]);
+    assert_true(settings_is_default(&lesson->steps[0].settings, KNOB_TOUCH));
+    assert_string_equal(settings_get(&lesson->steps[1].settings, KNOB_TOUCH), "serial");
+    free(lesson);
+  }
+  machine_free(machine);
+}
+
 TEST(a_library_is_left_out_until_the_lesson_is_trusted) {
   Machine *machine = model(SMALL_MACHINE);
   Lesson *lesson = written(machine, "[a]\nimpl = blas\nblas = ./x{nodes}.so\n[b]\n", &(Error){""});
@@ -166,6 +222,19 @@ TEST(a_mesh_is_looked_for_beside_the_lesson_first) {
   const char *found[] = {beside, "here.obj", "cube"};
   for (int i = 0; i < COUNT_OF(found); i++)
     assert_string_equal(settings_get(&lesson->steps[i].settings, KNOB_MESH), found[i]);
+  free(lesson);
+  machine_free(machine);
+}
+
+TEST(a_mesh_is_found_beside_the_target_of_a_link) {
+  Machine *machine = model(SMALL_MACHINE);
+  scratch_file("real/part.obj", "the mesh");
+  const char *link = scratch_path("link.ini");
+  assert_int_equal(
+      symlink(scratch_file("real/l.ini", "[a]\nworkload = gemv\nmesh = part.obj\n"), link), 0);
+  Lesson *lesson = lesson_load(link, machine, &(Error){""});
+  assert_non_null(lesson);
+  assert_contains(settings_get(&lesson->steps->settings, KNOB_MESH), "/real/part.obj");
   free(lesson);
   machine_free(machine);
 }
@@ -269,7 +338,9 @@ TEST(sweeps_and_the_roofline_can_be_seen) {
 }
 
 TEST_MAIN(RUN(mistakes_are_refused_with_their_line), RUN(a_step_that_is_only_a_title_is_kept_whole),
-          RUN(a_list_of_places_is_text), RUN(a_file_as_people_save_it_reads_as_a_clean_one),
+          RUN(a_mistaken_setting_under_a_text_is_refused), RUN(an_indented_title_begins_a_step),
+          RUN(a_mesh_is_found_beside_the_target_of_a_link), RUN(a_list_of_places_is_text),
+          RUN(a_file_as_people_save_it_reads_as_a_clean_one),
           RUN(an_indented_line_continues_a_text_whatever_it_holds),
           RUN(indented_entries_titles_and_comments_are_no_text),
           RUN(a_library_is_left_out_until_the_lesson_is_trusted),

@@ -29,9 +29,9 @@ TEST(no_color_means_no_colour) {
 TEST(a_file_reads_the_same_however_it_was_saved) {
   Theme clean =
       theme_of(scratch_file("a.ini", "[roles]\nlocal = #00ff00 on blue bold\nremote = 208\n"));
-  Theme saved = theme_of(
-      scratch_file("b.ini", "\xEF\xBB\xBF; mine\r\n[Roles]\r\n\r\n  Local=#00FF00 on\u00a0Blue "
-                            "bold ; green\r\n\tremote : \"208\""));
+  Theme saved = theme_of(scratch_file(
+      "b.ini", "\xEF\xBB\xBF; mine\r\n[Roles] my colours [2]\r\n\r\n  Local=#00FF00 on\u00a0Blue "
+               "bold ; green\r\n\tremote : \"208\""));
   assert_memory_equal(&clean, &saved, sizeof clean);
   Look local = clean.looks[ROLE_LOCAL];
   assert_true(local.foreground == 46 && local.background == 4 && local.attributes == LOOK_BOLD);

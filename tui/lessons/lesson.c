@@ -6,6 +6,7 @@
 #include <ctype.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -16,8 +17,13 @@ enum { SETTLING_TIMINGS = 3 };
 // A mesh travels with its lesson, so it is looked for there before the working directory.
 static const char *find_mesh(const Lesson *lesson, const char *written) {
   if (!strpbrk(written, "./")) return written;
-  const char *beside = file_beside(lesson->name, written);
-  return access(beside, F_OK) && !access(written, F_OK) ? written : beside;
+  char *real = realpath(lesson->name, NULL); // the lesson may be opened through a link
+  const char *places[] = {file_beside(lesson->name, written),
+                          file_beside(real ? real : lesson->name, written), written};
+  free(real);
+  for (int i = 0; i < COUNT_OF(places); i++)
+    if (!access(places[i], F_OK)) return places[i];
+  return places[0];
 }
 
 static void apply_knob(const Lesson *lesson, int step, KnobId knob, Settings *settings) {
@@ -132,21 +138,25 @@ static bool placeholder_text(const Lesson *lesson, int at, const char *written, 
   return true;
 }
 
-// A word or two, so that a misspelt placeholder is still refused. Other braces are text, as in
-// OMP_PLACES={0},{1}, ${HOME}, x_{i} and "for (...) { y[i] = 0; }".
-static bool is_placeholder(const char *brace) {
-  static const char small[] = "abcdefghijklmnopqrstuvwxyz_0123456789";
-  enum { SHORTEST_NAME = 3 };
-  if (!isalpha((unsigned char)brace[1])) return false;
-  size_t name = 1 + strspn(brace + 2, small);
-  const char *end = brace + 1 + name;
-  end += strspn(end, " ");
-  end += strspn(end, small);
-  return name >= SHORTEST_NAME && (*end == '}' || !strchr(end, '}'));
+// A misspelt one counts too, so that it is refused, unless its brace belongs to what is before it,
+// as in T_{total} and ${NODES}. Other braces are text, as in {0},{1} and { rate = 0; }.
+static bool is_placeholder(const char *brace, char before) {
+  static const char *const names[] = {"rate",  "factor", "local", "cores",
+                                      "nodes", "in_l1",  "in_l2", "in_l3"};
+  const char *start = brace + 1 + strspn(brace + 1, " ");
+  Text inside = text("%.*s", (int)strcspn(start, "{}"), start),
+       name = text("%.*s", (int)strcspn(inside.s, " ,.:)]"), inside.s);
+  bool is_code = start[strlen(inside.s)] == '}' && strpbrk(inside.s, "=;");
+  if (!isalpha((unsigned char)*start) || is_code) return false;
+  for (int i = 0; i < COUNT_OF(names); i++)
+    if (!strcmp(name.s, names[i])) return true;
+  if (isalpha((unsigned char)before) || strchr("_^$}", before)) return false;
+  return *text_suggestion(name.s, names, COUNT_OF(names)).s ||
+         *text_suggestion(inside.s, names, COUNT_OF(names)).s;
 }
 
 static const char *next_placeholder(const char *at) {
-  while (*at && (*at != '{' || !is_placeholder(at))) at++;
+  for (char before = ' '; *at && (*at != '{' || !is_placeholder(at, before));) before = *at++;
   return at;
 }
 

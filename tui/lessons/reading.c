@@ -5,6 +5,7 @@
 #include "engine/base/ini.h"
 #include "engine/snapshot/profile_file.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,7 @@ static const char *const step_keys[] = {"text",   "look", "then", "otherwise",
 typedef struct {
   Lesson *lesson;
   int passage_lines[MOST_STEPS][PASSAGE_COUNT], expect_lines[MOST_STEPS];
+  bool knob_ends_text[MOST_STEPS][KNOB_COUNT];
 } Reading;
 
 // The index of a word in a list that ends with NULL, or -1 and an error.
@@ -88,20 +90,26 @@ static bool read_expectation(Step *step, int index, const char *value, Error *er
   return true;
 }
 
-static bool read_knob(Step *step, const IniEntry *entry, Error *error) {
+static Text key_suggestion(const char *name) {
   const char *names[KNOB_COUNT];
   for (int i = 0; i < KNOB_COUNT; i++) names[i] = knobs[i].name;
+  Text suggestion = text_suggestion(name, step_keys, COUNT_OF(step_keys) - 1);
+  return *suggestion.s ? suggestion : text_suggestion(name, names, KNOB_COUNT);
+}
+
+static bool read_knob(Reading *reading, int index, const IniEntry *entry, Error *error) {
+  Step *step = &reading->lesson->steps[index];
   int knob = knob_named(entry->name);
-  Text suggestion = text_suggestion(entry->name, step_keys, COUNT_OF(step_keys) - 1);
   if (knob < 0)
-    return fail(error, "there is no knob '%.40s'%s", entry->name,
-                *suggestion.s ? suggestion.s : text_suggestion(entry->name, names, KNOB_COUNT).s);
+    return fail(error, "there is no knob '%.40s'%s", entry->name, key_suggestion(entry->name).s);
+  if (entry->continued) return fail(error, "the value of %s must be on one line", entry->name);
   if (step->knobs[knob]) return fail(error, "%s is given twice", entry->name);
   if (strchr(entry->value, '{') && strlen(entry->value) >= LONGEST_PASSAGE)
     return too_long(entry->name, error);
   Settings scratch = settings_default();
   step->knobs[knob] = text_intern(entry->value);
   step->knob_lines[knob] = entry->line;
+  reading->knob_ends_text[index][knob] = entry->ends_text;
   return settings_parse(&scratch, (KnobId)knob, entry->value, error);
 }
 
@@ -132,7 +140,7 @@ static bool read_entry(void *context, const IniEntry *entry, Error *error) {
   int index = lesson->count - 1, key = one_of("", entry->name, step_keys, error), choice;
   Step *step = &lesson->steps[index];
   switch (key) {
-  case -1: return read_knob(step, entry, error);
+  case -1: return read_knob(reading, index, entry, error);
   case EXPECT:
     reading->expect_lines[index] = entry->line;
     return read_expectation(step, index, entry->value, error);
@@ -154,19 +162,18 @@ static bool is_prose(const char *name) {
   return heading == TITLE || heading == SUMMARY || (key >= 0 && key < PASSAGE_COUNT);
 }
 
-// "2", "1.5 GiB" and "my part.stl" are values; "n times m" is prose.
-static bool is_value(KnobId knob, const char *written) {
-  const char *last_word = strrchr(written, ' '), *dot = last_word ? strchr(last_word, '.') : NULL;
-  return !last_word || parse_bytes(written, &(int64_t){0}) || idset_parse(written, &(IdSet){0}) ||
-         (knobs[knob].path && dot && dot[1]);
-}
-
-// Tries the entry on a copy of the lesson.
-static bool could_take(void *context, const IniEntry *entry) {
-  int knob = knob_named(entry->name);
-  if (knob >= 0 && !is_value((KnobId)knob, entry->value)) return false;
-  Lesson copy = *((const Reading *)context)->lesson;
-  return read_entry(&(Reading){.lesson = &copy}, entry, &(Error){""});
+// Any key, whatever its value, so that a mistake is refused and not shown as text. A misspelt one
+// counts if its value is one word: "thread = 2", but not "pi = half a turn".
+static bool is_meant(const IniEntry *entry) {
+  const char *name = entry->name;
+  Error ignored;
+  if (knob_named(name) >= 0 || one_of("", name, step_keys, &ignored) >= 0 ||
+      one_of("", name, heading_keys, &ignored) >= 0)
+    return true;
+  if (!isalpha((unsigned char)name[strspn(name, "-")]) || strpbrk(entry->value, " \t"))
+    return false;
+  return *key_suggestion(name).s ||
+         *text_suggestion(name, heading_keys, COUNT_OF(heading_keys) - 1).s;
 }
 
 // Returns the line of a comparison or a placeholder that is wrong, or 0.
@@ -214,12 +221,21 @@ static int check_knobs(const Lesson *lesson, Error *error) {
   return line;
 }
 
+static bool ends_text(const Reading *reading, int line) {
+  for (int i = 0; i < reading->lesson->count; i++)
+    for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
+      if (reading->lesson->steps[i].knob_lines[knob] == line)
+        return reading->knob_ends_text[i][knob];
+  return false;
+}
+
 static bool parse(Lesson *lesson, const char *content, const Machine *machine, Error *error) {
   static const IniGrammar grammar = {
       .form = "[a step's title], key = value, or an indented line that continues a text",
       .take = read_entry,
+      .free_titles = true,
       .is_prose = is_prose,
-      .could_take = could_take};
+      .is_meant = is_meant};
   Reading reading = {lesson};
   if (!ini_read(lesson->name, content, &grammar, &reading, error)) return false;
   if (!lesson->count)
@@ -228,7 +244,9 @@ static bool parse(Lesson *lesson, const char *content, const Machine *machine, E
   lesson_fit(lesson, machine);
   int line = check_references(&reading, error);
   if (!line) line = check_knobs(lesson, error);
-  return !line || fail(error, "%s: line %d: %s", lesson->name, line, error->text);
+  if (!line) return true;
+  if (ends_text(&reading, line)) ini_suggest_quotes(line, error);
+  return fail(error, "%s: line %d: %s", lesson->name, line, error->text);
 }
 
 // The files are named "1-axpy", which orders them.
