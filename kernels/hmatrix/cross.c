@@ -135,6 +135,8 @@ bool cross_approximate(const Entries *entries, Block block, double eps, int most
     double runs = FEWEST_RUNS + (double)factors_ld(factors) / 128;
     if (last_large > sudden_drop * sudden_drop * allowed)
       runs += factors->rank * (double)factors_ld(factors) / 4;
+    // A long panel can pass close by one centroid alone. No sample would find that single entry.
+    if (block.overhung) runs = (double)block.rows * block.columns;
     row = spot_check(entries, block, factors, allowed, runs, attempt);
   }
   return true;

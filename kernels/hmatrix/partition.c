@@ -14,6 +14,7 @@ typedef struct Cluster {
   int begin, count;
   double low[3], high[3];             // of the centroids
   double outer_low[3], outer_high[3]; // of the corners
+  double longest_side;                // of any panel
   struct Cluster *children;           // two, or NULL
 } Cluster;
 
@@ -55,6 +56,11 @@ static void fit_outer_box(const Builder *builder, Cluster *cluster) {
     cluster->outer_low[axis] = low;
     cluster->outer_high[axis] = high;
   }
+  if (children) cluster->longest_side = fmax(children[0].longest_side, children[1].longest_side);
+  for (int i = cluster->begin; !children && i < cluster->begin + cluster->count; i++)
+    cluster->longest_side =
+        fmax(cluster->longest_side,
+             triangle_longest_side(&builder->panels[builder->partition->order[i]]));
 }
 
 // Halves the box across its longest side, and returns how many panels come before the cut.
@@ -87,14 +93,18 @@ static void grow(Builder *builder, Cluster *cluster) {
   fit_outer_box(builder, cluster);
 }
 
-// Long panels can run through the middle of a cluster that is far from their centroids, as a rod's
-// do. The block's rank then grows with its size, so a large one is divided.
+// Long panels can run through or close by a cluster that is far from their centroids, as those of
+// a rod or a stack of plates do. The block's rank then grows with its size, so a large one is
+// divided.
 static bool overhangs(const Cluster *columns, const Cluster *rows) {
+  double gap = 0, centres = 0, diagonal = 0; // all squared
   for (int axis = 0; axis < 3; axis++) {
-    double middle = (rows->low[axis] + rows->high[axis]) / 2;
-    if (middle < columns->outer_low[axis] || middle > columns->outer_high[axis]) return false;
+    const double low = rows->low[axis], high = rows->high[axis];
+    gap += pow(fmax(0, fmax(low - columns->outer_high[axis], columns->outer_low[axis] - high)), 2);
+    centres += pow((low + high - columns->low[axis] - columns->high[axis]) / 2, 2);
+    diagonal += pow(high - low, 2);
   }
-  return true;
+  return columns->longest_side > sqrt(centres) / 2 && sqrt(gap) <= sqrt(diagonal) / 4;
 }
 
 static bool far_apart(const Cluster *a, const Cluster *b, PartitionKind kind) {
@@ -128,11 +138,16 @@ static bool add_block(const Builder *builder, Block block) {
 static bool divide(const Builder *builder, const Cluster *rows, const Cluster *columns) {
   if (*builder->cancel) return false;
   int shorter = rows->count < columns->count ? rows->count : columns->count;
+  bool overhung = overhangs(columns, rows);
   bool far = shorter >= SMALLEST_FAR_SIDE && far_apart(rows, columns, builder->kind) &&
-             (shorter <= LARGEST_OVERHUNG_SIDE || !overhangs(columns, rows));
+             (shorter <= LARGEST_OVERHUNG_SIDE || !overhung);
   if (far || shorter <= SMALLEST_FAR_SIDE || !rows->children || !columns->children)
-    return add_block(builder,
-                     (Block){rows->begin, rows->count, columns->begin, columns->count, far});
+    return add_block(builder, (Block){.row = rows->begin,
+                                      .rows = rows->count,
+                                      .column = columns->begin,
+                                      .columns = columns->count,
+                                      .far = far,
+                                      .overhung = overhung});
   for (int quarter = 0; quarter < 4; quarter++)
     if (!divide(builder, &rows->children[quarter / 2], &columns->children[quarter % 2]))
       return false;

@@ -11,6 +11,7 @@
 typedef struct {
   int row, rows, column, columns;
   bool far;
+  bool overhung; // long panels of its columns come close to its rows' centroids
 } Block;
 
 typedef struct {

@@ -158,6 +158,46 @@ TEST(a_rod_compresses_at_every_eps) {
   }
 }
 
+// Separate plates of 50 x 50 x 0.1, of twelve triangles each, turned about two axes.
+static Text stack_file(int plates, double pitch, double angle) {
+  Text path = text("%s", scratch_path("stack.obj"));
+  FILE *obj = fopen(path.s, "w");
+  const double c = cos(angle), s = sin(angle);
+  const Point across = {c, s * c, s * s}, along = {-s, c * c, c * s},
+              sides[] = {point_scaled(across, 0.1), point_scaled(along, 50),
+                         point_scaled(point_cross(across, along), 50)};
+  for (int i = 0; i < 6 * plates; i++) {
+    const int plate = i / 6;
+    Point origin =
+        point_add(point_scaled(across, plate * pitch), point_scaled(sides[i % 3], i % 2));
+    put_grid(obj, 1, 1, origin, sides[(i + 1) % 3], sides[(i + 2) % 3]);
+  }
+  assert_int_equal(fclose(obj), 0);
+  return path;
+}
+
+// An edge's triangle passes close by single centroids of clusters that are far from its own.
+TEST(stacks_of_plates_compress_within_eps) {
+  for (int i = 1; i <= 5; i += 2) {
+    Text path = stack_file(100 + 10 * i, 0.5 - 0.05 * i, 0.2 * i);
+    assert_between(verified_trial("gemv threads=1 mesh=%s", path.s)->matrix.error, 0, 1e-6);
+  }
+}
+
+static const char *note_on_eps(const Snapshot *snapshot) {
+  for (int i = 0; i < snapshot->notes.count; i++)
+    if (strstr(snapshot->notes.lines[i].s, "--eps")) return snapshot->notes.lines[i].s;
+  return "";
+}
+
+TEST(an_error_above_eps_gets_a_note) {
+  Text path = file_of("short-rod.obj", short_rod);
+  const Snapshot *snapshot = verified_trial("gemv threads=1 type=f32 eps=1e-9 mesh=%s", path.s);
+  assert_between(snapshot->matrix.error, 1e-9, 1e-6);
+  assert_contains(note_on_eps(snapshot), "more than --eps 1e-09. For less, use --type f64.");
+  assert_string_equal(note_on_eps(verified_trial("gemv threads=1 mesh=%s", path.s)), "");
+}
+
 TEST(a_solve_that_runs_out_names_the_option) {
   Settings settings = settings_of("bicgstab threads=1 max-iterations=2 mesh=%s",
                                   file_of("graded.obj", graded_plate).s);
@@ -167,4 +207,5 @@ TEST(a_solve_that_runs_out_names_the_option) {
 }
 
 TEST_MAIN(RUN(they_compress_within_eps_and_converge_to_the_dense_answer),
-          RUN(a_rod_compresses_at_every_eps), RUN(a_solve_that_runs_out_names_the_option))
+          RUN(a_rod_compresses_at_every_eps), RUN(stacks_of_plates_compress_within_eps),
+          RUN(an_error_above_eps_gets_a_note), RUN(a_solve_that_runs_out_names_the_option))

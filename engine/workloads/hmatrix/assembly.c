@@ -137,8 +137,23 @@ static void assemble_leaves(Worker *worker, void *context) {
   factors_free(&bench.factors);
 }
 
+// The diagonal of the box round the mesh.
+static double extent(const Mesh *mesh) {
+  double diagonal = 0;
+  for (int axis = 0; axis < 3; axis++) {
+    double low = INFINITY, high = -INFINITY;
+    for (int i = 0; i < 3 * mesh->count; i++) {
+      double at = point_along(mesh->panels[i / 3].corner[i % 3], axis);
+      low = MIN(low, at);
+      high = MAX(high, at);
+    }
+    diagonal = hypot(diagonal, high - low);
+  }
+  return diagonal;
+}
+
 // How many squares on the sides of the panels that weigh most in the matrix would cover the
-// surface.
+// surface. Of layers that lie on one another, no more count than would wrap the whole mesh.
 static double fineness(const Mesh *mesh) {
   double surface = 0, squares = 0, weights = 0, largest = 0;
   for (int i = 0; i < mesh->count; i++) largest = fmax(largest, triangle_area(&mesh->panels[i]));
@@ -148,7 +163,7 @@ static double fineness(const Mesh *mesh) {
     squares += weight * pow(triangle_longest_side(panel), 2);
     weights += weight;
   }
-  return surface / (squares / weights);
+  return fmin(surface, 2 * pow(extent(mesh), 2)) / (squares / weights);
 }
 
 bool assemble(Lab *lab, HMatrix *matrix) {

@@ -138,13 +138,16 @@ bool product_take(Lab *lab, Product *product, const double *x) {
   return lab_step(lab, take_by_team, take_on_gpu, &(Taking){product, x});
 }
 
+static double error_aimed_at(const Recipe *recipe) {
+  return fmax(recipe->plan.eps, recipe->type == TYPE_F32 ? (double)FLT_EPSILON : 0);
+}
+
 bool product_verify(Lab *lab, Product *product) {
   const HMatrix *matrix = product->matrix;
   if (!product_take(lab, product, matrix->reference.x)) return false;
   product->error = reference_error(&matrix->reference, product->y);
   // This looks for a wrong product. eps is an aim: for one x the error can be a few times that.
-  double allowed =
-      10 * fmax(matrix->recipe.plan.eps, matrix->recipe.type == TYPE_F32 ? (double)FLT_EPSILON : 0);
+  double allowed = 10 * error_aimed_at(&matrix->recipe);
   double worst = isnan(product->error) ? HUGE_VAL : product->error;
   ranks_take_largest(&worst, 1); // so that all go on to a solve, or none
   return worst <= allowed ||
@@ -156,6 +159,12 @@ void product_report(const Product *product, Snapshot *snapshot) {
   snapshot->matrix = product->matrix->whole;
   snapshot->data_bytes = (double)product->matrix->facts.bytes;
   snapshot->matrix.error = product->error;
+  const Recipe *recipe = &product->matrix->recipe;
+  if (product->error > recipe->plan.eps)
+    notes_add(&snapshot->notes,
+              text("The product's error is %.3g, which is more than --eps %g. For less, %s.",
+                   product->error, recipe->plan.eps,
+                   error_aimed_at(recipe) > recipe->plan.eps ? "use --type f64" : "lower --eps"));
   portrait_owners(product->matrix, snapshot->owners);
   for (int i = 0; i < mesh->notes.count; i++) notes_add(&snapshot->notes, mesh->notes.lines[i]);
 }
