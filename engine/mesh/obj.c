@@ -101,6 +101,7 @@ bool read_obj(Reader *reader) {
   const Scanner start = reader->scanner;
   if (!scan_is_text(&start) || !read_statements(reader, false)) return false;
   reader->scanner.at = start.at;
+  reader->scanner.word = start.word;
   reader->scanner.place = start.place;
   return read_statements(reader, true);
 }

@@ -126,6 +126,26 @@ static bool has_its_properties(const Element *element) {
   return true;
 }
 
+static bool word_is_comment(const Scanner *scanner) {
+  return word_begins(scanner, "comment") || word_begins(scanner, "obj_info");
+}
+
+// Some programs write free text without "comment". But to pass over a damaged element or property
+// would shift the body's values, so the line may neither begin like one nor go on like one. Nor
+// may it be the body's first, after a damaged "end_header".
+static bool is_remark(Scanner line) {
+  if (word_is_comment(&line)) return true;
+  if (word_begins(&line, "elem") || word_begins(&line, "prop") || word_begins(&line, "end") ||
+      word_is(&line, "format ply") || strchr("0123456789+-.", *line.word))
+    return false;
+  while (scan_word(&line)) {
+    if (word_is(&line, "vertex face tristrips list")) return false;
+    for (int i = 0; i < COUNT_OF(scalars); i++)
+      if (word_is(&line, scalars[i].names)) return false;
+  }
+  return true;
+}
+
 static bool read_header(Ply *ply) {
   Scanner *scanner = ply->scanner;
   if (!scan_onwards(scanner) || !word_is(scanner, "ply"))
@@ -135,14 +155,14 @@ static bool read_header(Ply *ply) {
   const bool bare_cr = scanner->at[0] == '\r' && scanner->at[1] != '\n';
   while (scan_onwards(scanner) && !word_is(scanner, "end_header")) {
     bool read = true;
-    if (word_is(scanner, "comment obj_info created")) // old Blenders left out "comment"
-      scan_past_line(scanner);
-    else if (word_is(scanner, "format") && !ply->format)
+    if (word_is(scanner, "format") && !ply->format)
       read = read_format(ply);
     else if (word_is(scanner, "element"))
       read = add_element(ply);
     else if (word_is(scanner, "property"))
       read = add_property(ply);
+    else if (is_remark(*scanner))
+      scan_past_line(scanner);
     else
       read = fail_expecting(scanner, "'element', 'property', 'comment' or 'end_header'");
     if (!read || !scan_line_end(scanner)) return false;
@@ -190,7 +210,7 @@ static bool read_value(Ply *ply, const Scalar *type, const char *what, double *w
 
 static bool read_integer(Ply *ply, const Scalar *type, const char *what, int64_t least,
                          int64_t *integer) {
-  double value;
+  double value = NAN;
   if (!read_value(ply, type, what, &value)) return false;
   if (value != floor(value) || value < (double)least || value > UINT32_MAX)
     return fail_at(ply->scanner, "%s is %.10g, which is out of range", what, value);
@@ -263,7 +283,9 @@ static bool read_body(Ply *ply, bool faces) {
     if (!read_element(ply, &ply->elements[i], faces)) return false;
   Scanner rest = *scanner;
   scan_without_padding(&rest);
-  if (!scan_onwards(&rest)) return true;
+  while (scan_onwards(&rest) && ply->format == ASCII && word_is_comment(&rest))
+    scan_past_line(&rest);
+  if (!rest.length) return true;
   return fail_at(ply->format == ASCII ? &rest : scanner,
                  "the header's counts have been read, but the file goes on: is a count wrong?");
 }

@@ -95,9 +95,19 @@ bool scan_word(Scanner *scanner) {
   return scanner->length;
 }
 
+// Unlike #, these begin a comment only as a line's first word: elsewhere they may be part of a
+// face, or stand between numbers.
+static bool pass_comment(Scanner *scanner) {
+  if (!word_begins(scanner, ";") && !word_begins(scanner, "//")) return false;
+  scan_past_line(scanner);
+  scanner->length = 0;
+  return true;
+}
+
 bool scan_onwards(Scanner *scanner) {
   const int64_t last_line = scanner->place;
-  while (!scan_word(scanner)) {
+  for (bool at_start = !scanner->word; !scan_word(scanner) || (at_start && pass_comment(scanner));
+       at_start = true) {
     if (scanner->at == scanner->end) {
       scanner->place = last_line;
       return false;
@@ -140,6 +150,11 @@ bool word_is(const Scanner *scanner, const char *choices) {
     choices += length + (choices[length] == ' ');
   }
   return false;
+}
+
+bool word_begins(const Scanner *scanner, const char *keyword) {
+  const int length = (int)strlen(keyword);
+  return scanner->length >= length && spells(scanner->word, keyword, length);
 }
 
 Text word_text(const Scanner *scanner) {

@@ -33,7 +33,7 @@ bool scan_commas_were_clear(const Scanner *scanner);
 
 // The next word of this line. False at its end, or at a comment.
 bool scan_word(Scanner *scanner);
-// The next word of any line. False at the end of the file.
+// The next word of any line, but for lines that begin with ; or //. False at the end of the file.
 bool scan_onwards(Scanner *scanner);
 // Passes the rest of this line, up to its end. Returns whether that is a backslash.
 bool scan_past_line(Scanner *scanner);
@@ -42,6 +42,7 @@ bool scan_line_end(Scanner *scanner);
 
 // Whether the last word is one of these, which are in lower case and separated by spaces.
 bool word_is(const Scanner *scanner, const char *choices);
+bool word_begins(const Scanner *scanner, const char *keyword);
 // The last word, cut short and fit for a terminal.
 Text word_text(const Scanner *scanner);
 // The last word as a finite number. `what` names it in the error.

@@ -121,19 +121,26 @@ static bool read_facet(Reader *reader) {
   return take_phrase(scanner, "end", "facet", "endfacet") || fail_expecting(scanner, "'endfacet'");
 }
 
-// "solid" may have its name joined to it.
-static bool word_begins(const Scanner *scanner, const char *keyword) {
-  Scanner start = *scanner;
-  start.length = MIN(start.length, (int)strlen(keyword));
-  return word_is(&start, keyword);
+// "solid" and "endsolid" may have the name joined to them.
+static bool take_end_of_solid(Scanner *scanner) {
+  return word_begins(scanner, "endsolid") || take_phrase(scanner, "end", "solid", "");
 }
 
+// Whether nothing of a facet is in this line, from the last word on.
+static bool holds_no_facet(Scanner line) {
+  do
+    if (word_is(&line, "facet outer outerloop vertex endloop endfacet")) return false;
+  while (scan_word(&line));
+  return true;
+}
+
+// The name may be on the line after "solid".
 static bool read_text_solid(Reader *reader) {
   Scanner *scanner = &reader->scanner;
   pass_name(scanner);
-  while (scan_onwards(scanner)) {
-    if (word_begins(scanner, "endsolid") || take_phrase(scanner, "end", "solid", "")) return true;
-    if (word_is(scanner, "color"))
+  for (bool first = true; scan_onwards(scanner); first = false) {
+    if (take_end_of_solid(scanner)) return true;
+    if (word_is(scanner, "color") || (first && holds_no_facet(*scanner)))
       pass_name(scanner);
     else if (!word_is(scanner, "facet"))
       return fail_expecting(scanner, "'facet' or 'endsolid'");
@@ -152,7 +159,8 @@ static bool read_text(Reader *reader) {
   while (read_text_solid(reader)) {
     pass_name(scanner);
     Scanner ahead = *scanner;
-    if (!scan_onwards(&ahead)) return true;
+    for (; scan_onwards(&ahead) && take_end_of_solid(&ahead); *scanner = ahead) pass_name(&ahead);
+    if (!ahead.length) return true;
     if (word_is(&ahead, "facet")) continue;
     *scanner = ahead;
     if (!word_begins(scanner, "solid"))

@@ -81,6 +81,8 @@ TEST(text_reads_the_same_however_it_was_saved) {
                                            {"\n", " \n\n\t"},
                                            {"\n", " # 7 8 9\n"},
                                            {"\n", "\n# from C:\\parts\\\n"},
+                                           {"\n", "\n; v 7 8 9\n"},
+                                           {"\n", "\n  //vertex 7 8 9\n"},
                                            {" ", "\t"},
                                            {" ", "\xC2\xA0 "},
                                            {"1.5", "0.15D+01"},
@@ -102,6 +104,9 @@ TEST(stl_reads_as_exporters_write_it) {
       {"\n", " "},
       {"end", "end "},
       {"solid a", "\xEF\xBB\xBFSOLID the vertex of a facet, in C:\\parts\\"},
+      {"solid a", "solid\nPart 1"},
+      {"solid a", "; in mm\nsolid a"},
+      {"endsolid", "endsolid a\nendsolid\nend solid"},
       {"solid a", "solid\ncolor 0.5 0.5 0.5"},
       {"endfacet\n", "endfacet\nendsolid one\nsolid two\n"},
       {"endfacet\nf", "endfacet\nendsolid onesolid two\nf"},
@@ -127,6 +132,7 @@ TEST(obj_reads_as_exporters_write_it) {
       {FACES, "o C:\\parts\\\n" FACES},
       {VERTICES FACES, FACES "\n" VERTICES},
       {"v 0 0 1.5\n" FACES, "f -3 -2 -1\nv 0 0 1.5\nf 1 2 -1"},
+      {VERTICES, "// exported\n" VERTICES},
       {"1.5", "1.5 1.0"},
       {"1.5", "1.5 nan NaN -nan"},
       {"1.5", "1.5 0.2 0.4 0.6"},
@@ -158,6 +164,14 @@ TEST(ply_reads_in_any_order_and_type) {
               "float y\nproperty float z\nelement tristrips 1\nproperty list uchar char "
               "vertex_indices\nend_header\n" CORNERS THIRD FOURTH "\7\0\1\2\xff\0\1\3")};
   for (int i = 0; i < COUNT_OF(files); i++) check_triangles(files[i]);
+}
+
+TEST(ply_may_hold_free_text) {
+  static const char *const changes[][2] = {{"1.0\n", "1.0\nExported by Foo 2.1\n"},
+                                           {"ply\n", "ply\ncomment: float vertex\n"},
+                                           {"float y\n", "float y\nunits mm\n"},
+                                           {"0 1 3", "0 1 3\ncomment 3 0 2 3\ncomment end"}};
+  for (int i = 0; i < COUNT_OF(changes); i++) check_variant(whole[3], changes[i][0], changes[i][1]);
 }
 
 TEST(a_binary_body_may_begin_with_any_byte) {
@@ -196,11 +210,19 @@ TEST(a_file_cut_anywhere_is_refused) {
   }
 }
 
+typedef struct {
+  File file;
+  const char *cause;
+} Refusal;
+
+static void check_refusal(Refusal refusal) {
+  Error error;
+  check(!load(refusal.file, &error), "read, though %s", refusal.cause);
+  assert_contains(error.text, refusal.cause);
+}
+
 TEST(damage_is_refused_with_its_cause) {
-  static const struct {
-    File file;
-    const char *cause;
-  } cases[] = {
+  static const Refusal cases[] = {
       {FILE_OF("x.stl", "solid a\n" FACET("0 1 0")), "line 8: the file ends before 'endsolid'"},
       {FILE_OF("x.stl", "solid a\n" FACET("0 nan 0")), "line 6: expected a coordinate"},
       {FILE_OF("x.stl", "solid a\n" FACET("0 1 0 1")), "line 6: expected 'vertex' or 'endloop'"},
@@ -252,11 +274,24 @@ TEST(damage_is_refused_with_its_cause) {
        "line 3: the element 'vertex' lacks the property 'y'"},
       {FILE_OF("x.ply", PLY("ascii", "0") POINTS), "no faces"},
       {FILE_OF("x.msh", "$MeshFormat\n"), "export the surface as STL"}};
-  for (int i = 0; i < COUNT_OF(cases); i++) {
-    Error error;
-    check(!load(cases[i].file, &error), "read, though %s", cases[i].cause);
-    assert_contains(error.text, cases[i].cause);
-  }
+  for (int i = 0; i < COUNT_OF(cases); i++) check_refusal(cases[i]);
+}
+
+TEST(damage_does_not_pass_for_a_comment_or_a_name) {
+  static const Refusal cases[] = {
+      {FILE_OF("x.ply", "ply\nelement vertex 1\npropertyfloat w\n"), "line 3: expected 'element'"},
+      {FILE_OF("x.ply", "ply\nelement vertex 1\nroperty float w\n"), "line 3: expected 'element'"},
+      {FILE_OF("x.ply", "ply\nelemnt edge 1\n"), "line 2: expected 'element'"},
+      {FILE_OF("x.ply", "ply\nlement face 1\n"), "line 2: expected 'element'"},
+      {FILE_OF("x.ply", "ply\nnd_header\n0 0 0\n"), "line 3: expected 'element'"},
+      {FILE_OF("x.ply", PLY("ascii", "1") POINTS "3 0 1 2\ncomment\n3 0 1 3"),
+       "line 16: the header's counts"},
+      {FILE_OF("x.stl", "solid\nacet normal 0 0 0\nouter loop\n"), "line 3: expected 'facet'"},
+      {FILE_OF("x.stl", "solid\nacet normal 0 0 0 outer loop\n"), "line 2: expected 'facet'"},
+      {FILE_OF("x.stl", "solid a\n" FACET("0 ; 1 0")), "line 6: expected a coordinate"},
+      {FILE_OF("x.stl", STL "\nendsolid\n" FACET("1 1 1")), "ends before 'endsolid'"},
+      {FILE_OF("x.obj", VERTICES "f 1 2 3 //4\n"), "line 5: expected a vertex number"}};
+  for (int i = 0; i < COUNT_OF(cases); i++) check_refusal(cases[i]);
 }
 
 // Whatever is done to a file, it is either refused with a cause, or every number is finite.
@@ -309,8 +344,9 @@ TEST(a_mesh_too_large_for_the_memory_is_refused_with_the_limit) {
 
 TEST_MAIN(RUN(every_format_reads), RUN(text_reads_the_same_however_it_was_saved),
           RUN(stl_reads_as_exporters_write_it), RUN(obj_reads_as_exporters_write_it),
-          RUN(ply_reads_in_any_order_and_type), RUN(a_binary_body_may_begin_with_any_byte),
-          RUN(a_distant_mesh_keeps_every_digit), RUN(a_file_cut_anywhere_is_refused),
-          RUN(damage_is_refused_with_its_cause), RUN(no_damage_upsets_the_readers),
+          RUN(ply_reads_in_any_order_and_type), RUN(ply_may_hold_free_text),
+          RUN(a_binary_body_may_begin_with_any_byte), RUN(a_distant_mesh_keeps_every_digit),
+          RUN(a_file_cut_anywhere_is_refused), RUN(damage_is_refused_with_its_cause),
+          RUN(damage_does_not_pass_for_a_comment_or_a_name), RUN(no_damage_upsets_the_readers),
           RUN(what_may_never_end_is_refused_unread),
           RUN(a_mesh_too_large_for_the_memory_is_refused_with_the_limit))
