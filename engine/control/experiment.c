@@ -11,6 +11,7 @@
 #include "engine/workloads/blas.h"
 #include "engine/workloads/hmatrix/provide.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,6 +31,7 @@ struct Experiment {
   Stopwatch stopwatch;
   int timings_reported;
   double *load, load_expires; // of other work, before a trial
+  int claims;
 
   Observer *observer;
   Gpus *gpus;
@@ -99,6 +101,7 @@ Experiment *experiment_open(const Machine *machine, const atomic_bool *cancel, P
   experiment->observer = observer_create(machine);
   experiment->gpus = gpus_open(machine, PCI_DEVICES);
   experiment->pages.share = allocate(machine->node_count, sizeof(double));
+  experiment->claims = open(CLAIMS_FILE, O_WRONLY | O_CLOEXEC);
   experiment->publish = publish;
   experiment->context = context;
   return experiment;
@@ -135,6 +138,7 @@ void experiment_close(Experiment *experiment) {
   observer_free(experiment->observer);
   free(experiment->pages.share);
   free(experiment->load);
+  close(experiment->claims);
   free(experiment);
 }
 
@@ -224,6 +228,27 @@ void experiment_use(Experiment *experiment, const Executor *executor) {
   experiment->stand_in = executor;
 }
 
+static bool plan_trial(Experiment *experiment, const Settings *settings) {
+  return plan_and_claim(experiment->lab.machine, experiment->load, experiment->claims, settings,
+                        &experiment->plan, &experiment->lab.error);
+}
+
+// How many threads a BLAS library can serve is known only once it is loaded.
+static bool fit_threads_to_blas(Experiment *experiment, const Settings *settings) {
+  Plan *plan = &experiment->plan;
+  if (plan->impl != IMPL_BLAS || plan->gpu.mode || !plan_chose_threads(plan)) return true;
+  int most = blas_most_threads(plan);
+  if (plan->threads <= most) return true;
+  Settings fewer = *settings;
+  settings_put(&fewer, KNOB_THREADS, text("%d", most).s);
+  if (!plan_trial(experiment, &fewer)) return false;
+  plan->asked = *settings;
+  notes_add(&plan->notes, text("This BLAS library was built for %d calling thread%s, so threads "
+                               "auto is %d.",
+                               most, plural(most), most));
+  return true;
+}
+
 // The team sleeps between trials, so all the load that is seen then is other people's.
 static bool make_plan(Experiment *experiment, const Settings *settings) {
   Lab *lab = &experiment->lab;
@@ -232,7 +257,7 @@ static bool make_plan(Experiment *experiment, const Settings *settings) {
     experiment->load = load_sample(lab->machine);
     experiment->load_expires = clock_now() + load_lasts_seconds;
   }
-  return plan_make_beside(lab->machine, experiment->load, settings, &experiment->plan, &lab->error);
+  return plan_trial(experiment, settings) && fit_threads_to_blas(experiment, settings);
 }
 
 void experiment_start(Experiment *experiment, const Settings *settings, unsigned trial) {

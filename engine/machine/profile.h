@@ -14,7 +14,7 @@ typedef struct {
   double gemm_gflops, loaded_gemm_gflops; // what a large f64 gemm reaches there
   double l1_gbs, l2_gbs, l3_gbs;          // of one core
   double shared_l3_gbs;                   // of all the cores of one last-level cache, from it
-  double core_gbs, remote_core_gbs;       // from local memory, and from the farthest
+  double core_gbs, remote_core_gbs;       // from local memory, and under touch remote
   double l3_group_gbs, node_gbs;          // of all their cores, from local memory
   double core_read_gbs, node_read_gbs;
   double barrier_ns, switch_ns; // an empty step: of two cores, and of two threads on one CPU

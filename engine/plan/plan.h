@@ -101,6 +101,8 @@ bool plan_possible(const Machine *machine, const Settings *settings, Error *erro
 // What `threads auto` means here. If that is less than all cores, `notes` (or NULL) gets the
 // reason.
 int plan_auto_threads(const Machine *machine, Notes *notes);
+// Whether the thread count is `auto`'s: neither given, nor set by a CPU list or by gemm's ways.
+bool plan_chose_threads(const Plan *plan);
 // Whether only some of the usable cores are ours, with nobody to say which.
 bool plan_heeds_load(const Machine *machine);
 // The usable CPUs of the quiet cores, or of enough of the least busy for so many threads.

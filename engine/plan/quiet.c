@@ -34,7 +34,7 @@ IdSet plan_quiet_cpus(const Machine *machine, const double *load, int threads) {
   for (int i = 0; sorted[i] < limit; i++) spare--;
   IdSet taken = {0};
   IDSET_EACH (core, &ours)
-    if (of_core[core] < limit || (of_core[core] == limit && (limit == quiet_load || spare-- > 0)))
+    if (of_core[core] < limit || (of_core[core] == limit && (limit == sorted[0] || spare-- > 0)))
       idset_add(&taken, core);
   IDSET_EACH (id, &machine->usable)
     if (idset_has(&taken, machine_cpu(machine, id)->group[LEVEL_CORE])) idset_add(&quiet, id);

@@ -35,6 +35,12 @@ int plan_auto_threads(const Machine *machine, Notes *notes) {
   return threads;
 }
 
+bool plan_chose_threads(const Plan *plan) {
+  return settings_is_default(&plan->asked, KNOB_THREADS) &&
+         settings_is_default(&plan->asked, KNOB_WAYS) &&
+         settings_choice(&plan->asked, KNOB_PIN) >= 0;
+}
+
 static bool read_order(const Machine *machine, Plan *plan, CpuOrder *order, Error *error) {
   const Settings *asked = &plan->asked;
   int64_t seed;

@@ -279,6 +279,7 @@ json_t *json_of_result(const Machine *machine, const Snapshot *snapshot) {
                                            json_of_number(rates->spread), "setup_seconds",
                                            json_of_number(snapshot->setup_seconds), "workers",
                                            json_of_workers(machine, snapshot)));
+  json_object_set_new(result, "interrupted", json_boolean(snapshot->interrupted));
   json_t *split = json_object();
   for (Activity activity = 0; activity < ACTIVITY_COUNT; activity++)
     json_object_set_new(split, activity_names[activity],

@@ -158,6 +158,7 @@ typedef struct {
   Settings asked, resolved;
 
   bool verified;
+  bool interrupted; // a result with less than the time or the rounds that were asked for
   Rates rates;
   Rates latest; // of the last timing alone; NaN if there was none since the previous snapshot
   double setup_seconds, data_bytes;

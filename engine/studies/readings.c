@@ -82,7 +82,7 @@ static void list_memory(Calibration *c, const Cpu *first) {
   if (idset_count(&group) > 1 && idset_count(&group) < idset_count(&node))
     add(c, "one L3 group's memory", &p->l3_group_gbs, &group, 0);
   if (machine_usable_nodes(&c->machine) > 1 && c->machine.can.memory_policy)
-    with(add(c, "the farthest memory", &p->remote_core_gbs, &one, 0), KNOB_TOUCH, "remote");
+    with(add(c, "remote memory", &p->remote_core_gbs, &one, 0), KNOB_TOUCH, "remote");
 }
 
 // Whole rows, as many as the time allows.

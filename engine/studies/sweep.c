@@ -44,6 +44,7 @@ static void keep_interim(const Listener *listener, Snapshot *snapshot) {
     return;
   notes_add(&snapshot->notes, text("The last measurement was interrupted: it is shorter than "
                                    "--time, and its result was checked only at its start."));
+  snapshot->interrupted = true;
   pthread_mutex_lock(&listener->results->lock);
   snapshot_free(*listener->interim);
   *listener->interim = snapshot_hold(snapshot);
@@ -147,6 +148,7 @@ static void keep_result(const Listener *listener, const Sweep *sweep, Rounds *ro
     snapshot_free(fresh);
   } else {
     results->list[index] = fold(&rounds[index], round, results->list[index], fresh);
+    results->list[index]->interrupted = round + 1 < sweep->rounds;
     results->finished++;
   }
   pthread_mutex_unlock(&results->lock);

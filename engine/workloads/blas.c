@@ -67,6 +67,11 @@ static void low_rank_f64(int rows, int columns, int rank, const void *crosses, c
                 &step, 1);
 }
 
+int blas_most_threads(const Plan *plan) {
+  void *handle = plan->workload == WORKLOAD_AXPY ? NULL : blas_open(plan->blas, &(Error){""});
+  return handle ? blas_most_callers(handle) : THREAD_LIMIT;
+}
+
 const Kernels *blas_kernels(const Plan *plan, Error *error) {
   static const Kernels tables[TYPE_COUNT] = {
       {.axpy = axpy_f64, .gemm = gemm_f64, .dense = dense_f64, .low_rank = low_rank_f64},
@@ -83,8 +88,8 @@ const Kernels *blas_kernels(const Plan *plan, Error *error) {
   }
   Dl_info where;
   const char *file = dladdr(routines.daxpy, &where) ? where.dli_fname : "";
-  int most = blas_most_callers(handle);
-  if (plan->workload != WORKLOAD_AXPY && plan->threads > most) {
+  int most = blas_most_threads(plan);
+  if (plan->threads > most) {
     error_set(error,
               "--impl blas: the limit of %s is %d calling thread%s, as it was built; "
               "give --threads %d, or another --blas",

@@ -8,6 +8,8 @@
 // are. It sets environment variables, so call it before there are threads.
 void blas_confine(void);
 
+// How many threads may call the plan's library at once, for its workload. axpy needs no buffers.
+int blas_most_threads(const Plan *plan);
 // The table serves the library that was asked for last. Refuses more threads than that can serve.
 const Kernels *blas_kernels(const Plan *plan, Error *error);
 // The file of that library.

@@ -1,5 +1,6 @@
 #include "engine/workloads/blas_loading.h"
 
+#include "engine/base/file.h"
 #include "engine/workloads/blas.h"
 #include "kernels/library.h"
 
@@ -47,7 +48,8 @@ static void *open_with_neighbours(const char *path, int tries, Error *error) {
   error_set(error, "--blas %s", cause);
   snprintf(neighbour, sizeof neighbour, "%.*s%.*s", (int)(name - path), path,
            (int)strcspn(cause, ":"), cause);
-  if (name == path || !tries || access(neighbour, F_OK) ||
+  bool names_a_path = cause[strcspn(cause, ":/")] == '/'; // then that file is there, but unfit
+  if (name == path || names_a_path || !tries || access(neighbour, F_OK) ||
       !open_with_neighbours(neighbour, tries - 1, error))
     return NULL;
   return open_with_neighbours(path, tries - 1, error);
@@ -57,6 +59,14 @@ void *blas_open(const char *path, Error *error) {
   enum { MOST_NEIGHBOURS = 6 };
   static const char *const usual[] = {"libopenblas.so.0", "libblis.so.4",   "libmkl_rt.so",
                                       "libmkl_rt.so.3",   "libmkl_rt.so.2", "libblas.so.3"};
+  if (path && strchr(path, '/')) { // the loader would wait for ever on a pipe
+    int file = file_open(path, false, error);
+    if (file < 0) {
+      error_set(error, "--blas %s: %s", path, error->text);
+      return NULL;
+    }
+    close(file);
+  }
   IdSet mask;
   bool known = !sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
   void *handle = path ? open_with_neighbours(path, MOST_NEIGHBOURS, error) : NULL;

@@ -16,7 +16,9 @@ const Kernels *executor_kernels(const Plan *plan, Error *error) {
 }
 
 bool executor_check_files(const Plan *plan, Error *error) {
-  return executor_kernels(plan, error) && executor_check_mesh(plan, error);
+  Plan least = *plan;
+  if (plan_chose_threads(plan)) least.threads = 1; // a trial takes as many as the library can serve
+  return executor_kernels(&least, error) && executor_check_mesh(plan, error);
 }
 
 bool executor_check_mesh(const Plan *plan, Error *error) {

@@ -171,6 +171,10 @@ TEST(other_people_make_the_default_modest) {
   assert_contains(text_at(plan, "warnings.0"), "Other people");
   assert_true(number_at(shell_json(0, "SLURMD_NODENAME=n1 numawhy plan --format json"),
                         "knobs.threads") == 8);
+  Outcome both = shell("for run in 1 2; do numawhy run axpy --size 1MiB --time 2 --format json "
+                       ">%s$run & done; wait; cat %s? | grep '\"allowed\"' | sort -u | wc -l",
+                       scratch_path("together-"), scratch_path("together-"));
+  assert_string_equal(both.out, "8\n");
   end_process(other);
 }
 

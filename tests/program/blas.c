@@ -6,9 +6,10 @@
 static const char *build(const char *name, const char *prefix, const char *suffix,
                          const char *flags) {
   const char *path = scratch_path(name);
-  Outcome built = shell("cc -shared -fPIC -DPREFIX=%s -DSUFFIX=%s -o %s " SOURCE_DIRECTORY
-                        "/tests/fixtures/unruly_blas.c %s",
-                        prefix, suffix, path, flags);
+  Outcome built =
+      shell("cc -shared -fPIC -D_GNU_SOURCE -DPREFIX=%s -DSUFFIX=%s -o %s " SOURCE_DIRECTORY
+            "/tests/fixtures/unruly_blas.c %s",
+            prefix, suffix, path, flags);
   check(!built.status, "%s", built.err);
   return path;
 }
@@ -51,6 +52,20 @@ TEST(more_callers_than_it_was_built_for_are_refused) {
   shell_json(0, AXPY " --threads 61 --blas %s", unruly()); // which needs none of its buffers
 }
 
+TEST(threads_auto_stays_within_what_it_can_serve) {
+  if (plan_auto_threads(this_machine(), NULL) < 2) skip();
+  const char *serial = build("serial.so", "", "", "-DBUILD='\"OpenBLAS 0.3.21 SINGLE_THREADED\"'");
+  Outcome outcome = shell("numawhy run gemm --impl blas --size 64 --time 0.01 --blas %s", serial);
+  assert_in_range(outcome.status, 0, 1); // its gemm is no real one
+  assert_contains(outcome.out, "so threads auto is 1.");
+}
+
+TEST(what_is_no_library_is_named_once) {
+  assert_refused("--blas /tmp: not a regular file", AXPY " --blas /tmp");
+  const char *path = scratch_file("text.so", "hello");
+  assert_refused(text("--blas %s: ", path).s, AXPY " --blas %s", path);
+}
+
 TEST(numpys_copy_is_recognised) {
   const char *beside = build("numpy.libs/libbeside.so", "other_", "", "-Wl,-soname,libbeside.so"),
              *path = build("numpy.libs/libscipy_openblas64_.so", "scipy_", "64_",
@@ -73,5 +88,6 @@ TEST(none_is_taken_from_the_working_directory) {
 }
 
 TEST_MAIN(RUN(the_workers_keep_their_pins), RUN(the_users_thread_settings_do_not_reach_it),
-          RUN(more_callers_than_it_was_built_for_are_refused), RUN(numpys_copy_is_recognised),
-          RUN(none_is_taken_from_the_working_directory))
+          RUN(more_callers_than_it_was_built_for_are_refused),
+          RUN(threads_auto_stays_within_what_it_can_serve), RUN(what_is_no_library_is_named_once),
+          RUN(numpys_copy_is_recognised), RUN(none_is_taken_from_the_working_directory))

@@ -16,6 +16,7 @@ TEST(run_prints_the_promised_json) {
   assert_string_equal(text_at(result, "knobs.pin"), "stacked");
   assert_int_equal(json_object_size(field(result, "knobs")), KNOB_COUNT - 1);
   assert_true(json_is_true(field(result, "verified")) && number_at(result, "knobs.size") == 1e6);
+  assert_true(json_is_false(field(result, "interrupted")));
   assert_near(number_at(result, "gbs"), 12 * number_at(result, "gflops"), 1e-6);
   assert_near(number_at(result, "gbs") * 1e9 * number_at(result, "step_seconds"), 24e6, 0.2);
   assert_true(number_at(result, "workers.1.cpu") == idset_next(&this_machine()->usable, -1));
@@ -50,6 +51,8 @@ TEST(an_interrupted_sweep_prints_what_it_has) {
                           recording, recording);
   assert_int_equal(outcome.status, 128 + SIGTERM);
   assert_contains(outcome.out, "\naxpy,2,");
+  assert_contains(outcome.out, ",interrupted,");
+  assert_lacks(outcome.out, "false"); // both are verified, and both lack rounds
 }
 
 TEST(a_failed_check_exits_with_1_and_has_no_rate) {

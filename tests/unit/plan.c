@@ -1,6 +1,9 @@
 #include "tests/support/test.h"
 
+#include "engine/control/load.h"
 #include "engine/plan/export.h"
+
+#include <fcntl.h>
 
 TEST(auto_threads_are_modest) {
   Machine *machine = model(LARGE_MACHINE);
@@ -52,6 +55,27 @@ TEST(on_a_shared_node_the_default_takes_quiet_cores) {
   machine->limits = (Limits){.memory.bytes = GIB, .cpu_quota = INFINITY, .granted_cpus = 2};
   machine->usable.words[0] = 0x3f;
   assert_string_equal(cpus_beside(machine, "0=100 2=70", "axpy").s, "2 4");
+  machine_free(machine);
+}
+
+TEST(teams_that_start_together_take_different_cores) {
+  Machine *machine = model("pack:2 [numa(memory=8GB)] core:4 pu:1");
+  machine->modelled = false;
+  machine->limits.shared = true;
+  const char *path = scratch_file("claims", ""), *const expected[] = {"0-1,4-5", "2-3,6-7",
+                                                                      "0-1,4-5"};
+  Settings settings = settings_of("axpy");
+  int claims[COUNT_OF(expected)];
+  for (int trial = 0; trial < 2; trial++) // a team's own claims are not in its way
+    for (int team = 0; team < COUNT_OF(expected); team++) {
+      Plan plan;
+      if (!trial) claims[team] = open(path, O_WRONLY);
+      assert_true(
+          plan_and_claim(machine, (double[8]){0}, claims[team], &settings, &plan, &(Error){""}));
+      IdSet cpus = plan_team_cpus(machine, &plan);
+      assert_string_equal(idset_text(&cpus, 30).s, expected[team]);
+    }
+  for (int team = 0; team < COUNT_OF(expected); team++) close(claims[team]);
   machine_free(machine);
 }
 
@@ -189,7 +213,8 @@ TEST(exports_give_the_same_placement) {
   machine_free(machine);
 }
 
-TEST_MAIN(RUN(auto_threads_are_modest), RUN(on_a_shared_node_the_default_takes_quiet_cores),
+TEST_MAIN(RUN(auto_threads_are_modest), RUN(teams_that_start_together_take_different_cores),
+          RUN(on_a_shared_node_the_default_takes_quiet_cores),
           RUN(default_sizes_leave_the_caches_and_fit_the_memory),
           RUN(an_automatic_size_shrinks_until_it_fits), RUN(impossible_requests_name_their_cause),
           RUN(a_value_that_changes_nothing_says_so), RUN(ways_multiply_to_the_threads),

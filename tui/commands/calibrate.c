@@ -31,7 +31,7 @@ static void print_figures(const Profile *p) {
               {"  from L2", p->l2_gbs, "GB/s"},
               {"  from L3", p->l3_gbs, "GB/s"},
               {"  from its own memory", p->core_gbs, "GB/s"},
-              {"  from the farthest memory", p->remote_core_gbs, "GB/s"},
+              {"  from remote memory", p->remote_core_gbs, "GB/s"},
               {"axpy on one L3 group, from L3", p->shared_l3_gbs, "GB/s"},
               {"axpy on one L3 group, from memory", p->l3_group_gbs, "GB/s"},
               {"axpy on one node", p->node_gbs, "GB/s"},

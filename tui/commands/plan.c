@@ -40,7 +40,7 @@ static json_t *thread_rows(const Machine *machine, const Plan *plan) {
 static int show_plan(const Request *request, const Machine *machine, Error *error) {
   Plan plan;
   const char *style = request->given[OPTION_EXPORT];
-  double *load = load_sample(machine);
+  double *load = style ? NULL : load_sample(machine); // an exported line outlives the moment
   bool planned = plan_make_beside(machine, load, &request->settings, &plan, error);
   free(load);
   if (!planned || !executor_check_mesh(&plan, error)) return EXIT_REFUSED;
