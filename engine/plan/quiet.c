@@ -12,14 +12,8 @@ static int compare_loads(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-bool plan_heeds_load(const Machine *machine) {
-  int cores = machine_groups_in(machine, &machine->usable, LEVEL_CORE);
-  if (machine->modelled || cores == 1) return false;
-  return machine->limits.shared || plan_auto_threads(machine, NULL) < cores;
-}
-
 IdSet plan_quiet_cpus(const Machine *machine, const double *load, int threads) {
-  if (!load || !plan_heeds_load(machine)) return machine->usable;
+  if (!load) return machine->usable;
   int cores = machine->group_count[LEVEL_CORE], count = 0;
   double *of_core = allocate(2 * (int64_t)cores, sizeof *of_core), *sorted = of_core + cores;
   for (int i = 0; i < machine->cpu_count; i++) // work on an SMT sibling takes from the whole core

@@ -35,6 +35,12 @@ int plan_auto_threads(const Machine *machine, Notes *notes) {
   return threads;
 }
 
+bool plan_heeds_load(const Machine *machine) {
+  int cores = machine_groups_in(machine, &machine->usable, LEVEL_CORE);
+  if (machine->modelled || cores == 1) return false;
+  return machine->limits.shared || plan_auto_threads(machine, NULL) < cores;
+}
+
 bool plan_chose_threads(const Plan *plan) {
   return settings_is_default(&plan->asked, KNOB_THREADS) &&
          settings_is_default(&plan->asked, KNOB_WAYS) &&
@@ -95,7 +101,8 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
   if (!read_order(machine, plan, &order, error) || !count_threads(machine, plan, &order, error))
     return false;
   int pin = settings_choice(&plan->asked, KNOB_PIN);
-  if (pin == PIN_NUMA && load) prefer_quiet_cores(machine, load, plan, &order);
+  if (pin == PIN_NUMA && load && plan_heeds_load(machine))
+    prefer_quiet_cores(machine, load, plan, &order);
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = pin == PIN_NONE ? UNPINNED : order.ids[thread % order.count];
   if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)

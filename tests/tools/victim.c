@@ -6,14 +6,13 @@
 //   idle=N       so many more that sleep    map=FILE    map all of a file, as a library is
 //   maps=N       so many small mappings
 //   KIND[@CPUS]  busy; sleep; burst (a tenth of the time); step (briefly, with the others of its
-//                kind); churn (starts and ends threads); pulse (a fifth of the time by the wall
-//                clock, so that it asks for no more when it is held up)
+//                kind); churn (starts and ends threads); pulse (a tenth of the time, ahead of
+//                other threads; only root may)
 #include "engine/base/idset.h"
 #include "tests/tools/ready.h"
 
 #include <err.h>
 #include <fcntl.h>
-#include <math.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -39,10 +38,12 @@ static void go_to(const IdSet *cpus) {
     err(1, "sched_setaffinity");
 }
 
-static void sleep_out_of_pulse(void) {
-  static const double period = 0.125;
-  double phase = fmod(clock_now(), period);
-  if (phase > period / 5) usleep((useconds_t)(1e6 * (period - phase)));
+// It never waits, and goes by the wall clock: a guest's stalls then hardly change its share.
+static void pulse(void) {
+  if (sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){.sched_priority = 1}))
+    err(1, "sched_setscheduler");
+  for (double end = clock_now() + 0.025; clock_now() < end;) continue;
+  usleep(225000);
 }
 
 static void *do_nothing(void *argument) { return argument; }
@@ -62,7 +63,7 @@ static void *act(void *argument) {
   if (!strcmp(kind.s, "sleep")) return sleep_for_ever(NULL);
   for (pthread_t thread;;) {
     if (!strcmp(kind.s, "burst")) usleep(7000);
-    if (!strcmp(kind.s, "pulse")) sleep_out_of_pulse();
+    if (!strcmp(kind.s, "pulse")) pulse();
     if (!strcmp(kind.s, "step")) usleep(6000), pthread_barrier_wait(&steppers);
     if (!strcmp(kind.s, "churn") && !pthread_create(&thread, NULL, do_nothing, NULL))
       pthread_join(thread, NULL);
