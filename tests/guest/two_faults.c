@@ -160,12 +160,21 @@ TEST(a_reused_pid_is_not_followed) {
   assert_contains(shell("cat %s", report).out, "exited");
 }
 
+// Returns a command that waits until the recording /small/r has filled it.
+static Text small_disk(int kib) {
+  assert_int_equal(shell("mkdir -p /small; mount -t tmpfs -o size=%dk small /small", kib).status,
+                   0);
+  return text("until [ \"$(stat -c %%s /small/r 2>&1)\" = %d ]; do sleep 0.3; done", kib * KIB);
+}
+
 TEST(a_full_disk_leaves_a_recording_that_plays) {
-  // There is room for about five looks: a verdict needs three, and after six they come rarely.
-  Outcome outcome = shell("mkdir /small; mount -t tmpfs -o size=32k small /small; numawhy doctor "
-                          "--record /small/r -- sh -c 'victim busy@0 busy@0 & until [ $(stat -c "
-                          "%%s /small/r) = 32768 ]; do sleep 1; done; kill $!'");
+  // The doctor's first looks must fill it, since later ones come rarely.
+  Outcome outcome = shell("numawhy doctor --record /small/r -- sh -c '%s'", small_disk(4).s);
   assert_int_equal(outcome.status, 0);
+  assert_contains(outcome.err, "No space left");
+  outcome = shell("numawhy run axpy --size 1MiB --threads 2 --pin stacked --time 30 --record "
+                  "/small/r & %s; kill $!; wait $!",
+                  small_disk(128).s);
   assert_contains(outcome.err, "No space left");
   assert_contains(shell("numawhy doctor --from /small/r").out, "FAULT shared-cpu");
 }

@@ -51,6 +51,12 @@ static bool report(Error *error) {
   return whole;
 }
 
+// For a run that ends with an error of its own.
+static void report_anyway(void) {
+  Error trouble;
+  if (!report(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
+}
+
 static void describe_interruption(Error *error) {
   error_set(error, "%d of %d measurements were finished", current.results.finished,
             current.sweep->rounds * current.sweep->combinations);
@@ -60,7 +66,7 @@ void run_report_early(void) {
   Error trouble;
   pthread_mutex_lock(&current.results.lock); // for good
   if (!current.request) return;
-  if (!report(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
+  report_anyway();
   if (!output_was_written(&trouble)) print_line(stderr, "numawhy: %s", trouble.text);
 }
 
@@ -71,7 +77,7 @@ static void leave_if_overdue(void) {
   const Request *request = current.request;
   Error error;
   describe_interruption(&error);
-  report(&error);
+  report_anyway();
   _exit(conclude(request, EXIT_REFUSED, &error));
 }
 
@@ -157,7 +163,8 @@ static int measure(const Request *request, const Machine *machine, const Sweep *
     describe_interruption(error);
     good = false;
   }
-  if (current.request) good &= report(good ? error : &(Error){""});
+  if (current.request && !good) report_anyway();
+  if (current.request) good = report(error);
   pthread_mutex_unlock(&current.results.lock);
   int status = good ? EXIT_SUCCESS : EXIT_REFUSED;
   for (int i = 0; i < sweep->combinations; i++) {
