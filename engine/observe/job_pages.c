@@ -13,7 +13,8 @@ void job_pages_measure(const Machine *machine, ProcessView *process) {
   file_peek(text("/proc/%d", process->pid).s, "status", status, sizeof status);
   const char *after_name = strchr(status, '\n');
   double bytes = after_name ? KIB * keyed_number(after_name, "RssAnon") : NAN;
-  process->steady = fabs(bytes - process->anonymous_bytes) <= fmax(0.01 * bytes, MIB);
+  // A job that does nothing new still grows, when the kernel rounds a mapping up to a huge page.
+  process->steady = fabs(bytes - process->anonymous_bytes) <= fmax(0.01 * bytes, 4 * MIB);
   process->anonymous_bytes = bytes;
   if (machine->node_count == 1) process->node_bytes[0] = bytes;
 }
