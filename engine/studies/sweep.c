@@ -32,15 +32,14 @@ typedef struct {
   int done;
   const Machine *machine;
   Snapshot *placement; // of all the ranks, if there are several
-  const atomic_bool *cancel;
   Results *results;
   Snapshot **interim; // the place of a result that is in its first round, or NULL
 } Listener;
 
 // An hour's measurement that is interrupted after 59 minutes is still a measurement.
 static void keep_interim(const Listener *listener, Snapshot *snapshot) {
-  if (!listener->interim || *listener->cancel || snapshot->phase != PHASE_RUNNING ||
-      !snapshot->verified || isnan(snapshot->rates.gbs))
+  if (!listener->interim || snapshot->phase != PHASE_RUNNING || !snapshot->verified ||
+      isnan(snapshot->rates.gbs))
     return;
   notes_add(&snapshot->notes, text("The last measurement was interrupted: it is shorter than "
                                    "--time, and its result was checked only at its start."));
@@ -129,10 +128,6 @@ static Snapshot *fold(Rounds *rounds, int round, Snapshot *kept, Snapshot *fresh
 // Takes over the snapshot that ends a measurement.
 static void keep_result(const Listener *listener, const Sweep *sweep, Rounds *rounds,
                         Snapshot *fresh) {
-  if (*listener->cancel && fresh->phase != PHASE_FAILED) {
-    snapshot_free(fresh);
-    return;
-  }
   int index = listener->done % sweep->combinations, round = listener->done / sweep->combinations;
   Results *results = listener->results;
   if (!fresh->rank_count) { // findings are large, and a result shows only those on ranks
@@ -156,11 +151,8 @@ static void keep_result(const Listener *listener, const Sweep *sweep, Rounds *ro
 
 bool sweep_run(const Machine *machine, const Sweep *sweep, const atomic_bool *cancel,
                Results *results, Progress *progress, void *context, Error *error) {
-  Listener listener = {.progress = progress,
-                       .context = context,
-                       .machine = machine,
-                       .cancel = cancel,
-                       .results = results};
+  Listener listener = {
+      .progress = progress, .context = context, .machine = machine, .results = results};
   Experiment *experiment = experiment_open(machine, cancel, pass_on, &listener);
   Rounds *rounds = allocate(sweep->combinations, sizeof *rounds);
   bool going = true;
@@ -176,7 +168,11 @@ bool sweep_run(const Machine *machine, const Sweep *sweep, const atomic_bool *ca
     }
     Snapshot *fresh = measure(experiment, &settings, sweep->seconds, cancel, &listener);
     snapshot_free(listener.placement);
-    if (progress && !*cancel) progress(context, listener.done, fresh);
+    if (*cancel && fresh->phase != PHASE_FAILED) { // its last check may have been cut short
+      snapshot_free(fresh);
+      break;
+    }
+    if (progress) progress(context, listener.done, fresh);
     going = fresh->phase != PHASE_REFUSED;
     if (!going) error_set(error, "%s", fresh->status.s);
     keep_result(&listener, sweep, rounds, fresh);
