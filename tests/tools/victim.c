@@ -66,7 +66,7 @@ static void *act(void *argument) {
     if (!strcmp(kind.s, "pulse")) pulse();
     if (!strcmp(kind.s, "step")) usleep(6000), pthread_barrier_wait(&steppers);
     if (!strcmp(kind.s, "churn") && !pthread_create(&thread, NULL, do_nothing, NULL))
-      pthread_join(thread, NULL);
+      while (pthread_tryjoin_np(thread, NULL)) work_for(0.001); // a join would sleep, under load
     work_for(0.001);
   }
 }
