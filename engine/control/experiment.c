@@ -191,6 +191,7 @@ static bool cancelled(const Experiment *experiment) { return *experiment->lab.su
 static void give_up(Experiment *experiment) {
   release(experiment, experiment->state);
   dismiss_team(&experiment->lab);
+  claims_release(experiment->claims);
   if (cancelled(experiment)) return;
   dismiss_gpu(&experiment->lab);
   experiment->phase = PHASE_REFUSED;
@@ -304,6 +305,7 @@ double experiment_time(Experiment *experiment, double seconds) {
 }
 
 void experiment_pause(Experiment *experiment, unsigned trial) {
+  claims_release(experiment->claims);
   experiment->trial = trial;
   if (experiment->phase == PHASE_RUNNING || experiment->phase == PHASE_PREPARING)
     experiment->phase = PHASE_PAUSED;

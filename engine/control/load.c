@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,31 +27,47 @@ double *load_sample(const Machine *machine) {
   return load;
 }
 
-// Returns a CPU that turns out to be another's, or -1.
-static int claim_cpus(int claims, const Plan *plan, const IdSet *known_as_taken) {
-  fcntl(claims, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK});
+static struct flock claim_on(int cpu) {
+  return (struct flock){.l_type = F_WRLCK, .l_start = cpu, .l_len = 1};
+}
+
+static IdSet claimed_by_others(const Machine *machine, int claims) {
+  IdSet taken = {0};
+  IDSET_EACH (cpu, &machine->usable) {
+    struct flock claim = claim_on(cpu);
+    if (!fcntl(claims, F_OFD_GETLK, &claim) && claim.l_type != F_UNLCK) idset_add(&taken, cpu);
+  }
+  return taken;
+}
+
+void claims_release(int claims) { fcntl(claims, F_OFD_SETLK, &(struct flock){.l_type = F_UNLCK}); }
+
+// False if another team has claimed one of the plan's CPUs since we looked.
+static bool claim_cpus(int claims, const Plan *plan, const IdSet *known_as_taken) {
+  claims_release(claims);
   for (int thread = 0; thread < plan->threads && plan->cpus[thread] != UNPINNED; thread++) {
     int cpu = plan->cpus[thread];
-    struct flock byte = {.l_type = F_WRLCK, .l_start = cpu, .l_len = 1};
-    if (fcntl(claims, F_OFD_SETLK, &byte) && errno == EAGAIN && !idset_has(known_as_taken, cpu))
-      return cpu;
+    struct flock claim = claim_on(cpu);
+    if (fcntl(claims, F_OFD_SETLK, &claim) && errno == EAGAIN && !idset_has(known_as_taken, cpu))
+      return false;
   }
-  return -1;
+  return true;
 }
 
 bool plan_and_claim(const Machine *machine, const double *load, int claims,
                     const Settings *settings, Plan *plan, Error *error) {
-  static const double claimed_load = 0.5; // less than a busy CPU's, since its team may be paused
+  enum { MOST_ATTEMPTS = 64 };
+  // More than any load: what a short look sees may pass, but a claim lasts for a whole trial.
+  static const double claimed_load = 2;
   if (!load) return plan_make(machine, settings, plan, error);
   double *expected = allocate(machine->cpu_count, sizeof *expected);
-  memcpy(expected, load, (size_t)machine->cpu_count * sizeof *expected);
-  IdSet taken = {0};
-  bool planned;
-  while ((planned = plan_make_beside(machine, expected, settings, plan, error))) {
-    int cpu = claim_cpus(claims, plan, &taken);
-    if (cpu < 0) break;
-    idset_add(&taken, cpu);
-    expected[machine->cpu_by_id[cpu]] = fmax(load[machine->cpu_by_id[cpu]], 0) + claimed_load;
+  bool planned = false;
+  for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    IdSet taken = claimed_by_others(machine, claims);
+    for (int i = 0; i < machine->cpu_count; i++)
+      expected[i] = fmax(load[i], 0) + claimed_load * idset_has(&taken, machine->cpus[i].id);
+    planned = plan_make_beside(machine, expected, settings, plan, error);
+    if (!planned || claim_cpus(claims, plan, &taken)) break;
   }
   free(expected);
   return planned;

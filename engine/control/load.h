@@ -14,3 +14,5 @@ double *load_sample(const Machine *machine);
 // As plan_make_beside, but it also keeps off what others have claimed, and claims what it takes.
 bool plan_and_claim(const Machine *machine, const double *load, int claims,
                     const Settings *settings, Plan *plan, Error *error);
+// For a team that has stopped working.
+void claims_release(int claims);

@@ -70,11 +70,16 @@ TEST(teams_that_start_together_take_different_cores) {
     for (int team = 0; team < COUNT_OF(expected); team++) {
       Plan plan;
       if (!trial) claims[team] = open(path, O_WRONLY);
-      assert_true(
-          plan_and_claim(machine, (double[8]){0}, claims[team], &settings, &plan, &(Error){""}));
+      double load[8] = {[3] = team == 1}; // the first team's start, which the second one sees
+      assert_true(plan_and_claim(machine, load, claims[team], &settings, &plan, &(Error){""}));
       IdSet cpus = plan_team_cpus(machine, &plan);
       assert_string_equal(idset_text(&cpus, 30).s, expected[team]);
     }
+  claims_release(claims[1]);
+  Plan plan;
+  assert_true(plan_and_claim(machine, (double[8]){0}, claims[2], &settings, &plan, &(Error){""}));
+  IdSet cpus = plan_team_cpus(machine, &plan);
+  assert_string_equal(idset_text(&cpus, 30).s, expected[1]);
   for (int team = 0; team < COUNT_OF(expected); team++) close(claims[team]);
   machine_free(machine);
 }
