@@ -83,10 +83,13 @@ TEST(a_helper_disturbs_one_worker) {
   expect_health(job, 2);
 }
 
+static const char *looks_at(int pid) { return scratch_path(text("%d.jsonl", pid).s); }
+
 // The doctor is held after its first look, so that the event falls within its examination. Only its
 // last look is judged: beside a long hold, what it saw afterwards would seem too brief to count.
 static json_t *ask_across(int pid, void (*event)(int pid)) {
-  const char *looks = scratch_path(text("%d.jsonl", pid).s), *last = scratch_path("last.jsonl");
+  const char *looks = looks_at(pid), *last = scratch_path("last.jsonl");
+  unlink(looks);
   int doctor = spawn("numawhy doctor %d --record %s >/dev/null", pid, looks);
   stop_after_first_look(doctor, looks);
   event(pid);
@@ -98,10 +101,22 @@ static json_t *ask_across(int pid, void (*event)(int pid)) {
 
 static void make_wander(int pid) { kill(pid, SIGUSR1); }
 
+static bool was_seen_on(int pid, const char *cpus) {
+  return !shell("grep -q '\"tid\":%d,[^}]*\"cpu\":[%s],' %s", pid, cpus, looks_at(pid)).status;
+}
+
+// The kernel may bring the thread back before the next look, which leaves nothing to see.
+static json_t *ask_across_a_drift(int pid) {
+  for (int i = 0; i < 5; i++) {
+    json_t *document = ask_across(pid, make_wander);
+    if (was_seen_on(pid, "0-3") && was_seen_on(pid, "4-7")) return document;
+  }
+  check(false, "the thread is never seen on both nodes");
+}
+
 TEST(a_thread_drifts) {
   static const char team[] = "OMP_NUM_THREADS=1";
-  json_t *finding =
-      finding_in(ask_across(start_job("%s omp_victim", team), make_wander), "drifting");
+  json_t *finding = finding_in(ask_across_a_drift(start_job("%s omp_victim", team)), "drifting");
   check(finding, "the drift is not noted");
   assert_null(finding_in(ask_across(restart_with_fix(finding, team, ""), make_wander), "drifting"));
 }
