@@ -48,6 +48,39 @@ const char *text_intern(const char *string) {
   return lasting;
 }
 
+FILE *text_open(TextStream *stream) {
+  stream->file = open_memstream(&stream->string, &stream->length);
+  if (!stream->file) out_of_memory();
+  return stream->file;
+}
+
+char *text_close(TextStream *stream) {
+  if (fclose(stream->file) || !stream->string) out_of_memory();
+  return stream->string;
+}
+
+const char *text_close_interned(TextStream *stream) {
+  const char *lasting = text_intern(text_close(stream));
+  free(stream->string);
+  return lasting;
+}
+
+bool words_hold(const char *list, const char *word) {
+  size_t length = strlen(word);
+  for (const char *at = list; length && at && (at = strstr(at, word)); at++)
+    if ((at == list || strchr(" ,", at[-1])) && strchr(" ,", at[length])) return true;
+  return false;
+}
+
+bool words_next(const char **list, Text *word) {
+  if (!*list) return false;
+  *list += strspn(*list, " ,");
+  size_t length = strcspn(*list, " ,");
+  *word = text("%.*s", (int)length, *list);
+  *list += length;
+  return length;
+}
+
 enum { LONGEST_WORD = 32 };
 
 // Letters to add, drop, change or swap, whatever their case.

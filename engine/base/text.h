@@ -3,6 +3,8 @@
 
 #include "engine/base/basics.h"
 
+#include <stdio.h>
+
 // A sentence or less. Returned by value, so `bytes_text(n).s` can stand among printf's arguments.
 typedef struct {
   char s[320];
@@ -15,6 +17,23 @@ void text_join(Text *to, const char *separator, const char *item);
 
 // A copy that lasts as long as the process. Equal strings give the same pointer.
 const char *text_intern(const char *string);
+
+// A text without a limit, for whatever comes from outside or grows with the job.
+typedef struct {
+  FILE *file;
+  char *string;
+  size_t length;
+} TextStream;
+
+FILE *text_open(TextStream *stream);
+// What was written. The caller frees it.
+char *text_close(TextStream *stream);
+const char *text_close_interned(TextStream *stream);
+
+// For short lists with spaces or commas between their words. A list may be NULL.
+bool words_hold(const char *list, const char *word);
+// Takes the first word off the list. False at its end.
+bool words_next(const char **list, Text *word);
 
 // " (did you mean X?)" for the candidate that `word` nearly is, or nothing.
 Text text_suggestion(const char *word, const char *const *candidates, int count);

@@ -20,13 +20,17 @@ static Rule *const rules[RULE_COUNT] = {
 };
 
 void diagnose(const Machine *machine, Snapshot *snapshot) {
-  snapshot->findings.count = 0;
+  findings_free(&snapshot->findings);
   // An experiment's threads also work while it is being set up, but not as its plan has them.
   if (snapshot->phase != PHASE_WATCHING && snapshot->phase != PHASE_RUNNING &&
       snapshot->phase != PHASE_PLANNED)
     return;
   for (RuleId rule = 0; rule < RULE_COUNT; rule++)
-    rules[rule](&(Case){machine, snapshot, &snapshot->findings});
+    if (rules[rule]) rules[rule](&(Case){machine, snapshot, &snapshot->findings});
+}
+
+void prescribe(const Machine *machine, Snapshot *snapshot, bool running) {
+  (void)machine, (void)snapshot, (void)running;
 }
 
 Text job_summary(const Snapshot *snapshot) {

@@ -7,6 +7,10 @@
 // Replaces the snapshot's findings. Faults come first.
 void diagnose(const Machine *machine, Snapshot *snapshot);
 
+// Gives each job one line that cures its findings, where there is one. `running` is whether the
+// line may name pids.
+void prescribe(const Machine *machine, Snapshot *snapshot, bool running);
+
 // "2 busy threads of 3, in 1 process."
 Text job_summary(const Snapshot *snapshot);
 

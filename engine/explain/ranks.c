@@ -89,7 +89,7 @@ static Text tell_of_exchange(const Snapshot *snapshot) {
 void explain_ranks(Snapshot *snapshot, const Findings *placement) {
   Explanation own = snapshot->explanation, *explanation = &snapshot->explanation;
   add_up(snapshot);
-  snapshot->findings.count = 0;
+  findings_free(&snapshot->findings);
   for (int i = 0; i < placement->count; i++) findings_add(&snapshot->findings, &placement->list[i]);
   if (snapshot->phase != PHASE_RUNNING || isnan(snapshot->rates.gbs)) return;
   *explanation = (Explanation){0};

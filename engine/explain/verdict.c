@@ -15,22 +15,19 @@ typedef struct {
 
 struct Verdict {
   Findings seen;
-  Spell spells[MOST_FINDINGS]; // of each of those
+  Spell *spells; // of each of those
   Snapshot *busiest;
   int most_busy, looks, judged_looks;
   double began, last_time;
 };
 
-Verdict *verdict_create(void) {
-  Verdict *verdict = allocate(1, sizeof *verdict);
-  verdict->seen.list = allocate(MOST_FINDINGS, sizeof(Finding));
-  return verdict;
-}
+Verdict *verdict_create(void) { return allocate(1, sizeof(Verdict)); }
 
 void verdict_free(Verdict *verdict) {
   for (int i = 0; i < verdict->seen.count; i++) snapshot_free(verdict->spells[i].witness);
   snapshot_free(verdict->busiest);
-  free(verdict->seen.list);
+  findings_free(&verdict->seen);
+  free(verdict->spells);
   free(verdict);
 }
 
@@ -49,9 +46,14 @@ static int targets_with(const Snapshot *snapshot, const Finding *finding) {
 
 static void follow(Verdict *verdict, Snapshot *snapshot, const Finding *finding) {
   Finding *known = findings_match(&verdict->seen, finding);
-  if (!known && verdict->seen.count == MOST_FINDINGS) return;
   bool fresh = !known;
-  if (fresh) known = &verdict->seen.list[verdict->seen.count++];
+  if (fresh) {
+    int count = ++verdict->seen.count;
+    verdict->seen.list = reallocate(verdict->seen.list, count, sizeof(Finding));
+    verdict->spells = reallocate(verdict->spells, count, sizeof(Spell));
+    verdict->spells[count - 1] = (Spell){0};
+    *(known = &verdict->seen.list[count - 1]) = (Finding){0};
+  }
   Spell *spell = &verdict->spells[known - verdict->seen.list];
   // Missing from one look does not end it. It was there in the window before it was first seen.
   if (fresh || verdict->looks - spell->last_look > 2 || !finding_has_pid(finding, spell->pid))
@@ -65,7 +67,7 @@ static void follow(Verdict *verdict, Snapshot *snapshot, const Finding *finding)
   if (!fresh && (finding->pid_count < known->pid_count ||
                  targets_with(snapshot, finding) < targets_with(spell->witness, known)))
     return;
-  *known = *finding;
+  finding_set(known, finding);
   replace(&spell->witness, snapshot);
 }
 
@@ -101,7 +103,7 @@ Snapshot *verdict_close(Verdict *verdict) {
       findings_add(&lasting, finding);
     }
   }
-  free(telling ? telling->findings.list : lasting.list);
+  findings_free(telling ? &telling->findings : &lasting);
   if (telling) telling->findings = lasting;
   return telling ? snapshot_hold(telling) : NULL;
 }

@@ -1,6 +1,8 @@
 #include "engine/observe/circumstances.h"
 
 #include "engine/base/file.h"
+#include "engine/launch/launchers.h"
+#include "engine/launch/runtimes.h"
 #include "engine/machine/cgroup.h"
 
 #include <glob.h>
@@ -10,60 +12,37 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ANCESTORS = 16, LONGEST_VARIABLE = 200, MOST_DESCRIPTORS = 512 };
+enum { MOST_ANCESTORS = 16, MOST_DESCRIPTORS = 512 };
 
 static bool read_environment(ProcessView *process) {
   FILE *file = fopen(text("/proc/%d/environ", process->pid).s, "re");
   if (!file) return false;
-  char *entry = NULL;
-  size_t used = 0;
-  process->environment[0] = '\0';
-  for (size_t size = 0; getdelim(&entry, &size, '\0', file) > 0;) {
-    size_t length = MIN(strcspn(entry, "\n"), (size_t)LONGEST_VARIABLE);
-    if (is_placement_variable(entry) && used + length + 1 < sizeof process->environment)
-      used += (size_t)sprintf(process->environment + used, "%.*s\n", (int)length, entry);
-  }
-  free(entry);
+  process->environment = environment_read(file);
   fclose(file);
   return true;
 }
 
 void circumstances_read_libraries(ProcessView *process) {
-  static const char *const known[] = {"libgomp",  "libomp",  "libiomp5",     "libopenblas",
-                                      "libmkl",   "libblis", "libtbb",       "libmpi",
-                                      "libhwloc", "libnuma", "liblikwidpin", "libnccl"};
   FILE *file = fopen(text("/proc/%d/maps", process->pid).s, "re");
   Text names = {""};
   for (char line[1024]; file && fgets(line, sizeof line, file);) {
-    const char *name = strrchr(line, '/');
-    for (int i = 0; name && i < COUNT_OF(known); i++)
-      if (!strncmp(name + 1, known[i], strlen(known[i])) && !strstr(names.s, known[i]))
-        text_join(&names, ", ", known[i]);
+    const char *library = runtime_in_mapping(line);
+    if (library && !words_hold(names.s, library)) text_join(&names, ", ", library);
   }
   if (file) fclose(file);
-  snprintf(process->libraries, sizeof process->libraries, "%s", names.s);
-}
-
-static bool under_scheduler(const ProcessView *process) {
-  static const char *const signs[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "FLUX_JOB_ID",
-                                      "SGE_TASK_ID"};
-  for (int i = 0; i < COUNT_OF(signs); i++)
-    if (process_variable(process, signs[i]).s[0]) return true;
-  return false;
+  process->libraries = file ? text_intern(names.s) : NULL;
 }
 
 // A program can clear its environment, but not its ancestors'.
 static bool descends_from_scheduler(const Census *census, int pid) {
-  static const char *const daemons[] = {"slurmstepd", "pbs_mom", "sge_shepherd", "sbatchd",
-                                        "flux-shell"};
   const Listed *listed = census_find(census, pid);
   Stat ancestor = {.parent = listed ? listed->stat.parent : 0};
   for (int depth = 0; depth < MOST_ANCESTORS && ancestor.parent > 0; depth++) {
     ProcessView view = {ancestor.parent};
     if (!proc_read_stat(text("/proc/%d", view.pid).s, &ancestor)) break;
-    if (read_environment(&view) && under_scheduler(&view)) return true;
-    for (int i = 0; i < COUNT_OF(daemons); i++)
-      if (!strcmp(ancestor.name, daemons[i])) return true;
+    const Launcher *daemon = launcher_with_daemon(ancestor.name);
+    if ((daemon && daemon->job) || (read_environment(&view) && scheduler_of(view.environment)))
+      return true;
   }
   return false;
 }
@@ -75,9 +54,9 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
   bool confined = cgroup_cpusets(directory.s, &process->cpuset, &process->allocation);
   process->allocation_size = idset_count(&process->allocation);
   process->allocation_known = confined || process->allocation_size < machine->cpu_count ||
-                              (environment_read && !under_scheduler(process) &&
+                              (environment_read && !scheduler_of(process->environment) &&
                                !descends_from_scheduler(census, process->pid));
-  int granted = process_number(process, "SLURM_CPUS_ON_NODE");
+  int granted = environment_number(process->environment, "SLURM_CPUS_ON_NODE");
   if (!process->allocation_known && granted > 0)
     process->allocation_size = MIN(granted, process->allocation_size);
   process->quota = cgroup_quota(directory.s).cpus;
@@ -85,11 +64,9 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
 
 static bool binds_with_openmp(int pid) {
   ProcessView ancestor = {pid};
-  if (!read_environment(&ancestor) || !(process_variable(&ancestor, "OMP_PROC_BIND").s[0] ||
-                                        process_variable(&ancestor, "OMP_PLACES").s[0]))
-    return false;
+  if (!read_environment(&ancestor) || !*openmp_pinning(ancestor.environment).s) return false;
   circumstances_read_libraries(&ancestor);
-  return strstr(ancestor.libraries, "omp");
+  return openmp_is_loaded(ancestor.libraries);
 }
 
 // Goes up for as long as the ancestors are as narrowly pinned as the process's main thread.
@@ -105,7 +82,7 @@ static void read_ancestors(const Census *census, ProcessView *process) {
       process->launcher_pid = pid;
       return;
     }
-    if (binds_with_openmp(pid)) memcpy(process->driver, ancestor.name, NAME_SIZE);
+    if (binds_with_openmp(pid)) process->driver = text_intern(ancestor.name);
   }
 }
 
@@ -146,7 +123,7 @@ bool circumstances_read(const Machine *machine, const Census *census, ProcessVie
   bool readable = read_environment(process);
   read_allocation(machine, census, process, readable);
   process->launcher_pid = 0;
-  process->driver[0] = '\0';
+  process->driver = NULL;
   read_ancestors(census, process);
   if (machine->node_count > 1) read_gpus(process);
   return readable;

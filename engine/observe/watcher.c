@@ -158,7 +158,7 @@ static void read_further(const Watcher *watcher, const Census *census, Subject *
     subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : circumstances_seconds);
   }
   EACH_THREAD (thread, threads, view) {
-    if (!*thread->former_mask || *view->libraries) continue;
+    if (!*thread->former_mask || view->libraries) continue;
     circumstances_read_libraries(view);
     break;
   }

@@ -1,5 +1,7 @@
 #include "engine/plan/export.h"
 
+#include "engine/launch/launch.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -56,12 +58,8 @@ static void write_julia(const Machine *machine, const Plan *plan, FILE *out) {
 }
 
 static void write_flag(const char *name, const char *value, FILE *out) {
-  static const char plain[] =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/:,@";
-  const char *quote = value[strspn(value, plain)] ? "'" : "";
-  fprintf(out, " --%s %s", name, quote);
-  for (; *value; value++) fputs(*value == '\'' ? "'\\''" : (char[]){*value, '\0'}, out);
-  fputs(quote, out);
+  fprintf(out, " --%s ", name);
+  shell_write_word(out, value);
 }
 
 void plan_export_command(const Machine *machine, const Plan *plan, FILE *out) {

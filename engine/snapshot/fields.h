@@ -10,9 +10,10 @@ typedef enum {
   FIELD_INT16,
   FIELD_INT64,
   FIELD_REAL,
-  FIELD_TEXT, // an array of char, or a Text
-  FIELD_NAME, // an enum, by its name
-  FIELD_SET,  // an IdSet
+  FIELD_TEXT,   // an array of char, or a Text
+  FIELD_STRING, // an interned one, or NULL
+  FIELD_NAME,   // an enum, by its name
+  FIELD_SET,    // an IdSet
   FIELD_SETTINGS,
   FIELD_RECORD,
 } FieldKind;

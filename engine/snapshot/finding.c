@@ -1,15 +1,18 @@
 #include "engine/snapshot/finding.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_CPU_QUOTA] = "cpu-quota",
+    [RULE_MEMORY_LIMIT] = "memory-limit",
     [RULE_SHARED_CPU] = "shared-cpu",
     [RULE_OVERSUBSCRIBED] = "oversubscribed",
     [RULE_ISOLATED_CPUS] = "isolated-cpus",
     [RULE_SMT_SIBLINGS] = "smt-siblings",
     [RULE_MEMORY_BINDING] = "memory-binding",
     [RULE_REMOTE_MEMORY] = "remote-memory",
+    [RULE_NARROW_MASK] = "narrow-mask",
     [RULE_HELPER_THREAD] = "helper-thread",
     [RULE_OTHER_LOAD] = "other-load",
     [RULE_DRIFTING] = "drifting",
@@ -29,7 +32,7 @@ Finding *findings_match(const Findings *findings, const Finding *finding) {
   for (int i = 0; i < findings->count; i++) {
     Finding *other = &findings->list[i];
     if (other->rule == finding->rule && other->fault == finding->fault &&
-        !strcmp(other->cause.s, finding->cause.s))
+        other->job == finding->job && !strcmp(other->cause.s, finding->cause.s))
       return other;
   }
   return NULL;
@@ -38,12 +41,13 @@ Finding *findings_match(const Findings *findings, const Finding *finding) {
 Finding *findings_add(Findings *findings, const Finding *finding) {
   Finding *same = findings_match(findings, finding);
   for (int i = 0; same && i < finding->pid_count; i++) finding_add_pid(same, finding->pids[i]);
-  if (same || findings->count == MOST_FINDINGS) return same;
+  if (same) return same;
   findings->list = reallocate(findings->list, findings->count + 1, sizeof(Finding));
   int place = findings->count++;
   for (; place && finding->fault && !findings->list[place - 1].fault; place--)
     findings->list[place] = findings->list[place - 1];
-  findings->list[place] = *finding;
+  findings->list[place].pids = NULL;
+  finding_set(&findings->list[place], finding);
   return &findings->list[place];
 }
 
@@ -53,8 +57,17 @@ int findings_faults(const Findings *findings) {
   return faults;
 }
 
-bool finding_fix_is_live(const Finding *finding) {
-  return !strncmp(finding->fix, "taskset -acp ", 13) || !strncmp(finding->fix, "taskset -cp ", 12);
+void findings_free(Findings *findings) {
+  for (int i = 0; i < findings->count; i++) free(findings->list[i].pids);
+  free(findings->list);
+  *findings = (Findings){0};
+}
+
+void finding_set(Finding *finding, const Finding *from) {
+  free(finding->pids);
+  *finding = *from;
+  finding->pids = allocate(from->pid_count, sizeof(int));
+  if (from->pid_count) memcpy(finding->pids, from->pids, (size_t)from->pid_count * sizeof(int));
 }
 
 bool finding_has_pid(const Finding *finding, int pid) {
@@ -64,6 +77,14 @@ bool finding_has_pid(const Finding *finding, int pid) {
 }
 
 void finding_add_pid(Finding *finding, int pid) {
-  if (finding->pid_count < MOST_PIDS && !finding_has_pid(finding, pid))
-    finding->pids[finding->pid_count++] = pid;
+  if (finding_has_pid(finding, pid)) return;
+  finding->pids = reallocate(finding->pids, finding->pid_count + 1, sizeof(int));
+  finding->pids[finding->pid_count++] = pid;
+}
+
+const char *finding_line(const Finding *finding) {
+  if (!finding->fix || !finding->lacks_arguments) return finding->fix ? finding->fix : "";
+  TextStream line;
+  fprintf(text_open(&line), "%s <arguments>", finding->fix);
+  return text_close_interned(&line);
 }

@@ -120,11 +120,15 @@ static json_t *json_of_page_share(const Machine *machine, const double *amounts)
 }
 
 static json_t *json_of_environment(const ProcessView *process) {
+  if (!process->environment) return json_null();
   json_t *variables = json_object();
   for (const char *entry = process->environment, *end; (end = strchr(entry, '\n'));
        entry = end + 1) {
-    Text name = text("%.*s", (int)strcspn(entry, "=\n"), entry);
-    json_object_set_new(variables, name.s, json_of_text(process_variable(process, name.s).s));
+    int length = (int)strcspn(entry, "=\n");
+    TextStream value;
+    fprintf(text_open(&value), "%.*s", MAX((int)(end - entry) - length - 1, 0), entry + length + 1);
+    json_object_set_new(variables, text("%.*s", length, entry).s, json_of_text(text_close(&value)));
+    free(value.string);
   }
   return variables;
 }
@@ -224,8 +228,8 @@ json_t *json_of_finding(const Finding *finding) {
   return json_pack("{ss ss so so so so sb}", "id", rule_names[finding->rule], "level",
                    finding->fault ? "fault" : "note", "evidence", json_of_text(finding->evidence.s),
                    "cause", json_of_text(finding->cause.s), "fix",
-                   json_of_text(*finding->fix ? finding->fix : finding->remedy.s), "remedy",
-                   json_of_text(finding->remedy.s), "fix_is_command", *finding->fix != '\0');
+                   json_of_text(finding->fix ? finding->fix : finding->remedy.s), "remedy",
+                   json_of_text(finding->remedy.s), "fix_is_command", finding->fix != NULL);
 }
 
 static void add_ranks(json_t *result, const Snapshot *snapshot) {

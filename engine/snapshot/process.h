@@ -1,7 +1,9 @@
 // What was seen of a process and of a thread.
 #pragma once
 
+#include "engine/launch/environment.h"
 #include "engine/machine/machine.h"
+#include "engine/snapshot/gaps.h"
 
 enum { NAME_SIZE = 16, MASK_TEXT_SIZE = 24 };
 
@@ -20,6 +22,7 @@ typedef struct {
   double running, waiting; // shares of the time: on a CPU, and in its run queue
   double demand;           // their sum, in whichever of the last two windows it was lower
   bool busy, runnable;
+  bool short_lived; // it is judged on its own short life, as one of a series
   // Since it was first seen:
   double migrations;
   bool crossed_nodes, pages_moved; // the second by NUMA balancing
@@ -32,46 +35,49 @@ typedef struct {
   int data_node;        // the node with most of its data
 } ThreadView;
 
+// Its strings are interned, and NULL where they are unknown.
 typedef struct {
-  int pid;
+  int pid, parent;
   int64_t started;
   char name[NAME_SIZE];
-  bool target; // or else another process of the same user, whose pinned threads may be in the way
+  const char *user;
+  bool target; // or else a neighbour, whose threads may be in the way
   bool ours;
+  int job;              // targets with different numbers are judged apart
+  const char *job_name; // "Slurm job 4711"
   int first_thread, thread_count, busy_count;
+  unsigned gaps;
 
   // The rest is read only once a process shows some activity.
   IdSet cpuset;
   IdSet allocation;      // its job's cpuset
   bool allocation_known; // false under a scheduler that sets none: those CPUs may be another job's
   int allocation_size;
-  double quota, throttled; // CPUs; the share of periods in which that ran out
+  bool unbalanced;                   // the kernel balances no load within its cpuset
+  double quota, throttled;           // CPUs; the share of periods in which that ran out
+  int64_t quota_group;               // the same for processes that share that quota
+  double memory_limit, memory_stall; // bytes; the share of the time for which it holds the job up
 
-  char environment[1024]; // "NAME=value\n" for each placement variable, and no other
-  int launcher_pid;       // the nearest ancestor with a wider mask, or 0
-  char driver[NAME_SIZE]; // a narrowed ancestor in which an OpenMP runtime binds threads
-  char libraries[128];    // those known to pin threads; read once a mask has changed
-  IdSet gpu_nodes;        // of the GPUs that it has open
+  const char *program; // as it was called
+  bool has_arguments;
+  const char *environment; // see environment.h
+  const char *libraries;   // those in runtimes.h, with ", " between
+  int launcher_pid;        // the nearest ancestor with a wider mask, or 0
+  const char *driver;      // the program of a narrowed ancestor in which OpenMP binds threads
+  IdSet gpu_nodes;         // of the GPUs that it has open
 
   double anonymous_bytes;
-  bool steady;        // that amount is not changing
-  double *node_bytes; // of it, on each node
-  bool directed;      // most of it is under an explicit policy
-  IdSet bound_nodes;  // if most of it is bound
+  double mapped_bytes; // of data files and shared memory
+  bool steady;         // those amounts are not changing
+  double *node_bytes;  // of them, on each node
+  bool directed;       // most of it is under an explicit policy
+  IdSet bound_nodes;   // if most of it is bound to these, or prefers them
+  IdSet memory_nodes;  // that its cpuset allows; empty if unknown
 } ProcessView;
 
 // Both allocate `node_bytes`.
 ProcessView process_unknown(const Machine *machine);
 ProcessView process_copy(const Machine *machine, const ProcessView *process);
 
-// Empty if it is not set, or could not be read.
-Text process_variable(const ProcessView *process, const char *name);
-// The value of a variable that holds a count, or -1.
-int process_number(const ProcessView *process, const char *name);
 // Its MPI rank or Slurm task, or -1.
 int process_rank(const ProcessView *process);
-// Whether a "NAME=value" is about placement. The rest of an environment may hold secrets.
-bool is_placement_variable(const char *entry);
-
-// The variables that hold a rank, best first; ends with NULL.
-extern const char *const rank_variables[];

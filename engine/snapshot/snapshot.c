@@ -69,7 +69,7 @@ void snapshot_free(Snapshot *snapshot) {
   if (!snapshot || --snapshot->holders) return;
   EACH_PROCESS (process, snapshot) free(process->node_bytes);
   free(snapshot->processes);
-  free(snapshot->findings.list);
+  findings_free(&snapshot->findings);
   free(snapshot->threads);
   free(snapshot->cpus);
   free(snapshot->page_share);

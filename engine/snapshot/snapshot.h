@@ -191,8 +191,9 @@ typedef struct {
   Prediction prediction;
   Findings findings;
   Explanation explanation;
-  Notes notes;  // what the user might not expect
-  Notes unseen; // what could not be read
+  Notes notes;   // what the user might not expect
+  Notes unseen;  // what could not be read
+  unsigned gaps; // the same as data, with those of all its targets
   int holders;
 } Snapshot;
 

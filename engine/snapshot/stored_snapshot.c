@@ -2,6 +2,7 @@
 #include "engine/snapshot/stored.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MOST_THREADS = 200000 };
 
@@ -117,6 +118,7 @@ static const Field snapshot_fields[] = {
     FIELD(Snapshot, progress, FIELD_REAL),
     FIELD(Snapshot, asked, FIELD_SETTINGS),
     FIELD(Snapshot, resolved, FIELD_SETTINGS),
+    FIELD(Snapshot, gaps, FIELD_INT),
     FIELD(Snapshot, verified, FIELD_BOOL),
     FIELD(Snapshot, rates, FIELD_RECORD, rate_fields),
     FIELD(Snapshot, latest, FIELD_RECORD, rate_fields),
@@ -134,17 +136,27 @@ static const Field snapshot_fields[] = {
     FIELD(Snapshot, explanation, FIELD_RECORD, explanation_fields),
     {0}};
 
-static const Field thread_fields[] = {
-    FIELD(ThreadView, process, FIELD_INT),        FIELD(ThreadView, tid, FIELD_INT),
-    FIELD(ThreadView, name, FIELD_TEXT),          FIELD(ThreadView, cpu, FIELD_INT),
-    FIELD(ThreadView, allowed, FIELD_SET),        FIELD(ThreadView, former_mask, FIELD_TEXT),
-    FIELD(ThreadView, running, FIELD_REAL),       FIELD(ThreadView, waiting, FIELD_REAL),
-    FIELD(ThreadView, demand, FIELD_REAL),        FIELD(ThreadView, busy, FIELD_BOOL),
-    FIELD(ThreadView, runnable, FIELD_BOOL),      FIELD(ThreadView, migrations, FIELD_REAL),
-    FIELD(ThreadView, crossed_nodes, FIELD_BOOL), FIELD(ThreadView, pages_moved, FIELD_BOOL),
-    FIELD(ThreadView, planned_cpu, FIELD_INT),    FIELD(ThreadView, work_share, FIELD_REAL),
-    FIELD(ThreadView, barrier_share, FIELD_REAL), FIELD(ThreadView, local, FIELD_REAL),
-    FIELD(ThreadView, data_node, FIELD_INT),      {0}};
+static const Field thread_fields[] = {FIELD(ThreadView, process, FIELD_INT),
+                                      FIELD(ThreadView, tid, FIELD_INT),
+                                      FIELD(ThreadView, name, FIELD_TEXT),
+                                      FIELD(ThreadView, cpu, FIELD_INT),
+                                      FIELD(ThreadView, allowed, FIELD_SET),
+                                      FIELD(ThreadView, former_mask, FIELD_TEXT),
+                                      FIELD(ThreadView, running, FIELD_REAL),
+                                      FIELD(ThreadView, waiting, FIELD_REAL),
+                                      FIELD(ThreadView, demand, FIELD_REAL),
+                                      FIELD(ThreadView, busy, FIELD_BOOL),
+                                      FIELD(ThreadView, runnable, FIELD_BOOL),
+                                      FIELD(ThreadView, migrations, FIELD_REAL),
+                                      FIELD(ThreadView, crossed_nodes, FIELD_BOOL),
+                                      FIELD(ThreadView, pages_moved, FIELD_BOOL),
+                                      FIELD(ThreadView, planned_cpu, FIELD_INT),
+                                      FIELD(ThreadView, work_share, FIELD_REAL),
+                                      FIELD(ThreadView, barrier_share, FIELD_REAL),
+                                      FIELD(ThreadView, local, FIELD_REAL),
+                                      FIELD(ThreadView, data_node, FIELD_INT),
+                                      FIELD(ThreadView, short_lived, FIELD_BOOL),
+                                      {0}};
 
 static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
                                        FIELD(ProcessView, started, FIELD_INT64),
@@ -157,15 +169,28 @@ static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
                                        FIELD(ProcessView, allocation_size, FIELD_INT),
                                        FIELD(ProcessView, quota, FIELD_REAL),
                                        FIELD(ProcessView, throttled, FIELD_REAL),
-                                       FIELD(ProcessView, environment, FIELD_TEXT),
+                                       FIELD(ProcessView, environment, FIELD_STRING),
                                        FIELD(ProcessView, launcher_pid, FIELD_INT),
-                                       FIELD(ProcessView, driver, FIELD_TEXT),
-                                       FIELD(ProcessView, libraries, FIELD_TEXT),
+                                       FIELD(ProcessView, driver, FIELD_STRING),
+                                       FIELD(ProcessView, libraries, FIELD_STRING),
                                        FIELD(ProcessView, gpu_nodes, FIELD_SET),
                                        FIELD(ProcessView, anonymous_bytes, FIELD_REAL),
                                        FIELD(ProcessView, steady, FIELD_BOOL),
                                        FIELD(ProcessView, directed, FIELD_BOOL),
                                        FIELD(ProcessView, bound_nodes, FIELD_SET),
+                                       FIELD(ProcessView, parent, FIELD_INT),
+                                       FIELD(ProcessView, user, FIELD_STRING),
+                                       FIELD(ProcessView, job, FIELD_INT),
+                                       FIELD(ProcessView, job_name, FIELD_STRING),
+                                       FIELD(ProcessView, gaps, FIELD_INT),
+                                       FIELD(ProcessView, unbalanced, FIELD_BOOL),
+                                       FIELD(ProcessView, quota_group, FIELD_INT64),
+                                       FIELD(ProcessView, memory_limit, FIELD_REAL),
+                                       FIELD(ProcessView, memory_stall, FIELD_REAL),
+                                       FIELD(ProcessView, program, FIELD_STRING),
+                                       FIELD(ProcessView, has_arguments, FIELD_BOOL),
+                                       FIELD(ProcessView, mapped_bytes, FIELD_REAL),
+                                       FIELD(ProcessView, memory_nodes, FIELD_SET),
                                        {0}};
 
 static const Field cpu_fields[] = {FIELD(CpuView, busy, FIELD_REAL),
@@ -182,7 +207,10 @@ static const Field finding_fields[] = {FIELD(Finding, rule, FIELD_NAME, rule_nam
                                        FIELD(Finding, evidence, FIELD_TEXT),
                                        FIELD(Finding, cause, FIELD_TEXT),
                                        FIELD(Finding, remedy, FIELD_TEXT),
-                                       FIELD(Finding, fix, FIELD_TEXT),
+                                       FIELD(Finding, fix, FIELD_STRING),
+                                       FIELD(Finding, live, FIELD_BOOL),
+                                       FIELD(Finding, lacks_arguments, FIELD_BOOL),
+                                       FIELD(Finding, job, FIELD_INT),
                                        {0}};
 
 // Writes or reads one array.
@@ -271,7 +299,7 @@ static Snapshot *make_room(const Machine *machine, json_t *object, Error *error)
   int lengths[] = {array_length(object, "processes", ID_LIMIT, error),
                    array_length(object, "threads", MOST_THREADS, error),
                    array_length(object, "arrays", MOST_ARRAYS, error),
-                   array_length(object, "findings", MOST_FINDINGS, error),
+                   array_length(object, "findings", MOST_THREADS, error),
                    array_length(object, "notes", MOST_NOTES, error),
                    array_length(object, "unseen", MOST_NOTES, error),
                    array_length(object, "residuals", RESIDUAL_POINTS, error),
@@ -297,9 +325,16 @@ static Snapshot *make_room(const Machine *machine, json_t *object, Error *error)
   snapshot->time = snapshot->matrix.error = snapshot->solver.residual = snapshot->solver.charge =
       NAN;
   for (int i = 0; i < snapshot->array_count; i++) snapshot->arrays[i].huge_share = NAN;
-  for (int i = 0; i < snapshot->findings.count; i++)
-    snapshot->findings.list[i].pid_count =
-        (int)MIN(json_array_size(json_object_get(entry(object, "findings", i), "pids")), MOST_PIDS);
+  for (int i = 0; i < snapshot->findings.count; i++) {
+    Finding *finding = &snapshot->findings.list[i];
+    json_t *stored = entry(object, "findings", i);
+    finding->pid_count = (int)json_array_size(json_object_get(stored, "pids"));
+    finding->pids = allocate(finding->pid_count, sizeof(int));
+    // The first release did not store `live`.
+    const char *fix = json_string_value(json_object_get(stored, "fix"));
+    finding->live =
+        fix && (!strncmp(fix, "taskset -acp ", 13) || !strncmp(fix, "taskset -cp ", 12));
+  }
   return snapshot;
 }
 

@@ -12,6 +12,31 @@
 #include <unistd.h>
 
 // As a recording stores it. The caller frees it.
+static char *stored_text(const Machine *machine, const Snapshot *snapshot) {
+  json_t *stored = snapshot_store(machine, snapshot);
+  char *written = json_dumps(stored, JSON_COMPACT);
+  json_decref(stored);
+  return written;
+}
+
+// Without the rest, which would not fit the machine of another host.
+static char *findings_text(const Machine *machine, const Snapshot *snapshot) {
+  json_t *stored = snapshot_store(machine, snapshot),
+         *part = json_pack("{si sO*}", "time", 0, "findings", json_object_get(stored, "findings"));
+  char *written = json_dumps(part, JSON_COMPACT);
+  json_decref(part);
+  json_decref(stored);
+  return written;
+}
+
+static Snapshot *restore(const Machine *machine, const char *texts, const int *places, int index) {
+  json_t *stored =
+      json_loadb(texts + places[index], (size_t)(places[index + 1] - places[index]), 0, NULL);
+  Snapshot *snapshot = snapshot_restore(machine, stored, &(Error){""});
+  json_decref(stored);
+  return snapshot;
+}
+
 static char *own_placement(const Machine *machine, const Settings *settings) {
   Plan plan;
   plan_make(machine, settings, &plan, &(Error){""});
@@ -20,9 +45,7 @@ static char *own_placement(const Machine *machine, const Settings *settings) {
   proc_read_stat("/proc/self", &self.stat);
   circumstances_read(machine, &(Census){1, &self}, planned->processes);
   snprintf(planned->processes->name, NAME_SIZE, "%s", self.stat.name);
-  json_t *stored = snapshot_store(machine, planned);
-  char *written = json_dumps(stored, JSON_COMPACT);
-  json_decref(stored);
+  char *written = stored_text(machine, planned);
   snapshot_free(planned);
   return written;
 }
@@ -32,11 +55,8 @@ static Snapshot *judge_placements(const Machine *machine, const char *placements
   Snapshot **parts = allocate(count, sizeof(Snapshot *));
   int threads = 0;
   for (int i = 0; i < count; i++) {
-    json_t *stored =
-        json_loadb(placements + places[i], (size_t)(places[i + 1] - places[i]), 0, NULL);
-    parts[i] = snapshot_restore(machine, stored, &(Error){""});
+    parts[i] = restore(machine, placements, places, i);
     threads += parts[i]->thread_count;
-    json_decref(stored);
   }
   Snapshot *host = snapshot_blank(machine, *parts, count, threads);
   for (int i = 0; i < count; i++) {
@@ -48,8 +68,6 @@ static Snapshot *judge_placements(const Machine *machine, const char *placements
   for (Finding *finding = host->findings.list; finding < host->findings.list + host->findings.count;
        finding++) {
     finding->evidence = text("On %s: %s", machine->name, finding->evidence.s);
-    // Our ranks have no pids yet to mend, and do not heed OpenMP's variables.
-    if (finding_fix_is_live(finding) || strstr(finding->fix, "OMP_")) finding->fix[0] = '\0';
   }
   return host;
 }
@@ -62,12 +80,17 @@ Snapshot *job_examine(const Machine *machine, const Settings *settings) {
                        ? snapshot_create(machine, 0, 0)
                        : judge_placements(machine, placements, places, ranks()->count[CIRCLE_HOST]),
            *job = snapshot_create(machine, 0, 0);
-  Finding *found = (Finding *)ranks_collect_uneven(
-      CIRCLE_JOB, host->findings.list, (size_t)host->findings.count * sizeof(Finding), places);
-  for (int i = 0; i < places[rank_count()] / (int)sizeof(Finding); i++)
-    findings_add(&job->findings, &found[i]);
+  char *judged = findings_text(machine, host),
+       *found = ranks_collect_uneven(CIRCLE_JOB, judged, strlen(judged), places);
+  for (int rank = 0; rank < rank_count(); rank++) {
+    Snapshot *part = restore(machine, found, places, rank);
+    for (int i = 0; i < part->findings.count; i++)
+      findings_add(&job->findings, &part->findings.list[i]);
+    snapshot_free(part);
+  }
   job->phase = PHASE_PLANNED;
   snapshot_free(host);
+  free(judged);
   free(found);
   free(placements);
   free(own);

@@ -89,7 +89,7 @@ static void judge_host(Track *tracks, int count, Host *host, Notes *unseen) {
       continue;
     last_judged = track->latest->time;
     Snapshot *merged = merge(recording_machine(host->recording), tracks, count, track->latest);
-    if (!all_ready(tracks, count)) merged->findings.count = 0;
+    if (!all_ready(tracks, count)) findings_free(&merged->findings);
     verdict_add(verdict, merged);
     snapshot_free(merged);
     if (has_next(track)) continue;

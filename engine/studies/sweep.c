@@ -130,10 +130,8 @@ static void keep_result(const Listener *listener, const Sweep *sweep, Rounds *ro
                         Snapshot *fresh) {
   int index = listener->done % sweep->combinations, round = listener->done / sweep->combinations;
   Results *results = listener->results;
-  if (!fresh->rank_count) { // findings are large, and a result shows only those on ranks
-    free(fresh->findings.list);
-    fresh->findings = (Findings){0};
-  }
+  // Findings are large, and a result shows only those on ranks.
+  if (!fresh->rank_count) findings_free(&fresh->findings);
   pthread_mutex_lock(&results->lock);
   if (!round) {
     snapshot_free(results->list[index]);

@@ -119,8 +119,7 @@ TEST(openmp_is_blamed_only_for_what_it_was_told) {
   Machine *machine = model(SMALL_MACHINE);
   Snapshot *snapshot = job_of(machine, "1 1");
   for (int i = 0; i < COUNT_OF(cases); i++) {
-    snprintf(snapshot->processes->environment, sizeof snapshot->processes->environment, "%s",
-             cases[i][0]);
+    snapshot->processes->environment = cases[i][0];
     diagnose(machine, snapshot);
     assert_contains(snapshot->findings.list->cause.s, cases[i][1]);
   }

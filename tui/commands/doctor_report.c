@@ -39,7 +39,7 @@ static Report gather(const Request *request, const Patient *patients, int count,
   }
   for (int i = 0; (request->program || request->given[OPTION_FROM]) && i < report.findings.count;
        i++)
-    if (finding_fix_is_live(&report.findings.list[i])) report.findings.list[i].fix[0] = '\0';
+    if (report.findings.list[i].live) report.findings.list[i].fix = NULL;
   for (int i = count; i--;)
     if (report.findings.count ? own_version(&patients[i], report.findings.list) != NULL
                               : patients[i].snapshot != NULL)
@@ -69,8 +69,8 @@ static void print_wrapped(FILE *out, const char *label, const char *sentence) {
 void print_grounds(FILE *out, const Finding *finding, const char *preface) {
   print_wrapped(out, "Evidence", text("%s%s", preface, finding->evidence.s).s);
   print_wrapped(out, "Likely cause", finding->cause.s);
-  print_wrapped(out, "Fix", text("%s%s", finding->remedy.s, *finding->fix ? ":" : ".").s);
-  if (*finding->fix) print_line(out, "%16s%s", "", finding->fix);
+  print_wrapped(out, "Fix", text("%s%s", finding->remedy.s, finding->fix ? ":" : ".").s);
+  if (finding->fix) print_line(out, "%16s%s", "", finding_line(finding));
 }
 
 static void print_finding(const Report *report, const Finding *finding) {
@@ -103,7 +103,8 @@ static void print_processes(const Patient *patient) {
   processes_panel.draw(&scene, canvas_area(&canvas));
   canvas_print(&canvas, NULL, stdout);
   canvas_free(&canvas);
-  Text variables = text("%s", patient->snapshot->processes->environment);
+  const char *environment = patient->snapshot->processes->environment;
+  Text variables = text("%s", environment ? environment : "");
   for (char *end; (end = strchr(variables.s, '\n'));) *end = ' ';
   if (*variables.s) print_wrapped(stdout, "with", variables.s);
 }
@@ -198,6 +199,6 @@ int print_report(const Request *request, const Patient *patients, int count, con
   Report report = gather(request, patients, count, unseen);
   (request->format == FORMAT_TEXT ? print_as_text : print_as_data)(request, &report);
   int faults = findings_faults(&report.findings);
-  free(report.findings.list);
+  findings_free(&report.findings);
   return faults;
 }

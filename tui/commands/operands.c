@@ -1,18 +1,13 @@
 // The files and processes that a request names.
 #include "tui/commands/command.h"
 
+#include "engine/launch/launchers.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static Text own_rank(void) {
-  int64_t rank = 0;
-  for (const char *const *name = rank_variables; *name; name++) {
-    const char *written = getenv(*name);
-    if (written && parse_count(written, &rank)) break;
-  }
-  return text("%lld", (long long)rank);
-}
+static Text own_rank(void) { return text("%d", MAX(launcher_rank(environment_own()), 0)); }
 
 const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
                          Error *error) {

@@ -84,7 +84,8 @@ static void leave_if_overdue(void) {
 static void warn_of_placement(const Findings *findings) {
   for (const Finding *finding = findings->list; finding < findings->list + findings->count;
        finding++) {
-    if (findings_match(&current.told, finding) || !findings_add(&current.told, finding)) continue;
+    if (findings_match(&current.told, finding)) continue;
+    findings_add(&current.told, finding);
     print_line(stderr, "numawhy: %s %s, in the ranks' placement", finding->fault ? "FAULT" : "NOTE",
                rule_names[finding->rule]);
     print_grounds(stderr, finding, "");

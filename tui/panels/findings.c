@@ -42,7 +42,7 @@ static int draw_findings(const Scene *scene, Area area) {
                        finding->fault ? "SEEN" : "NOTE", ROLE_TEXT,
                        text("%s: %s", rule_names[finding->rule], finding->evidence.s).s);
     if (i && area.height < 10) continue;
-    const char *fix = scene->replay.active && finding_fix_is_live(finding) ? "" : finding->fix;
+    const char *fix = scene->replay.active && finding->live ? "" : finding_line(finding);
     y = draw_statement(area, y, ROLE_TITLE, "WHY", ROLE_DIM, finding->cause.s);
     y = draw_statement(area, y, ROLE_LOCAL, "TRY", ROLE_TEXT,
                        text("%s%s%s", finding->remedy.s, *fix ? ": " : ".", fix).s);

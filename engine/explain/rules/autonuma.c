@@ -13,7 +13,7 @@ void rule_autonuma(const Case *job) {
         .cause = text("Automatic NUMA balancing is on. It costs page faults, and can move shared "
                       "pages to and fro."),
         .remedy = text("If the first touch is right, keep the balancer off the job")};
-    fix_by_relaunch(&finding, process, "", "numactl --localalloc");
+    finding.measures = MEASURE_LOCAL_MEMORY;
     report(job, &finding, process);
   }
 }

@@ -32,8 +32,7 @@ void rule_cpu_quota(const Case *job) {
         .remedy = text("Raise the quota: it does not pay for one thread in each process")};
     int affordable = (int)(process->quota / processes);
     if (affordable) finding.remedy = text("Run as many threads as the quota pays for");
-    if (affordable)
-      fix_by_relaunch(&finding, process, text("OMP_NUM_THREADS=%d", affordable).s, "");
+    if (affordable) finding.measures = MEASURE_FIT_THREADS;
     report(job, &finding, process);
   }
 }

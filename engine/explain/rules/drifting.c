@@ -9,13 +9,14 @@ void rule_drifting(const Case *job) {
                   machine_groups_in(job->machine, &thread->allowed, LEVEL_DOMAIN) > 1;
     if (!drifters) continue;
     Finding finding = {
-        RULE_DRIFTING, false,
+        RULE_DRIFTING,
+        false,
         .evidence = text("%d of its %d busy thread%s moved from one NUMA node to another.",
                          drifters, process->busy_count, plural(process->busy_count)),
         .cause =
             text("The threads are not pinned, so the kernel may move them away from their pages."),
-        .remedy = text("Pin them")};
-    fix_by_relaunch(&finding, process, "OMP_PLACES=cores OMP_PROC_BIND=spread", "");
+        .remedy = text("Pin them"),
+        .measures = MEASURE_SPREAD};
     report(job, &finding, process);
   }
 }

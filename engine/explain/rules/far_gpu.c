@@ -1,6 +1,8 @@
 // None of the GPUs that a process has open hangs on a node that holds one of its threads.
 #include "engine/explain/rules/rule.h"
 
+#include "engine/launch/launchers.h"
+
 void rule_far_gpu(const Case *job) {
   const Machine *machine = job->machine;
   EACH_BUSY_TARGET (process, job) {
@@ -16,12 +18,15 @@ void rule_far_gpu(const Case *job) {
                  machine->nodes[node].id, plural(idset_count(&cpus)), idset_text(&cpus, 30).s),
         .cause = text("Copies to and from the GPU cross from one NUMA node to another."),
         .remedy = text("Run on the CPUs nearest the GPU")};
-    IdSet nearest = machine->nodes[node].cpus;
-    idset_intersect(&nearest, &process->cpuset);
-    if (process_number(process, "SLURM_STEP_ID") >= 0)
-      fix_by_restart(&finding, process->name, "srun --gpu-bind=closest");
-    else if (process->allocation_known && idset_count(&nearest))
-      fix_by_restart(&finding, process->name, "taskset -c %s", idset_text(&nearest, 300).s);
+    finding.cpus = machine->nodes[node].cpus;
+    idset_intersect(&finding.cpus, &process->cpuset);
+    const Launcher *scheduler = scheduler_of(process->environment);
+    if (idset_count(&finding.cpus))
+      finding.measures = MEASURE_CONFINE;
+    else
+      finding.remedy = text("Ask the scheduler for CPUs beside the GPU%s%s",
+                            scheduler && scheduler->near_gpu ? ", with " : "",
+                            scheduler && scheduler->near_gpu ? scheduler->near_gpu : "");
     report(job, &finding, process);
   }
 }

@@ -13,7 +13,8 @@ void rule_isolated_cpus(const Case *job) {
   Finding finding = {RULE_ISOLATED_CPUS, true,
                      .cause = text("Those CPUs are isolated (isolcpus), and the kernel never moves "
                                    "a thread to one of its own accord."),
-                     .remedy = text("Pin each thread to one CPU")};
+                     .remedy = text("Pin each thread to one CPU"),
+                     .measures = MEASURE_MOVE_THREADS};
   EACH_BUSY_TARGET (process, job)
     EACH_BUSY_THREAD (thread, job, process) {
       if (thread->cpu < 0 || threads_on[thread->cpu] < 2 || !(thread->waiting >= NOTABLE_LOAD) ||
@@ -30,10 +31,7 @@ void rule_isolated_cpus(const Case *job) {
       finding.evidence = text("%d threads stay on CPU %d, though their mask has the idle CPU%s %s.",
                               threads_on[thread->cpu], thread->cpu, plural(idset_count(&idle)),
                               idset_text(&idle, 30).s);
-      finding_add_pid(&finding, process->pid);
+      report(job, &finding, process);
     }
   free(threads_on);
-  if (!finding.pid_count) return;
-  fix_by_taskset(job, &finding, true);
-  findings_add(job->findings, &finding);
 }

@@ -26,7 +26,7 @@ void rule_memory_binding(const Case *job) {
         .cause = text(
             "The memory binding (numactl --membind, --mem-bind) does not match the CPU binding."),
         .remedy = text("Let the memory follow the threads")};
-    fix_by_relaunch(&finding, process, "", "numactl --localalloc");
+    finding.measures = MEASURE_LOCAL_MEMORY;
     report(job, &finding, process);
   }
 }

@@ -25,11 +25,9 @@ void rule_mixed_cores(const Case *job) {
                          on_slow),
         .cause = text("With equal shares of the work, the fast cores wait for the slow."),
         .remedy = text("Use a dynamic schedule, or only the fast cores")};
-    IdSet ours = fast;
-    idset_intersect(&ours, &process->cpuset);
-    if (process->allocation_known)
-      fix_by_restart(&finding, process->name, "OMP_NUM_THREADS=%d taskset -c %s",
-                     machine_groups_in(machine, &ours, LEVEL_CORE), idset_text(&ours, 300).s);
+    finding.measures = MEASURE_CONFINE | MEASURE_FIT_THREADS;
+    finding.cpus = fast;
+    idset_intersect(&finding.cpus, &process->cpuset);
     report(job, &finding, process);
   }
 }

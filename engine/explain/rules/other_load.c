@@ -1,6 +1,8 @@
 // Threads wait without proof of bad pinning: other work, or the hypervisor, takes their CPUs.
 #include "engine/explain/rules/rule.h"
 
+#include <stdlib.h>
+
 // A CPU on which two of the job's busy threads are held, or -1.
 static int stacked_cpu(const Case *job) {
   IdSet held = {0};
@@ -60,4 +62,5 @@ void rule_other_load(const Case *job) {
            percent_text(worst->other).s, job->machine->cpus[worst - job->snapshot->cpus].id,
            more ? text(", and disturbs %d more CPU%s", more, plural(more)).s : "");
   findings_add(job->findings, &finding);
+  free(finding.pids);
 }

@@ -5,21 +5,6 @@
 
 static const double fault_ratio = 1.25;
 
-// The job's own variables that ask for more than fits, and OpenMP's, which most libraries heed.
-static Text thread_variables(const ProcessView *process, int threads) {
-  static const char suffix[] = "_NUM_THREADS=";
-  Text line = text("OMP_NUM_THREADS=%d", threads);
-  for (const char *entry = process->environment, *end; (end = strchr(entry, '\n'));
-       entry = end + 1) {
-    int length = (int)strspn(entry, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-    const char *found = strstr(entry, suffix);
-    if (found && found + strlen(suffix) == entry + length + 1 && strncmp(entry, "OMP_", 4) != 0 &&
-        length < 40 && strlen(line.s) < 200)
-      text_add(&line, " %.*s=%d", length, entry, threads);
-  }
-  return line;
-}
-
 // A doctor that runs beside one rank sees the others only as neighbours with the same name.
 static bool is_fellow(const ProcessView *process, const ProcessView *other) {
   return other->target ? idset_equal(&other->allocation, &process->allocation)
@@ -82,9 +67,7 @@ void rule_oversubscribed(const Case *job) {
         .remedy = text("Run at most %d busy process%s here", cpus, cpus > 1 ? "es" : "")};
     if (processes <= cpus) {
       finding.remedy = text("Run the number of threads that fits");
-      fix_by_relaunch(&finding, process,
-                      thread_variables(process, MAX(process->allocation_size / processes, 1)).s,
-                      "");
+      finding.measures = MEASURE_FIT_THREADS;
     }
     report(job, &finding, process);
   }

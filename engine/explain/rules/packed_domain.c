@@ -15,14 +15,15 @@ void rule_packed_domain(const Case *job) {
   EACH_BUSY_TARGET (process, job) {
     int idle = idle_groups(job, process, LEVEL_DOMAIN);
     if (!idle) continue;
-    Finding finding = {RULE_PACKED_DOMAIN, false,
+    Finding finding = {RULE_PACKED_DOMAIN,
+                       false,
                        .evidence =
                            text("All %d busy threads sit in one NUMA node, while %d other%s idle.",
                                 threads, idle, idle == 1 ? " is" : "s are"),
                        .cause = text("Close pinning suits threads that share data, but gives them "
                                      "only one node's memory bandwidth."),
-                       .remedy = text("If the code is bound by memory, spread them")};
-    fix_by_relaunch(&finding, process, "OMP_PLACES=cores OMP_PROC_BIND=spread", "");
+                       .remedy = text("If the code is bound by memory, spread them"),
+                       .measures = MEASURE_SPREAD};
     report(job, &finding, process);
   }
 }

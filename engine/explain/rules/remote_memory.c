@@ -54,16 +54,15 @@ static void judge(const Case *job, const ProcessView *process, const Domain *dom
                     "threads moved later."),
       .remedy =
           text("Fill the data in parallel, as it is later used. Meanwhile, spread it evenly")};
-  Text wrapper = text("numactl --interleave=all");
+  finding.measures = MEASURE_INTERLEAVE;
   for (int i = 0; i < count; i++) {
     if (domains[i].threads < process->busy_count) continue;
     finding.remedy =
         text("Keep the threads on one node from the start, so that the pages come to lie there");
-    wrapper =
-        text("numactl --cpunodebind=%d --preferred=%d", domains[i].node_id, domains[i].node_id);
+    finding.measures = MEASURE_CONFINE;
+    finding.cpus = job->machine->nodes[machine_node(job->machine, domains[i].node_id)].cpus;
+    idset_intersect(&finding.cpus, &process->cpuset);
   }
-  if (process_rank(process) < 0 || strstr(wrapper.s, "interleave"))
-    fix_by_relaunch(&finding, process, "", wrapper.s); // ranks differ in their nodes
   report(job, &finding, process);
 }
 

@@ -4,9 +4,10 @@
 
 static const double working_demand = 0.15;
 
-void report(const Case *job, Finding *finding, const ProcessView *process) {
-  finding_add_pid(finding, process->pid);
-  findings_add(job->findings, finding);
+Finding *report(const Case *job, const Finding *finding, const ProcessView *process) {
+  Finding *kept = findings_add(job->findings, finding);
+  finding_add_pid(kept, process->pid);
+  return kept;
 }
 
 bool was_found(const Case *job, RuleId rule, const ProcessView *process) {

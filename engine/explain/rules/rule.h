@@ -23,8 +23,9 @@ Rule rule_cpu_quota, rule_shared_cpu, rule_oversubscribed, rule_isolated_cpus, r
   EACH_THREAD (thread, (job)->snapshot, of)                                                        \
     if ((thread)->busy)
 
-// Adds the process to the finding, and the finding to the case.
-void report(const Case *job, Finding *finding, const ProcessView *process);
+// Adds the finding to the case, unless it is there, and the process to it. `finding` has no pids of
+// its own. Returns the case's copy, which lasts until the next report.
+Finding *report(const Case *job, const Finding *finding, const ProcessView *process);
 // Whether an earlier rule has found this of the process.
 bool was_found(const Case *job, RuleId rule, const ProcessView *process);
 
@@ -43,18 +44,3 @@ bool has_local_memory(const Case *job, const ProcessView *process);
 bool nodes_serve(const Machine *machine, const IdSet *node_ids, const IdSet *cpus);
 // The cores or domains of a process's allocation in which nothing runs.
 int idle_groups(const Case *job, const ProcessView *process, Level level);
-
-// Fixes. A name is the job's to choose, so it is quoted for the shell.
-//
-// A line that starts the program again, with something before it.
-PRINTF_LIKE(3) void fix_by_restart(Finding *finding, const char *program, const char *format, ...);
-// The same under the process's launcher, with variables before that, and a wrapper after it.
-void fix_by_relaunch(Finding *finding, const ProcessView *process, const char *variables,
-                     const char *wrapper);
-// A line that moves the processes as they run: each as a whole, or thread by thread. It names no
-// CPU where the allocation is not known.
-void fix_by_taskset(const Case *job, Finding *finding, bool each_thread);
-// `mpirun ...` or `srun ...` with `threads` cores for each rank, or as many as there is room for.
-// False if neither started it.
-bool fix_by_launcher(Finding *finding, const ProcessView *process, int threads,
-                     const char *variables, const char *srun_options);

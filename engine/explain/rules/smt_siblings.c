@@ -28,14 +28,7 @@ void rule_smt_siblings(const Case *job) {
   int idle = idle_groups(job, first, LEVEL_CORE);
   finding.evidence = text("%d threads share %d core%s as SMT siblings, while %d core%s idle.",
                           threads, cores, plural(cores), idle, idle == 1 ? " is" : "s are");
-  bool by_openmp =
-      process_variable(first, "OMP_PLACES").s[0] || process_variable(first, "OMP_PROC_BIND").s[0];
-  const char *variables = by_openmp ? "OMP_PLACES=cores" : "";
-  if (!fix_by_launcher(&finding, first, first->busy_count, variables, " --hint=nomultithread")) {
-    if (by_openmp)
-      fix_by_relaunch(&finding, first, variables, "");
-    else
-      fix_by_taskset(job, &finding, true);
-  }
+  finding.measures = MEASURE_MOVE_THREADS;
   findings_add(job->findings, &finding);
+  free(finding.pids);
 }

@@ -1,0 +1,71 @@
+#include "engine/launch/environment.h"
+
+#include "engine/launch/launchers.h"
+#include "engine/launch/runtimes.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+// OMP_NUM_THREADS has many relatives that no table knows. They are kept if they hold counts.
+static bool holds_thread_count(const char *name, const char *value) {
+  static const char suffix[] = "_NUM_THREADS";
+  size_t length = strlen(name);
+  return length > strlen(suffix) && !strcmp(name + length - strlen(suffix), suffix) &&
+         !value[strspn(value, "0123456789,")];
+}
+
+static void keep_if_placement(FILE *kept, const char *entry) {
+  int length =
+      (int)strspn(entry, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
+  if (entry[length] != '=') return;
+  Text name = text("%.*s", length, entry);
+  if (!is_launcher_variable(name.s) && !is_runtime_variable(name.s) &&
+      !holds_thread_count(name.s, entry + length + 1))
+    return;
+  for (; *entry; entry++) fputc(*entry == '\n' ? ' ' : *entry, kept);
+  fputc('\n', kept);
+}
+
+const char *environment_read(FILE *entries) {
+  TextStream kept;
+  text_open(&kept);
+  char *entry = NULL;
+  for (size_t size = 0; getdelim(&entry, &size, '\0', entries) > 0;)
+    keep_if_placement(kept.file, entry);
+  free(entry);
+  return text_close_interned(&kept);
+}
+
+const char *environment_own(void) {
+  TextStream kept;
+  text_open(&kept);
+  for (char **entry = environ; *entry; entry++) keep_if_placement(kept.file, *entry);
+  return text_close_interned(&kept);
+}
+
+const char *environment_find(const char *environment, const char *name) {
+  if (!environment || !name) return NULL;
+  size_t length = strlen(name);
+  for (const char *line = environment, *end; (end = strchr(line, '\n')); line = end + 1)
+    if (!strncmp(line, name, length) && line[length] == '=') return line + length + 1;
+  return NULL;
+}
+
+bool environment_has(const char *environment, const char *name) {
+  const char *value = environment_find(environment, name);
+  return value && *value != '\n';
+}
+
+Text environment_word(const char *environment, const char *name) {
+  const char *value = environment_find(environment, name);
+  return value ? text("%.*s", (int)strcspn(value, "\n"), value) : (Text){""};
+}
+
+int environment_number(const char *environment, const char *name) {
+  const char *value = environment_find(environment, name);
+  if (!value || !isdigit((unsigned char)*value)) return -1;
+  long long count = strtoll(value, NULL, 10);
+  return count <= INT32_MAX ? (int)count : -1;
+}

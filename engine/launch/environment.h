@@ -1,0 +1,22 @@
+// The variables of a process that are about placement, as one interned string of "NAME=value\n"
+// lines. The rest of an environment may hold secrets, and is never kept. NULL stands for one that
+// could not be read, and has no variables.
+#pragma once
+
+#include "engine/base/text.h"
+
+#include <stdio.h>
+
+// From entries that end with NUL, as in /proc/PID/environ.
+const char *environment_read(FILE *entries);
+// This process's.
+const char *environment_own(void);
+
+// The value, which ends at a newline; or NULL if the variable is not set. `name` may be NULL.
+const char *environment_find(const char *environment, const char *name);
+// Whether it is set to anything.
+bool environment_has(const char *environment, const char *name);
+// The start of the value, for ids and keywords. Empty if it is not set.
+Text environment_word(const char *environment, const char *name);
+// The count that the value begins with, as in "4", "4,2" or "4(x2)"; or -1.
+int environment_number(const char *environment, const char *name);

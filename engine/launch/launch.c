@@ -1,0 +1,125 @@
+#include "engine/launch/launch.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+void words_add(Words *words, const char *format, ...) {
+  TextStream word;
+  va_list arguments;
+  va_start(arguments, format);
+  vfprintf(text_open(&word), format, arguments);
+  va_end(arguments);
+  words->list = reallocate(words->list, words->count + 1, sizeof *words->list);
+  words->list[words->count++] = text_close_interned(&word);
+}
+
+void words_add_each(Words *words, const char *phrase) {
+  for (size_t length; *(phrase += strspn(phrase, " ")); phrase += length)
+    words_add(words, "%.*s", (int)(length = strcspn(phrase, " ")), phrase);
+}
+
+// Each is "NAME" or "NAME=value".
+static bool same_variable(const char *a, const char *b) {
+  size_t length = strcspn(a, "=");
+  return length == strcspn(b, "=") && !strncmp(a, b, length);
+}
+
+static int find_variable(const Words *words, const char *name) {
+  for (int i = 0; i < words->count; i++)
+    if (same_variable(words->list[i], name)) return i;
+  return -1;
+}
+
+static void forget(Launch *launch, const char *name) {
+  Words *lists[] = {&launch->unset, &launch->variables};
+  for (int i = 0; i < COUNT_OF(lists); i++) {
+    int at = find_variable(lists[i], name);
+    if (at >= 0)
+      memmove(lists[i]->list + at, lists[i]->list + at + 1,
+              (size_t)(--lists[i]->count - at) * sizeof *lists[i]->list);
+  }
+}
+
+void launch_set(Launch *launch, const char *name, const char *value) {
+  forget(launch, name);
+  words_add(&launch->variables, "%s=%s", name, value);
+}
+
+void launch_unset(Launch *launch, const char *name) {
+  forget(launch, name);
+  words_add(&launch->unset, "%s", name);
+}
+
+const char *launch_environment(const Launch *launch, const char *environment) {
+  TextStream changed;
+  FILE *out = text_open(&changed);
+  for (const char *line = environment, *end; line && (end = strchr(line, '\n')); line = end + 1)
+    if (find_variable(&launch->unset, line) < 0 && find_variable(&launch->variables, line) < 0)
+      fprintf(out, "%.*s\n", (int)(end - line), line);
+  for (int i = 0; i < launch->variables.count; i++) fprintf(out, "%s\n", launch->variables.list[i]);
+  return text_close_interned(&changed);
+}
+
+static bool is_printable(const char *word) {
+  mbstate_t state = {0};
+  wchar_t letter;
+  for (size_t left = strlen(word), length; left; word += length, left -= length)
+    if ((length = mbrtowc(&letter, word, left, &state)) > left || !iswprint((wint_t)letter))
+      return false;
+  return true;
+}
+
+void shell_write_word(FILE *out, const char *word) {
+  static const char plain[] =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-/:,@=";
+  if (*word && !word[strspn(word, plain)]) {
+    fputs(word, out);
+    return;
+  }
+  bool printable = is_printable(word);
+  fputs(printable ? "'" : "$'", out);
+  for (const unsigned char *at = (const unsigned char *)word; *at; at++) {
+    if (printable && *at == '\'')
+      fputs("'\\''", out);
+    else if (printable || strchr(plain, *at))
+      fputc(*at, out);
+    else
+      fprintf(out, "\\%03o", *at);
+  }
+  fputc('\'', out);
+}
+
+static void write_words(FILE *out, const Words *words, const char *before) {
+  for (int i = 0; i < words->count; i++) {
+    fprintf(out, "%s%s", ftell(out) ? " " : "", before);
+    shell_write_word(out, words->list[i]);
+  }
+}
+
+char *launch_line(const Launch *launch) {
+  TextStream line;
+  FILE *out = text_open(&line);
+  if (launch->unset.count) fputs("env", out);
+  write_words(out, &launch->unset, "-u ");
+  for (int i = 0; i < launch->variables.count; i++) {
+    const char *entry = launch->variables.list[i], *value = strchr(entry, '=') + 1;
+    fprintf(out, "%s%.*s", ftell(out) ? " " : "", (int)(value - entry), entry);
+    shell_write_word(out, value);
+  }
+  write_words(out, &launch->launcher, "");
+  write_words(out, &launch->wrapper, "");
+  write_words(out, &launch->command, "");
+  return text_close(&line);
+}
+
+void launch_free(Launch *launch) {
+  free(launch->unset.list);
+  free(launch->variables.list);
+  free(launch->launcher.list);
+  free(launch->wrapper.list);
+  free(launch->command.list);
+  *launch = (Launch){0};
+}

@@ -1,0 +1,140 @@
+#include "engine/launch/launchers.h"
+
+#include "engine/launch/environment.h"
+
+#include <string.h>
+
+#define OPEN_MPI                                                                                   \
+  .commands = "mpirun mpiexec orterun prterun mpirun.openmpi mpiexec.openmpi",                     \
+  .daemons = "orted prted", .rank = "OMPI_COMM_WORLD_RANK", .ranks = "OMPI_COMM_WORLD_SIZE",       \
+  .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK", .local_ranks = "OMPI_COMM_WORLD_LOCAL_SIZE",         \
+  .start = "mpirun -n {ranks}", .bind_cores = "--map-by slot:PE={cores} --bind-to core",           \
+  .unbind = "--bind-to none"
+#define HYDRA                                                                                      \
+  .commands = "mpiexec.hydra mpiexec.mpich mpirun.mpich",                                          \
+  .daemons = "hydra_pmi_proxy hydra_bstrap_pr", .rank = "PMI_RANK", .ranks = "PMI_SIZE",           \
+  .local_rank = "MPI_LOCALRANKID", .local_ranks = "MPI_LOCALNRANKS", .start = "mpiexec -n {ranks}"
+
+// A launcher that runs inside a scheduler's job comes before that scheduler.
+const Launcher launchers[] = {
+    {.name = "Open MPI 5", .sign = "PRTE_LAUNCHED", OPEN_MPI},
+    {.name = "Open MPI",
+     .sign = "OMPI_COMM_WORLD_SIZE",
+     .binding = "OMPI_MCA_hwloc_base_binding_policy",
+     OPEN_MPI},
+    {.name = "Intel MPI",
+     .sign = "I_MPI_INFO_NP",
+     .binding = "I_MPI_PIN_DOMAIN",
+     .bind_cores = "-genv I_MPI_PIN 1 -genv I_MPI_PIN_DOMAIN {cpus}:compact",
+     .unbind = "-genv I_MPI_PIN 0",
+     .others = "I_MPI_PIN I_MPI_PIN_PROCESSOR_LIST",
+     HYDRA},
+    {.name = "MPICH",
+     .sign = "MPI_LOCALNRANKS",
+     .bind_cores = "-bind-to core:{cores}",
+     .unbind = "-bind-to none",
+     HYDRA},
+    {.name = "PALS",
+     .commands = "aprun",
+     .daemons = "palsd",
+     .sign = "PALS_RANKID",
+     .rank = "PALS_RANKID",
+     .ranks = "PMI_SIZE",
+     .local_rank = "PALS_LOCAL_RANKID",
+     .local_ranks = "PALS_LOCAL_SIZE",
+     .start = "mpiexec -n {ranks}",
+     .bind_cores = "--depth {cores} --cpu-bind depth",
+     .unbind = "--cpu-bind none"},
+    {.name = "Flux",
+     .commands = "flux-job",
+     .daemons = "flux-shell",
+     .sign = "FLUX_TASK_RANK",
+     .rank = "FLUX_TASK_RANK",
+     .ranks = "FLUX_JOB_SIZE",
+     .local_rank = "FLUX_TASK_LOCAL_ID",
+     .start = "flux run -n {ranks}",
+     .bind_cores = "-c {cores} -o cpu-affinity=per-task",
+     .unbind = "-o cpu-affinity=off",
+     .job = "FLUX_JOB_ID",
+     .inside = "FLUX_JOB_ID"},
+    {.name = "Slurm",
+     .commands = "srun",
+     .daemons = "slurmstepd",
+     .sign = "SLURM_STEP_ID",
+     .rank = "SLURM_PROCID",
+     .ranks = "SLURM_STEP_NUM_TASKS",
+     .local_rank = "SLURM_LOCALID",
+     .local_ranks = "SLURM_STEP_TASKS_PER_NODE",
+     .binding = "SLURM_CPU_BIND_TYPE",
+     .start = "srun --ntasks={ranks}",
+     .bind_cores = "--cpus-per-task={cpus} --cpu-bind=cores",
+     .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
+     .job = "SLURM_JOB_ID",
+     .step = "SLURM_STEP_ID",
+     .inside = "SLURMD_NODENAME", // salloc sets SLURM_JOB_ID on the login node
+     .granted = "SLURM_CPUS_ON_NODE",
+     .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
+     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_JOB_CPUS_PER_NODE SLURM_JOB_NUM_NODES "
+               "SLURM_JOB_NODELIST SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES SLURM_NODEID "
+               "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_PTY_PORT SLURM_HINT "
+               "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
+    {.name = "PBS",
+     .daemons = "pbs_mom",
+     .job = "PBS_JOBID",
+     .inside = "PBS_ENVIRONMENT",
+     .granted = "NCPUS"},
+    {.name = "LSF",
+     .daemons = "sbatchd",
+     .job = "LSB_JOBID",
+     .inside = "LSB_JOBID",
+     .granted = "LSB_DJOB_NUMPROC"},
+    {.name = "Grid Engine",
+     .daemons = "sge_shepherd",
+     .job = "SGE_TASK_ID",
+     .inside = "SGE_TASK_ID",
+     .granted = "NSLOTS"},
+    {0}};
+
+const Launcher *launcher_of(const char *environment) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (environment_number(environment, launcher->sign) >= 0) return launcher;
+  return NULL;
+}
+
+const Launcher *scheduler_of(const char *environment) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (environment_has(environment, launcher->job)) return launcher;
+  return NULL;
+}
+
+const Launcher *launcher_with_command(const char *name) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (words_hold(launcher->commands, name)) return launcher;
+  return NULL;
+}
+
+const Launcher *launcher_with_daemon(const char *name) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (words_hold(launcher->daemons, name)) return launcher;
+  return NULL;
+}
+
+int launcher_rank(const char *environment) {
+  const Launcher *own = launcher_of(environment);
+  int rank = own ? environment_number(environment, own->rank) : -1;
+  for (const Launcher *other = launchers; other->name && rank < 0; other++)
+    rank = environment_number(environment, other->rank);
+  return rank < 0 ? environment_number(environment, "PMIX_RANK") : rank;
+}
+
+bool is_launcher_variable(const char *name) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++) {
+    const char *const lists[] = {launcher->sign,       launcher->rank,        launcher->ranks,
+                                 launcher->local_rank, launcher->local_ranks, launcher->binding,
+                                 launcher->job,        launcher->step,        launcher->inside,
+                                 launcher->granted,    launcher->others};
+    for (int i = 0; i < COUNT_OF(lists); i++)
+      if (words_hold(lists[i], name)) return true;
+  }
+  return words_hold("PMIX_RANK CUDA_VISIBLE_DEVICES", name);
+}

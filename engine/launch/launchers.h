@@ -1,0 +1,44 @@
+// The one table of what starts jobs: MPI's launchers and the batch schedulers. Slurm and Flux are
+// both. A member that does not apply is NULL.
+#pragma once
+
+#include "engine/base/text.h"
+
+typedef struct {
+  const char *name;
+  const char *commands; // with spaces between: the processes that users start,
+  const char *daemons;  // and those that are the parents of a job's processes
+
+  // As a launcher. These are the names of variables.
+  const char *sign; // which only its tasks have
+  const char *rank, *ranks, *local_rank, *local_ranks;
+  const char *binding; // which is set if the user chose one
+  // Its command line, in which {ranks}, {cores} and {cpus} stand for numbers.
+  const char *start;
+  const char *bind_cores; // options that give each rank {cores} cores of its own
+  const char *bind_cpus;  // or {cpus} hardware threads
+  const char *unbind;     // or all that the job has
+
+  // As a scheduler. These are the names of variables too.
+  const char *job, *step;
+  const char *inside;   // which is set on a job's nodes, and never on a login node
+  const char *granted;  // CPUs on this node
+  const char *near_gpu; // not a variable, but how to ask for the CPUs beside the GPU
+
+  const char *others; // more variables that are worth keeping, with spaces between
+} Launcher;
+
+extern const Launcher launchers[]; // ends with a NULL name
+
+// What started a process with this environment as one of its tasks, or NULL.
+const Launcher *launcher_of(const char *environment);
+// The scheduler in whose job it runs, or NULL.
+const Launcher *scheduler_of(const char *environment);
+// By the name of a process: the first whose command, or whose daemon, it is. Else NULL.
+const Launcher *launcher_with_command(const char *name);
+const Launcher *launcher_with_daemon(const char *name);
+
+// Its MPI rank or Slurm task, or -1.
+int launcher_rank(const char *environment);
+
+bool is_launcher_variable(const char *name);

@@ -1,0 +1,132 @@
+#include "engine/launch/runtimes.h"
+
+#include "engine/launch/environment.h"
+
+#include <string.h>
+#include <strings.h>
+
+#define OPENMP .pool = POOL_TEAM, .is_openmp = true, .variables = "OMP_NUM_THREADS"
+#define KMP_PINS .pin_variables = "KMP_AFFINITY GOMP_CPU_AFFINITY OMP_PROC_BIND OMP_PLACES"
+
+// A runtime that is built on another comes before it.
+const Runtime runtimes[] = {
+    {.name = "GROMACS",
+     .library = "libgromacs",
+     .files = "/libgromacs",
+     .pool = POOL_SCHEDULER,
+     .option = "mdrun -nt {threads}",
+     .unpin_option = "mdrun -pin off"},
+    {.name = "PyTorch",
+     .library = "libtorch",
+     .files = "/libtorch_cpu",
+     .pool = POOL_TEAM,
+     .variables = "MKL_NUM_THREADS OMP_NUM_THREADS",
+     .call = "torch.set_num_threads({threads})"},
+    {.name = "ONNX Runtime",
+     .library = "onnxruntime",
+     .files = "/libonnxruntime.so /onnxruntime_pybind11",
+     .pool = POOL_SHARED,
+     .ignores_mask = true,
+     .call = "intra_op_num_threads = {threads} in its SessionOptions"},
+    {.name = "numba",
+     .library = "numba",
+     .files = "/ufunc/workqueue /ufunc/omppool /ufunc/tbbpool",
+     .pool = POOL_SHARED,
+     .variables = "NUMBA_NUM_THREADS",
+     .call = "numba.set_num_threads({threads})"},
+    {.name = "Julia",
+     .library = "libjulia",
+     .files = "/libjulia",
+     .pool = POOL_SHARED,
+     .serial = true,
+     .variables = "JULIA_NUM_THREADS",
+     .option = "--threads {threads}",
+     .pin_variables = "JULIA_EXCLUSIVE"},
+    {.name = "Go",
+     .library = "Go",
+     .pool = POOL_SCHEDULER,
+     .variables = "GOMAXPROCS",
+     .call = "runtime.GOMAXPROCS({threads})"},
+    {.name = "the JVM",
+     .library = "libjvm",
+     .files = "/libjvm.so",
+     .pool = POOL_TEAM,
+     .option = "-XX:ActiveProcessorCount={threads}"},
+    {.name = "Intel's OpenMP", .library = "libiomp5", .files = "/libiomp5", OPENMP, KMP_PINS},
+    {.name = "LLVM's OpenMP", .library = "libomp", .files = "/libomp. /libomp-", OPENMP, KMP_PINS},
+    {.name = "OpenMP",
+     .library = "libgomp",
+     .files = "/libgomp",
+     .pin_variables = "OMP_PROC_BIND OMP_PLACES GOMP_CPU_AFFINITY",
+     OPENMP},
+    {.name = "OpenBLAS",
+     .library = "libopenblas",
+     .files = "/libopenblas /libscipy_openblas",
+     .pool = POOL_SHARED,
+     .is_blas = true,
+     .variables = "OPENBLAS_NUM_THREADS GOTO_NUM_THREADS OMP_NUM_THREADS"},
+    {.name = "MKL",
+     .library = "libmkl",
+     .files = "/libmkl_",
+     .pool = POOL_TEAM,
+     .is_blas = true,
+     .variables = "MKL_NUM_THREADS OMP_NUM_THREADS"},
+    {.name = "BLIS",
+     .library = "libblis",
+     .files = "/libblis /blis-openmp/ /blis-pthread/",
+     .pool = POOL_TEAM,
+     .is_blas = true,
+     .serial = true,
+     .variables = "BLIS_NUM_THREADS OMP_NUM_THREADS"},
+    {.name = "TBB", .library = "libtbb", .files = "/libtbb"},
+    {.name = "MPI", .library = "libmpi", .files = "/libmpi"},
+    {.name = "hwloc", .library = "libhwloc", .files = "/libhwloc"},
+    {.name = "libnuma", .library = "libnuma", .files = "/libnuma"},
+    {.name = "NCCL", .library = "libnccl", .files = "/libnccl"},
+    {.name = "likwid-pin", .library = "liblikwidpin", .files = "/liblikwidpin"},
+    {0}};
+
+const char *runtime_in_mapping(const char *path) {
+  Text file;
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++)
+    for (const char *files = runtime->files; words_next(&files, &file);)
+      if (strstr(path, file.s)) return runtime->library;
+  return NULL;
+}
+
+bool runtime_is_loaded(const Runtime *runtime, const char *libraries) {
+  return words_hold(libraries, runtime->library);
+}
+
+bool openmp_is_loaded(const char *libraries) {
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++)
+    if (runtime->is_openmp && runtime_is_loaded(runtime, libraries)) return true;
+  return false;
+}
+
+static bool switches_off(const char *value) {
+  return !strcasecmp(value, "false") || !strcmp(value, "0") || strstr(value, "none") ||
+         strstr(value, "disabled");
+}
+
+static Text first_that_pins(const char *variables, const char *environment) {
+  for (Text name; words_next(&variables, &name);)
+    if (environment_has(environment, name.s))
+      return switches_off(environment_word(environment, name.s).s) ? (Text){""} : name;
+  return (Text){""};
+}
+
+Text runtime_pinning(const Runtime *runtime, const char *environment) {
+  return first_that_pins(runtime->pin_variables, environment);
+}
+
+Text openmp_pinning(const char *environment) {
+  return first_that_pins((Runtime){KMP_PINS}.pin_variables, environment);
+}
+
+bool is_runtime_variable(const char *name) {
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++)
+    if (words_hold(runtime->variables, name) || words_hold(runtime->pin_variables, name))
+      return true;
+  return words_hold("OMP_THREAD_LIMIT KMP_HW_SUBSET LIKWID_PIN LIKWID_SKIP", name);
+}

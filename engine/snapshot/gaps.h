@@ -1,0 +1,23 @@
+// What the doctor could not see or judge, as bits. The sentences are in a snapshot's `unseen`.
+#pragma once
+
+#include "engine/base/text.h"
+
+// Recordings hold these as a number, so add new ones at the end.
+typedef enum {
+  GAP_ENVIRONMENT = 1 << 0,
+  GAP_PAGES = 1 << 1,         // unreadable, or not read yet
+  GAP_GROWING_PAGES = 1 << 2, // which are not judged until they settle
+  GAP_ALLOCATION = 1 << 3,
+  GAP_WAITS = 1 << 4,       // which this kernel does not count
+  GAP_CPUS = 1 << 5,        // this kernel does not tell where threads run
+  GAP_STOPPED = 1 << 6,     // by a signal or a debugger
+  GAP_HELD_UP = 1 << 7,     // busy threads may pass for idle
+  GAP_SHORT_LIVED = 1 << 8, // work that came and went between two looks
+  GAP_PROCESSES = 1 << 9,   // hidden, missing, or gone too soon
+  GAP_OTHER_NODES = 1 << 10,
+  GAP_RECORDING = 1 << 11, // damaged, cut short or unreadable
+} Gap;
+
+// Whether threads went unseen or unjudged, so that "no fault" cannot be said.
+bool gaps_forbid_all_clear(unsigned gaps);
