@@ -1,0 +1,36 @@
+#include "tui/commands/doctor_files.h"
+
+#include "engine/base/file.h"
+#include "tui/commands/ending.h"
+
+#include <unistd.h>
+
+bool files_open(const Request *request, const Machine *machine, int pid, Files *files,
+                Error *error) {
+  *files = (Files){0};
+  if (!request_recorder(request, machine, pid, &files->recorder, error)) return false;
+  if (!request->given[OPTION_OUT]) return true;
+  files->report_path = request_path(request, OPTION_OUT, machine, pid, error);
+  if (files->report_path)
+    files->report =
+        file_create(files->report_path, request->given[OPTION_FORCE], &files->report_is_new, error);
+  if (!files->report) recorder_abandon(files->recorder);
+  return files->report;
+}
+
+void files_abandon(const Files *files) {
+  recorder_abandon(files->recorder);
+  if (files->report) fclose(files->report);
+  if (files->report_is_new) unlink(files->report_path);
+}
+
+void files_redirect(const Files *files) {
+  if (!files->report) return;
+  file_empty(files->report);
+  dup2(fileno(files->report), STDOUT_FILENO);
+  fclose(files->report);
+}
+
+void files_remove_if_unwritten(const Files *files) {
+  if (files->report_is_new && !output_was_written(&(Error){""})) unlink(files->report_path);
+}
