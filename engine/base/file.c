@@ -169,14 +169,32 @@ static ssize_t read_fully(int descriptor, char *buffer, size_t size) {
   return (ssize_t)used;
 }
 
-bool file_peek(const char *directory, const char *name, char *buffer, size_t size) {
+static int open_in(const char *directory, const char *name) {
   char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s", directory, name);
-  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (snprintf(path, sizeof path, "%s/%s", directory, name) >= (int)sizeof path) return -1;
+  return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+bool file_peek(const char *directory, const char *name, char *buffer, size_t size) {
+  int descriptor = open_in(directory, name);
   ssize_t got = descriptor < 0 ? -1 : read_fully(descriptor, buffer, size - 1);
   if (descriptor >= 0) close(descriptor);
   buffer[MAX(got, 0)] = '\0';
   return got > 0;
+}
+
+char *file_slurp(const char *directory, const char *name) {
+  int descriptor = open_in(directory, name);
+  char *content = NULL;
+  size_t used = 0;
+  for (size_t room = 4096; !content || used == room / 2; room *= 2) {
+    content = reallocate(content, (int64_t)room + 1, 1);
+    ssize_t got = descriptor < 0 ? 0 : read_fully(descriptor, content + used, room - used);
+    used = got < 0 ? 0 : used + (size_t)got;
+  }
+  if (descriptor >= 0) close(descriptor);
+  content[used] = '\0';
+  return content;
 }
 
 static double leading_number(const char *string) {
@@ -192,8 +210,10 @@ double file_number(const char *directory, const char *name) {
 }
 
 bool file_id_set(const char *directory, const char *name, IdSet *set) {
-  char list[3 * ID_LIMIT];
-  return file_peek(directory, name, list, sizeof list) && idset_parse(list, set);
+  char *list = file_slurp(directory, name);
+  bool parsed = *list && idset_parse(list, set);
+  free(list);
+  return parsed;
 }
 
 double keyed_number(const char *lines, const char *key) {

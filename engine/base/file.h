@@ -34,6 +34,9 @@ const char *file_beside(const char *path, const char *name);
 // The start of a kernel file, as a string. False, and an empty string, if it cannot be read.
 bool file_peek(const char *directory, const char *name, char *buffer, size_t size);
 
+// All of a kernel file, however long; empty if it cannot be read. The caller frees it.
+char *file_slurp(const char *directory, const char *name);
+
 // The number that a kernel file begins with, or NaN.
 double file_number(const char *directory, const char *name);
 

@@ -3,6 +3,25 @@
 
 #include "engine/base/idset.h"
 
+typedef enum {
+  CONTROLLER_CPU,
+  CONTROLLER_CPUSET,
+  CONTROLLER_MEMORY,
+  CONTROLLER_PRESSURE, // version 2 has these files, whatever controllers it has
+  CONTROLLER_COUNT
+} CgroupController;
+
+// A group, as a directory of this process's mounts.
+typedef struct {
+  const char *directory; // interned; NULL if it cannot be seen from here
+  int top;               // the length of the highest ancestor's that can be seen
+  bool v1, noprefix;
+} Cgroup;
+
+typedef struct {
+  Cgroup of[CONTROLLER_COUNT];
+} Cgroups;
+
 // `process` is a directory such as /proc/self.
 
 // The bytes that can still be taken, counting cache that the kernel would drop; or infinity.

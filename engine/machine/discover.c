@@ -60,8 +60,9 @@ Machine *machine_discover(Error *error) {
   IdSet mask = {0};
   sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
   idset_intersect(&machine->usable, &mask);
-  gethostname(machine->name, sizeof machine->name - 1);
-  machine->name[strcspn(machine->name, ".")] = '\0';
+  gethostname(machine->host, sizeof machine->host);
+  snprintf(machine->name, sizeof machine->name, "%.*s", (int)strcspn(machine->host, "."),
+           machine->host);
   machine->limits = limits_read();
   for (Node *node = machine->nodes; node < machine->nodes + machine->node_count; node++)
     node->available_bytes = node_available_bytes(node->id);

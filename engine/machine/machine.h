@@ -11,6 +11,8 @@
 #include "engine/machine/profile.h"
 #include "kernels/kernels.h"
 
+#include <limits.h>
+
 // What CPUs can have in common. A domain is the CPUs of one NUMA node, or of nodes that share
 // their CPUs, as DRAM beside HBM does.
 typedef enum {
@@ -59,8 +61,10 @@ typedef struct {
 
 typedef struct {
   char name[64], processor[80];
-  bool modelled;      // described by a file or a string: nothing can run on it
-  const char *source; // of a model, as --machine named it
+  char host[HOST_NAME_MAX + 1]; // the name with what follows its first dot; empty if unknown
+  bool sandboxed;               // its kernel only pretends to place threads, as gVisor does
+  bool modelled;                // described by a file or a string: nothing can run on it
+  const char *source;           // of a model, as --machine named it
   int group_count[LEVEL_COUNT];
   int cpu_count, node_count;
   Cpu *cpus;     // in topology order

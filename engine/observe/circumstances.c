@@ -4,6 +4,7 @@
 #include "engine/launch/launchers.h"
 #include "engine/launch/runtimes.h"
 #include "engine/machine/cgroup.h"
+#include "engine/observe/program.h"
 
 #include <glob.h>
 #include <math.h>
@@ -20,17 +21,6 @@ static bool read_environment(ProcessView *process) {
   process->environment = environment_read(file);
   fclose(file);
   return true;
-}
-
-void circumstances_read_libraries(ProcessView *process) {
-  FILE *file = fopen(text("/proc/%d/maps", process->pid).s, "re");
-  Text names = {""};
-  for (char line[1024]; file && fgets(line, sizeof line, file);) {
-    const char *library = runtime_in_mapping(line);
-    if (library && !words_hold(names.s, library)) text_join(&names, ", ", library);
-  }
-  if (file) fclose(file);
-  process->libraries = file ? text_intern(names.s) : NULL;
 }
 
 // A program can clear its environment, but not its ancestors'.
@@ -62,11 +52,15 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
   process->quota = cgroup_quota(directory.s).cpus;
 }
 
-static bool binds_with_openmp(int pid) {
+// The program of an ancestor in which OpenMP binds threads, or NULL.
+static const char *binding_program(int pid, const Stat *stat) {
   ProcessView ancestor = {pid};
-  if (!read_environment(&ancestor) || !*openmp_pinning(ancestor.environment).s) return false;
-  circumstances_read_libraries(&ancestor);
-  return openmp_is_loaded(ancestor.libraries);
+  if (!read_environment(&ancestor) || !*openmp_pinning(ancestor.environment).s) return NULL;
+  program_read_libraries(&ancestor);
+  if (!openmp_is_loaded(ancestor.libraries)) return NULL;
+  memcpy(ancestor.name, stat->name, NAME_SIZE);
+  program_read_name(&ancestor);
+  return ancestor.program;
 }
 
 // Goes up for as long as the ancestors are as narrowly pinned as the process's main thread.
@@ -82,7 +76,8 @@ static void read_ancestors(const Census *census, ProcessView *process) {
       process->launcher_pid = pid;
       return;
     }
-    if (binds_with_openmp(pid)) process->driver = text_intern(ancestor.name);
+    const char *driver = binding_program(pid, &ancestor);
+    if (driver) process->driver = driver;
   }
 }
 
@@ -121,6 +116,8 @@ static void read_gpus(ProcessView *process) {
 
 bool circumstances_read(const Machine *machine, const Census *census, ProcessView *process) {
   bool readable = read_environment(process);
+  program_read_name(process);
+  program_read_libraries(process);
   read_allocation(machine, census, process, readable);
   process->launcher_pid = 0;
   process->driver = NULL;

@@ -6,5 +6,3 @@
 
 // False if its environment could not be read.
 bool circumstances_read(const Machine *machine, const Census *census, ProcessView *process);
-// Sets `libraries`. It takes the process's mmap lock, so it is read only when needed.
-void circumstances_read_libraries(ProcessView *process);

@@ -3,6 +3,7 @@
 #include "engine/observe/circumstances.h"
 #include "engine/observe/job_pages.h"
 #include "engine/observe/look.h"
+#include "engine/observe/program.h"
 #include "engine/observe/subject.h"
 
 #include <math.h>
@@ -157,11 +158,6 @@ static void read_further(const Watcher *watcher, const Census *census, Subject *
     subject->environment_hidden = !circumstances_read(watcher->machine, census, view);
     subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : circumstances_seconds);
   }
-  EACH_THREAD (thread, threads, view) {
-    if (!*thread->former_mask || view->libraries) continue;
-    circumstances_read_libraries(view);
-    break;
-  }
   throttle_look(&subject->throttle, view);
   job_pages_measure(watcher->machine, view);
   if (watcher->looks) locate_pages(watcher->machine, subject, budget);
@@ -229,6 +225,8 @@ Snapshot *watcher_look(Watcher *watcher) {
   for (int i = 0; i < count; i++) {
     ProcessView *view = &observed[i]->view;
     view->first_thread = threads->processes[i].first_thread;
+    if (view->libraries && view->thread_count != threads->processes[i].thread_count)
+      program_read_libraries(view);
     view->thread_count = threads->processes[i].thread_count;
     view->busy_count = threads->processes[i].busy_count;
     if (view->target && (targets <= FEW_PROCESSES || is_active(threads, view)))

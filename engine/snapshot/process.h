@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/launch/environment.h"
+#include "engine/machine/cgroup.h"
 #include "engine/machine/machine.h"
 #include "engine/snapshot/gaps.h"
 
@@ -22,6 +23,7 @@ typedef struct {
   double running, waiting; // shares of the time: on a CPU, and in its run queue
   double demand;           // their sum, in whichever of the last two windows it was lower
   bool busy, runnable;
+  bool blocked;     // of late, it has waited for a page or a disk
   bool short_lived; // it is judged on its own short life, as one of a series
   // Since it was first seen:
   double migrations;
@@ -34,6 +36,9 @@ typedef struct {
   double local;         // the share of its work that is done on local pages
   int data_node;        // the node with most of its data
 } ThreadView;
+
+// What a memory policy asks of its NUMA nodes.
+typedef enum { POLICY_BIND, POLICY_PREFER, POLICY_INTERLEAVE, POLICY_COUNT } MemoryPolicy;
 
 // Its strings are interned, and NULL where they are unknown.
 typedef struct {
@@ -53,31 +58,40 @@ typedef struct {
   IdSet allocation;      // its job's cpuset
   bool allocation_known; // false under a scheduler that sets none: those CPUs may be another job's
   int allocation_size;
-  bool unbalanced;                   // the kernel balances no load within its cpuset
-  double quota, throttled;           // CPUs; the share of periods in which that ran out
-  int64_t quota_group;               // the same for processes that share that quota
-  double memory_limit, memory_stall; // bytes; the share of the time for which it holds the job up
+  Cgroups cgroups;         // not stored
+  bool unbalanced;         // the kernel balances no load within its cpuset
+  double quota, throttled; // CPUs; the share of periods in which that ran out
+  int64_t quota_group;     // the same for processes that share that quota
+  // These are read only while one of its threads is blocked.
+  double memory_stall;               // the share of the time that its cgroup waits for memory
+  double memory_limit, memory_usage; // in bytes, of a cgroup that has reached its limit
+  const char *memory_limit_name;     // "memory.high"
 
   const char *program; // as it was called
   bool has_arguments;
   const char *environment; // see environment.h
   const char *libraries;   // those in runtimes.h, with ", " between
+  double code_bytes;       // that it had when those were read; not stored
   int launcher_pid;        // the nearest ancestor with a wider mask, or 0
   const char *driver;      // the program of a narrowed ancestor in which OpenMP binds threads
   IdSet gpu_nodes;         // of the GPUs that it has open
 
-  double anonymous_bytes;
-  double mapped_bytes; // of data files and shared memory
-  bool steady;         // those amounts are not changing
-  double *node_bytes;  // of them, on each node
-  bool directed;       // most of it is under an explicit policy
-  IdSet bound_nodes;   // if most of it is bound to these, or prefers them
-  IdSet memory_nodes;  // that its cpuset allows; empty if unknown
+  double anonymous_bytes;    // with its huge pages
+  bool steady;               // that amount is not growing
+  double *node_bytes;        // of the memory that is its own, on each node
+  double *mapped_node_bytes; // the same of data files and shared memory; in the same allocation
+  double sharers;            // the processes that map those, on average
+  bool directed;             // a policy has chosen the nodes of most of its own pages
+  MemoryPolicy policy;
+  IdSet bound_nodes;  // if most of its own pages are under that policy
+  IdSet memory_nodes; // that its cpuset allows; empty if unknown
 } ProcessView;
 
 // Both allocate `node_bytes`.
 ProcessView process_unknown(const Machine *machine);
 ProcessView process_copy(const Machine *machine, const ProcessView *process);
+
+extern const char *const policy_names[POLICY_COUNT + 1]; // as in numa_maps; ends with NULL
 
 // Its MPI rank or Slurm task, or -1.
 int process_rank(const ProcessView *process);

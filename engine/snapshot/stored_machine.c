@@ -36,6 +36,8 @@ static const Field ability_fields[] = {FIELD(Abilities, memory_policy, FIELD_BOO
 
 static const Field machine_fields[] = {
     FIELD(Machine, name, FIELD_TEXT),
+    FIELD(Machine, host, FIELD_TEXT),
+    FIELD(Machine, sandboxed, FIELD_BOOL),
     FIELD(Machine, processor, FIELD_TEXT),
     FIELD(Machine, modelled, FIELD_BOOL),
     FIELD(Machine, usable, FIELD_SET),

@@ -136,27 +136,18 @@ static const Field snapshot_fields[] = {
     FIELD(Snapshot, explanation, FIELD_RECORD, explanation_fields),
     {0}};
 
-static const Field thread_fields[] = {FIELD(ThreadView, process, FIELD_INT),
-                                      FIELD(ThreadView, tid, FIELD_INT),
-                                      FIELD(ThreadView, name, FIELD_TEXT),
-                                      FIELD(ThreadView, cpu, FIELD_INT),
-                                      FIELD(ThreadView, allowed, FIELD_SET),
-                                      FIELD(ThreadView, former_mask, FIELD_TEXT),
-                                      FIELD(ThreadView, running, FIELD_REAL),
-                                      FIELD(ThreadView, waiting, FIELD_REAL),
-                                      FIELD(ThreadView, demand, FIELD_REAL),
-                                      FIELD(ThreadView, busy, FIELD_BOOL),
-                                      FIELD(ThreadView, runnable, FIELD_BOOL),
-                                      FIELD(ThreadView, migrations, FIELD_REAL),
-                                      FIELD(ThreadView, crossed_nodes, FIELD_BOOL),
-                                      FIELD(ThreadView, pages_moved, FIELD_BOOL),
-                                      FIELD(ThreadView, planned_cpu, FIELD_INT),
-                                      FIELD(ThreadView, work_share, FIELD_REAL),
-                                      FIELD(ThreadView, barrier_share, FIELD_REAL),
-                                      FIELD(ThreadView, local, FIELD_REAL),
-                                      FIELD(ThreadView, data_node, FIELD_INT),
-                                      FIELD(ThreadView, short_lived, FIELD_BOOL),
-                                      {0}};
+static const Field thread_fields[] = {
+    FIELD(ThreadView, process, FIELD_INT),        FIELD(ThreadView, tid, FIELD_INT),
+    FIELD(ThreadView, name, FIELD_TEXT),          FIELD(ThreadView, cpu, FIELD_INT),
+    FIELD(ThreadView, allowed, FIELD_SET),        FIELD(ThreadView, former_mask, FIELD_TEXT),
+    FIELD(ThreadView, running, FIELD_REAL),       FIELD(ThreadView, waiting, FIELD_REAL),
+    FIELD(ThreadView, demand, FIELD_REAL),        FIELD(ThreadView, busy, FIELD_BOOL),
+    FIELD(ThreadView, runnable, FIELD_BOOL),      FIELD(ThreadView, migrations, FIELD_REAL),
+    FIELD(ThreadView, crossed_nodes, FIELD_BOOL), FIELD(ThreadView, pages_moved, FIELD_BOOL),
+    FIELD(ThreadView, planned_cpu, FIELD_INT),    FIELD(ThreadView, work_share, FIELD_REAL),
+    FIELD(ThreadView, barrier_share, FIELD_REAL), FIELD(ThreadView, local, FIELD_REAL),
+    FIELD(ThreadView, data_node, FIELD_INT),      FIELD(ThreadView, blocked, FIELD_BOOL),
+    FIELD(ThreadView, short_lived, FIELD_BOOL),   {0}};
 
 static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
                                        FIELD(ProcessView, started, FIELD_INT64),
@@ -189,7 +180,10 @@ static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
                                        FIELD(ProcessView, memory_stall, FIELD_REAL),
                                        FIELD(ProcessView, program, FIELD_STRING),
                                        FIELD(ProcessView, has_arguments, FIELD_BOOL),
-                                       FIELD(ProcessView, mapped_bytes, FIELD_REAL),
+                                       FIELD(ProcessView, memory_usage, FIELD_REAL),
+                                       FIELD(ProcessView, memory_limit_name, FIELD_STRING),
+                                       FIELD(ProcessView, sharers, FIELD_REAL),
+                                       FIELD(ProcessView, policy, FIELD_NAME, policy_names),
                                        FIELD(ProcessView, memory_nodes, FIELD_SET),
                                        {0}};
 
@@ -264,7 +258,9 @@ static bool visit_arrays(const Machine *machine, Snapshot *s, json_t *object, Vi
       visit_workload_arrays(s, object, visit, error);
   for (int i = 0; good && i < s->process_count; i++)
     good = visit(entry(object, "processes", i), ARRAY_OF("node_bytes", double, FIELD_REAL),
-                 s->processes[i].node_bytes, nodes, error);
+                 s->processes[i].node_bytes, nodes, error) &&
+           visit(entry(object, "processes", i), ARRAY_OF("mapped_node_bytes", double, FIELD_REAL),
+                 s->processes[i].mapped_node_bytes, nodes, error);
   for (int i = 0; good && i < s->array_count; i++)
     good = visit(entry(object, "arrays", i), ARRAY_OF("node", int16_t, FIELD_INT16),
                  s->arrays[i].node, STRIP_CELLS, error) &&
