@@ -1,5 +1,7 @@
 #include "engine/observe/observer.h"
 
+#include "engine/observe/turnover.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,7 +20,7 @@ typedef struct {
   int tid;
   ThreadReading first, last;
   Share running, waiting;
-  double demand;        // in the last window
+  double ran, demand;   // in the last window: seconds, and a share
   double unhindered[2]; // in the last two windows, had it not had to wait
   bool crossed_nodes;
   char mask[MASK_TEXT_SIZE], former_mask[MASK_TEXT_SIZE]; // while it was busy
@@ -36,6 +38,7 @@ struct Observer {
   Followed *threads;  // by tid
   int thread_count;
   CpuHistory *cpus;
+  Turnover turnover;
 };
 
 // The time since the last look, and the observed threads' use of it.
@@ -44,6 +47,8 @@ typedef struct {
   double *settled; // seconds on each CPU, of threads that stayed there
   double roaming;  // seconds of threads that moved
   IdSet roamed;    // where those may have been
+  Unfollowed unfollowed;
+  const IdSet *tickless;
 } Window;
 
 static void share_add(Share *share, const Window *window, double part, double whole) {
@@ -78,13 +83,14 @@ Observer *observer_create(const Machine *machine) {
 void observer_free(Observer *observer) {
   free(observer->threads);
   free(observer->cpus);
+  turnover_free(&observer->turnover);
   free(observer);
 }
 
 void observer_forget(Observer *observer) {
   observer->last_look = NAN;
   observer->thread_count = 0;
-
+  turnover_free(&observer->turnover);
   memset(observer->cpus, 0, (size_t)observer->machine->cpu_count * sizeof(CpuHistory));
 }
 
@@ -127,13 +133,16 @@ static void compare(const Machine *machine, Window *window, Followed *thread,
   const ThreadReading *before = &thread->last;
   double ran = fmax(now->run_seconds - before->run_seconds, 0),
          waited = now->wait_seconds - before->wait_seconds;
+  if (idset_has(window->tickless, now->stat.cpu))
+    ran = now->sleepless ? fmax(window->seconds - fmax(waited, 0), 0) : fmin(ran, window->seconds);
   // A wait is counted when it ends, and among very many threads it may not end within a window.
   if (ran == 0 && before->stat.state == 'R' && now->stat.state == 'R') waited = window->seconds;
   share_add(&thread->running, window, ran, window->seconds);
   share_add(&thread->waiting, window, MIN(window->seconds, waited), window->seconds);
-  double demand = fmin((ran + fmax(waited, 0)) / window->seconds, 1);
+  double demand = now->sleepless ? 1 : fmin((ran + fmax(waited, 0)) / window->seconds, 1);
   view->demand = isnan(thread->demand) ? NAN : fmin(demand, thread->demand);
   thread->demand = demand;
+  thread->ran = ran;
   thread->unhindered[1] = thread->unhindered[0];
   thread->unhindered[0] = demand < 1 ? ran / (ran + (1 - demand) * window->seconds) : 1;
   if (is_target && ran > 0)
@@ -164,12 +173,22 @@ static Followed follow_thread(const Observer *observer, Window *window, const Th
   return thread;
 }
 
-// A thread that moved left no trace of where it spent its time. Its seconds are taken, in
-// proportion, from whatever is not otherwise explained on the CPUs that it may use.
+// A thread that moved, or ended, left no trace of where it spent its time. Its seconds are taken,
+// in proportion, from whatever is not otherwise explained on the CPUs that it may use.
+static void explain_away(const Machine *machine, double *unexplained, double seconds,
+                         const IdSet *cpus) {
+  double within_reach = 0;
+  for (int i = 0; i < machine->cpu_count; i++)
+    if (idset_has(cpus, machine->cpus[i].id)) within_reach += fmax(unexplained[i], 0);
+  double left = within_reach > seconds ? 1 - seconds / within_reach : 0;
+  for (int i = 0; i < machine->cpu_count; i++)
+    if (idset_has(cpus, machine->cpus[i].id)) unexplained[i] *= left;
+}
+
 static void follow_cpus(Observer *observer, const Window *window, const CpuReading *readings,
                         CpuView *views) {
   const Machine *machine = observer->machine;
-  double *unexplained = allocate(machine->cpu_count, sizeof *unexplained), within_reach = 0;
+  double *unexplained = allocate(machine->cpu_count, sizeof *unexplained);
   for (int i = 0; i < machine->cpu_count; i++) {
     CpuHistory *history = &observer->cpus[i];
     double tick = window->seconds / (readings[i].all - history->last.all);
@@ -180,13 +199,12 @@ static void follow_cpus(Observer *observer, const Window *window, const CpuReadi
               window->seconds);
     history->last = readings[i];
     unexplained[i] = busy - window->settled[i];
-    if (idset_has(&window->roamed, machine->cpus[i].id)) within_reach += fmax(unexplained[i], 0);
   }
-  double left = within_reach > window->roaming ? 1 - window->roaming / within_reach : 0;
+  explain_away(machine, unexplained, window->unfollowed.seconds, &window->unfollowed.cpus);
+  explain_away(machine, unexplained, window->roaming, &window->roamed);
   for (int i = 0; i < machine->cpu_count; i++) {
     CpuHistory *history = &observer->cpus[i];
-    double other = unexplained[i] * (idset_has(&window->roamed, machine->cpus[i].id) ? left : 1);
-    share_add(&history->other, window, other, window->seconds);
+    share_add(&history->other, window, unexplained[i], window->seconds);
     views[i] = (CpuView){share_of_time(history->busy), share_of_time(history->other),
                          share_of_time(history->stolen)};
   }
@@ -198,7 +216,8 @@ static void follow_cpus(Observer *observer, const Window *window, const CpuReadi
 static void discount_other_work(const Machine *machine, const Snapshot *snapshot, ThreadView *view,
                                 const Followed *thread) {
   const Cpu *cpu = machine_cpu(machine, view->cpu);
-  if (cpu && snapshot->cpus[cpu - machine->cpus].other >= NOTABLE_LOAD && !isnan(view->demand))
+  if (cpu && snapshot->cpus[cpu - machine->cpus].other >= NOTABLE_LOAD && !isnan(view->demand) &&
+      !view->short_lived)
     view->demand = fmin(view->demand, fmin(thread->unhindered[0], thread->unhindered[1]));
 }
 
@@ -208,19 +227,23 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
                    .settled = allocate(observer->machine->cpu_count, sizeof(double)),
                    // Our own looking is not someone else's work.
                    .roaming = reading->own_seconds - observer->own_seconds,
-                   .roamed = observer->machine->usable};
+                   .roamed = observer->machine->usable,
+                   .tickless = &reading->tickless};
   window.fade = exp(-window.seconds / memory_seconds);
   observer->last_look = reading->time;
   observer->own_seconds = reading->own_seconds;
 
   Followed *followed = allocate(snapshot->thread_count, sizeof *followed);
+  double *ran = allocate(snapshot->thread_count, sizeof *ran);
   for (int i = 0; i < snapshot->thread_count; i++) {
     ThreadView *view = &snapshot->threads[i];
     if (!reading->threads[i].stat.state) continue;
     view->allowed = reading->masks[i];
     followed[i] = follow_thread(observer, &window, &reading->threads[i], view,
                                 process_of(snapshot, view)->target);
+    ran[i] = followed[i].ran;
   }
+  window.unfollowed = turnover_update(&observer->turnover, reading, ran, window.seconds, snapshot);
   follow_cpus(observer, &window, reading->cpus, snapshot->cpus);
   for (int i = 0; i < snapshot->thread_count; i++)
     discount_other_work(observer->machine, snapshot, &snapshot->threads[i], &followed[i]);
@@ -228,7 +251,7 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
   free(observer->threads);
   observer->threads = followed;
   observer->thread_count = snapshot->thread_count;
-
+  free(ran);
   free(window.settled);
 }
 

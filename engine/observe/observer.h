@@ -13,6 +13,7 @@ typedef struct {
   ThreadReading *threads; // one for each of a snapshot's; zeros for one that has gone
   IdSet *masks;           // of the same
   CpuReading *cpus;       // one for each of the machine's
+  IdSet tickless;         // CPUs on which a lone thread's run time may lag by a second (nohz_full)
 } Reading;
 
 // All zeros.

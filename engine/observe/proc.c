@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -16,11 +17,15 @@ enum {
   STAT_FLAGS = 9,
   STAT_USER_TICKS = 14,
   STAT_SYSTEM_TICKS = 15,
+  STAT_CHILDREN_USER_TICKS = 16,
+  STAT_CHILDREN_SYSTEM_TICKS = 17,
   STAT_THREADS = 20,
   STAT_STARTED = 22,
   STAT_CPU = 39
 };
 enum { KERNEL_THREAD_FLAG = 0x200000 };
+
+static double seconds_of(double ticks) { return ticks / (double)sysconf(_SC_CLK_TCK); }
 
 // The name can hold anything, so fields are counted from its closing bracket.
 bool proc_parse_stat(const char *line, Stat *stat) {
@@ -32,15 +37,16 @@ bool proc_parse_stat(const char *line, Stat *stat) {
     if (*at != ' ') return false;
     fields[field] = strtoll(at, &at, 10);
   }
-  *stat =
-      (Stat){.state = close[2],
-             .of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
-             .parent = (int)fields[STAT_PARENT],
-             .thread_count = (int)fields[STAT_THREADS],
-             .cpu = (int)fields[STAT_CPU],
-             .started = fields[STAT_STARTED],
-             .run_seconds = ((double)fields[STAT_USER_TICKS] + (double)fields[STAT_SYSTEM_TICKS]) /
-                            (double)sysconf(_SC_CLK_TCK)};
+  *stat = (Stat){.state = close[2],
+                 .of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+                 .parent = (int)fields[STAT_PARENT],
+                 .thread_count = (int)fields[STAT_THREADS],
+                 .cpu = (int)fields[STAT_CPU],
+                 .started = fields[STAT_STARTED],
+                 .run_seconds = seconds_of((double)fields[STAT_USER_TICKS] +
+                                           (double)fields[STAT_SYSTEM_TICKS]),
+                 .children_seconds = seconds_of((double)fields[STAT_CHILDREN_USER_TICKS] +
+                                                (double)fields[STAT_CHILDREN_SYSTEM_TICKS])};
   snprintf(stat->name, sizeof stat->name, "%.*s", (int)(close - open - 1), open + 1);
   return true;
 }
@@ -54,22 +60,57 @@ bool proc_read_mask(int tid, IdSet *mask) {
   return !sched_getaffinity(tid, sizeof *mask, (cpu_set_t *)mask);
 }
 
+// Sets the times and the turns on a CPU. False if the kernel has no such file.
+static bool read_schedstat(const char *directory, ThreadReading *reading) {
+  char content[128], *rest = content;
+  bool found = file_peek(directory, "schedstat", content, sizeof content);
+  reading->run_seconds = 1e-9 * strtod(rest, &rest);
+  reading->wait_seconds = 1e-9 * strtod(rest, &rest);
+  reading->turns = strtod(rest, NULL);
+  return found;
+}
+
 bool proc_read_thread(int pid, int tid, ThreadReading *reading) {
   Text directory = text("/proc/%d/task/%d", pid, tid);
-  char content[4096], *rest;
-  file_peek(directory.s, "schedstat", content, sizeof content);
-  double run_seconds = 1e-9 * strtod(content, &rest), wait_seconds = 1e-9 * strtod(rest, NULL);
-  if (run_seconds > 0 && run_seconds == reading->run_seconds && reading->stat.state != 'R')
+  ThreadReading now = {0};
+  if (reading->turns > 0 && reading->stat.state != 'R' && read_schedstat(directory.s, &now) &&
+      now.turns == reading->turns && now.run_seconds == reading->run_seconds)
     return true;
-  if (!proc_read_stat(directory.s, &reading->stat) || reading->stat.state == 'Z') return false;
-  bool counted = run_seconds > 0 || (*content && reading->stat.run_seconds == 0);
-  reading->run_seconds = counted ? run_seconds : reading->stat.run_seconds;
-  reading->wait_seconds = counted ? wait_seconds : NAN;
+  // First, since under nohz_full this makes newer kernels bring the run time up to date.
+  if (!proc_read_stat(directory.s, &now.stat) || now.stat.state == 'Z') return false;
+  bool counted = read_schedstat(directory.s, &now);
+  char content[4096];
   file_peek(directory.s, "sched", content, sizeof content);
   const char *figures = strstr(content, "---\n"); // after the name
-  reading->migrations = keyed_number(figures ? figures : "", "se.nr_migrations");
-  reading->pages_moved = keyed_number(figures ? figures : "", "numa_pages_migrated");
+  // It may have ended since the first file was read.
+  if ((!counted || !figures) && access(directory.s, F_OK)) return false;
+  if (!counted || (now.run_seconds == 0 && now.stat.run_seconds > 0 && now.turns == 0)) {
+    now.run_seconds = now.stat.run_seconds;
+    now.wait_seconds = NAN;
+  }
+  now.migrations = keyed_number(figures ? figures : "", "se.nr_migrations");
+  now.pages_moved = keyed_number(figures ? figures : "", "numa_pages_migrated");
+  now.sleeps = keyed_number(figures ? figures : "", "nr_voluntary_switches");
+  bool known = reading->stat.state && reading->stat.started == now.stat.started;
+  now.sleepless =
+      now.stat.state == 'R' &&
+      (known ? reading->stat.state == 'R' && now.sleeps == reading->sleeps : now.sleeps == 0);
+  *reading = now;
   return true;
+}
+
+static double read_clock(clockid_t clock) {
+  struct timespec now;
+  return clock_gettime(clock, &now) ? NAN : (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+double proc_age(const Stat *stat) {
+  return read_clock(CLOCK_BOOTTIME) - seconds_of((double)stat->started);
+}
+
+double proc_cpu_seconds(int pid) {
+  clockid_t clock;
+  return clock_getcpuclockid(pid, &clock) ? NAN : read_clock(clock);
 }
 
 int *proc_list(const char *directory, int *count) {

@@ -12,6 +12,7 @@ typedef struct {
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one
   double run_seconds;
+  double children_seconds; // of CPU, used by those that its process has waited for
 } Stat;
 
 bool proc_parse_stat(const char *line, Stat *stat);
@@ -22,11 +23,19 @@ bool proc_read_mask(int tid, IdSet *mask);
 typedef struct {
   Stat stat;
   // So far; NaN if this kernel does not count them.
-  double run_seconds, wait_seconds, migrations, pages_moved;
+  double run_seconds, wait_seconds, migrations, pages_moved, turns, sleeps;
+  bool sleepless; // it has been runnable ever since the previous reading, or else since it began
+  // Only of a target; else 0:
+  double age;
+  double process_seconds; // of CPU, with the threads and children that have ended
 } ThreadReading;
 
 // `reading` holds the previous one, or zeros: what cannot have changed is not read again.
 bool proc_read_thread(int pid, int tid, ThreadReading *reading);
+// The seconds since a thread began, too long by up to a tick.
+double proc_age(const Stat *stat);
+// The CPU time of a process, with its threads that have ended; or NaN.
+double proc_cpu_seconds(int pid);
 
 // The numbered entries of a directory such as /proc or /proc/1/task. The caller frees them.
 int *proc_list(const char *directory, int *count);
