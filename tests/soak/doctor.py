@@ -89,10 +89,10 @@ class Trial:
         return run, self.report("first")
 
     def apply(self, fix: str, run: Run) -> Run:
-        """A line that ends with the program starts the job again. Any other must act on its processes."""
-        if Path(fix.split()[-1]).name == Path(self.job.program.path).name:
+        """A line either starts the job again, or acts on its processes."""
+        if command := self.job.restarted_by(fix):
             run.end()
-            return self.start("after", f"{fix} {self.job.program.arguments}")
+            return self.start("after", command)
         if not set(re.findall(r"\d+", fix)) & set(map(str, run.pids())):
             raise Failed("the line names neither the program nor a process")
         if subprocess.run(["bash", "-c", fix], stdout=subprocess.DEVNULL, timeout=60).returncode:

@@ -1,6 +1,8 @@
 """The jobs. What a slow job's finding must say follows from how it was broken, never from what the doctor says."""
 
 import os
+import re
+import shlex
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -34,6 +36,7 @@ class Job:
     program: Program
     launcher: str = ""  # a line that restarts the job takes its place
     exported: dict[str, object] = field(default_factory=dict)  # these stay set when the job is restarted
+    copies: int = 1  # that a job script starts side by side
     quota: int = 0  # CPUs
     neighbour: "Job | None" = None  # runs beside it, and is not given to the doctor
     wrapped: bool = False  # first examined by `doctor -- COMMAND`, not by its pid
@@ -42,7 +45,22 @@ class Job:
 
     @property
     def command(self) -> str:
-        return f"{self.launcher} {self.program.path} {self.program.arguments}"
+        return self.scripted(f"{self.launcher} {self.program.path} {self.program.arguments}")
+
+    def scripted(self, line: str) -> str:
+        return f"bash {DRIVERS}/several {self.copies} {shlex.quote(line)}" if self.copies > 1 else line
+
+    def restarted_by(self, fix: str) -> str | None:
+        """The whole command, with the arguments filled in. None if the line does not start this job's program."""
+        head, placeholder, options = fix.partition(" <arguments>")
+        called, arguments = Path(head.split()[-1]).name, self.program.arguments
+        if called == "bash" and self.copies > 1 and not placeholder:
+            return fix + self.command.removeprefix("bash")
+        if called != Path(self.program.path).name:
+            return None
+        for option in re.findall(r" -[\w-]+", options):  # these take the place of the job's own
+            arguments = re.sub(rf"{option} \S+", "", arguments)
+        return self.scripted(f"{head} {arguments}{options}")
 
     @property
     def with_neighbour(self) -> list["Job"]:
@@ -51,10 +69,6 @@ class Job:
 
 def built(name: str, module: str = "") -> Program:
     return Program(f"{SOFTWARE}/{name}", needs=(name,), module=module)
-
-
-def several(count: int, program: Program) -> Program:
-    return replace(program, path="bash", arguments=f"{DRIVERS}/several {count} {program.path} {program.arguments}")
 
 
 PYPI = Program("python", f"{DRIVERS}/workers.py", ("pypi/ready",), "pypi")  # its NumPy has OpenBLAS
@@ -86,7 +100,7 @@ SLOW = [
     Job("numba-fork", PYPI.given(f"numba fork {FEW}"), exported=ONE_THREAD, rule="oversubscribed", words=(EACH_PROCESS, "numba")),
     Job("pytorch-fork", CONDA.given(f"torch fork {FEW}"), rule="oversubscribed", words=(EACH_PROCESS, "PyTorch")),
     Job("onnx-fork", PYPI.given(f"onnxruntime fork {FEW}"), rule="oversubscribed|shared-cpu", words=("ONNX",)),
-    Job("jvm-several", several(FEW, JAVA.given(f"0 0 {32 * CPUS}")), rule="oversubscribed", words=(EACH_PROCESS, "JVM|Java")),
+    Job("jvm-several", JAVA.given(f"0 0 {32 * CPUS}"), copies=FEW, rule="oversubscribed", words=(EACH_PROCESS, "JVM|Java")),
     Job("openmpi4-unbound", OPENMPI4, f"mpirun -n {FEW} --bind-to none", rule="oversubscribed", words=(EACH_PROCESS, "OpenMP")),
     Job("mpich-unbound", MPICH, f"mpiexec.mpich -n {FEW}", wrapped=True, rule="oversubscribed", words=(EACH_PROCESS, "OpenMP")),
     # Threads over a threaded BLAS.
@@ -110,11 +124,11 @@ SLOW = [
     Job("mpich-same-place", MPICH, f"mpiexec.mpich -n {FEW}", {**ONE_THREAD, "OMP_PROC_BIND": "true"}, rule="shared-cpu", words=("unbound|not bound", "OpenMP|OMP_PROC_BIND")),
     # A runtime's own pinning.
     Job("pytorch-loader-bound", CONDA.given(f"torch loader {FEW}"), exported={"OMP_PROC_BIND": "true"}, rule="shared-cpu", words=("OMP_PROC_BIND", "inherit")),
-    Job("intel-openmp-several", several(FEW, INTEL), exported={**ONE_THREAD, "KMP_AFFINITY": "compact"}, wrapped=True, rule="shared-cpu", words=("KMP_AFFINITY",)),
+    Job("intel-openmp-several", INTEL, copies=FEW, exported={**ONE_THREAD, "KMP_AFFINITY": "compact"}, wrapped=True, rule="shared-cpu", words=("KMP_AFFINITY",)),
     Job("llvm-openmp-list", LLVM, exported={**FEW_THREADS, "KMP_AFFINITY": f"granularity=fine,proclist=[{FIRST_CPU}],explicit"}, rule="shared-cpu", words=("KMP_AFFINITY",)),
     Job("gnu-openmp-master", GNU, exported={**FEW_THREADS, "OMP_PROC_BIND": "master"}, wrapped=True, rule="shared-cpu", words=("OMP_PROC_BIND",)),
     Job("gromacs-pinned-twice", GROMACS.given("-nt 1 -pin on"), neighbour=Job("", GROMACS.given("-nt 1 -pin on")), rule="shared-cpu", words=("GROMACS|gmx", "-pin")),
-    Job("julia-exclusive", several(FEW, JULIA), exported={**ONE_THREAD, "JULIA_NUM_THREADS": 1, "JULIA_EXCLUSIVE": 1}, rule="shared-cpu", words=("JULIA_EXCLUSIVE",)),
+    Job("julia-exclusive", JULIA, copies=FEW, exported={**ONE_THREAD, "JULIA_NUM_THREADS": 1, "JULIA_EXCLUSIVE": 1}, rule="shared-cpu", words=("JULIA_EXCLUSIVE",)),
     # A mask of one CPU, and a neighbour.
     Job("make-one-cpu", MAKE, ONE_CPU, rule="shared-cpu", words=(NARROW_MASK,)),
     Job("xz-one-cpu", XZ.given(f"-T{FEW}"), ONE_CPU, rule="shared-cpu", words=(NARROW_MASK,)),
