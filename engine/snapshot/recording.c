@@ -30,6 +30,7 @@ typedef struct {
 struct Recording {
   const char *path;
   Machine *machine;
+  Origin origin;
   double epoch;
   Line *lines; // of the snapshots
   int length;
@@ -129,7 +130,7 @@ static bool read_header(Recording *recording, const Scan *scan, Error *error) {
     error_set(error, "its format is %lld, and this version reads format %d", format, JSON_FORMAT);
   else if (fabs(recording->epoch) >= latest_time)
     error_set(error, "its epoch is out of range");
-  else
+  else if (fields_read(origin_fields, header, &recording->origin, error))
     recording->machine = machine_restore(json_object_get(header, "machine"), error);
   json_decref(header);
   return recording->machine;
@@ -172,13 +173,18 @@ static bool index_lines(Recording *recording, Scan *scan, Error *error) {
     if (line->damaged && ++damaged > MOST_DAMAGED_LINES)
       return fail(error, "more than %s of its lines are not snapshots",
                   count_text(MOST_DAMAGED_LINES).s);
-    if (line->damaged && !recording->length) continue;
-    // A damaged line keeps its place, so that reading it says what is wrong.
-    if (line->damaged) line->time = recording->lines[recording->length - 1].time;
     add_line(recording, *line);
   }
-  if (recording->cut && recording->length) recording->length--;
-  return recording->length || fail(error, "it ends before its first snapshot");
+  if (recording->cut) recording->length--;
+  // A damaged line keeps its place, so that reading it says what is wrong.
+  Line *end = recording->lines + recording->length, *sound = recording->lines;
+  while (sound < end && sound->damaged) sound++;
+  if (sound == end) return fail(error, "it ends before its first snapshot");
+  for (Line *line = recording->lines; line < end; line++) {
+    if (!line->damaged) sound = line;
+    line->time = sound->time;
+  }
+  return true;
 }
 
 Recording *recording_open(const char *path, Error *error) {
@@ -197,14 +203,19 @@ Recording *recording_open(const char *path, Error *error) {
   return NULL;
 }
 
-void recording_close(Recording *recording) {
-  if (!recording) return;
-  machine_free(recording->machine);
+Machine *recording_close_but_machine(Recording *recording) {
+  Machine *machine = recording->machine;
   free(recording->lines);
   free(recording);
+  return machine;
+}
+
+void recording_close(Recording *recording) {
+  if (recording) machine_free(recording_close_but_machine(recording));
 }
 
 const Machine *recording_machine(const Recording *recording) { return recording->machine; }
+const Origin *recording_origin(const Recording *recording) { return &recording->origin; }
 int recording_length(const Recording *recording) { return recording->length; }
 double recording_time(const Recording *recording, int index) {
   return recording->epoch + recording->lines[index].time;
@@ -222,13 +233,18 @@ static bool is_unchanged(int descriptor, const Line *line, Error *error) {
   return same || fail(error, "the file has changed since it was opened");
 }
 
-Snapshot *recording_read(Recording *recording, int index, Error *error) {
-  const Line *line = &recording->lines[index];
+static json_t *load(const Recording *recording, const Line *line, Error *error) {
   int descriptor = file_open(recording->path, false, error);
   json_t *value = descriptor >= 0 && is_unchanged(descriptor, line, error)
                       ? parse(descriptor, line, error)
                       : NULL;
   if (descriptor >= 0) close(descriptor);
+  return value;
+}
+
+Snapshot *recording_read(Recording *recording, int index, Error *error) {
+  const Line *line = &recording->lines[index];
+  json_t *value = load(recording, line, error);
   Snapshot *snapshot = value ? snapshot_restore(recording->machine, value, error) : NULL;
   json_decref(value);
   if (snapshot && line->damaged) {
@@ -241,4 +257,20 @@ Snapshot *recording_read(Recording *recording, int index, Error *error) {
   else
     error_set(error, "%s: line %d: %s", recording->path, line->number, error->text);
   return snapshot;
+}
+
+bool recording_read_summary(Recording *recording, Summary *summary) {
+  Error error;
+  json_t *line = NULL;
+  for (int i = recording->length; i-- && !line;)
+    line = load(recording, &recording->lines[i], &error);
+  json_t *stored = json_object_get(line, "verdict");
+  json_object_set_new(stored, "time", json_integer(0));
+  Snapshot *bare = stored ? snapshot_restore(recording->machine, stored, &error) : NULL;
+  json_decref(line);
+  if (!bare) return false;
+  *summary = (Summary){.findings = bare->findings, .gaps = bare->gaps};
+  bare->findings = (Findings){0};
+  snapshot_free(bare);
+  return true;
 }

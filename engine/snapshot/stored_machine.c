@@ -51,6 +51,9 @@ static const Field machine_fields[] = {
     {"shared", FIELD_BOOL, offsetof(Machine, limits.shared)},
     {0}};
 
+const Field origin_fields[] = {
+    FIELD(Origin, boot, FIELD_TEXT), FIELD(Origin, pid_namespace, FIELD_INT64), {0}};
+
 #define CPU_LIST ARRAY_OF("cpu_list", Cpu, FIELD_RECORD, cpu_fields)
 #define NODE_LIST ARRAY_OF("node_list", Node, FIELD_RECORD, node_fields)
 #define DISTANCES ARRAY_OF("distances", int, FIELD_INT)

@@ -1,7 +1,7 @@
 #include "engine/studies/examination.h"
 
 #include "engine/explain/explain.h"
-#include "engine/explain/verdict.h"
+#include "engine/snapshot/verdict.h"
 
 #include <unistd.h>
 

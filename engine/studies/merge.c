@@ -1,142 +1,186 @@
-// Recordings of several ranks on one host become one series of snapshots.
-#include "engine/studies/examination.h"
+#include "engine/studies/merge.h"
 
-#include "engine/explain/doctor.h"
-#include "engine/explain/verdict.h"
-#include "engine/observe/job_pages.h"
+#include "engine/studies/overlay.h"
 
-#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-// Ranks look at nearly the same times, and judging after each would repeat the same work.
-static const double shortest_step_seconds = 0.15;
-
+// What a recording says of its host.
 typedef struct {
-  Recording *recording;
-  int next;
-  Snapshot *latest;
-} Track;
+  const char *path;
+  const char *name, *full_name, *boot; // interned. The first release stored only the first
+  int cpu_count, node_count;
+  bool judged;
+} File;
 
-static bool has_next(const Track *track) {
-  return track->next < recording_length(track->recording);
+struct Merge {
+  File *files, *next, *end;
+  Ledger ledger;
+};
+
+static Recording *open_recording(Merge *merge, const char *path, Error *error) {
+  Recording *recording = recording_open(path, error);
+  if (recording && !recording_was_cut(recording)) return recording;
+  notes_add(&merge->ledger.unseen,
+            recording ? text("The end of %s: it was cut short.", path) : text("%s.", error->text));
+  merge->ledger.gaps |= GAP_RECORDING;
+  return recording;
 }
 
-static bool holds(const Snapshot *snapshot, const ProcessView *wanted) {
-  EACH_PROCESS (process, snapshot)
-    if (process->pid == wanted->pid) return true;
-  return false;
-}
-
-// One rank's target is another's neighbour. It is taken once, as a target.
-static Snapshot *merge(const Machine *machine, const Track *tracks, int count,
-                       const Snapshot *newest) {
-  int processes = 0, threads = 0;
-  for (const Track *track = tracks; track < tracks + count; track++) {
-    processes += track->latest ? track->latest->process_count : 0;
-    threads += track->latest ? track->latest->thread_count : 0;
+Merge *merge_open(const char *const *paths, int count, Error *error) {
+  Merge *merge = allocate(1, sizeof *merge);
+  merge->files = merge->next = merge->end = allocate(count, sizeof(File));
+  merge->ledger.roll = roll_create();
+  for (int i = 0; i < count; i++) {
+    Recording *recording = open_recording(merge, paths[i], error);
+    if (!recording) continue;
+    const Machine *machine = recording_machine(recording);
+    *merge->end++ = (File){.path = paths[i],
+                           .name = text_intern(machine->name),
+                           .full_name = text_intern(machine->host),
+                           .boot = text_intern(recording_origin(recording)->boot),
+                           .cpu_count = machine->cpu_count,
+                           .node_count = machine->node_count};
+    recording_close(recording);
   }
-  Snapshot *merged = snapshot_blank(machine, newest, processes, threads);
-  merged->progress = 0;
-  for (int targets = 1; targets >= 0; targets--) {
-    for (const Track *track = tracks; track < tracks + count; track++) {
-      const Snapshot *part = track->latest;
-      if (!part || (part->phase != PHASE_WATCHING && part->phase != PHASE_RUNNING)) continue;
-      if (!(part->progress < 1)) merged->progress = 1;
-      for (int i = 0; targets && i < part->unseen.count; i++)
-        notes_add(&merged->unseen, part->unseen.lines[i]);
-      for (int i = 0; i < machine->cpu_count; i++) // nor is another rank "other work"
-        merged->cpus[i].other = fmin(merged->cpus[i].other, part->cpus[i].other);
-      EACH_PROCESS (process, part)
-        if (process->target == targets && merged->process_count < ID_LIMIT &&
-            !holds(merged, process))
-          snapshot_append(machine, merged, part, process);
-    }
-  }
-  job_pages_report(machine, merged);
-  diagnose(machine, merged);
-  return merged;
+  if (merge->end > merge->files) return merge;
+  merge_close(merge, NULL);
+  return NULL;
 }
 
-static Track *earliest(Track *tracks, int count) {
-  Track *found = NULL;
-  for (Track *track = tracks; track < tracks + count; track++)
-    if (has_next(track) && (!found || recording_time(track->recording, track->next) <
-                                          recording_time(found->recording, found->next)))
-      found = track;
-  return found;
+unsigned merge_close(Merge *merge, Notes *unseen) {
+  unsigned gaps = merge->ledger.gaps;
+  if (roll_report_missing(merge->ledger.roll, unseen)) gaps |= GAP_PROCESSES;
+  for (int i = 0; i < merge->ledger.unseen.count; i++)
+    notes_add(unseen, merge->ledger.unseen.lines[i]);
+  roll_free(merge->ledger.roll);
+  free(merge->files);
+  free(merge);
+  return gaps;
 }
 
-// Until each rank's threads can be busy, the others' would seem to have room that they do not.
-static bool all_ready(const Track *tracks, int count) {
-  for (const Track *track = tracks; track < tracks + count; track++)
-    if (track->latest && track->latest->phase == PHASE_WATCHING && track->latest->progress < 1 &&
-        has_next(track))
-      return false;
-  return true;
-}
+static bool may_be_equal(const char *a, const char *b) { return a == b || !*a || !*b; }
 
-static void judge_host(Track *tracks, int count, Host *host, Notes *unseen) {
-  Verdict *verdict = verdict_create();
-  double last_judged = -INFINITY;
-  for (Track *track; (track = earliest(tracks, count));) {
-    Error error;
-    snapshot_free(track->latest);
-    track->latest = recording_read(track->recording, track->next++, &error);
-    if (!track->latest) notes_add(unseen, text("%s.", error.text));
-    if (!track->latest ||
-        (has_next(track) && track->latest->time < last_judged + shortest_step_seconds))
-      continue;
-    last_judged = track->latest->time;
-    Snapshot *merged = merge(recording_machine(host->recording), tracks, count, track->latest);
-    if (!all_ready(tracks, count)) findings_free(&merged->findings);
-    verdict_add(verdict, merged);
-    snapshot_free(merged);
-    if (has_next(track)) continue;
-    snapshot_free(track->latest); // its job has ended, and can collide with no later one
-    track->latest = NULL;
-  }
-  for (int i = 0; i < count; i++) snapshot_free(tracks[i].latest);
-  host->snapshot = verdict_close(verdict);
-  verdict_free(verdict);
-}
-
-static bool same_host(const Machine *a, const Machine *b) {
-  return !strcmp(a->name, b->name) && a->cpu_count == b->cpu_count &&
+static bool is_same_host(const File *a, const File *b) {
+  return a->name == b->name && may_be_equal(a->full_name, b->full_name) &&
+         may_be_equal(a->boot, b->boot) && a->cpu_count == b->cpu_count &&
          a->node_count == b->node_count;
 }
 
-int examine_recordings(const char *const *paths, int count, Host *hosts, Notes *unseen,
-                       bool *incomplete, Error *error) {
-  Recording **recordings = allocate(count, sizeof(Recording *));
-  Track *tracks = allocate(count, sizeof *tracks);
-  int host_count = 0;
-  *incomplete = false;
-  for (int i = 0; i < count; i++) {
-    recordings[i] = recording_open(paths[i], error);
-    *incomplete |= !recordings[i];
-    if (!recordings[i])
-      notes_add(unseen, text("%s.", error->text));
-    else if (recording_was_cut(recordings[i]))
-      notes_add(unseen, text("The end of %s: it was cut short.", paths[i]));
-  }
-  for (int first = 0; first < count; first++) {
-    if (!recordings[first]) continue;
-    Host *host = &hosts[host_count++];
-    host->recording = recordings[first];
-    int track_count = 0;
-    for (int i = first; i < count; i++) {
-      if (!recordings[i] ||
-          !same_host(recording_machine(host->recording), recording_machine(recordings[i])))
-        continue;
-      tracks[track_count++] = (Track){recordings[i]};
-      recordings[i] = NULL;
+// The short name, unless another host has it too.
+static void name_host(const Merge *merge, const File *file, Machine *machine) {
+  for (const File *other = merge->files; other < merge->end; other++) {
+    if (other->name != file->name || is_same_host(file, other)) continue;
+    if (other->full_name == file->full_name && *file->boot) {
+      snprintf(machine->name, sizeof machine->name, "%.48s (boot %.8s)", file->full_name,
+               file->boot);
+      return;
     }
-    judge_host(tracks, track_count, host, unseen);
-    for (int i = 1; i < track_count; i++) recording_close(tracks[i].recording);
+    if (*file->full_name) snprintf(machine->name, sizeof machine->name, "%s", file->full_name);
   }
+}
 
+static bool is_among_faults(const Findings *findings, const Finding *fault) {
+  int pid = 0;
+  for (bool found = true; found && pid < fault->pid_count; pid += found) {
+    found = false;
+    for (const Finding *other = findings->list; other < findings->list + findings->count; other++)
+      found |=
+          other->fault && other->rule == fault->rule && finding_has_pid(other, fault->pids[pid]);
+  }
+  return pid == fault->pid_count;
+}
+
+// Joins two verdicts of one host, and frees the one whose map is less telling.
+static Snapshot *join(Snapshot *first, Snapshot *second, bool with_notes) {
+  if (!first || !second) return first ? first : second;
+  bool swap = !findings_faults(&first->findings) &&
+              (findings_faults(&second->findings) ||
+               (with_notes && !first->findings.count && second->findings.count));
+  Findings all = first->findings;
+  first->findings = (Findings){0};
+  for (const Finding *finding = second->findings.list;
+       finding < second->findings.list + second->findings.count; finding++)
+    if (with_notes || (finding->fault && !is_among_faults(&all, finding)))
+      findings_add(&all, finding);
+  Snapshot *kept = swap ? second : first, *dropped = swap ? first : second;
+  findings_free(&kept->findings);
+  kept->findings = all;
+  kept->gaps |= dropped->gaps;
+  for (int i = 0; i < dropped->unseen.count; i++)
+    notes_add(&kept->unseen, dropped->unseen.lines[i]);
+  snapshot_free(dropped);
+  return kept;
+}
+
+static int compare_starts(const void *left, const void *right) {
+  double a = recording_time(*(Recording *const *)left, 0),
+         b = recording_time(*(Recording *const *)right, 0);
+  return (a > b) - (a < b);
+}
+
+// How many of the first overlap in time, one with the next.
+static int count_overlapping(Recording *const *recordings, int count) {
+  int taken = 0;
+  for (double end = recording_time(*recordings, 0);
+       taken < count && recording_time(recordings[taken], 0) <= end; taken++)
+    end = MAX(end, recording_time(recordings[taken], recording_length(recordings[taken]) - 1));
+  return taken;
+}
+
+static Snapshot *judge_host(Recording **recordings, int count, Ledger *ledger) {
+  qsort(recordings, (size_t)count, sizeof(Recording *), compare_starts);
+  Snapshot *all = NULL;
+  int too_short = 0;
+  for (int first = 0, overlapping; first < count; first += overlapping) {
+    overlapping = count_overlapping(recordings + first, count - first);
+    Snapshot *part =
+        overlapping > 1 ? overlay_judge(recordings + first, overlapping, ledger) : NULL;
+    // Together they may know better than a note. But a fault has proof.
+    for (int i = first; i < first + overlapping; i++) {
+      Snapshot *alone = overlay_judge(&recordings[i], 1, ledger);
+      too_short += !alone;
+      part = join(part, alone, false);
+    }
+    all = join(all, part, true);
+  }
+  if (all && too_short) {
+    ledger->gaps |= GAP_PROCESSES;
+    notes_add(&ledger->unseen,
+              text("The job in %d recording%s of %s: it ended before it could be judged.",
+                   too_short, plural(too_short), recording_machine(*recordings)->name));
+  }
+  return all;
+}
+
+bool merge_next(Merge *merge, Host *host) {
+  Recording **recordings = reallocate(NULL, merge->end - merge->next, sizeof(Recording *));
+  const File *first = NULL;
+  int count = 0;
+  for (File *file = merge->next; file < merge->end; file++) {
+    if (file->judged || (first && !is_same_host(first, file))) continue;
+    file->judged = true;
+    Recording *recording = open_recording(merge, file->path, &(Error){""});
+    if (!recording) continue;
+    const Machine *machine = recording_machine(recording),
+                  *known = count ? recording_machine(*recordings) : machine;
+    if (machine->cpu_count != known->cpu_count || machine->node_count != known->node_count) {
+      notes_add(&merge->ledger.unseen,
+                text("%s: the file has changed since it was opened.", file->path));
+      merge->ledger.gaps |= GAP_RECORDING;
+      recording_close(recording);
+      continue;
+    }
+    recordings[count++] = recording;
+    if (!first) first = merge->next = file;
+  }
+  if (first) {
+    host->snapshot = judge_host(recordings, count, &merge->ledger);
+    host->machine = recording_close_but_machine(*recordings);
+    name_host(merge, first, host->machine);
+  }
+  for (int i = 1; i < count; i++) recording_close(recordings[i]);
   free(recordings);
-  free(tracks);
-  return host_count;
+  return first;
 }

@@ -1,11 +1,11 @@
 #include "tests/support/capture.h"
 
 #include "engine/explain/explain.h"
-#include "engine/explain/verdict.h"
 #include "engine/observe/look.h"
 #include "engine/observe/watcher.h"
 #include "engine/snapshot/fields.h"
 #include "engine/snapshot/stored.h"
+#include "engine/snapshot/verdict.h"
 #include "tests/support/process.h"
 
 // A ThreadReading, in the types that a Field has.

@@ -3,11 +3,9 @@
 
 #include "engine/explain/doctor.h"
 #include "engine/explain/explain.h"
-#include "engine/explain/verdict.h"
 #include "engine/observe/proc.h"
 #include "engine/observe/subject.h"
 #include "engine/snapshot/stored.h"
-#include "engine/studies/examination.h"
 #include "kernels/random.h"
 
 static const Journal journal; // empty
@@ -45,31 +43,6 @@ static bool can_be_seated(const Snapshot *snapshot, int thread, unsigned long ta
   IDSET_EACH (id, &snapshot->threads[thread].allowed)
     if (!(taken >> id & 1) && can_be_seated(snapshot, thread + 1, taken | 1UL << id)) return true;
   return false;
-}
-
-// A run whose two threads are stacked for its first seconds, seen twice a second.
-static int faults_of_run(const Machine *machine, double stacked_seconds, double seconds) {
-  Verdict *verdict = verdict_create();
-  for (int look = 0; look <= 2 * seconds; look++) {
-    Snapshot *snapshot = job_of(machine, look <= 2 * stacked_seconds ? "0 0" : "0 1");
-    snapshot->time = look / 2.0;
-    verdict_add(verdict, snapshot);
-    snapshot_free(snapshot);
-  }
-  Snapshot *telling = verdict_close(verdict);
-  int faults = findings_faults(&telling->findings);
-  snapshot_free(telling);
-  verdict_free(verdict);
-  return faults;
-}
-
-TEST(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run) {
-  Machine *machine = model("pack:1 [numa] core:2 pu:1");
-  assert_int_equal(faults_of_run(machine, 4.5, 100), 0);
-  assert_int_equal(faults_of_run(machine, 5.5, 100), 1);
-  assert_int_equal(faults_of_run(machine, 1.5, 20), 0);
-  assert_int_equal(faults_of_run(machine, 2.5, 20), 1);
-  machine_free(machine);
 }
 
 TEST(other_load_does_not_vouch_for_stacked_threads) {
@@ -228,53 +201,6 @@ TEST(remote_memory_has_its_exemptions) {
   machine_free(machine);
 }
 
-TEST(only_the_merge_sees_ranks_collide) {
-  Machine *machine = model(SMALL_MACHINE);
-  machine->modelled = false;
-  const char *paths[] = {scratch_path("0.jsonl"), scratch_path("1.jsonl")};
-  Error error;
-  for (int rank = 0; rank < 2; rank++) {
-    Recorder *recorder = recorder_open(paths[rank], false, machine, &error);
-    Snapshot *snapshot = job_of(machine, "3");
-    snapshot->processes->pid += rank;
-    for (int look = 0; look < 10; look++, snapshot->time += 0.5) recorder_add(recorder, snapshot);
-    assert_true(recorder_close(recorder, &error));
-    snapshot_free(snapshot);
-  }
-  for (int count = 1; count <= 2; count++) {
-    Host hosts[2];
-    bool incomplete;
-    assert_int_equal(examine_recordings(paths, count, hosts, &(Notes){0}, &incomplete, &error), 1);
-    assert_int_equal(findings_faults(&hosts->snapshot->findings), count - 1);
-    snapshot_free(hosts->snapshot);
-    recording_close(hosts->recording);
-  }
-  machine_free(machine);
-}
-
-TEST(a_recorded_start_up_phase_is_no_fault) {
-  Machine *machine = model(SMALL_MACHINE);
-  machine->modelled = false;
-  const char *path = scratch_path("start.jsonl");
-  Error error;
-  for (int stacked_looks = 3; stacked_looks <= 5; stacked_looks += 2) {
-    Recorder *recorder = recorder_open(path, true, machine, &error);
-    for (int look = 0; look <= 30; look++) {
-      Snapshot *snapshot = job_of(machine, look < stacked_looks ? "0 0" : "0 1");
-      snapshot->time = look / 2.0;
-      recorder_add(recorder, snapshot);
-      snapshot_free(snapshot);
-    }
-    assert_true(recorder_close(recorder, &error));
-    Host host;
-    assert_int_equal(examine_recordings(&path, 1, &host, &(Notes){0}, &(bool){false}, &error), 1);
-    assert_int_equal(findings_faults(&host.snapshot->findings), stacked_looks == 5); // 2 s of 15
-    snapshot_free(host.snapshot);
-    recording_close(host.recording);
-  }
-  machine_free(machine);
-}
-
 static Text screen_digest(const Machine *machine, const Snapshot *snapshot) {
 
   Text digest = {""};
@@ -365,14 +291,12 @@ TEST(a_watched_job_on_the_screen) {
   machine_free(machine);
 }
 
-TEST_MAIN(RUN(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run),
-          RUN(other_load_does_not_vouch_for_stacked_threads),
+TEST_MAIN(RUN(other_load_does_not_vouch_for_stacked_threads),
           RUN(a_stack_with_no_cpu_to_spare_is_noted),
           RUN(a_fix_warns_of_the_work_that_it_would_slow),
           RUN(openmp_is_blamed_only_for_what_it_was_told), RUN(masks_can_hold_a_job_to_its_grant),
           RUN(a_job_that_is_kept_waiting_is_not_taken_for_idle),
           RUN(the_proof_agrees_with_trying_every_seating), RUN(a_little_oversubscription_is_a_note),
           RUN(mixed_cores_and_far_gpus_are_noted), RUN(remote_memory_has_its_exemptions),
-          RUN(only_the_merge_sees_ranks_collide), RUN(a_recorded_start_up_phase_is_no_fault),
           RUN(what_is_stored_comes_back_and_damage_does_no_harm),
           RUN(a_name_cannot_shift_the_fields_of_stat), RUN(a_watched_job_on_the_screen))

@@ -3,6 +3,7 @@
 #include "tui/commands/doctor_report.h"
 
 #include "engine/studies/examination.h"
+#include "engine/studies/merge.h"
 #include "tui/display/signals.h"
 
 #include <stdlib.h>
@@ -30,17 +31,18 @@ static int examine_processes(const Request *request, const Machine *machine, Err
 }
 
 static int examine_files(const Request *request, Error *error) {
+  Merge *merge = merge_open(request->operands, request->operand_count, error);
+  if (!merge) return EXIT_REFUSED;
   Host *hosts = allocate(request->operand_count, sizeof *hosts);
   Patient *patients = allocate(request->operand_count, sizeof *patients);
   Notes unseen = {0};
-  bool incomplete, judged = true;
-  int count = examine_recordings(request->operands, request->operand_count, hosts, &unseen,
-                                 &incomplete, error),
-      status = EXIT_REFUSED;
-  for (int i = 0; i < count; i++) {
-    patients[i] = (Patient){recording_machine(hosts[i].recording), hosts[i].snapshot};
-    judged &= hosts[i].snapshot != NULL;
+  bool judged = true;
+  int count = 0, status = EXIT_REFUSED;
+  for (; merge_next(merge, &hosts[count]); count++) {
+    patients[count] = (Patient){hosts[count].machine, hosts[count].snapshot};
+    judged &= hosts[count].snapshot && !gaps_forbid_all_clear(hosts[count].snapshot->gaps);
   }
+  bool incomplete = merge_close(merge, &unseen);
   Files files;
   if (count && files_open(request, patients->machine, getpid(), &files, error)) {
     files_redirect(&files);
@@ -52,7 +54,7 @@ static int examine_files(const Request *request, Error *error) {
   }
   for (int i = 0; i < count; i++) {
     snapshot_free(hosts[i].snapshot);
-    recording_close(hosts[i].recording);
+    machine_free(hosts[i].machine);
   }
   free(hosts);
   free(patients);
