@@ -72,6 +72,12 @@ bool words_hold(const char *list, const char *word) {
   return false;
 }
 
+const char *words_with(const char *list, const char *word) {
+  TextStream longer;
+  fprintf(text_open(&longer), "%s%s%s", list ? list : "", list ? "," : "", word);
+  return text_close_interned(&longer);
+}
+
 bool words_next(const char **list, Text *word) {
   if (!*list) return false;
   *list += strspn(*list, " ,");

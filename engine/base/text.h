@@ -32,6 +32,8 @@ const char *text_close_interned(TextStream *stream);
 
 // For short lists with spaces or commas between their words. A list may be NULL.
 bool words_hold(const char *list, const char *word);
+// A longer list, which is interned.
+const char *words_with(const char *list, const char *word);
 // Takes the first word off the list. False at its end.
 bool words_next(const char **list, Text *word);
 

@@ -55,7 +55,9 @@ const Launcher launchers[] = {
      .start = "flux run -n {ranks}",
      .bind_cores = "-c {cores} -o cpu-affinity=per-task",
      .unbind = "-o cpu-affinity=off",
+     .step_node_count = "FLUX_JOB_NNODES",
      .job = "FLUX_JOB_ID",
+     .ids = "{FLUX_JOB_ID}",
      .inside = "FLUX_JOB_ID"},
     {.name = "Slurm",
      .commands = "srun",
@@ -69,28 +71,44 @@ const Launcher launchers[] = {
      .start = "srun --ntasks={ranks}",
      .bind_cores = "--cpus-per-task={cpus} --cpu-bind=cores",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
+     .step_nodes = "SLURM_STEP_NODELIST",
+     .step_node_count = "SLURM_STEP_NUM_NODES",
+     .port = "SLURM_SRUN_COMM_PORT",
+     .terminal = "SLURM_PTY_PORT",
      .job = "SLURM_JOB_ID",
+     .job_nodes = "SLURM_JOB_NODELIST",
+     .job_node_count = "SLURM_JOB_NUM_NODES",
+     .ids = "{SLURM_JOB_ID} {SLURM_ARRAY_JOB_ID}_{SLURM_ARRAY_TASK_ID} {SLURM_JOB_ID_HET_GROUP_0}",
+     .job_group = "/job_",
+     .step_group = "/step_",
+     .on_each_node = "srun --jobid={job} --overlap --nodes={nodes} --ntasks={nodes} "
+                     "--ntasks-per-node=1 --cpu-bind=none",
      .step = "SLURM_STEP_ID",
      .inside = "SLURMD_NODENAME", // salloc sets SLURM_JOB_ID on the login node
      .granted = "SLURM_CPUS_ON_NODE",
      .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
-     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_JOB_CPUS_PER_NODE SLURM_JOB_NUM_NODES "
-               "SLURM_JOB_NODELIST SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES SLURM_NODEID "
-               "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_PTY_PORT SLURM_HINT "
+     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_JOB_CPUS_PER_NODE "
+               "SLURM_JOB_ID_HET_GROUP_0 SLURM_NODEID "
+               "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_HINT "
                "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
     {.name = "PBS",
      .daemons = "pbs_mom",
      .job = "PBS_JOBID",
+     .ids = "{PBS_JOBID}",
      .inside = "PBS_ENVIRONMENT",
      .granted = "NCPUS"},
     {.name = "LSF",
      .daemons = "sbatchd",
      .job = "LSB_JOBID",
+     .ids = "{LSB_JOBID}[{LSB_JOBINDEX}] {LSB_JOBID}",
+     .others = "LSB_JOBINDEX",
      .inside = "LSB_JOBID",
      .granted = "LSB_DJOB_NUMPROC"},
     {.name = "Grid Engine",
      .daemons = "sge_shepherd",
-     .job = "SGE_TASK_ID",
+     .job = "SGE_TASK_ID", // since JOB_ID may be anyone's variable
+     .ids = "{JOB_ID}.{SGE_TASK_ID} {JOB_ID}",
+     .others = "JOB_ID",
      .inside = "SGE_TASK_ID",
      .granted = "NSLOTS"},
     {0}};
@@ -119,6 +137,45 @@ const Launcher *launcher_with_daemon(const char *name) {
   return NULL;
 }
 
+bool is_remote_client(const char *name) {
+  return words_hold("ssh rsh pdsh clush sbatch salloc sattach qsub qrsh pbsdsh bsub blaunch jsrun "
+                    "docker podman kubectl systemd-run",
+                    name);
+}
+
+static int ranks_elsewhere(const Launcher *launcher, const char *environment) {
+  int local = environment_number(environment, launcher->local_ranks);
+  return local > 0 ? environment_number(environment, launcher->ranks) - local : 0;
+}
+
+bool launcher_spans_nodes(const char *environment) {
+  const Launcher *launcher = launcher_of(environment);
+  if (!launcher || environment_has(environment, launcher->terminal)) return false;
+  int nodes = environment_number(environment, launcher->step_node_count);
+  return nodes > 0 ? nodes > 1 : ranks_elsewhere(launcher, environment) > 0;
+}
+
+static Text nodes_text(const char *environment, const Launcher *scheduler, const char *variable) {
+  enum { LONGEST_LIST = 120 };
+  Text list = environment_word(environment, variable),
+       here = environment_word(environment, scheduler->inside);
+  if (!*list.s) return list;
+  return text("the tasks on %.*s%s%s", LONGEST_LIST, list.s,
+              strlen(list.s) > LONGEST_LIST ? "..." : "",
+              *here.s ? text(" (except %.64s)", here.s).s : "");
+}
+
+Text launcher_elsewhere(const char *environment) {
+  const Launcher *launcher = launcher_of(environment), *scheduler = scheduler_of(environment);
+  if (!launcher_spans_nodes(environment))
+    return scheduler ? nodes_text(environment, scheduler, scheduler->job_nodes) : (Text){""};
+  Text nodes = nodes_text(environment, launcher, launcher->step_nodes);
+  int ranks = ranks_elsewhere(launcher, environment);
+  if (*nodes.s || ranks <= 0) return nodes;
+  return text("the ranks on other nodes (%d of %d)", ranks,
+              environment_number(environment, launcher->ranks));
+}
+
 int launcher_rank(const char *environment) {
   const Launcher *own = launcher_of(environment);
   int rank = own ? environment_number(environment, own->rank) : -1;
@@ -129,10 +186,23 @@ int launcher_rank(const char *environment) {
 
 bool is_launcher_variable(const char *name) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++) {
-    const char *const lists[] = {launcher->sign,       launcher->rank,        launcher->ranks,
-                                 launcher->local_rank, launcher->local_ranks, launcher->binding,
-                                 launcher->job,        launcher->step,        launcher->inside,
-                                 launcher->granted,    launcher->others};
+    const char *const lists[] = {launcher->sign,
+                                 launcher->rank,
+                                 launcher->ranks,
+                                 launcher->local_rank,
+                                 launcher->local_ranks,
+                                 launcher->binding,
+                                 launcher->job,
+                                 launcher->step,
+                                 launcher->inside,
+                                 launcher->granted,
+                                 launcher->others,
+                                 launcher->step_nodes,
+                                 launcher->step_node_count,
+                                 launcher->port,
+                                 launcher->terminal,
+                                 launcher->job_nodes,
+                                 launcher->job_node_count};
     for (int i = 0; i < COUNT_OF(lists); i++)
       if (words_hold(lists[i], name)) return true;
   }

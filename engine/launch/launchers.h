@@ -12,7 +12,10 @@ typedef struct {
   // As a launcher. These are the names of variables.
   const char *sign; // which only its tasks have
   const char *rank, *ranks, *local_rank, *local_ranks;
-  const char *binding; // which is set if the user chose one
+  const char *step_nodes, *step_node_count;
+  const char *port;     // on which the command listens whose task it is
+  const char *terminal; // which is set in an interactive step
+  const char *binding;  // which is set if the user chose one
   // Its command line, in which {ranks}, {cores} and {cpus} stand for numbers.
   const char *start;
   const char *bind_cores; // options that give each rank {cores} cores of its own
@@ -21,9 +24,15 @@ typedef struct {
 
   // As a scheduler. These are the names of variables too.
   const char *job, *step;
+  const char *job_nodes, *job_node_count;
   const char *inside;   // which is set on a job's nodes, and never on a login node
   const char *granted;  // CPUs on this node
   const char *near_gpu; // not a variable, but how to ask for the CPUs beside the GPU
+  // The ways in which users write a job's id, with {VARIABLE} for its value. The first that has all
+  // its values tells the job from every other.
+  const char *ids;
+  const char *job_group, *step_group; // what stands before those ids in a cgroup's path
+  const char *on_each_node; // starts one more task on each of the {nodes} nodes of job {job}
 
   const char *others; // more variables that are worth keeping, with spaces between
 } Launcher;
@@ -37,6 +46,14 @@ const Launcher *scheduler_of(const char *environment);
 // By the name of a process: the first whose command, or whose daemon, it is. Else NULL.
 const Launcher *launcher_with_command(const char *name);
 const Launcher *launcher_with_daemon(const char *name);
+
+// Whether it is a command that has its work done on another node, or by a daemon.
+bool is_remote_client(const char *name);
+
+// Whether a task with this environment has fellows on other nodes.
+bool launcher_spans_nodes(const char *environment);
+// "the ranks on other nodes (6 of 8)", or the nodes of its step or else of its job; or nothing.
+Text launcher_elsewhere(const char *environment);
 
 // Its MPI rank or Slurm task, or -1.
 int launcher_rank(const char *environment);

@@ -1,4 +1,4 @@
-// Every process that can be seen, at one moment; and which of them the user means.
+// Every process that can be seen, at one moment.
 #pragma once
 
 #include "engine/observe/proc.h"
@@ -16,27 +16,14 @@ typedef struct {
 } Census;
 
 Census census_take(void);
+// One entry of a census. False for a process that is gone, hidden or left out.
+bool census_read(int pid, Listed *process);
 const Listed *census_find(const Census *census, int pid);
+// Whether /proc is mounted with hidepid, and we are not exempt.
+bool census_is_partial(void);
 // The CPUs that a process has used, on average over its life.
 double census_mean_load(const Listed *process, double uptime);
 double census_uptime(void);
 
-enum { MOST_TARGETS = 1024 };
-
-// Processes to observe, with their descendants.
-typedef struct {
-  bool all_ours;
-  bool our_children; // which orphans become, if we are their subreaper
-  int count;
-  struct {
-    int pid;
-    int64_t started;
-  } roots[MOST_TARGETS];
-} Targets;
-
-static inline bool targets_named(const Targets *targets) {
-  return targets->all_ours || targets->count;
-}
-void targets_add(Targets *targets, const Listed *process);
-// Adds the process with a pid, or those with a name: our own if there are any, or else anyone's.
-bool targets_find(Targets *targets, const Census *census, const char *pid_or_name, Error *error);
+// Interned. The number, for a user who has no name.
+const char *user_name(unsigned user);

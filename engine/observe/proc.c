@@ -14,6 +14,7 @@
 
 enum {
   STAT_PARENT = 4,
+  STAT_GROUP = 5,
   STAT_FLAGS = 9,
   STAT_USER_TICKS = 14,
   STAT_SYSTEM_TICKS = 15,
@@ -40,6 +41,7 @@ bool proc_parse_stat(const char *line, Stat *stat) {
   *stat = (Stat){.state = close[2],
                  .of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
                  .parent = (int)fields[STAT_PARENT],
+                 .group = (int)fields[STAT_GROUP],
                  .thread_count = (int)fields[STAT_THREADS],
                  .cpu = (int)fields[STAT_CPU],
                  .started = fields[STAT_STARTED],

@@ -8,7 +8,7 @@ typedef struct {
   char name[NAME_SIZE];
   char state; // R runnable, Z a zombie
   bool of_kernel;
-  int parent, thread_count;
+  int parent, group, thread_count;
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one
   double run_seconds;

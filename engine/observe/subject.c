@@ -2,50 +2,37 @@
 
 #include <math.h>
 
-static void note_unseen(Snapshot *snapshot, int count, const char *what, const char *cause) {
-  if (count)
-    notes_add(&snapshot->unseen,
-              text("The %s of %d process%s: %s.", what, count, count > 1 ? "es" : "", cause));
-}
+// Less than this on the wrong NUMA node would be no fault, so it need not have settled.
+static const double notable_bytes = 64 * MIB;
 
 // None of its threads counts as busy, though one wanted a CPU for most of the time.
-static bool is_held_up(const Snapshot *snapshot, const ProcessView *process) {
+static bool is_held_up(const Snapshot *threads, const ProcessView *process) {
   bool held_up = false;
-  EACH_THREAD (thread, snapshot, process)
+  EACH_THREAD (thread, threads, process)
     held_up |= !isnan(thread->demand) && thread->waiting >= NOTABLE_LOAD &&
                thread->running + thread->waiting >= BUSY_DEMAND;
-  return held_up && process->target && !process->busy_count;
+  return held_up && !process->busy_count;
 }
 
-void report_unseen(Snapshot *snapshot, Subject *const *observed, int count) {
-  int environments = 0, forbidden = 0, unread = 0, waits = 0, allocations = 0, stopped = 0,
-      brief = 0, held_up = 0;
-  for (int i = 0; i < count && observed[i]->view.target; i++) {
-    const ProcessView *view = &observed[i]->view;
-    environments += observed[i]->environment_hidden;
-    forbidden += observed[i]->pages_hidden;
-    stopped += observed[i]->stopped;
-    unread += view->busy_count && !observed[i]->pages_hidden && isnan(view->node_bytes[0]);
-    allocations += view->busy_count && !view->allocation_known;
-  }
-  EACH_PROCESS (process, snapshot)
-    waits += process->busy_count && isnan(snapshot->threads[process->first_thread].waiting);
-  note_unseen(snapshot, environments, "environment", "no permission");
-  note_unseen(snapshot, forbidden, "pages", "no permission");
-  note_unseen(snapshot, unread, "pages", "not read yet, since reading them stalls the job");
-  note_unseen(snapshot, waits, "run-queue wait",
-              "this kernel does not count it, so crowded threads may pass for idle");
-  note_unseen(snapshot, allocations, "allocation",
-              "there is no cpuset, and a scheduler may have given other CPUs to other jobs, so "
-              "none are suggested");
-  note_unseen(snapshot, stopped, "work", "stopped by a signal or a debugger");
-  EACH_PROCESS (process, snapshot) held_up += is_held_up(snapshot, process);
-  note_unseen(snapshot, held_up, "true load",
-              "its threads are kept waiting, so busy ones may pass for idle");
-  EACH_PROCESS (process, snapshot)
-    EACH_THREAD (thread, snapshot, process)
-      brief += process->target && thread->runnable && isnan(thread->demand);
-  if (brief && snapshot->progress >= 1)
-    notes_add(&snapshot->unseen, text("Threads that were running, but had not yet lived for the "
-                                      "second that it takes to judge them."));
+// A tracer stops a process again and again, and it still gets its work done.
+static bool is_stopped(const Subject *subject) {
+  char state = subject->listed.stat.state;
+  return state == 'T' || (state == 't' && subject->idle_looks);
+}
+
+unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snapshot *threads) {
+  const ProcessView *view = &subject->view;
+  unsigned gaps = 0;
+  if (subject->environment_hidden) gaps |= GAP_ENVIRONMENT;
+  if (subject->pages_hidden) gaps |= GAP_PAGES;
+  if (is_stopped(subject)) gaps |= GAP_STOPPED;
+  if (is_held_up(threads, view)) gaps |= GAP_HELD_UP;
+  if (!view->busy_count) return gaps;
+  if (!subject->pages_hidden && isnan(view->node_bytes[0])) gaps |= GAP_UNREAD_PAGES;
+  if (machine->node_count > 1 && !(gaps & (GAP_PAGES | GAP_UNREAD_PAGES)) && !view->steady &&
+      view->anonymous_bytes >= notable_bytes)
+    gaps |= GAP_GROWING_PAGES;
+  if (!view->allocation_known) gaps |= GAP_ALLOCATION;
+  if (isnan(threads->threads[view->first_thread].waiting)) gaps |= GAP_WAITS;
+  return gaps;
 }

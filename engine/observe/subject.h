@@ -1,18 +1,32 @@
 // What the watcher remembers of a process from one look to the next.
 #pragma once
 
+#include "engine/observe/census.h"
+#include "engine/observe/membership.h"
 #include "engine/observe/observer.h"
 
-typedef struct {
+typedef struct Subject Subject;
+
+struct Subject {
   ProcessView view;
-  unsigned user;
-  double run_seconds;
-  bool stopped;
-  bool observed; // in this look
+  Listed listed;
+  Subject *parent; // in this look, or NULL
+  bool fresh;      // new in this look, or it has become another program
+  int idle_looks;  // since it last ran
+  double first_seen;
+
+  bool identified; // its job and user are set, and these are read:
+  Membership membership;
+  bool launched;    // by a launcher that is a target
+  bool has_tasks;   // it is a launcher, and one of them has been seen
+  const char *step; // that it launched
+
+  bool notable;          // in this look, it is worth reading further
+  unsigned passing_gaps; // that the observer found in this look
   Throttle throttle;
   double circumstances_due, pages_due, located_bytes;
   bool environment_hidden, pages_hidden;
-} Subject;
+};
 
-// Says what could not be read of the targets, which come first.
-void report_unseen(Snapshot *snapshot, Subject *const *observed, int count);
+// What could not be read or judged of a target, whose threads are in the snapshot.
+unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snapshot *threads);

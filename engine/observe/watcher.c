@@ -4,9 +4,12 @@
 #include "engine/observe/job_pages.h"
 #include "engine/observe/look.h"
 #include "engine/observe/program.h"
-#include "engine/observe/subject.h"
+#include "engine/observe/roster.h"
+#include "engine/snapshot/jobs.h"
 
+#include <errno.h>
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,99 +26,62 @@ enum { FEW_PROCESSES = 8 };
 
 struct Watcher {
   const Machine *machine;
-  Targets targets;
+  Roster roster;
   Observer *observer;
-  Subject *subjects; // all of the last census, by pid
-  int count, looks;
-  double cost_seconds;
+  int looks;
+  bool disturbed;   // in the last look, other work ran where the targets do
+  double last_look; // the thread's CPU time, when that began
+  double stall_seconds;
 };
 
 Watcher *watcher_create(const Machine *machine, const Targets *targets) {
   Watcher *watcher = allocate(1, sizeof *watcher);
   watcher->machine = machine;
-  watcher->targets = *targets;
+  watcher->roster = roster_create(machine, targets);
   watcher->observer = observer_create(machine);
   return watcher;
 }
 
-static void free_subjects(Watcher *watcher) {
-  for (int i = 0; i < watcher->count; i++) free(watcher->subjects[i].view.node_bytes);
-  free(watcher->subjects);
-}
-
 void watcher_free(Watcher *watcher) {
-  free_subjects(watcher);
+  roster_free(&watcher->roster);
   observer_free(watcher->observer);
   free(watcher);
 }
 
-static bool is_root(const Targets *targets, const Listed *process) {
-  for (int i = 0; i < targets->count; i++)
-    if (targets->roots[i].pid == process->pid && targets->roots[i].started == process->stat.started)
-      return true;
-  return (targets->all_ours && process->user == getuid()) ||
-         (targets->our_children && process->stat.parent == getpid());
-}
+// The processes of one look.
+typedef struct {
+  Subject **list;
+  int count, targets;
+  unsigned gaps;
+} Observed;
 
-// Carries each process over from the last look. A target stays one, even when its parent has gone.
-static void take_census(Watcher *watcher, const Census *census) {
-  Subject *subjects = allocate(census->count, sizeof *subjects);
-  for (int i = 0, old = 0; i < census->count; i++) {
-    const Listed *listed = &census->list[i];
-    Subject *subject = &subjects[i];
-    while (old < watcher->count && watcher->subjects[old].view.pid < listed->pid) old++;
-    if (old < watcher->count && watcher->subjects[old].view.pid == listed->pid &&
-        watcher->subjects[old].view.started == listed->stat.started) {
-      *subject = watcher->subjects[old];
-      watcher->subjects[old].view.node_bytes = NULL;
-    } else {
-      *subject = (Subject){process_unknown(watcher->machine), .run_seconds = -1};
-      subject->view.pid = listed->pid;
-      subject->view.started = listed->stat.started;
-      subject->view.target = is_root(&watcher->targets, listed);
-    }
-    if (strcmp(subject->view.name, listed->stat.name) != 0)
-      subject->circumstances_due = subject->pages_due = 0; // an exec
-    memcpy(subject->view.name, listed->stat.name, NAME_SIZE);
-    subject->user = listed->user;
-    subject->stopped = listed->stat.state == 'T' || listed->stat.state == 't';
-    subject->view.ours = listed->user == getuid();
-    subject->observed =
-        listed->stat.run_seconds > subject->run_seconds || listed->stat.state == 'R';
-    subject->run_seconds = listed->stat.run_seconds;
-  }
-  free_subjects(watcher);
-  watcher->subjects = subjects;
-  watcher->count = census->count;
-}
-
-static void adopt_descendants(Watcher *watcher, const Census *census) {
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (int i = 0; i < census->count; i++) {
-      const Listed *parent = watcher->subjects[i].view.target
-                                 ? NULL
-                                 : census_find(census, census->list[i].stat.parent);
-      if (parent && watcher->subjects[parent - census->list].view.target)
-        grew = watcher->subjects[i].view.target = true;
-    }
-  }
+// One that stands between a launcher and another rank.
+static bool is_fellow_doctor(const Roster *roster, const Subject *subject) {
+  return roster->targets.our_step && subject->listed.stat.thread_count == 1 &&
+         !strncmp(subject->view.name, program_invocation_short_name, NAME_SIZE - 1);
 }
 
 // The targets, and whatever else of their owner's has been running: it may be pinned in their way.
-static int choose_observed(Watcher *watcher) {
-  const Subject *first = watcher->subjects;
-  while (first < watcher->subjects + watcher->count && !first->view.target) first++;
-  if (first == watcher->subjects + watcher->count) first = NULL;
-  int count = 0;
-  for (Subject *subject = watcher->subjects; subject < watcher->subjects + watcher->count;
-       subject++) {
-    subject->observed =
-        count < ID_LIMIT &&
-        (subject->view.target || (subject->observed && first && subject->user == first->user));
-    count += subject->observed;
+static Observed choose_observed(const Watcher *watcher) {
+  enum { ACTIVE_TARGET, NEIGHBOUR, IDLE_TARGET, PASSES };
+  const Roster *roster = &watcher->roster;
+  Observed observed = {allocate(roster->census.count, sizeof(Subject *)), .gaps = roster->gaps};
+  const Subject *first = NULL;
+  EACH_SUBJECT (subject, roster)
+    if (subject->view.target && !first) first = subject;
+  for (int pass = 0; first && pass < PASSES; pass++) {
+    EACH_SUBJECT (subject, roster) {
+      bool target = subject->view.target, ran = !subject->idle_looks;
+      if (pass != (!target ? NEIGHBOUR : ran ? ACTIVE_TARGET : IDLE_TARGET)) continue;
+      if (!target && (!ran || subject->listed.user != first->listed.user)) continue;
+      if (is_fellow_doctor(roster, subject)) continue;
+      if (target && observed.count == ID_LIMIT) observed.gaps |= GAP_TOO_MANY;
+      if (observed.count == ID_LIMIT) continue;
+      observed.list[observed.count++] = subject;
+      observed.targets += target;
+    }
   }
-  return count;
+  return observed;
 }
 
 // A snapshot with the observed processes' threads, as the observer wants it.
@@ -130,6 +96,7 @@ static Snapshot *list_threads(Watcher *watcher, Subject **observed, int count) {
   for (int i = 0; i < count; i++) {
     snapshot->processes[i].pid = observed[i]->view.pid;
     snapshot->processes[i].target = observed[i]->view.target;
+    snapshot->processes[i].job = observed[i]->view.job;
     for (int t = 0; t < counts[i]; t++, thread++) {
       thread->process = i;
       thread->tid = tids[i][t];
@@ -151,11 +118,21 @@ static void locate_pages(const Machine *machine, Subject *subject, double *budge
   subject->pages_due = began + fmax(shortest_relocation_seconds, relocation_over_cost * cost);
 }
 
-static void read_further(const Watcher *watcher, const Census *census, Subject *subject,
-                         const Snapshot *threads, double *budget) {
+// What is read of a process as it ends is wrong, so what was known before is kept.
+static bool read_circumstances(const Watcher *watcher, Subject *subject) {
+  ProcessView view = subject->view;
+  bool readable = circumstances_read(watcher->machine, &watcher->roster.census, &view);
+  if (!census_read(view.pid, &(Listed){0})) return false;
+  subject->view = view;
+  subject->environment_hidden = !readable;
+  return true;
+}
+
+static void read_further(const Watcher *watcher, Subject *subject, const Snapshot *threads,
+                         double *budget) {
   ProcessView *view = &subject->view;
   if (threads->time >= subject->circumstances_due) {
-    subject->environment_hidden = !circumstances_read(watcher->machine, census, view);
+    if (!read_circumstances(watcher, subject)) return;
     subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : circumstances_seconds);
   }
   throttle_look(&subject->throttle, view);
@@ -190,59 +167,111 @@ static int compare_subjects(const void *left, const void *right) {
                                           : a->pid - b->pid;
 }
 
-static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Subject **observed,
-                          int count) {
-  const Machine *machine = watcher->machine;
-  qsort(observed, (size_t)count, sizeof(Subject *), compare_subjects);
-  Snapshot *snapshot = snapshot_blank(machine, threads, count, threads->thread_count);
-  IdSet allocation = {0};
-  for (int i = 0; i < count; i++) {
-    const ProcessView *view = &observed[i]->view;
-    if (view->target) idset_unite(&allocation, &view->allocation);
-    if (view->thread_count && (view->target || is_in_the_way(threads, view, &allocation)))
-      snapshot_append(machine, snapshot, threads, view);
+static bool is_disturbed(const Machine *machine, const Snapshot *snapshot) {
+  for (int i = 0; i < snapshot->thread_count; i++) {
+    const ThreadView *thread = &snapshot->threads[i];
+    const Cpu *cpu = machine_cpu(machine, thread->cpu);
+    if (cpu && thread->running + fmax(thread->waiting, 0) >= active_demand &&
+        process_of(snapshot, thread)->target &&
+        snapshot->cpus[cpu - machine->cpus].other >= NOTABLE_LOAD)
+      return true;
   }
-  snapshot->progress = fmin((double)watcher->looks / (LOOKS_FOR_A_VERDICT - 1), 1);
+  return false;
+}
+
+// hidepid hides a child that has changed its user, but its parent still lists it.
+static bool has_hidden_child(const Snapshot *threads, const ProcessView *process) {
+  bool hidden = false;
+  EACH_THREAD (thread, threads, process) {
+    FILE *list = fopen(text("/proc/%d/task/%d/children", process->pid, thread->tid).s, "re");
+    for (char child[16]; list && fscanf(list, "%15s", child) == 1;)
+      hidden |= !proc_read_stat(text("/proc/%s", child).s, &(Stat){0}) &&
+                (!kill((int)strtol(child, NULL, 10), 0) || errno == EPERM);
+    if (list) fclose(list);
+  }
+  return hidden;
+}
+
+static unsigned gaps_of(const Watcher *watcher, const Subject *subject, const Snapshot *threads,
+                        const Observed *observed) {
+  const Roster *roster = &watcher->roster;
+  bool job_is_busy = false;
+  for (int i = 0; i < observed->count && observed->list[i]->view.busy_count && !job_is_busy; i++)
+    job_is_busy = observed->list[i]->view.job == subject->view.job;
+  return subject->passing_gaps | subject_gaps(watcher->machine, subject, threads) |
+         roster_gaps_elsewhere(roster, subject, job_is_busy) |
+         (roster->partial && has_hidden_child(threads, &subject->view) ? GAP_HIDDEN : 0);
+}
+
+static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Observed *observed) {
+  const Machine *machine = watcher->machine;
+  const Roster *roster = &watcher->roster;
+  qsort(observed->list, (size_t)observed->count, sizeof(Subject *), compare_subjects);
+  Snapshot *snapshot = snapshot_blank(machine, threads, observed->count, threads->thread_count);
+  IdSet allocation = {0};
+  for (int i = 0; i < observed->count; i++) {
+    Subject *subject = observed->list[i];
+    const ProcessView *view = &subject->view;
+    if (view->target) idset_unite(&allocation, &view->allocation);
+    if (!view->thread_count || !(view->target || is_in_the_way(threads, view, &allocation)))
+      continue;
+    roster_identify(roster, subject);
+    snapshot_append(machine, snapshot, threads, view);
+    if (view->target)
+      snapshot->processes[snapshot->process_count - 1].gaps |=
+          gaps_of(watcher, subject, threads, observed);
+  }
+  snapshot->progress =
+      fmin(fmin((double)watcher->looks / (LOOKS_FOR_A_VERDICT - 1), threads->progress), 1);
+  snapshot->gaps = observed->gaps | (roster->partial && roster->targets.everyone ? GAP_HIDDEN : 0);
   job_pages_report(machine, snapshot);
-  report_unseen(snapshot, observed, count);
+  gaps_describe(snapshot);
   return snapshot;
 }
 
-Snapshot *watcher_look(Watcher *watcher) {
-  double began = clock_of_thread(), budget = locating_budget_seconds;
-  Census census = census_take();
-  take_census(watcher, &census);
-  adopt_descendants(watcher, &census);
-  int count = choose_observed(watcher), targets = 0;
-  Subject **observed = allocate(count, sizeof(Subject *));
-  for (int i = 0, next = 0; i < watcher->count; i++) {
-    if (watcher->subjects[i].observed) observed[next++] = &watcher->subjects[i];
-    targets += watcher->subjects[i].view.target;
+// The ancestors of an active target are read as well, since a remedy may have to name them.
+static void mark_notable(const Observed *observed, const Snapshot *threads) {
+  for (int i = 0; i < observed->count; i++) observed->list[i]->notable = false;
+  for (int i = 0; i < observed->count; i++) {
+    Subject *subject = observed->list[i];
+    if (observed->targets > FEW_PROCESSES && !is_active(threads, &subject->view)) continue;
+    for (; subject && subject->view.target && !subject->notable; subject = subject->parent)
+      subject->notable = true;
   }
-  Snapshot *threads = list_threads(watcher, observed, count);
+}
+
+Snapshot *watcher_look(Watcher *watcher) {
+  double budget = locating_budget_seconds;
+  watcher->last_look = clock_of_thread();
+  roster_renew(&watcher->roster, watcher->looks < LOOKS_FOR_A_VERDICT || watcher->disturbed);
+  Observed observed = choose_observed(watcher);
+  Snapshot *threads = list_threads(watcher, observed.list, observed.count);
   observer_look(watcher->machine, watcher->observer, threads);
   settle_threads(threads);
-  for (int i = 0; i < count; i++) {
-    ProcessView *view = &observed[i]->view;
+  for (int i = 0; i < observed.count; i++) {
+    ProcessView *view = &observed.list[i]->view;
     view->first_thread = threads->processes[i].first_thread;
     if (view->libraries && view->thread_count != threads->processes[i].thread_count)
       program_read_libraries(view);
     view->thread_count = threads->processes[i].thread_count;
     view->busy_count = threads->processes[i].busy_count;
-    if (view->target && (targets <= FEW_PROCESSES || is_active(threads, view)))
-      read_further(watcher, &census, observed[i], threads, &budget);
+    observed.list[i]->passing_gaps = threads->processes[i].gaps;
   }
-  Snapshot *snapshot = assemble(watcher, threads, observed, count);
+  mark_notable(&observed, threads);
+  for (int i = 0; i < observed.count; i++)
+    if (observed.list[i]->notable) read_further(watcher, observed.list[i], threads, &budget);
+  Snapshot *snapshot = assemble(watcher, threads, &observed);
+  watcher->disturbed = is_disturbed(watcher->machine, snapshot);
   snapshot_free(threads);
-  free(observed);
-  free(census.list);
+  free(observed.list);
   watcher->looks++;
-  watcher->cost_seconds = fmax(clock_of_thread() - began - (locating_budget_seconds - budget), 0);
+  watcher->stall_seconds = locating_budget_seconds - budget;
   return snapshot;
 }
 
 double watcher_rest(const Watcher *watcher, double cpu_share) {
-  if (watcher->looks < LOOKS_FOR_A_VERDICT)
-    return fmax(window_seconds - watcher->cost_seconds, window_seconds / 2);
-  return fmax(window_seconds, watcher->cost_seconds / cpu_share);
+  // Locating pages has a pace of its own.
+  double cost = fmax(clock_of_thread() - watcher->last_look - watcher->stall_seconds, 0);
+  if (watcher->looks < LOOKS_FOR_A_VERDICT) return fmax(window_seconds - cost, window_seconds / 2);
+  return fmax(window_seconds, cost / cpu_share);
 }

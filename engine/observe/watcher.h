@@ -1,8 +1,7 @@
-// Observes other processes, with their descendants. A process is followed by its pid and its start
-// time, so one that takes over a pid is not mistaken for it.
+// Observes other processes: the targets, and the neighbours that are in their way.
 #pragma once
 
-#include "engine/observe/census.h"
+#include "engine/observe/targets.h"
 #include "engine/snapshot/snapshot.h"
 
 // Of one core: what `watch` may take, and what a doctor that runs beside its job may.
@@ -18,5 +17,6 @@ void watcher_free(Watcher *watcher);
 
 // It has no processes once all have exited. Its progress is below 1 until threads can be busy.
 Snapshot *watcher_look(Watcher *watcher);
-// The seconds to wait before the next look, so that looking takes no more than this share of a CPU.
+// The seconds to wait before the next look, so that the last one, with all that this thread has
+// done since, takes no more than this share of a CPU.
 double watcher_rest(const Watcher *watcher, double cpu_share);

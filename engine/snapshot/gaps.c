@@ -1,6 +1,134 @@
-#include "engine/snapshot/gaps.h"
+#include "engine/launch/launchers.h"
+#include "engine/snapshot/jobs.h"
+
+typedef struct {
+  Gap gap;
+  bool forbids;      // an all-clear
+  const char *brief; // a clause if it does, and else a noun
+  const char *part;  // of each process that has the gap; or NULL if `cause` is the whole sentence
+  const char *cause;
+} Kind;
+
+// The weightiest first.
+static const Kind kinds[] = {
+    {.gap = GAP_RECORDING, .forbids = true, .brief = "a recording is damaged"},
+    {.gap = GAP_OTHER_NODES, .forbids = true},
+    {.gap = GAP_TASKS,
+     .forbids = true,
+     .brief = "a launcher's tasks were not seen",
+     .cause = "The tasks of a launcher: they ran on other nodes, or have not started"},
+    {.gap = GAP_PROCESSES,
+     .forbids = true,
+     .brief = "a process is missing",
+     .cause = "Part of the job: it was not there for long enough to be judged"},
+    {.gap = GAP_HIDDEN,
+     .forbids = true,
+     .brief = "processes are hidden",
+     .cause = "Some processes: /proc is mounted with hidepid, which hides other people's"},
+    {.gap = GAP_TOO_MANY,
+     .forbids = true,
+     .brief = "there are too many processes",
+     .cause = "Some processes: 8,192 can be followed at once, and the active ones go first"},
+    {.gap = GAP_STOPPED,
+     .forbids = true,
+     .brief = "a process is stopped",
+     .part = "work",
+     .cause = "stopped by a signal or a debugger, or frozen"},
+    {.gap = GAP_HELD_UP,
+     .forbids = true,
+     .brief = "threads mostly wait for a CPU",
+     .part = "true load",
+     .cause = "its threads mostly wait for a CPU, so busy ones may pass for idle"},
+    {.gap = GAP_SHORT_LIVED,
+     .forbids = true,
+     .brief = "threads were too short-lived to judge",
+     .cause = "Threads that were running, but did not live for long enough to be judged"},
+    {.gap = GAP_REST_OF_JOB, .brief = "other nodes"},
+    {.gap = GAP_ENVIRONMENT,
+     .brief = "environment",
+     .part = "environment",
+     .cause = "no permission"},
+    {.gap = GAP_PAGES, .brief = "pages", .part = "pages", .cause = "no permission"},
+    {.gap = GAP_UNREAD_PAGES,
+     .brief = "pages not yet read",
+     .part = "pages",
+     .cause = "not read yet, since reading them stalls the job"},
+    {.gap = GAP_GROWING_PAGES,
+     .brief = "growing memory",
+     .part = "pages",
+     .cause = "its memory is still changing, so their placement is not judged"},
+    {.gap = GAP_CPUS,
+     .brief = "threads' CPUs",
+     .part = "CPUs",
+     .cause = "this kernel does not tell where threads run"},
+    {.gap = GAP_WAITS,
+     .brief = "run-queue wait",
+     .part = "run-queue wait",
+     .cause = "this kernel does not count it, so crowded threads may pass for idle"},
+    {.gap = GAP_ALLOCATION,
+     .brief = "allocation",
+     .part = "allocation",
+     .cause = "there is no cpuset, and a scheduler may have given other CPUs to other jobs, so "
+              "none are suggested"},
+};
+
+#define EACH_KIND(kind, gaps)                                                                      \
+  for (const Kind *kind = kinds; /* NOLINT(bugprone-macro-parentheses) */                          \
+       (kind) < kinds + COUNT_OF(kinds); (kind)++)                                                 \
+    if ((kind)->gap & (gaps))
 
 bool gaps_forbid_all_clear(unsigned gaps) {
-  return gaps & (GAP_STOPPED | GAP_HELD_UP | GAP_SHORT_LIVED | GAP_PROCESSES | GAP_OTHER_NODES |
-                 GAP_RECORDING);
+  EACH_KIND (kind, gaps)
+    if (kind->forbids) return true;
+  return false;
+}
+
+const ProcessView *process_with_gap(const Snapshot *snapshot, unsigned gaps) {
+  const ProcessView *found = NULL;
+  EACH_PROCESS (process, snapshot)
+    if (process->target && process->gaps & gaps &&
+        (!found || (!scheduler_of(found->environment) && scheduler_of(process->environment))))
+      found = process;
+  return found;
+}
+
+// The ranks of a step know its nodes, and a batch script knows those of the whole job.
+static Text elsewhere(const Snapshot *snapshot, Gap gap) {
+  Text where = text("the tasks on other nodes");
+  for (int i = 0; snapshot && i < snapshot->process_count; i++) {
+    const ProcessView *process = &snapshot->processes[i];
+    if (!process->target || !(process->gaps & gap)) continue;
+    Text known = launcher_elsewhere(process->environment);
+    if (*known.s) where = known;
+    if (*known.s && !launcher_spans_nodes(process->environment)) break;
+  }
+  return where;
+}
+
+void gaps_describe(Snapshot *snapshot) {
+  snapshot->unseen.count = 0;
+  EACH_PROCESS (process, snapshot) snapshot->gaps |= process->target ? process->gaps : 0;
+  EACH_KIND (kind, snapshot->gaps) {
+    int count = 0;
+    EACH_PROCESS (process, snapshot) count += process->target && process->gaps & kind->gap;
+    Text whose = count ? text("%d process%s", count, count > 1 ? "es" : "") : text("the job");
+    if (kind->gap & (GAP_OTHER_NODES | GAP_REST_OF_JOB))
+      notes_add(&snapshot->unseen,
+                text("The rest of the job: %s.", elsewhere(snapshot, kind->gap).s));
+    else if (kind->part)
+      notes_add(&snapshot->unseen, text("The %s of %s: %s.", kind->part, whose.s, kind->cause));
+    else if (kind->cause)
+      notes_add(&snapshot->unseen, text("%s.", kind->cause));
+  }
+}
+
+Text gaps_in_brief(const Snapshot *snapshot, unsigned gaps) {
+  Text clauses = {""}, nouns = {""};
+  EACH_KIND (kind, gaps) {
+    if (kind->gap == GAP_OTHER_NODES)
+      text_join(&clauses, "; ", text("%s were not seen", elsewhere(snapshot, kind->gap).s).s);
+    else
+      text_join(kind->forbids ? &clauses : &nouns, kind->forbids ? "; " : ", ", kind->brief);
+  }
+  return *clauses.s || !*nouns.s ? clauses : text("not seen: %s", nouns.s);
 }

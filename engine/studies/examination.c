@@ -1,12 +1,13 @@
 #include "engine/studies/examination.h"
 
+#include "engine/explain/doctor.h"
 #include "engine/explain/explain.h"
 #include "engine/snapshot/verdict.h"
 
 #include <unistd.h>
 
-static bool wait_for_verdict(void *looks, double seconds) {
-  if (++*(int *)looks == LOOKS_FOR_A_VERDICT) return false;
+static bool wait_until_judged(void *judged, double seconds) {
+  if (*(bool *)judged) return false;
   for (double end = clock_now() + seconds, left; (left = end - clock_now()) > 0;)
     usleep((useconds_t)(1e6 * left)); // again, after a signal
   return true;
@@ -21,16 +22,19 @@ Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *reco
                   void *context) {
   Watcher *watcher = watcher_create(machine, targets);
   Verdict *verdict = verdict_create();
-  int looks = 0, waits = 0;
+  int looks = 0;
+  bool judged;
   do {
     Snapshot *snapshot = watcher_look(watcher);
     explain(machine, snapshot);
     recorder_add(recorder, snapshot);
     verdict_add(verdict, snapshot);
+    judged = snapshot->progress >= 1 || (looks && !snapshot->process_count);
     snapshot_free(snapshot);
-  } while ((wait ? wait : wait_for_verdict)(wait ? context : &waits,
-                                            watcher_rest(watcher, cpu_share_after(++looks))));
+  } while ((wait ? wait : wait_until_judged)(wait ? context : &judged,
+                                             watcher_rest(watcher, cpu_share_after(++looks))));
   Snapshot *telling = verdict_close(verdict);
+  if (telling) prescribe(machine, telling, !targets->supervisor);
   verdict_free(verdict);
   watcher_free(watcher);
   return telling;

@@ -1,7 +1,7 @@
 // A subcommand, and the command line that it is given.
 #pragma once
 
-#include "engine/observe/census.h"
+#include "engine/observe/targets.h"
 #include "engine/snapshot/recording.h"
 #include "tui/display/theme.h"
 
@@ -16,6 +16,9 @@ typedef enum {
   OPTION_FORMAT,
   OPTION_MACHINE,
   OPTION_IDLE_STOP,
+  OPTION_JOB,
+  OPTION_USER,
+  OPTION_ALL,
   OPTION_FROM,
   OPTION_OUT,
   OPTION_RECORD,
@@ -35,7 +38,10 @@ typedef struct {
 } Option;
 
 extern const Option options[OPTION_COUNT];
-enum { RECORDS = 1 << OPTION_RECORD | 1 << OPTION_FORCE };
+enum {
+  RECORDS = 1 << OPTION_RECORD | 1 << OPTION_FORCE,
+  CHOOSES_JOBS = 1 << OPTION_JOB | 1 << OPTION_USER | 1 << OPTION_ALL
+};
 
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV } Format;
 
@@ -79,8 +85,11 @@ const char *request_path(const Request *request, OptionId option, const Machine 
 // Leaves `recorder` NULL without --record.
 bool request_recorder(const Request *request, const Machine *machine, int pid, Recorder **recorder,
                       Error *error);
-// The processes that the operands name. Those that cannot be found go to `missing`.
-void request_targets(const Request *request, Targets *targets, Notes *missing);
+// Refuses a request that chooses processes in more than one way.
+bool request_check_choice(const Request *request, Error *error);
+// The processes that it names. Those that cannot be found go to `missing`, and a word on a pid that
+// may be meant as a job's id to `hints`. The caller frees the roots.
+Targets request_targets(const Request *request, Notes *missing, Notes *hints);
 
 #define EXIT_STATUSES                                                                              \
   "0 done, or healthy; 1 a failed check, or a fault; 2 refused; 3 the job cannot be seen."

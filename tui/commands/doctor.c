@@ -4,22 +4,26 @@
 
 #include "engine/studies/examination.h"
 #include "engine/studies/merge.h"
+#include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
 
 #include <stdlib.h>
 #include <unistd.h>
 
 static int examine_processes(const Request *request, const Machine *machine, Error *error) {
-  Targets targets;
-  Notes missing = {0};
-  request_targets(request, &targets, &missing);
+  Notes missing = {0}, hints = {0};
+  Targets targets = request_targets(request, &missing, &hints);
+  for (int i = 0; i < hints.count; i++) print_line(stderr, "numawhy: %s.", hints.lines[i].s);
   if (!targets_named(&targets)) {
     error_set(error, "%s", missing.lines[0].s);
     return EXIT_UNSEEN;
   }
   Files files;
   signals_defer(); // the verdict takes only a moment
-  if (!files_open(request, machine, getpid(), &files, error)) return EXIT_REFUSED;
+  if (!files_open(request, machine, getpid(), &files, error)) {
+    free(targets.roots);
+    return EXIT_REFUSED;
+  }
   files_redirect(&files);
   Patient patient = {machine, examine(machine, &targets, files.recorder, NULL, NULL)};
   int status = print_report(request, &patient, 1, &missing) ? EXIT_FAULT
@@ -27,6 +31,7 @@ static int examine_processes(const Request *request, const Machine *machine, Err
                                                             : EXIT_SUCCESS;
   files_remove_if_unwritten(&files);
   snapshot_free(patient.snapshot);
+  free(targets.roots);
   return recorder_close(files.recorder, error) ? status : EXIT_REFUSED;
 }
 
@@ -62,6 +67,7 @@ static int examine_files(const Request *request, Error *error) {
 }
 
 static int doctor(const Request *request, const Machine *machine, Error *error) {
+  if (!request_check_choice(request, error)) return EXIT_REFUSED;
   if (request->program && (request->operand_count || !*request->program))
     error_set(error,
               "doctor takes either processes, or --from and recordings, or -- and a command");
@@ -76,8 +82,9 @@ static int doctor(const Request *request, const Machine *machine, Error *error) 
 
 const Command doctor_command = {
     "doctor",
-    "doctor [OPTIONS] [PID or NAME]... | -- COMMAND... | --from FILE...",
-    "Says what is wrong with a job's placement, and how to mend it. With no argument, all of yours",
-    1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | RECORDS,
+    "doctor [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all | -- COMMAND... | --from "
+    "FILE...",
+    "Says what is wrong with a job's placement, and how to fix it. With no argument, each of yours",
+    1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | CHOOSES_JOBS | RECORDS,
     doctor,
     TAKES_PROCESSES};

@@ -26,7 +26,7 @@ int examine_program(const Request *request, const Machine *machine, Error *error
   close(STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
   Files files;
-  Targets targets = {.our_children = true};
+  Targets targets = {.supervisor = getpid()};
   bool ready = files_open(request, machine, child.pid, &files, error);
   if (!child_release(&child, ready)) {
     if (!ready) return EXIT_REFUSED;

@@ -50,19 +50,25 @@ static int explore(const Request *request, const Machine *machine, Error *error)
                      minutes, error);
 }
 
-static int watch(const Request *request, const Machine *machine, Error *error) {
-  Targets targets;
-  Notes missing = {0};
-  request_targets(request, &targets, &missing);
-  if (missing.count) {
-    error_set(error, "%s", missing.lines[0].s);
-    return EXIT_UNSEEN;
-  }
+static int watch_targets(const Request *request, const Machine *machine, const Targets *targets,
+                         const Notes *hints, Error *error) {
   if (!has_terminal("watch", "doctor", error)) return EXIT_REFUSED;
   Explorer *explorer = explorer_create(machine, &request->settings, false);
-  jobs_watch(explorer, &targets);
-  if (targets.all_ours) jobs_open_picker(explorer);
+  jobs_watch(explorer, targets);
+  if (hints->count) explorer->scene.message = text("%s.", hints->lines[0].s);
+  if (targets->users && !request->given[OPTION_USER]) jobs_open_picker(explorer);
   return open_screen(request, explorer, IDLE_MINUTES, error);
+}
+
+static int watch(const Request *request, const Machine *machine, Error *error) {
+  if (!request_check_choice(request, error)) return EXIT_REFUSED;
+  Notes missing = {0}, hints = {0};
+  Targets targets = request_targets(request, &missing, &hints);
+  if (missing.count) error_set(error, "%s", missing.lines[0].s);
+  int status =
+      missing.count ? EXIT_UNSEEN : watch_targets(request, machine, &targets, &hints, error);
+  free(targets.roots);
+  return status;
 }
 
 static int replay(const Request *request, const Machine *machine, Error *error) {
@@ -89,9 +95,9 @@ const Command explore_command = {
     "The explorer: live maps, and keys that turn the knobs. Idle without a workload",
     1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | RECORDS, explore};
 const Command watch_command = {"watch",
-                               "watch [PID or NAME]... [OPTIONS]",
+                               "watch [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all",
                                "The maps and the doctor's findings, live, for other processes",
-                               RECORDS,
+                               CHOOSES_JOBS | RECORDS,
                                watch,
                                TAKES_PROCESSES};
 const Command replay_command = {

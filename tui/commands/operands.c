@@ -43,12 +43,45 @@ bool request_recorder(const Request *request, const Machine *machine, int pid, R
   return *recorder;
 }
 
-void request_targets(const Request *request, Targets *targets, Notes *missing) {
-  *targets = (Targets){.all_ours = !request->operand_count};
+bool request_check_choice(const Request *request, Error *error) {
+  static const OptionId choices[] = {OPTION_JOB, OPTION_USER, OPTION_ALL};
+  const char *other = request->program              ? "a command"
+                      : request->given[OPTION_FROM] ? "--from"
+                      : request->operand_count      ? "a pid or a name"
+                                                    : NULL;
+  for (int i = 0; i < COUNT_OF(choices); i++) {
+    const Option *option = &options[choices[i]];
+    const char *given = request->given[choices[i]];
+    if (!given) continue;
+    if (other) return fail(error, "--%s cannot be used with %s", option->name, other);
+    if (option->argument && !words_next(&given, &(Text){""}))
+      return fail(error, "--%s needs a value", option->name);
+    other = text_intern(text("--%s", option->name).s);
+  }
+  return true;
+}
+
+Targets request_targets(const Request *request, Notes *missing, Notes *hints) {
+  const char *jobs = request->given[OPTION_JOB], *users = request->given[OPTION_USER];
+  if (request->given[OPTION_ALL]) return (Targets){.everyone = true};
+  if (!jobs && !users && !request->operand_count) return targets_of_ours();
+  Targets targets = {0};
   Census census = census_take();
   Error error;
-  for (int i = 0; i < request->operand_count; i++)
-    if (!targets_find(targets, &census, request->operands[i], &error))
+  for (Text word; words_next(&jobs, &word);)
+    if (!targets_find_job(&targets, &census, word.s, &error))
       notes_add(missing, text("%s", error.text));
+  for (Text word; words_next(&users, &word);)
+    if (!targets_find_user(&targets, &census, word.s, &error))
+      notes_add(missing, text("%s", error.text));
+  for (int i = 0; i < request->operand_count; i++) {
+    // It takes reading every process, and whoever gives a list of pids has them from a program.
+    Text hint = i < MOST_NOTES ? targets_job_hint(&census, request->operands[i]) : (Text){""};
+    if (!targets_find(&targets, &census, request->operands[i], &error))
+      notes_add(missing, text("%s%s%s", error.text, *hint.s ? ". " : "", hint.s));
+    else if (*hint.s)
+      notes_add(hints, hint);
+  }
   free(census.list);
+  return targets;
 }

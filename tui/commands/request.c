@@ -22,6 +22,10 @@ const Option options[OPTION_COUNT] = {
                         "noctua2"},
     [OPTION_IDLE_STOP] = {"idle-stop", "MINUTES",
                           "Pause the load after so long without a key (10); 0 for never"},
+    [OPTION_JOB] = {"job", "ID,...",
+                    "A scheduler's job: 4711, a step 4711.0, an array task 4700_11"},
+    [OPTION_USER] = {"user", "NAME,...", "All the jobs of a user on this node, as a table"},
+    [OPTION_ALL] = {"all", NULL, "All the jobs on this node, as a table"},
     [OPTION_FROM] = {"from", "FILE...", "Judge recordings, of one rank or many"},
     [OPTION_OUT] = {"out", "FILE",
                     "Write the result there; %h, %p and %r are the host, pid and rank"},
@@ -71,7 +75,10 @@ static bool take_option(const Command *command, Request *request, OptionId optio
         text_join(&takers, ", ", *(*other)->name ? (*other)->name : "the explorer");
     return fail(error, "--%s goes with %s", options[option].name, takers.s);
   }
+  const char *before = request->given[option];
   request->given[option] = optarg ? optarg : "";
+  if (before && (option == OPTION_JOB || option == OPTION_USER))
+    request->given[option] = words_with(before, optarg);
   if (option == OPTION_FROM) request->operands[request->operand_count++] = optarg;
   if (option != OPTION_SWEEP) return true;
   if (request->sweep_count == KNOB_COUNT)

@@ -24,6 +24,10 @@ Explorer *explorer_create(const Machine *machine, const Settings *settings, bool
 }
 
 void explorer_free(Explorer *explorer) {
+  for (Pick *pick = explorer->picks, *earlier; pick; pick = earlier) {
+    earlier = pick->earlier;
+    free(pick);
+  }
   menu_close(explorer);
   sweeps_free(explorer);
   journal_clear(&explorer->journal);

@@ -4,7 +4,7 @@
 
 #include "engine/control/controller.h"
 #include "engine/control/repin.h"
-#include "engine/observe/census.h"
+#include "engine/observe/targets.h"
 #include "engine/snapshot/recording.h"
 #include "tui/panels/scene.h"
 
@@ -14,14 +14,21 @@ typedef struct Explorer Explorer;
 // What a menu does with the line that was chosen, or -1.
 typedef void Chosen(Explorer *explorer, int line);
 
+// A process that was picked to be watched. The engine may read it at any later time.
+typedef struct Pick {
+  Listed process;
+  struct Pick *earlier;
+} Pick;
+
 struct Explorer {
   Scene scene;
   Journal journal;
   Snapshot *snapshot;
   Settings undo[UNDO_DEPTH];
   int undo_count;
-  Targets targets;          // while it is watching
-  Census choices;           // of the picker
+  Targets targets; // while it is watching
+  Census choices;  // of the picker
+  Pick *picks;
   Repin proposed, repinned; // the second holds the way back
   Chosen *chosen;
   int answer; // of a menu that is all that the explorer was opened for

@@ -22,8 +22,13 @@ void jobs_watch(Explorer *explorer, const Targets *targets) {
 }
 
 static void watch_choice(Explorer *explorer, int line) {
-  Targets targets = {.all_ours = line == CHOICE_ALL};
-  if (line >= OTHER_CHOICES) targets_add(&targets, &explorer->choices.list[line - OTHER_CHOICES]);
+  Targets targets = line == CHOICE_ALL ? targets_of_ours() : (Targets){0};
+  if (line >= OTHER_CHOICES) {
+    Pick *pick = allocate(1, sizeof *pick);
+    *pick = (Pick){explorer->choices.list[line - OTHER_CHOICES], explorer->picks};
+    explorer->picks = pick;
+    targets = (Targets){.count = 1, .roots = &pick->process};
+  }
   if (line >= 0 && (targets_named(&targets) || explorer->scene.watching))
     jobs_watch(explorer, &targets);
 }

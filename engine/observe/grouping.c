@@ -1,0 +1,88 @@
+// Which processes make one job: a scheduler's job, or else a tree of processes that begins below
+// an interactive shell, a terminal multiplexer or a service.
+#include "engine/observe/roster.h"
+
+#include <string.h>
+
+// A job's number must be the same in every look, and in the recordings of all its nodes.
+static int number_of(Text key) {
+  uint32_t hash = 2166136261U; // FNV-1a
+  for (const char *at = key.s; *at; at++) hash = (hash ^ (unsigned char)*at) * 16777619U;
+  return (int)(hash >> 2) + 1;
+}
+
+static bool starts_unrelated_work(const ProcessView *process) {
+  static const char *const services[] = {
+      "systemd",      "tini",        "dumb-init",       "containerd-shim", "conmon", "sshd",
+      "sshd-session", "cron",        "crond",           "tmux: server",    "screen", "SCREEN",
+      "zellij",       "jupyter-lab", "jupyter-noteboo", "jupyterhub-sing"};
+  for (int i = 0; i < COUNT_OF(services); i++)
+    if (!strcmp(process->name, services[i])) return true;
+  return process->pid == 1;
+}
+
+// An interactive shell gives each command a process group of its own, and a script does not. But
+// `timeout` takes one for itself.
+static bool continues_tree(const Subject *child) {
+  const Subject *parent = child->parent;
+  if (!parent || parent->listed.user != child->listed.user || starts_unrelated_work(&parent->view))
+    return false;
+  return parent->listed.stat.group == child->listed.stat.group ||
+         !words_hold("sh ash bash dash zsh ksh mksh csh tcsh fish", parent->view.name) ||
+         !strcmp(child->view.name, "timeout");
+}
+
+static int job_of(const Roster *roster, const Subject *subject) {
+  const ProcessView *view = &subject->view;
+  const Subject *parent = subject->parent;
+  const Membership *membership = &subject->membership;
+  if (membership->scheduler)
+    return number_of(text("%s %s", membership->scheduler->name, membership->job));
+  // What the user has named is one job, unless it is several users'.
+  if (view->target && !targets_survey(&roster->targets))
+    return parent && parent->view.target ? parent->view.job
+           : view->ours                  ? 0
+                                         : number_of(text("%s", view->user));
+  // The group holds a pipeline together, and a script's children after it has ended.
+  return continues_tree(subject) ? parent->view.job
+                                 : number_of(text("%s %d", view->user, subject->listed.stat.group));
+}
+
+// A process that is gone before it can be read has most likely had its parent's circumstances.
+static void inherit_circumstances(ProcessView *view, const ProcessView *parent) {
+  if (!view->environment && view->ours) view->environment = parent->environment;
+  view->cpuset = parent->cpuset;
+  view->allocation = parent->allocation;
+  view->allocation_known = parent->allocation_known;
+  view->allocation_size = parent->allocation_size;
+  view->quota = parent->quota;
+  view->quota_group = parent->quota_group;
+}
+
+void roster_identify(const Roster *roster, Subject *subject) {
+  if (subject->identified) return;
+  subject->identified = true;
+  Subject *parent = subject->parent;
+  if (parent) roster_identify(roster, parent);
+  ProcessView *view = &subject->view;
+  Membership *membership = &subject->membership;
+  *membership = membership_read(view->pid);
+  view->environment = membership->environment;
+  if (parent && !membership->scheduler && !starts_unrelated_work(&parent->view)) {
+    *membership = parent->membership; // it may have cleared its environment
+    membership->environment = view->environment;
+  }
+  // Looking a name up may mean asking a server.
+  static _Thread_local unsigned last_user;
+  static _Thread_local const char *last_name;
+  if (!last_name || last_user != subject->listed.user) last_name = user_name(subject->listed.user);
+  last_user = subject->listed.user;
+  view->user = last_name;
+  view->job = job_of(roster, subject);
+  view->job_name =
+      membership->scheduler
+          ? text_intern(text("%s job %s", membership->scheduler->name, membership->job).s)
+          : NULL;
+  if (parent && parent->view.target && !view->allocation_size)
+    inherit_circumstances(view, &parent->view);
+}
