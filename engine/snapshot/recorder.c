@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-// An hour's looks take 15 MB, however large the job is. The first are always written.
-static const double bytes_a_second = 4000, spare_bytes = 500000;
+// An hour's looks take 12 MB, however large the job is. The first are always written.
+static const double bytes_a_second = 3000, spare_bytes = 500000;
 enum { DENSE_LOOKS = 6 };
 
 struct Recorder {

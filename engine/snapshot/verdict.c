@@ -1,5 +1,7 @@
 #include "engine/snapshot/verdict.h"
 
+#include "engine/snapshot/jobs.h"
+
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -8,8 +10,9 @@
 static const double lasting_seconds = 5, lasting_share = 0.1;
 // What has ended, and filled less than this of the time since it began, is forgotten.
 static const double rare_share = 0.02;
-// These tell of the whole run, once they are known.
-static const unsigned final_gaps = GAP_PROCESSES | GAP_OTHER_NODES;
+// The last look has these if the run had. Before that, tasks may only be waiting in the queue.
+static const unsigned final_gaps = GAP_TASKS | GAP_PROCESSES | GAP_OTHER_NODES,
+                      early_gaps = GAP_TASKS;
 
 enum { EVERY_JOB = -1 };
 
@@ -79,7 +82,7 @@ static bool has_ended(const Verdict *verdict, const Tally *tally) {
 static bool has_lasted(const Verdict *verdict, const Tally *tally) {
   if (verdict->judged_looks == 1 && tally->last_look == verdict->looks) return true;
   return tally->sightings >= MIN(2, verdict->judged_looks) &&
-         (tally->longest >= lasting_seconds ||
+         ((tally->topic != OF_GAP && tally->longest >= lasting_seconds) ||
           tally->total >= lasting_share * (verdict->last_time - verdict->began));
 }
 
@@ -139,7 +142,7 @@ static void count_sighting(Verdict *verdict, Snapshot *snapshot, const Tally *se
 }
 
 static void count_gaps(Verdict *verdict, Snapshot *snapshot, int job, unsigned gaps) {
-  for (; gaps; gaps &= gaps - 1)
+  for (gaps &= ~early_gaps; gaps; gaps &= gaps - 1)
     count_sighting(verdict, snapshot,
                    &(Tally){.topic = OF_GAP, .gap = gaps & -gaps, .finding.job = job});
 }
@@ -231,7 +234,10 @@ static void set_gaps(const Verdict *verdict, Snapshot *snapshot, unsigned gaps) 
       if (other->target && other->job == process->job) missing &= ~other->gaps;
     process->gaps |= missing;
   }
+  // The first release stored only the sentences.
+  bool described = snapshot->gaps || gaps;
   snapshot->gaps = gaps;
+  if (described) gaps_describe(snapshot);
 }
 
 Snapshot *verdict_close_as(Verdict *verdict, Summary summary) {

@@ -1,6 +1,6 @@
-// The findings and gaps of a whole run. One counts if it lasted 5 s at a stretch, or a tenth of the
-// run in all: bursts add up, but a start-up phase is no fault. Each is followed by its job and its
-// cause, whichever processes have it.
+// The findings and gaps of a whole run. One counts if it filled a tenth of the run in all, and a
+// finding also if it lasted 5 s at a stretch: bursts add up, but a start-up phase is no fault. Each
+// is followed by its job and its cause, whichever processes have it.
 #pragma once
 
 #include "engine/snapshot/snapshot.h"

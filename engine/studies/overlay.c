@@ -215,7 +215,7 @@ static Snapshot *judge_alone(const Overlay *overlay, Verdict *verdict, Ledger *l
   else
     summary = verdict_so_far(verdict);
   // Other recordings may have the other hosts' ranks, and the roll will tell.
-  if (has_ranks) summary.gaps &= ~(unsigned)GAP_OTHER_NODES;
+  if (has_ranks) summary.gaps &= ~(unsigned)(GAP_OTHER_NODES | GAP_REST_OF_JOB);
   return verdict_close_as(verdict, summary);
 }
 

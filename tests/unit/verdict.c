@@ -80,11 +80,11 @@ TEST(a_fault_whose_cause_keeps_changing_counts_once_and_takes_little_memory) {
   assert_string_equal(outcome(), "19999");
 }
 
-TEST(a_gap_counts_as_a_fault_does) {
-  for (int seconds = 1; seconds <= 6; seconds += 5) {
+TEST(a_gap_counts_after_a_tenth_of_the_run) {
+  for (int seconds = 6; seconds <= 12; seconds += 6) {
     pass(seconds, NULL, GAP_STOPPED);
     pass(100, NULL, 0);
-    assert_string_equal(outcome(), seconds == 1 ? "" : "stopped");
+    assert_string_equal(outcome(), seconds == 6 ? "" : "stopped");
   }
 }
 
@@ -107,4 +107,4 @@ TEST_MAIN(IN_RUN(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run),
           IN_RUN(bursts_add_up_but_rare_glimpses_do_not),
           IN_RUN(passing_causes_do_not_crowd_out_a_lasting_one),
           IN_RUN(a_fault_whose_cause_keeps_changing_counts_once_and_takes_little_memory),
-          IN_RUN(a_gap_counts_as_a_fault_does))
+          IN_RUN(a_gap_counts_after_a_tenth_of_the_run))
