@@ -6,6 +6,7 @@
 #include "engine/observe/gpus.h"
 #include "engine/observe/look.h"
 #include "engine/observe/pages.h"
+#include "engine/observe/restraints.h"
 #include "engine/observe/tallies.h"
 #include "engine/runtime/ranks.h"
 #include "engine/workloads/blas.h"
@@ -35,7 +36,8 @@ struct Experiment {
 
   Observer *observer;
   Gpus *gpus;
-  Throttle throttle;
+  Cgroups cgroups;
+  Restraints restraints;
   Tallies *tallies;
   PageSurvey pages;
   Publish *publish;
@@ -68,7 +70,8 @@ Snapshot *experiment_look(Experiment *experiment) {
   for (int i = 0; i < snapshot->thread_count; i++)
     snapshot->threads[i].tid = team_thread_id(lab->team, i);
   observer_look(lab->machine, experiment->observer, snapshot);
-  throttle_look(&experiment->throttle, snapshot->processes);
+  snapshot->processes->cgroups = experiment->cgroups;
+  restraints_look(&experiment->restraints, snapshot, snapshot->processes);
   if (experiment->state) describe_trial(experiment, snapshot);
   gpus_report(experiment->gpus, snapshot);
   if (experiment->phase == PHASE_REFUSED || experiment->phase == PHASE_FAILED)
@@ -136,6 +139,7 @@ void experiment_close(Experiment *experiment) {
   dismiss_gpu(&experiment->lab);
   gpus_close(experiment->gpus);
   observer_free(experiment->observer);
+  restraints_free(&experiment->restraints);
   free(experiment->pages.share);
   free(experiment->load);
   close(experiment->claims);
@@ -291,7 +295,8 @@ void experiment_start(Experiment *experiment, const Settings *settings, unsigned
   // NUMA balancing may have hidden pages before they were held. The check's touch has shown them.
   experiment->pages.surveyed &= experiment->pages.by_page;
   observer_forget(experiment->observer);
-  experiment->throttle = (Throttle){0};
+  restraints_free(&experiment->restraints);
+  experiment->cgroups = cgroups_of(getpid());
   snapshot_free(experiment_look(experiment));
 }
 

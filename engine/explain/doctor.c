@@ -4,6 +4,7 @@
 
 static Rule *const rules[RULE_COUNT] = {
     [RULE_CPU_QUOTA] = rule_cpu_quota,
+    [RULE_MEMORY_LIMIT] = rule_memory_limit,
     [RULE_SHARED_CPU] = rule_shared_cpu,
     [RULE_OVERSUBSCRIBED] = rule_oversubscribed,
     [RULE_ISOLATED_CPUS] = rule_isolated_cpus,

@@ -2,6 +2,8 @@
 
 #include "engine/launch/environment.h"
 
+#include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define OPEN_MPI                                                                                   \
@@ -58,6 +60,7 @@ const Launcher launchers[] = {
      .step_node_count = "FLUX_JOB_NNODES",
      .job = "FLUX_JOB_ID",
      .ids = "{FLUX_JOB_ID}",
+     .enclosing = "FLUX_URI",
      .inside = "FLUX_JOB_ID"},
     {.name = "Slurm",
      .commands = "srun",
@@ -86,9 +89,11 @@ const Launcher launchers[] = {
      .step = "SLURM_STEP_ID",
      .inside = "SLURMD_NODENAME", // salloc sets SLURM_JOB_ID on the login node
      .granted = "SLURM_CPUS_ON_NODE",
+     .job_cpus = "SLURM_JOB_CPUS_PER_NODE",
+     .node = "SLURM_NODEID",
      .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
-     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_JOB_CPUS_PER_NODE "
-               "SLURM_JOB_ID_HET_GROUP_0 SLURM_NODEID "
+     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS "
+               "SLURM_JOB_ID_HET_GROUP_0 "
                "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_HINT "
                "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
     {.name = "PBS",
@@ -96,7 +101,8 @@ const Launcher launchers[] = {
      .job = "PBS_JOBID",
      .ids = "{PBS_JOBID}",
      .inside = "PBS_ENVIRONMENT",
-     .granted = "NCPUS"},
+     .granted = "NCPUS",
+     .host_file = "PBS_NODEFILE"},
     {.name = "LSF",
      .daemons = "sbatchd",
      .job = "LSB_JOBID",
@@ -123,6 +129,41 @@ const Launcher *scheduler_of(const char *environment) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++)
     if (environment_has(environment, launcher->job)) return launcher;
   return NULL;
+}
+
+const Launcher *scheduler_around(const char *environment) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (environment_has(environment, launcher->inside)) return launcher;
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (environment_has(environment, launcher->enclosing)) return launcher;
+  return NULL;
+}
+
+// From a list such as "72(x2),36". Without a place in it, the least.
+static long count_at(const char *list, long place) {
+  long least = 0;
+  for (char *rest; list && isdigit((unsigned char)*list); list = *rest == ',' ? rest + 1 : NULL) {
+    long count = strtol(list, &rest, 10),
+         repeats = strncmp(rest, "(x", 2) ? 1 : strtol(rest + 2, &rest, 10);
+    if (place >= 0 && place < repeats) return count;
+    if (place >= 0) place -= MAX(repeats, 0);
+    least = least ? MIN(least, count) : count;
+    rest += *rest == ')';
+  }
+  return least;
+}
+
+int scheduler_job_cpus(const char *environment) {
+  const Launcher *scheduler = scheduler_of(environment);
+  if (!scheduler || !scheduler->job_cpus) return 0;
+  // A step on only some of the job's nodes numbers them in its own way.
+  int step_nodes = environment_number(environment, scheduler->step_node_count);
+  bool whole =
+      step_nodes < 0 || step_nodes == environment_number(environment, scheduler->job_node_count);
+  long of_job = count_at(environment_find(environment, scheduler->job_cpus),
+                         whole ? environment_number(environment, scheduler->node) : -1);
+  int of_step = environment_number(environment, scheduler->granted);
+  return (int)MIN(MAX(of_job, of_step), INT32_MAX);
 }
 
 const Launcher *launcher_with_command(const char *name) {
@@ -202,6 +243,9 @@ bool is_launcher_variable(const char *name) {
                                  launcher->port,
                                  launcher->terminal,
                                  launcher->job_nodes,
+                                 launcher->job_cpus,
+                                 launcher->node,
+                                 launcher->enclosing,
                                  launcher->job_node_count};
     for (int i = 0; i < COUNT_OF(lists); i++)
       if (words_hold(lists[i], name)) return true;

@@ -25,9 +25,13 @@ typedef struct {
   // As a scheduler. These are the names of variables too.
   const char *job, *step;
   const char *job_nodes, *job_node_count;
-  const char *inside;   // which is set on a job's nodes, and never on a login node
-  const char *granted;  // CPUs on this node
-  const char *near_gpu; // not a variable, but how to ask for the CPUs beside the GPU
+  const char *inside;    // which is set on a job's nodes, and never on a login node
+  const char *granted;   // CPUs on this node
+  const char *job_cpus;  // the whole job's on each node, where `granted` is only a step's
+  const char *node;      // this one's place in its step
+  const char *host_file; // which lists each rank's host, where `granted` is only one rank's
+  const char *enclosing; // which is set in a batch script that does not get `job`
+  const char *near_gpu;  // not a variable, but how to ask for the CPUs beside the GPU
   // The ways in which users write a job's id, with {VARIABLE} for its value. The first that has all
   // its values tells the job from every other.
   const char *ids;
@@ -43,6 +47,10 @@ extern const Launcher launchers[]; // ends with a NULL name
 const Launcher *launcher_of(const char *environment);
 // The scheduler in whose job it runs, or NULL.
 const Launcher *scheduler_of(const char *environment);
+// The same if it also runs on that job's nodes, rather than on a login node.
+const Launcher *scheduler_around(const char *environment);
+// The CPUs that its whole job has on this node, or 0 if no variable says.
+int scheduler_job_cpus(const char *environment);
 // By the name of a process: the first whose command, or whose daemon, it is. Else NULL.
 const Launcher *launcher_with_command(const char *name);
 const Launcher *launcher_with_daemon(const char *name);

@@ -1,5 +1,7 @@
 // Completes a topology with its limits and abilities: probed here, assumed for a model.
 #include "engine/base/file.h"
+#include "engine/launch/environment.h"
+#include "engine/launch/launchers.h"
 #include "engine/machine/source.h"
 
 #include <math.h>
@@ -40,6 +42,12 @@ static void probe_abilities(Machine *machine) {
   for (Isa isa = 0; isa < ISA_COUNT; isa++) machine->can.isa[isa] = isa_runs_here(isa);
 }
 
+// gVisor leaves threads to the host's kernel. It heeds no mask, and reports CPU 0 for every thread.
+static bool counts_no_cpu_time(void) {
+  char start[64];
+  return file_peek("/proc", "stat", start, sizeof start) && !strncmp(start, "cpu  0 0 0 0 ", 13);
+}
+
 static Machine *with_usable_cpus(Machine *machine, Error *error) {
   if (idset_count(&machine->usable)) return machine;
   error_set(error, "%s has no CPU that may be used", machine->name);
@@ -48,17 +56,25 @@ static Machine *with_usable_cpus(Machine *machine, Error *error) {
 }
 
 Machine *machine_discover(Error *error) {
-  static const char *const impostors[] = {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT"};
-  for (int i = 0; i < COUNT_OF(impostors); i++) {
-    if (!getenv(impostors[i])) continue;
+  // A user who has set one expects another machine. A scheduler sets it only to save hwloc's time.
+  for (const char *const *variable = topology_variables; *variable; variable++) {
+    if (!getenv(*variable) || scheduler_around(environment_own())) continue;
     error_set(error, "%s is set, so hwloc may describe another machine: unset it, or use --machine",
-              impostors[i]);
+              *variable);
     return NULL;
   }
   Machine *machine = topology_load(TOPOLOGY_THIS_MACHINE, NULL, error);
   if (!machine) return NULL;
   IdSet mask = {0};
   sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
+  if (!idset_meets(&machine->usable, &mask)) {
+    error_set(error,
+              "this process runs on CPUs %s, which /sys/devices/system/cpu/online does not "
+              "list: in a container, a writable /tmp lets them be found",
+              idset_text(&mask, 60).s);
+    machine_free(machine);
+    return NULL;
+  }
   idset_intersect(&machine->usable, &mask);
   gethostname(machine->host, sizeof machine->host);
   snprintf(machine->name, sizeof machine->name, "%.*s", (int)strcspn(machine->host, "."),
@@ -68,8 +84,9 @@ Machine *machine_discover(Error *error) {
     node->available_bytes = node_available_bytes(node->id);
   file_id_set("/sys/devices/system/cpu", "isolated", &machine->isolated);
   probe_abilities(machine);
+  machine->sandboxed = counts_no_cpu_time();
   machine_pair_nodes(machine);
-  return with_usable_cpus(machine, error);
+  return machine;
 }
 
 void machine_make_model(Machine *machine) {

@@ -1,34 +1,44 @@
 #include "engine/machine/limits.h"
 
 #include "engine/base/file.h"
+#include "engine/launch/environment.h"
+#include "engine/launch/launchers.h"
 #include "engine/machine/cgroup.h"
 
 #include <ctype.h>
 #include <dirent.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-// Not SLURM_JOB_ID: salloc sets that in a shell on the login node.
-static bool in_batch_job(void) {
-  static const char *const signs[] = {"SLURMD_NODENAME", "PBS_ENVIRONMENT", "LSB_JOBID",
-                                      "FLUX_JOB_ID", "SGE_TASK_ID"};
-  for (int i = 0; i < COUNT_OF(signs); i++)
-    if (getenv(signs[i])) return true;
-  return false;
+// PBS lists a host once for each of its ranks, with or without its domain.
+static int slots_here(const char *path) {
+  char host[HOST_NAME_MAX + 1] = "", *line = NULL;
+  FILE *file = path ? fopen(path, "re") : NULL;
+  if (!file) return 0;
+  gethostname(host, sizeof host);
+  size_t length = strcspn(host, ".");
+  int slots = 0;
+  for (size_t size = 0; getline(&line, &size, file) > 0;)
+    slots += strcspn(line, ".\n") == length && !strncmp(line, host, length);
+  free(line);
+  fclose(file);
+  return slots;
 }
 
 // Not every scheduler confines a job to what it has granted.
-static int granted_cpus(void) {
-  static const char *const counts[] = {"SLURM_CPUS_ON_NODE", "NSLOTS", "NCPUS", "LSB_DJOB_NUMPROC"};
-  int64_t count;
-  for (int i = 0; in_batch_job() && i < COUNT_OF(counts); i++) {
-    const char *written = getenv(counts[i]);
-    if (written && parse_count(written, &count)) return (int)MIN(count, ID_LIMIT);
-  }
-  return 0;
+static int granted_cpus(const Launcher *scheduler, const char *environment, const Cgroups *groups) {
+  if (!scheduler) return 0;
+  int granted = CLAMP(environment_number(environment, scheduler->granted), 0, ID_LIMIT);
+  if (!scheduler->host_file) return granted;
+  // The count is only that of one rank's threads.
+  if (cgroup_cpusets(groups, &(IdSet){0}, &(IdSet){0})) return 0;
+  int slots = slots_here(getenv(scheduler->host_file));
+  return MAX(granted, slots);
 }
 
 static bool is_another_person(uid_t user) {
@@ -53,25 +63,32 @@ static bool others_present(void) {
 }
 
 Limits limits_read(void) {
-  return (Limits){memory_available(), cgroup_quota("/proc/self").cpus, granted_cpus(),
-                  !in_batch_job() && others_present()};
+  Cgroups groups = cgroups_of(getpid());
+  const char *environment = environment_own();
+  const Launcher *scheduler = scheduler_around(environment);
+  return (Limits){.memory = memory_available(),
+                  .cpu_quota = cgroup_least_quota(&groups),
+                  .granted_cpus = granted_cpus(scheduler, environment, &groups),
+                  .shared = !scheduler && others_present()};
 }
 
 // `key` names the line of /proc/self/status that the kernel holds against the limit.
 static double left_under(unsigned resource, const char *key) {
   struct rlimit limit;
   if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
-  char lines[8192];
-  file_peek("/proc/self", "status", lines, sizeof lines);
-  return fmax((double)limit.rlim_cur - fmax(keyed_number(lines, key), 0) * KIB, 0);
+  char *status = file_slurp("/proc/self", "status");
+  double used = fmax(keyed_number(status, key), 0) * KIB;
+  free(status);
+  return fmax((double)limit.rlim_cur - used, 0);
 }
 
 FreeMemory memory_share(int processes) {
   char lines[4096];
   file_peek("/proc", "meminfo", lines, sizeof lines);
+  Cgroups groups = cgroups_of(getpid());
   const FreeMemory limits[] = {
       {.bytes = keyed_number(lines, "MemAvailable") * KIB / processes},
-      {.bytes = cgroup_available_bytes("/proc/self") / processes, .set_by_cgroup = true},
+      {.bytes = cgroup_available_bytes(&groups) / processes, .set_by_cgroup = true},
       {.bytes = left_under(RLIMIT_AS, "VmSize"), .ulimit = 'v'},
       {.bytes = left_under(RLIMIT_DATA, "VmData"), .ulimit = 'd'}};
   FreeMemory least = {.bytes = INFINITY};

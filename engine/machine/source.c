@@ -2,6 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/machine/topology.h"
+#include "engine/machine/unmasked.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -47,9 +48,27 @@ static bool load_synthetic(hwloc_topology_t topology, const char *description, E
               "it is neither a file nor an hwloc description such as 'pack:2 [numa] core:8 pu:2'");
 }
 
+// These would make hwloc describe another machine. Flux sets the first for every job.
+const char *const topology_variables[] = {"HWLOC_XMLFILE", "HWLOC_SYNTHETIC", "HWLOC_FSROOT", NULL};
+
 static bool load_this_machine(hwloc_topology_t topology, Error *error) {
-  if (!hwloc_topology_load(topology)) return true;
-  return fail(error, "hwloc cannot read this machine: %s", strerror(errno));
+  const char *values[COUNT_OF(topology_variables)];
+  for (int i = 0; topology_variables[i]; i++) {
+    values[i] = getenv(topology_variables[i]);
+    if (values[i]) unsetenv(topology_variables[i]);
+  }
+  Text root = unmasked_root_create();
+  if (*root.s) {
+    setenv("HWLOC_FSROOT", root.s, 1);
+    hwloc_topology_set_flags(topology, hwloc_topology_get_flags(topology) |
+                                           HWLOC_TOPOLOGY_FLAG_IS_THISSYSTEM);
+  }
+  int failure = hwloc_topology_load(topology) ? errno : 0;
+  if (*root.s) unsetenv("HWLOC_FSROOT");
+  unmasked_root_remove(&root);
+  for (int i = 0; topology_variables[i]; i++)
+    if (values[i]) setenv(topology_variables[i], values[i], 1);
+  return !failure || fail(error, "hwloc cannot read this machine: %s", strerror(failure));
 }
 
 static Machine *load(TopologySource source, const char *description, Error *error) {

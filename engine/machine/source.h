@@ -7,3 +7,6 @@ typedef enum { TOPOLOGY_THIS_MACHINE, TOPOLOGY_XML_FILE, TOPOLOGY_SYNTHETIC } To
 
 // As topology_read. `written` is the path or the synthetic description.
 Machine *topology_load(TopologySource source, const char *written, Error *error);
+
+// The variables that loading this machine ignores; ends with NULL.
+extern const char *const topology_variables[];

@@ -13,8 +13,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_ANCESTORS = 16, MOST_DESCRIPTORS = 512 };
-
 static bool read_environment(ProcessView *process) {
   FILE *file = fopen(text("/proc/%d/environ", process->pid).s, "re");
   if (!file) return false;
@@ -23,33 +21,45 @@ static bool read_environment(ProcessView *process) {
   return true;
 }
 
+static bool under_scheduler(const ProcessView *process) {
+  return scheduler_of(process->environment) || scheduler_around(process->environment);
+}
+
 // A program can clear its environment, but not its ancestors'.
 static bool descends_from_scheduler(const Census *census, int pid) {
   const Listed *listed = census_find(census, pid);
   Stat ancestor = {.parent = listed ? listed->stat.parent : 0};
-  for (int depth = 0; depth < MOST_ANCESTORS && ancestor.parent > 0; depth++) {
+  while (ancestor.parent > 0) {
     ProcessView view = {ancestor.parent};
     if (!proc_read_stat(text("/proc/%d", view.pid).s, &ancestor)) break;
     const Launcher *daemon = launcher_with_daemon(ancestor.name);
-    if ((daemon && daemon->job) || (read_environment(&view) && scheduler_of(view.environment)))
-      return true;
+    if ((daemon && daemon->job) || (read_environment(&view) && under_scheduler(&view))) return true;
   }
   return false;
 }
 
+// As in a container that has no cgroups mounted, or that sees a process of another.
+static bool has_unseen_cpuset(const ProcessView *process) {
+  char path[4];
+  return !process->cgroups.of[CONTROLLER_CPUSET].directory &&
+         file_peek(text("/proc/%d", process->pid).s, "cpuset", path, sizeof path) &&
+         strcmp(path, "/\n") != 0;
+}
+
 static void read_allocation(const Machine *machine, const Census *census, ProcessView *process,
                             bool environment_read) {
-  Text directory = text("/proc/%d", process->pid);
+  process->cgroups = cgroups_of(process->pid);
   process->cpuset = process->allocation = machine_all_cpus(machine);
-  bool confined = cgroup_cpusets(directory.s, &process->cpuset, &process->allocation);
+  bool confined = cgroup_cpusets(&process->cgroups, &process->cpuset, &process->allocation);
+  process->unbalanced = cgroup_is_unbalanced(&process->cgroups);
   process->allocation_size = idset_count(&process->allocation);
-  process->allocation_known = confined || process->allocation_size < machine->cpu_count ||
-                              (environment_read && !scheduler_of(process->environment) &&
-                               !descends_from_scheduler(census, process->pid));
-  int granted = environment_number(process->environment, "SLURM_CPUS_ON_NODE");
+  process->allocation_known =
+      confined || process->allocation_size < machine->cpu_count ||
+      (environment_read && !under_scheduler(process) && !has_unseen_cpuset(process) &&
+       !descends_from_scheduler(census, process->pid));
+  int granted = scheduler_job_cpus(process->environment);
   if (!process->allocation_known && granted > 0)
     process->allocation_size = MIN(granted, process->allocation_size);
-  process->quota = cgroup_quota(directory.s).cpus;
 }
 
 // The program of an ancestor in which OpenMP binds threads, or NULL.
@@ -70,7 +80,7 @@ static void read_ancestors(const Census *census, ProcessView *process) {
   if (!listed || !proc_read_mask(process->pid, &own) || idset_within(&process->allocation, &own))
     return;
   Stat ancestor = listed->stat;
-  for (int depth = 0, pid; depth < MOST_ANCESTORS && (pid = ancestor.parent) > 0; depth++) {
+  for (int pid; (pid = ancestor.parent) > 0;) {
     if (!proc_read_stat(text("/proc/%d", pid).s, &ancestor) || !proc_read_mask(pid, &mask)) return;
     if (!idset_within(&mask, &own)) {
       process->launcher_pid = pid;
@@ -102,8 +112,9 @@ static double gpu_node(const char *device) {
 }
 
 static void read_gpus(ProcessView *process) {
+  if (access("/proc/driver/nvidia", F_OK) && access("/sys/class/drm/renderD128", F_OK)) return;
   int count, *descriptors = proc_list(text("/proc/%d/fd", process->pid).s, &count);
-  for (int i = 0; i < MIN(count, MOST_DESCRIPTORS); i++) {
+  for (int i = 0; i < count; i++) {
     char device[64] = "";
     if (readlink(text("/proc/%d/fd/%d", process->pid, descriptors[i]).s, device,
                  sizeof device - 1) <= 0)

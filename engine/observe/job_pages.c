@@ -1,36 +1,57 @@
 #include "engine/observe/job_pages.h"
 
 #include "engine/base/file.h"
-#include "engine/observe/proc.h"
+#include "engine/observe/numa_maps.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+// The name comes first, and can hold anything.
+static const char *after_name(const char *status) { return strchrnul(status, '\n'); }
+
 void job_pages_measure(const Machine *machine, ProcessView *process) {
-  char status[4096];
-  file_peek(text("/proc/%d", process->pid).s, "status", status, sizeof status);
-  const char *after_name = strchr(status, '\n');
-  double bytes = after_name ? KIB * keyed_number(after_name, "RssAnon") : NAN;
+  static const char allowed[] = "\nMems_allowed_list:\t";
+  char *status = file_slurp(text("/proc/%d", process->pid).s, "status");
+  double bytes = KIB * (keyed_number(after_name(status), "RssAnon") +
+                        fmax(keyed_number(after_name(status), "HugetlbPages"), 0));
+  char *nodes = strstr(status, allowed);
+  if (nodes) {
+    nodes += strlen(allowed);
+    idset_parse(strsep(&nodes, "\n"), &process->memory_nodes);
+  }
+  free(status);
   // A job that does nothing new still grows, when the kernel rounds a mapping up to a huge page.
-  process->steady = fabs(bytes - process->anonymous_bytes) <= fmax(0.01 * bytes, 4 * MIB);
+  process->steady = bytes - process->anonymous_bytes <= fmax(0.01 * bytes, 4 * MIB);
   process->anonymous_bytes = bytes;
   if (machine->node_count == 1) process->node_bytes[0] = bytes;
 }
 
 bool job_pages_locate(const Machine *machine, ProcessView *process) {
-  Mappings sums = {allocate(machine->node_count, sizeof(double))};
-  bool readable = proc_read_numa_maps(machine, process->pid, 0, UINTPTR_MAX, &sums);
-  double all = 0;
+  Mappings sums = {.node_bytes = process->node_bytes, .mapped_bytes = process->mapped_node_bytes};
+  for (int node = 0; node < machine->node_count; node++)
+    sums.node_bytes[node] = sums.mapped_bytes[node] = 0;
+  bool readable = numa_maps_read(machine, process->pid, 0, UINTPTR_MAX, &sums);
+  double own = 0, mapped = 0;
   for (int node = 0; node < machine->node_count; node++) {
-    process->node_bytes[node] = readable ? sums.node_bytes[node] : NAN;
-    all += sums.node_bytes[node];
+    own += sums.node_bytes[node];
+    mapped += sums.mapped_bytes[node];
+    if (!readable) process->node_bytes[node] = NAN;
   }
-  process->directed = sums.directed_bytes > all / 2;
-  process->bound_nodes = sums.bound_bytes > all / 2 ? sums.bound_nodes : (IdSet){0};
-  free(sums.node_bytes);
+  process->sharers = mapped > 0 ? mapped / sums.mapped_share : 1;
+  process->directed = sums.directed_bytes > own / 2;
+  process->bound_nodes = (IdSet){0};
+  for (MemoryPolicy policy = 0; policy < POLICY_COUNT; policy++) {
+    if (sums.policy_bytes[policy] <= own / 2) continue;
+    process->policy = policy;
+    process->bound_nodes = sums.policy_nodes[policy];
+  }
   return readable;
+}
+
+static double bytes_on(const ProcessView *process, int node) {
+  return process->node_bytes[node] + process->mapped_node_bytes[node];
 }
 
 // Nothing tells which thread works on which address, so both strips are shares, in node order.
@@ -40,8 +61,7 @@ static ArrayView strips_of(const Machine *machine, const Snapshot *snapshot,
   memcpy(array.name, process->name, NAME_SIZE);
   memset(array.thread, -1, sizeof array.thread);
   double before = 0;
-  for (int node = 0, placed = 0; node < machine->node_count;
-       before += process->node_bytes[node++]) {
+  for (int node = 0, placed = 0; node < machine->node_count; before += bytes_on(process, node++)) {
     for (int cell = (int)lround(STRIP_CELLS * before / bytes); cell < STRIP_CELLS; cell++)
       array.node[cell] = (int16_t)node;
     EACH_THREAD (thread, snapshot, process) {
@@ -57,10 +77,14 @@ void job_pages_report(const Machine *machine, Snapshot *snapshot) {
   double *sums = allocate(machine->node_count, sizeof *sums), all = 0;
   EACH_PROCESS (process, snapshot) {
     double bytes = 0;
-    for (int node = 0; node < machine->node_count; node++) bytes += process->node_bytes[node];
+    for (int node = 0; node < machine->node_count; node++) bytes += bytes_on(process, node);
     if (!process->target || !(bytes > 0)) continue;
-    for (int node = 0; node < machine->node_count; node++) sums[node] += process->node_bytes[node];
-    all += bytes;
+    for (int node = 0; node < machine->node_count; node++) {
+      double counted_once =
+          process->node_bytes[node] + process->mapped_node_bytes[node] / process->sharers;
+      sums[node] += counted_once;
+      all += counted_once;
+    }
     if (snapshot->array_count < MOST_ARRAYS)
       snapshot->arrays[snapshot->array_count++] = strips_of(machine, snapshot, process, bytes);
   }

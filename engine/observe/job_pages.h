@@ -1,9 +1,9 @@
-// Where the anonymous memory of another process lies.
+// Where the data of another process lies: its own memory, and the files that it has mapped.
 #pragma once
 
 #include "engine/snapshot/snapshot.h"
 
-// Brings the amount up to date, which is cheap. On a machine with one node, that says it all.
+// Brings the amount and the allowed nodes up to date, which is cheap. With one node, that is all.
 void job_pages_measure(const Machine *machine, ProcessView *process);
 // Finds out on which nodes it lies, which stalls the process. False without the permission.
 bool job_pages_locate(const Machine *machine, ProcessView *process);

@@ -36,9 +36,3 @@ void observer_look(const Machine *machine, Observer *observer, Snapshot *snapsho
   observer_update(observer, &reading, snapshot);
   reading_free(&reading);
 }
-
-void throttle_look(Throttle *throttle, ProcessView *process) {
-  if (!isfinite(process->quota)) return;
-  Quota now = cgroup_quota(text("/proc/%d", process->pid).s);
-  process->throttled = throttle_update(throttle, &now);
-}

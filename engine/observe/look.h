@@ -7,4 +7,3 @@
 Reading reading_take(const Machine *machine, const Observer *observer, const Snapshot *snapshot);
 
 void observer_look(const Machine *machine, Observer *observer, Snapshot *snapshot);
-void throttle_look(Throttle *throttle, ProcessView *process);

@@ -156,9 +156,12 @@ static Followed follow_thread(const Observer *observer, Window *window, const Th
                               ThreadView *view, bool is_target) {
   Followed thread = {.tid = view->tid, .first = *now, .demand = NAN};
   const Followed *known = find_thread(observer, view->tid);
-  view->cpu = now->stat.cpu;
+  view->cpu = observer->machine->sandboxed ? -1 : now->stat.cpu;
+  view->blocked = now->stat.state == 'D';
   if (known && known->last.stat.started == now->stat.started) {
     thread = *known;
+    view->blocked |=
+        known->last.stat.state == 'D' || now->stat.major_faults > known->last.stat.major_faults;
     compare(observer->machine, window, &thread, now, view, is_target);
   }
   thread.last = *now;
@@ -238,7 +241,8 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
   for (int i = 0; i < snapshot->thread_count; i++) {
     ThreadView *view = &snapshot->threads[i];
     if (!reading->threads[i].stat.state) continue;
-    view->allowed = reading->masks[i];
+    view->allowed =
+        observer->machine->sandboxed ? machine_all_cpus(observer->machine) : reading->masks[i];
     followed[i] = follow_thread(observer, &window, &reading->threads[i], view,
                                 process_of(snapshot, view)->target);
     ran[i] = followed[i].ran;
@@ -266,7 +270,7 @@ void settle_threads(Snapshot *snapshot) {
   int kept = 0;
   for (int i = 0; i < snapshot->thread_count; i++) {
     snapshot->threads[i].busy = snapshot->threads[i].demand >= BUSY_DEMAND;
-    if (snapshot->threads[i].cpu >= 0 && kept++ != i)
+    if (idset_next(&snapshot->threads[i].allowed, -1) >= 0 && kept++ != i)
       snapshot->threads[kept - 1] = snapshot->threads[i];
   }
   snapshot->thread_count = kept;

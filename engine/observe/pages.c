@@ -1,6 +1,6 @@
 #include "engine/observe/pages.h"
 
-#include "engine/observe/proc.h"
+#include "engine/observe/numa_maps.h"
 
 #include <math.h>
 #include <numaif.h>
@@ -36,8 +36,8 @@ static bool ask_by_page(const Machine *machine, Region *region, double *bytes) {
 static bool ask_for_totals(const Machine *machine, Region *region, double *bytes) {
   double *totals = allocate(machine->node_count, sizeof *totals), all = 0;
   uintptr_t begin = (uintptr_t)region->pages;
-  if (!proc_read_numa_maps(machine, getpid(), begin, begin + (uintptr_t)region->mapped_bytes,
-                           &(Mappings){totals}))
+  if (!numa_maps_read(machine, getpid(), begin, begin + (uintptr_t)region->mapped_bytes,
+                      &(Mappings){totals}))
     totals[0] = machine->node_count == 1; // a kernel without NUMA
   for (int node = 0; node < machine->node_count; node++) all += totals[node];
   bool one_node = false;
@@ -68,7 +68,7 @@ void pages_survey(PageSurvey *survey, const Machine *machine, Region *const *reg
       began + fmax(shortest_interval_seconds, interval_over_cost * fmin(cost, survey->last_cost));
   survey->last_cost = cost;
   for (int i = 0; !survey->surveyed && i < count; i++)
-    survey->huge_share[i] = proc_read_huge_share(regions[i]->pages);
+    survey->huge_share[i] = huge_share_at(regions[i]->pages);
   survey->surveyed = true;
 }
 

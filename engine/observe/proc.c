@@ -16,6 +16,7 @@ enum {
   STAT_PARENT = 4,
   STAT_GROUP = 5,
   STAT_FLAGS = 9,
+  STAT_MAJOR_FAULTS = 12,
   STAT_USER_TICKS = 14,
   STAT_SYSTEM_TICKS = 15,
   STAT_CHILDREN_USER_TICKS = 16,
@@ -45,6 +46,7 @@ bool proc_parse_stat(const char *line, Stat *stat) {
                  .thread_count = (int)fields[STAT_THREADS],
                  .cpu = (int)fields[STAT_CPU],
                  .started = fields[STAT_STARTED],
+                 .major_faults = fields[STAT_MAJOR_FAULTS],
                  .run_seconds = seconds_of((double)fields[STAT_USER_TICKS] +
                                            (double)fields[STAT_SYSTEM_TICKS]),
                  .children_seconds = seconds_of((double)fields[STAT_CHILDREN_USER_TICKS] +
@@ -150,58 +152,4 @@ void proc_read_cpus(const Machine *machine, CpuReading *readings) {
   for (char line[512]; fgets(line, sizeof line, file) && !strncmp(line, "cpu", 3);)
     if (isdigit((unsigned char)line[3])) parse_cpu_line(machine, line, readings);
   fclose(file);
-}
-
-// "7f00 bind:0-1 anon=8 dirty=8 N0=5 N1=3 kernelpagesize_kB=4"
-void proc_parse_mapping(const Machine *machine, const char *policy, Mappings *sums) {
-  const char *size = strstr(policy, " kernelpagesize_kB=");
-  if (!size || (strstr(policy, " file=") && !strstr(policy, " file=/anon_hugepage"))) return;
-  double page_bytes = KIB * strtod(strchr(size, '=') + 1, NULL), all = 0;
-  for (const char *at = strstr(policy, " N"); at; at = strstr(at + 1, " N")) {
-    char *rest;
-    int node = machine_node(machine, (int)strtol(at + 2, &rest, 10));
-    if (node < 0 || rest == at + 2 || *rest != '=') continue;
-    double bytes = page_bytes * strtod(rest + 1, NULL);
-    sums->node_bytes[node] += bytes;
-    all += bytes;
-  }
-  if (strncmp(policy, " default", 8) != 0 && strncmp(policy, " local", 6) != 0)
-    sums->directed_bytes += all;
-  const char *list = strchr(policy, ':');
-  IdSet nodes;
-  if (strncmp(policy, " bind", 5) != 0 || !list ||
-      !idset_parse(text("%.*s", (int)strcspn(list + 1, " "), list + 1).s, &nodes))
-    return;
-  sums->bound_bytes += all;
-  idset_unite(&sums->bound_nodes, &nodes);
-}
-
-bool proc_read_numa_maps(const Machine *machine, int pid, uintptr_t begin, uintptr_t end,
-                         Mappings *sums) {
-  FILE *file = fopen(text("/proc/%d/numa_maps", pid).s, "re");
-  if (!file) return false;
-  char *line = NULL, *policy;
-  for (size_t size = 0; getline(&line, &size, file) > 0;) {
-    uintptr_t address = strtoul(line, &policy, 16);
-    if (address >= end) break;
-    if (address >= begin) proc_parse_mapping(machine, policy, sums);
-  }
-  free(line);
-  fclose(file);
-  return true;
-}
-
-double proc_read_huge_share(const void *begin) {
-  FILE *file = fopen("/proc/self/smaps", "re");
-  if (!file) return NAN;
-  Text heading = text("%08lx-", (unsigned long)begin);
-  bool found = false;
-  double resident = NAN, huge = NAN;
-  for (char line[512]; isnan(huge) && fgets(line, sizeof line, file);) {
-    found |= !strncmp(line, heading.s, strlen(heading.s));
-    if (found && isnan(resident)) resident = keyed_number(line, "Rss");
-    if (found) huge = keyed_number(line, "AnonHugePages");
-  }
-  fclose(file);
-  return huge / resident;
 }

@@ -6,11 +6,12 @@
 // The fields of a process's or a thread's `stat`.
 typedef struct {
   char name[NAME_SIZE];
-  char state; // R runnable, Z a zombie
+  char state; // R runnable, D blocked in the kernel, Z a zombie
   bool of_kernel;
   int parent, group, thread_count;
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one
+  int64_t major_faults;
   double run_seconds;
   double children_seconds; // of CPU, used by those that its process has waited for
 } Stat;
@@ -46,18 +47,3 @@ typedef struct {
 
 // One for each of the machine's CPUs.
 void proc_read_cpus(const Machine *machine, CpuReading *readings);
-
-typedef struct {
-  double *node_bytes;
-  double bound_bytes, directed_bytes; // under a binding; under that or any other explicit policy
-  IdSet bound_nodes;
-} Mappings;
-
-// Adds a line of numa_maps, from after its address.
-void proc_parse_mapping(const Machine *machine, const char *policy, Mappings *sums);
-// Adds up the anonymous mappings that begin between two addresses. False if numa_maps cannot be
-// read. It walks the page tables and stalls the process meanwhile, so it is for rare use.
-bool proc_read_numa_maps(const Machine *machine, int pid, uintptr_t begin, uintptr_t end,
-                         Mappings *sums);
-// The share of our own mapping at this address that is on huge pages, or NaN.
-double proc_read_huge_share(const void *begin);

@@ -2,9 +2,6 @@
 
 #include <math.h>
 
-// Less than this on the wrong NUMA node would be no fault, so it need not have settled.
-static const double notable_bytes = 64 * MIB;
-
 // None of its threads counts as busy, though one wanted a CPU for most of the time.
 static bool is_held_up(const Snapshot *threads, const ProcessView *process) {
   bool held_up = false;
@@ -30,8 +27,9 @@ unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snap
   if (!view->busy_count) return gaps;
   if (!subject->pages_hidden && isnan(view->node_bytes[0])) gaps |= GAP_UNREAD_PAGES;
   if (machine->node_count > 1 && !(gaps & (GAP_PAGES | GAP_UNREAD_PAGES)) && !view->steady &&
-      view->anonymous_bytes >= notable_bytes)
+      view->anonymous_bytes >= NOTABLE_BYTES)
     gaps |= GAP_GROWING_PAGES;
+  if (machine->sandboxed) gaps |= GAP_CPUS;
   if (!view->allocation_known) gaps |= GAP_ALLOCATION;
   if (isnan(threads->threads[view->first_thread].waiting)) gaps |= GAP_WAITS;
   return gaps;

@@ -23,7 +23,6 @@ struct Subject {
 
   bool notable;          // in this look, it is worth reading further
   unsigned passing_gaps; // that the observer found in this look
-  Throttle throttle;
   double circumstances_due, pages_due, located_bytes;
   bool environment_hidden, pages_hidden;
 };

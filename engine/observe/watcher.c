@@ -4,6 +4,7 @@
 #include "engine/observe/job_pages.h"
 #include "engine/observe/look.h"
 #include "engine/observe/program.h"
+#include "engine/observe/restraints.h"
 #include "engine/observe/roster.h"
 #include "engine/snapshot/jobs.h"
 
@@ -28,6 +29,7 @@ struct Watcher {
   const Machine *machine;
   Roster roster;
   Observer *observer;
+  Restraints restraints;
   int looks;
   bool disturbed;   // in the last look, other work ran where the targets do
   double last_look; // the thread's CPU time, when that began
@@ -45,6 +47,7 @@ Watcher *watcher_create(const Machine *machine, const Targets *targets) {
 void watcher_free(Watcher *watcher) {
   roster_free(&watcher->roster);
   observer_free(watcher->observer);
+  restraints_free(&watcher->restraints);
   free(watcher);
 }
 
@@ -128,14 +131,14 @@ static bool read_circumstances(const Watcher *watcher, Subject *subject) {
   return true;
 }
 
-static void read_further(const Watcher *watcher, Subject *subject, const Snapshot *threads,
+static void read_further(Watcher *watcher, Subject *subject, const Snapshot *threads,
                          double *budget) {
   ProcessView *view = &subject->view;
   if (threads->time >= subject->circumstances_due) {
     if (!read_circumstances(watcher, subject)) return;
     subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : circumstances_seconds);
   }
-  throttle_look(&subject->throttle, view);
+  restraints_look(&watcher->restraints, threads, view);
   job_pages_measure(watcher->machine, view);
   if (watcher->looks) locate_pages(watcher->machine, subject, budget);
   // Pages that were located while the process grew say little about those that it has now.
@@ -147,7 +150,7 @@ static void read_further(const Watcher *watcher, Subject *subject, const Snapsho
 static bool is_active(const Snapshot *threads, const ProcessView *process) {
   double demand = 0;
   EACH_THREAD (thread, threads, process)
-    demand += fmax(thread->running + fmax(thread->waiting, 0), 0);
+    demand += thread->blocked + fmax(thread->running + fmax(thread->waiting, 0), 0);
   return demand >= active_demand;
 }
 
@@ -259,7 +262,10 @@ Snapshot *watcher_look(Watcher *watcher) {
   }
   mark_notable(&observed, threads);
   for (int i = 0; i < observed.count; i++)
-    if (observed.list[i]->notable) read_further(watcher, observed.list[i], threads, &budget);
+    if (observed.list[i]->notable)
+      read_further(watcher, observed.list[i], threads, &budget);
+    else
+      restraints_forget_stall(&observed.list[i]->view);
   Snapshot *snapshot = assemble(watcher, threads, &observed);
   watcher->disturbed = is_disturbed(watcher->machine, snapshot);
   snapshot_free(threads);

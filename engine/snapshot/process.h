@@ -11,6 +11,10 @@ enum { NAME_SIZE = 16, MASK_TEXT_SIZE = 24 };
 // A thread is busy if it asks for this share of a CPU. Its CPU time alone would not tell: 48
 // threads on one CPU get 2% each.
 #define BUSY_DEMAND 0.5
+// A quota is worth a word if it runs out in more than this share of its periods,
+#define NOTABLE_THROTTLING 0.1
+// and the place of a process's pages if it has this many bytes.
+#define NOTABLE_BYTES (64.0 * MIB)
 
 typedef struct {
   int process; // an index into the snapshot's

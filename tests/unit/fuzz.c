@@ -5,6 +5,7 @@
 
 #include "engine/base/file.h"
 #include "engine/explain/explain.h"
+#include "engine/observe/numa_maps.h"
 #include "engine/observe/proc.h"
 #include "engine/snapshot/profile_file.h"
 #include "tui/display/theme.h"
@@ -74,8 +75,9 @@ TEST(lines_of_proc) {
     accepted += parsed;
     double bytes[2] = {0};
     Mappings sums = {bytes};
-    proc_parse_mapping(machine, damaged(mapping, turn), &sums);
-    assert_false(sums.bound_bytes != 0 && !idset_count(&sums.bound_nodes));
+    numa_maps_add(machine, damaged(mapping, turn), &sums);
+    assert_false(sums.policy_bytes[POLICY_BIND] != 0 &&
+                 !idset_count(&sums.policy_nodes[POLICY_BIND]));
   }
   assert_mixed(accepted, all);
   machine_free(machine);

@@ -16,7 +16,7 @@ void rule_mixed_cores(const Case *job) {
     int on_fast = 0, on_slow = 0;
     EACH_BUSY_THREAD (thread, job, process) {
       on_fast += idset_has(&fast, thread->cpu);
-      on_slow += thread->cpu >= 0 && !idset_has(&fast, thread->cpu);
+      on_slow += machine_cpu(machine, thread->cpu) && !idset_has(&fast, thread->cpu);
     }
     if (!on_fast || !on_slow) continue;
     Finding finding = {
