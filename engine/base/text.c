@@ -34,18 +34,31 @@ void text_join(Text *to, const char *separator, const char *item) {
 
 static int compare_strings(const void *a, const void *b) { return strcmp(a, b); }
 
+static const char *find_or_copy(TextPool *pool, const char *string) {
+  const char **found = tfind(string, &pool->tree, compare_strings);
+  if (found) return *found;
+  char *copy = strdup(string);
+  if (!copy || !tsearch(copy, &pool->tree, compare_strings)) out_of_memory();
+  return copy;
+}
+
 const char *text_intern(const char *string) {
   static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-  static void *tree;
+  static TextPool pool;
   pthread_mutex_lock(&lock);
-  const char **found = tfind(string, &tree, compare_strings);
-  if (!found) {
-    size_t size = strlen(string) + 1;
-    found = tsearch(memcpy(allocate(1, size), string, size), &tree, compare_strings);
-  }
-  const char *lasting = *found;
+  const char *lasting = find_or_copy(&pool, string);
   pthread_mutex_unlock(&lock);
   return lasting;
+}
+
+const char *text_keep(TextPool *pool, const char *string) {
+  if (!string) return NULL;
+  return pool ? find_or_copy(pool, string) : text_intern(string);
+}
+
+void text_pool_free(TextPool *pool) {
+  tdestroy(pool->tree, free);
+  pool->tree = NULL;
 }
 
 FILE *text_open(TextStream *stream) {

@@ -18,6 +18,16 @@ void text_join(Text *to, const char *separator, const char *item);
 // A copy that lasts as long as the process. Equal strings give the same pointer.
 const char *text_intern(const char *string);
 
+// The same for strings of which there may be no end: they last as long as a pool, which belongs to
+// one thread and begins as zeros.
+typedef struct {
+  void *tree;
+} TextPool;
+
+// NULL stays NULL. Without a pool it is text_intern.
+const char *text_keep(TextPool *pool, const char *string);
+void text_pool_free(TextPool *pool);
+
 // A text without a limit, for whatever comes from outside or grows with the job.
 typedef struct {
   FILE *file;

@@ -21,6 +21,7 @@ static json_t *write_value(const Field *field, const void *at) {
   case FIELD_REAL: return json_of_number(*(const double *)at);
   case FIELD_TEXT: return *(const char *)at ? json_of_text(at) : json_null();
   case FIELD_STRING:
+  case FIELD_BORROWED:
     return *(const char *const *)at ? json_of_text(*(const char *const *)at) : json_null();
   case FIELD_NAME: return json_string(((const char *const *)field->detail)[*(const int *)at]);
   case FIELD_SET: return json_of_set(at);
@@ -76,6 +77,7 @@ static bool read_value(const Field *field, const json_t *value, void *at, Error 
     break;
   case FIELD_TEXT: good = string && snprintf(at, field->size, "%s", string) >= 0; break;
   case FIELD_STRING: good = string && (*(const char **)at = text_intern(string)); break;
+  case FIELD_BORROWED: good = (*(const char **)at = string); break;
   case FIELD_NAME: good = read_name(field->detail, string, at); break;
   case FIELD_SET: good = string && idset_parse(string, at); break;
   case FIELD_SETTINGS: good = read_settings(value, at, error); break;

@@ -10,10 +10,11 @@ typedef enum {
   FIELD_INT16,
   FIELD_INT64,
   FIELD_REAL,
-  FIELD_TEXT,   // an array of char, or a Text
-  FIELD_STRING, // an interned one, or NULL
-  FIELD_NAME,   // an enum, by its name
-  FIELD_SET,    // an IdSet
+  FIELD_TEXT,     // an array of char, or a Text
+  FIELD_STRING,   // an interned one, or NULL
+  FIELD_BORROWED, // the same, but as it is read it points into the JSON
+  FIELD_NAME,     // an enum, by its name
+  FIELD_SET,      // an IdSet
   FIELD_SETTINGS,
   FIELD_RECORD,
 } FieldKind;

@@ -44,7 +44,8 @@ typedef struct {
 // What a memory policy asks of its NUMA nodes.
 typedef enum { POLICY_BIND, POLICY_PREFER, POLICY_INTERLEAVE, POLICY_COUNT } MemoryPolicy;
 
-// Its strings are interned, and NULL where they are unknown.
+// Its strings are NULL where they are unknown. They are interned, except the environment: each rank
+// has another, so that lasts only as long as the snapshot.
 typedef struct {
   int pid, parent;
   int64_t started;

@@ -70,6 +70,7 @@ void snapshot_free(Snapshot *snapshot) {
   EACH_PROCESS (process, snapshot) free(process->node_bytes);
   free(snapshot->processes);
   findings_free(&snapshot->findings);
+  text_pool_free(&snapshot->environments);
   free(snapshot->threads);
   free(snapshot->cpus);
   free(snapshot->page_share);
@@ -127,6 +128,7 @@ void snapshot_append(const Machine *machine, Snapshot *snapshot, const Snapshot 
                      const ProcessView *process) {
   ProcessView *copy = &snapshot->processes[snapshot->process_count];
   *copy = process_copy(machine, process);
+  copy->environment = text_keep(&snapshot->environments, process->environment);
   copy->first_thread = snapshot->thread_count;
   EACH_THREAD (thread, from, process) {
     snapshot->threads[snapshot->thread_count] = *thread;

@@ -191,9 +191,10 @@ typedef struct {
   Prediction prediction;
   Findings findings;
   Explanation explanation;
-  Notes notes;   // what the user might not expect
-  Notes unseen;  // what could not be read
-  unsigned gaps; // the same as data, with those of all its targets
+  Notes notes;           // what the user might not expect
+  Notes unseen;          // what could not be read
+  unsigned gaps;         // the same as data, with those of all its targets
+  TextPool environments; // of the processes that were appended or restored
   int holders;
 } Snapshot;
 

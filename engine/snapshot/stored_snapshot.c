@@ -160,7 +160,7 @@ static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
                                        FIELD(ProcessView, allocation_size, FIELD_INT),
                                        FIELD(ProcessView, quota, FIELD_REAL),
                                        FIELD(ProcessView, throttled, FIELD_REAL),
-                                       FIELD(ProcessView, environment, FIELD_STRING),
+                                       FIELD(ProcessView, environment, FIELD_BORROWED),
                                        FIELD(ProcessView, launcher_pid, FIELD_INT),
                                        FIELD(ProcessView, driver, FIELD_STRING),
                                        FIELD(ProcessView, libraries, FIELD_STRING),
@@ -370,6 +370,9 @@ Snapshot *snapshot_restore(const Machine *machine, json_t *object, Error *error)
     return NULL;
   }
   snapshot_count_threads(snapshot);
+  for (int i = 0; i < snapshot->process_count; i++)
+    snapshot->processes[i].environment =
+        text_keep(&snapshot->environments, snapshot->processes[i].environment);
   Explanation *explanation = &snapshot->explanation;
   json_t *advice = json_object_get(object, "try");
   explanation->value = read_change(advice, &explanation->knob);

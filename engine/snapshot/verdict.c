@@ -248,6 +248,7 @@ Snapshot *verdict_close_as(Verdict *verdict, Summary summary) {
   findings_free(telling ? &telling->findings : &summary.findings);
   if (!telling) return NULL;
   telling->findings = summary.findings;
+  if (verdict->busiest && telling->progress < 1) telling->progress = 1;
   set_gaps(verdict, telling, summary.gaps);
   return snapshot_hold(telling);
 }

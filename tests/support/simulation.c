@@ -9,7 +9,8 @@
 static double jitter(double time, int index) { return 0.005 * (1 + sin(1e3 * time + index)); }
 
 static void describe_rank(const Machine *machine, const Simulation *job, int index,
-                          ProcessView *process) {
+                          Snapshot *look) {
+  ProcessView *process = &look->processes[index];
   int rank = job->first_rank + index, cpu = job->first_cpu + index;
   TextStream environment;
   fprintf(text_open(&environment),
@@ -21,7 +22,8 @@ static void describe_rank(const Machine *machine, const Simulation *job, int ind
           "SLURM_STEP_NODELIST=cn[0001-1000]\nSLURM_MPI_TYPE=pmix\nPMIX_RANK=%d\n",
           job->job, job->step, rank, index, job->all_ranks, job->all_ranks, job->ranks,
           machine->cpu_count, machine->name, rank);
-  process->environment = text_close_interned(&environment);
+  process->environment = text_keep(&look->environments, text_close(&environment));
+  free(environment.string);
   snprintf(process->name, NAME_SIZE, "solver");
   process->program = "/home/student/project/build/solver";
   process->user = "student";
@@ -42,7 +44,7 @@ Snapshot *simulated_look(const Machine *machine, const Simulation *job, double t
   look->time = time;
   ThreadView *thread = look->threads;
   for (int i = 0; i < job->ranks; i++) {
-    describe_rank(machine, job, i, &look->processes[i]);
+    describe_rank(machine, job, i, look);
     for (int own = 0, workers = 1 + (i < job->stacked); own < workers + job->helpers;
          own++, thread++) {
       snprintf(thread->name, NAME_SIZE, "solver");
