@@ -69,3 +69,15 @@ int environment_number(const char *environment, const char *name) {
   long long count = strtoll(value, NULL, 10);
   return count <= INT32_MAX ? (int)count : -1;
 }
+
+Text environment_spell(const char *environment, const char *pattern) {
+  Text spelt = {""};
+  for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
+    Text value =
+        environment_word(environment, text("%.*s", (int)strcspn(open + 1, "}"), open + 1).s);
+    if (!*value.s || !strcmp(value.s, "undefined")) return (Text){""}; // Grid Engine's word
+    text_add(&spelt, "%.*s%s", (int)(open - pattern), pattern, value.s);
+  }
+  text_add(&spelt, "%s", pattern);
+  return spelt;
+}

@@ -20,3 +20,5 @@ bool environment_has(const char *environment, const char *name);
 Text environment_word(const char *environment, const char *name);
 // The count that the value begins with, as in "4", "4,2" or "4(x2)"; or -1.
 int environment_number(const char *environment, const char *name);
+// The pattern with each {NAME} replaced by its value. Empty if one of them has none.
+Text environment_spell(const char *environment, const char *pattern);

@@ -92,9 +92,7 @@ const Launcher launchers[] = {
      .job_cpus = "SLURM_JOB_CPUS_PER_NODE",
      .node = "SLURM_NODEID",
      .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
-     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS "
-               "SLURM_JOB_ID_HET_GROUP_0 "
-               "SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_HINT "
+     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_HINT "
                "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
     {.name = "PBS",
      .daemons = "pbs_mom",
@@ -107,14 +105,12 @@ const Launcher launchers[] = {
      .daemons = "sbatchd",
      .job = "LSB_JOBID",
      .ids = "{LSB_JOBID}[{LSB_JOBINDEX}] {LSB_JOBID}",
-     .others = "LSB_JOBINDEX",
      .inside = "LSB_JOBID",
      .granted = "LSB_DJOB_NUMPROC"},
     {.name = "Grid Engine",
      .daemons = "sge_shepherd",
      .job = "SGE_TASK_ID", // since JOB_ID may be anyone's variable
      .ids = "{JOB_ID}.{SGE_TASK_ID} {JOB_ID}",
-     .others = "JOB_ID",
      .inside = "SGE_TASK_ID",
      .granted = "NSLOTS"},
     {0}};
@@ -225,30 +221,37 @@ int launcher_rank(const char *environment) {
   return rank < 0 ? environment_number(environment, "PMIX_RANK") : rank;
 }
 
-bool is_launcher_variable(const char *name) {
+bool is_launcher_bookkeeping(const char *name) {
+  Text in_braces = text("{%s}", name);
   for (const Launcher *launcher = launchers; launcher->name; launcher++) {
-    const char *const lists[] = {launcher->sign,
+    const char *const names[] = {launcher->sign,
                                  launcher->rank,
                                  launcher->ranks,
                                  launcher->local_rank,
                                  launcher->local_ranks,
-                                 launcher->binding,
-                                 launcher->job,
-                                 launcher->step,
-                                 launcher->inside,
-                                 launcher->granted,
-                                 launcher->others,
                                  launcher->step_nodes,
                                  launcher->step_node_count,
                                  launcher->port,
                                  launcher->terminal,
+                                 launcher->job,
+                                 launcher->step,
+                                 launcher->inside,
                                  launcher->job_nodes,
                                  launcher->job_cpus,
                                  launcher->node,
                                  launcher->enclosing,
                                  launcher->job_node_count};
-    for (int i = 0; i < COUNT_OF(lists); i++)
-      if (words_hold(lists[i], name)) return true;
+    for (int i = 0; i < COUNT_OF(names); i++)
+      if (words_hold(names[i], name)) return true;
+    if (launcher->ids && strstr(launcher->ids, in_braces.s)) return true;
   }
-  return words_hold("PMIX_RANK CUDA_VISIBLE_DEVICES", name);
+  return !strcmp(name, "PMIX_RANK");
+}
+
+bool is_launcher_variable(const char *name) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (words_hold(launcher->binding, name) || words_hold(launcher->granted, name) ||
+        words_hold(launcher->others, name))
+      return true;
+  return !strcmp(name, "CUDA_VISIBLE_DEVICES") || is_launcher_bookkeeping(name);
 }

@@ -67,3 +67,5 @@ Text launcher_elsewhere(const char *environment);
 int launcher_rank(const char *environment);
 
 bool is_launcher_variable(const char *name);
+// One of those that tell only which task it is, and nothing that a user would set.
+bool is_launcher_bookkeeping(const char *name);

@@ -49,8 +49,17 @@ double census_mean_load(const Listed *process, double uptime) {
 bool census_is_partial(void) { return !proc_read_stat("/proc/1", &(Stat){0}); }
 
 const char *user_name(unsigned user) {
+  // Looking a name up may mean asking a server, and a node has few users.
+  enum { REMEMBERED = 64 };
+  static _Thread_local struct {
+    unsigned user;
+    const char *name;
+  } known[REMEMBERED];
+  unsigned place = user % REMEMBERED;
+  if (known[place].name && known[place].user == user) return known[place].name;
   struct passwd entry, *found;
   char strings[16 * KIB];
   getpwuid_r(user, &entry, strings, sizeof strings, &found);
-  return text_intern(found ? found->pw_name : text("%u", user).s);
+  known[place].user = user;
+  return known[place].name = text_intern(found ? found->pw_name : text("%u", user).s);
 }

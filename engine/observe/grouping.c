@@ -2,6 +2,8 @@
 // an interactive shell, a terminal multiplexer or a service.
 #include "engine/observe/roster.h"
 
+#include "engine/snapshot/jobs.h"
+
 #include <string.h>
 
 // A job's number must be the same in every look, and in the recordings of all its nodes.
@@ -12,13 +14,7 @@ static int number_of(Text key) {
 }
 
 static bool starts_unrelated_work(const ProcessView *process) {
-  static const char *const services[] = {
-      "systemd",      "tini",        "dumb-init",       "containerd-shim", "conmon", "sshd",
-      "sshd-session", "cron",        "crond",           "tmux: server",    "screen", "SCREEN",
-      "zellij",       "jupyter-lab", "jupyter-noteboo", "jupyterhub-sing"};
-  for (int i = 0; i < COUNT_OF(services); i++)
-    if (!strcmp(process->name, services[i])) return true;
-  return process->pid == 1;
+  return process->pid == 1 || is_service(process->name);
 }
 
 // An interactive shell gives each command a process group of its own, and a script does not. But
@@ -27,8 +23,7 @@ static bool continues_tree(const Subject *child) {
   const Subject *parent = child->parent;
   if (!parent || parent->listed.user != child->listed.user || starts_unrelated_work(&parent->view))
     return false;
-  return parent->listed.stat.group == child->listed.stat.group ||
-         !words_hold("sh ash bash dash zsh ksh mksh csh tcsh fish", parent->view.name) ||
+  return parent->listed.stat.group == child->listed.stat.group || !is_shell(parent->view.name) ||
          !strcmp(child->view.name, "timeout");
 }
 
@@ -50,7 +45,8 @@ static int job_of(const Roster *roster, const Subject *subject) {
 
 // A process that is gone before it can be read has most likely had its parent's circumstances.
 static void inherit_circumstances(ProcessView *view, const ProcessView *parent) {
-  if (!view->environment && view->ours) view->environment = parent->environment;
+  if (!view->environment && !census_read(view->pid, &(Listed){0}))
+    view->environment = parent->environment;
   view->cpuset = parent->cpuset;
   view->allocation = parent->allocation;
   view->allocation_known = parent->allocation_known;
@@ -72,12 +68,7 @@ void roster_identify(const Roster *roster, Subject *subject) {
     *membership = parent->membership; // it may have cleared its environment
     membership->environment = view->environment;
   }
-  // Looking a name up may mean asking a server.
-  static _Thread_local unsigned last_user;
-  static _Thread_local const char *last_name;
-  if (!last_name || last_user != subject->listed.user) last_name = user_name(subject->listed.user);
-  last_user = subject->listed.user;
-  view->user = last_name;
+  view->user = user_name(subject->listed.user);
   view->job = job_of(roster, subject);
   view->job_name =
       membership->scheduler

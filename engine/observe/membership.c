@@ -17,26 +17,13 @@ static const char *read_environment(int pid) {
   return environment;
 }
 
-// Replaces each {NAME} by its value. Empty if one of them has none.
-static Text spell(const char *pattern, const char *environment) {
-  Text id = {""};
-  for (const char *open; (open = strchr(pattern, '{')); pattern = strchr(open, '}') + 1) {
-    Text value =
-        environment_word(environment, text("%.*s", (int)strcspn(open + 1, "}"), open + 1).s);
-    if (!*value.s || !strcmp(value.s, "undefined")) return (Text){""}; // Grid Engine's word
-    text_add(&id, "%.*s%s", (int)(open - pattern), pattern, value.s);
-  }
-  text_add(&id, "%s", pattern);
-  return id;
-}
-
 static void read_variables(Membership *membership) {
   const char *environment = membership->environment;
   const Launcher *scheduler = scheduler_of(environment);
   if (!scheduler) return;
   Text id = {""}, pattern, step = environment_word(environment, scheduler->step);
   for (const char *ids = scheduler->ids; !*id.s && words_next(&ids, &pattern);)
-    id = spell(pattern.s, environment);
+    id = environment_spell(environment, pattern.s);
   membership->scheduler = scheduler;
   membership->job = text_intern(*id.s ? id.s : environment_word(environment, scheduler->job).s);
   membership->on_its_node = environment_has(environment, scheduler->inside);
@@ -102,7 +89,7 @@ static bool job_matches(const Membership *membership, const char *written) {
     Text pattern;
     if (!environment_has(membership->environment, scheduler->job)) continue;
     for (const char *ids = scheduler->ids; words_next(&ids, &pattern);)
-      if (id_matches(spell(pattern.s, membership->environment).s, written)) return true;
+      if (id_matches(environment_spell(membership->environment, pattern.s).s, written)) return true;
   }
   return false;
 }

@@ -3,6 +3,7 @@
 
 typedef struct {
   Gap gap;
+  const char *id;
   bool forbids;      // an all-clear
   const char *brief; // a clause if it does, and else a noun
   const char *part;  // of each process that has the gap; or NULL if `cause` is the whole sentence
@@ -11,61 +12,74 @@ typedef struct {
 
 // The weightiest first.
 static const Kind kinds[] = {
-    {.gap = GAP_RECORDING, .forbids = true, .brief = "a recording is damaged"},
-    {.gap = GAP_OTHER_NODES, .forbids = true},
+    {.gap = GAP_RECORDING, .id = "recording", .forbids = true, .brief = "a recording is damaged"},
+    {.gap = GAP_OTHER_NODES, .id = "other-nodes", .forbids = true},
     {.gap = GAP_TASKS,
+     .id = "tasks",
      .forbids = true,
      .brief = "a launcher's tasks were not seen",
      .cause = "The tasks of a launcher: they ran on other nodes, or have not started"},
     {.gap = GAP_PROCESSES,
+     .id = "processes",
      .forbids = true,
-     .brief = "a process is missing",
+     .brief = "part of the job is missing",
      .cause = "Part of the job: it was not there for long enough to be judged"},
     {.gap = GAP_HIDDEN,
+     .id = "hidden",
      .forbids = true,
      .brief = "processes are hidden",
      .cause = "Some processes: /proc is mounted with hidepid, which hides other people's"},
     {.gap = GAP_TOO_MANY,
+     .id = "too-many",
      .forbids = true,
      .brief = "there are too many processes",
      .cause = "Some processes: 8,192 can be followed at once, and the active ones go first"},
     {.gap = GAP_STOPPED,
+     .id = "stopped",
      .forbids = true,
      .brief = "a process is stopped",
      .part = "work",
      .cause = "stopped by a signal or a debugger, or frozen"},
     {.gap = GAP_HELD_UP,
+     .id = "held-up",
      .forbids = true,
      .brief = "threads mostly wait for a CPU",
      .part = "true load",
      .cause = "its threads mostly wait for a CPU, so busy ones may pass for idle"},
     {.gap = GAP_SHORT_LIVED,
+     .id = "short-lived",
      .forbids = true,
      .brief = "threads were too short-lived to judge",
      .cause = "Threads that were running, but did not live for long enough to be judged"},
-    {.gap = GAP_REST_OF_JOB, .brief = "other nodes"},
+    {.gap = GAP_REST_OF_JOB, .id = "rest-of-job", .brief = "other nodes"},
     {.gap = GAP_ENVIRONMENT,
+     .id = "environment",
      .brief = "environment",
      .part = "environment",
      .cause = "no permission"},
-    {.gap = GAP_PAGES, .brief = "pages", .part = "pages", .cause = "no permission"},
+    {.gap = GAP_PAGES, .id = "pages", .brief = "pages", .part = "pages", .cause = "no permission"},
     {.gap = GAP_UNREAD_PAGES,
+     .id = "unread-pages",
      .brief = "pages not yet read",
      .part = "pages",
      .cause = "not read yet, since reading them stalls the job"},
     {.gap = GAP_GROWING_PAGES,
+     .id = "growing-pages",
      .brief = "growing memory",
      .part = "pages",
      .cause = "its memory is still changing, so their placement is not judged"},
     {.gap = GAP_CPUS,
+     .id = "cpus",
      .brief = "threads' CPUs",
      .part = "CPUs",
      .cause = "this kernel does not tell where threads run"},
     {.gap = GAP_WAITS,
+     .id = "waits",
      .brief = "run-queue wait",
      .part = "run-queue wait",
      .cause = "this kernel does not count it, so crowded threads may pass for idle"},
     {.gap = GAP_ALLOCATION,
+     .id = "allocation",
      .brief = "allocation",
      .part = "allocation",
      .cause = "there is no cpuset, and a scheduler may have given other CPUs to other jobs, so "
@@ -83,13 +97,10 @@ bool gaps_forbid_all_clear(unsigned gaps) {
   return false;
 }
 
-const ProcessView *process_with_gap(const Snapshot *snapshot, unsigned gaps) {
-  const ProcessView *found = NULL;
-  EACH_PROCESS (process, snapshot)
-    if (process->target && process->gaps & gaps &&
-        (!found || (!scheduler_of(found->environment) && scheduler_of(process->environment))))
-      found = process;
-  return found;
+Text gaps_ids(unsigned gaps) {
+  Text ids = {""};
+  EACH_KIND (kind, gaps) text_join(&ids, " ", kind->id);
+  return ids;
 }
 
 // The ranks of a step know its nodes, and a batch script knows those of the whole job.

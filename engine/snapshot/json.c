@@ -11,6 +11,7 @@ static json_t *json_of_bytes(double bytes) {
 }
 
 json_t *json_of_text(const char *string) {
+  if (!string) return json_null();
   json_t *value = json_string(string);
   if (value) return value;
   char *ascii = allocate(1, strlen(string) + 1);
@@ -55,18 +56,26 @@ static char *laid_out(json_t *value) {
   return written;
 }
 
+void json_write_element(FILE *out, json_t *element, bool first) {
+  char *written = laid_out(element);
+  if (!first) fputc(',', out);
+  for (char *rest = written; rest;) fprintf(out, "\n    %s", strsep(&rest, "\n"));
+  free(written);
+}
+
+void json_write_rest(FILE *out, json_t *members) {
+  char *written = laid_out(members);
+  fprintf(out, "\n  ],%s\n", written + strlen("{"));
+  free(written);
+}
+
 void json_write_results(FILE *out, const Machine *machine, Snapshot *const *results, int count) {
   json_t *document = json_document("run", machine);
   json_add_gpus(document, machine, results[count - 1]);
   char *head = laid_out(document);
   fprintf(out, "%.*s,\n  \"results\": [", (int)(strlen(head) - strlen("\n}")), head);
   free(head);
-  for (int i = 0; i < count; i++) {
-    char *result = laid_out(json_of_result(machine, results[i]));
-    if (i) fputc(',', out);
-    for (char *rest = result; rest;) fprintf(out, "\n    %s", strsep(&rest, "\n"));
-    free(result);
-  }
+  for (int i = 0; i < count; i++) json_write_element(out, json_of_result(machine, results[i]), !i);
   fputs("\n  ]\n}\n", out);
 }
 
@@ -138,20 +147,26 @@ json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
   json_t *busy = json_array();
   EACH_THREAD (thread, snapshot, process) {
     if (!thread->busy) continue;
-    json_t *described = json_of_thread(machine, thread);
-    json_object_update_new(described, json_pack("{si so so}", "tid", thread->tid, "name",
-                                                json_of_text(thread->name), "running",
-                                                json_of_number(thread->running)));
-    json_array_append_new(busy, described);
+    json_t *entry = json_of_thread(machine, thread);
+    json_object_update_new(entry, json_pack("{si so so}", "tid", thread->tid, "name",
+                                            json_of_text(thread->name), "running",
+                                            json_of_number(thread->running)));
+    json_array_append_new(busy, entry);
   }
-  return json_pack("{si so so so sb si so so so so so}", "pid", process->pid, "name",
-                   json_of_text(process->name), "host", json_of_text(machine->name), "rank",
-                   json_of_id(process_rank(process)), "target", process->target, "threads",
-                   process->thread_count, "busy_threads", busy, "allocation",
-                   process->allocation_known ? json_of_set(&process->allocation) : json_null(),
-                   "environment", json_of_environment(process), "anonymous_bytes",
-                   json_of_number(process->anonymous_bytes), "page_share",
-                   json_of_page_share(machine, process->node_bytes));
+  json_t *described = json_pack(
+      "{si so so so sb si so so so so so}", "pid", process->pid, "name",
+      json_of_text(process->name), "host", json_of_text(machine->name), "rank",
+      json_of_id(process_rank(process)), "target", process->target, "threads",
+      process->thread_count, "busy_threads", busy, "allocation",
+      process->allocation_known ? json_of_set(&process->allocation) : json_null(), "environment",
+      json_of_environment(process), "anonymous_bytes", json_of_number(process->anonymous_bytes),
+      "page_share", json_of_page_share(machine, process->node_bytes));
+  json_object_update_new(described, json_pack("{so so so si so}", "parent",
+                                              json_of_id(process->parent ? process->parent : -1),
+                                              "program", json_of_text(process->program), "user",
+                                              json_of_text(process->user), "job", process->job,
+                                              "job_name", json_of_text(process->job_name)));
+  return described;
 }
 
 // What a plan and a result both begin and end with.

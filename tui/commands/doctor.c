@@ -25,44 +25,42 @@ static int examine_processes(const Request *request, const Machine *machine, Err
     return EXIT_REFUSED;
   }
   files_redirect(&files);
-  Patient patient = {machine, examine(machine, &targets, files.recorder, NULL, NULL)};
-  int status = print_report(request, &patient, 1, &missing) ? EXIT_FAULT
-               : missing.count || !patient.snapshot         ? EXIT_UNSEEN
-                                                            : EXIT_SUCCESS;
+  Snapshot *snapshot = examine(machine, &targets, files.recorder, NULL, NULL);
+  int status = print_report(request, machine, snapshot, &missing);
   files_remove_if_unwritten(&files);
-  snapshot_free(patient.snapshot);
+  snapshot_free(snapshot);
   free(targets.roots);
   return recorder_close(files.recorder, error) ? status : EXIT_REFUSED;
+}
+
+static void host_free(const Host *host) {
+  snapshot_free(host->snapshot);
+  machine_free(host->machine);
 }
 
 static int examine_files(const Request *request, Error *error) {
   Merge *merge = merge_open(request->operands, request->operand_count, error);
   if (!merge) return EXIT_REFUSED;
-  Host *hosts = allocate(request->operand_count, sizeof *hosts);
-  Patient *patients = allocate(request->operand_count, sizeof *patients);
+  Host host = {0}, shown = {0};
   Notes unseen = {0};
-  bool judged = true;
-  int count = 0, status = EXIT_REFUSED;
-  for (; merge_next(merge, &hosts[count]); count++) {
-    patients[count] = (Patient){hosts[count].machine, hosts[count].snapshot};
-    judged &= hosts[count].snapshot && !gaps_forbid_all_clear(hosts[count].snapshot->gaps);
-  }
-  bool incomplete = merge_close(merge, &unseen);
   Files files;
-  if (count && files_open(request, patients->machine, getpid(), &files, error)) {
-    files_redirect(&files);
-    error->text[0] = '\0';
-    status = print_report(request, patients, count, &unseen) ? EXIT_FAULT
-             : judged && !incomplete                         ? EXIT_SUCCESS
-                                                             : EXIT_UNSEEN;
-    files_remove_if_unwritten(&files);
+  if (!merge_next(merge, &host) || !files_open(request, host.machine, getpid(), &files, error)) {
+    merge_close(merge, &unseen);
+    if (!host.machine && unseen.count) error_set(error, "%s", unseen.lines[0].s);
+    host_free(&host);
+    return EXIT_REFUSED;
   }
-  for (int i = 0; i < count; i++) {
-    snapshot_free(hosts[i].snapshot);
-    machine_free(hosts[i].machine);
-  }
-  free(hosts);
-  free(patients);
+  files_redirect(&files);
+  error->text[0] = '\0';
+  Report report = report_begin(request);
+  do {
+    bool kept = report_add(&report, host.machine, host.snapshot);
+    host_free(kept ? &shown : &host);
+    if (kept) shown = host;
+  } while (merge_next(merge, &host));
+  int status = report_end(&report, merge_close(merge, &unseen), &unseen);
+  files_remove_if_unwritten(&files);
+  host_free(&shown);
   return status;
 }
 

@@ -11,12 +11,13 @@
 
 typedef struct {
   const Request *request;
-  Patient patient;
+  const Machine *machine;
+  Snapshot *snapshot;
 } Examined;
 
 static void print_examined(const void *context) {
   const Examined *examined = context;
-  print_report(examined->request, &examined->patient, 1, &(Notes){0});
+  print_report(examined->request, examined->machine, examined->snapshot, &(Notes){0});
 }
 
 int examine_program(const Request *request, const Machine *machine, Error *error) {
@@ -34,14 +35,14 @@ int examine_program(const Request *request, const Machine *machine, Error *error
     return child_status(&child);
   }
   files_redirect(&files);
-  Examined examined = {request,
-                       {machine, examine(machine, &targets, files.recorder, child_wait, &child)}};
+  Examined examined = {request, machine,
+                       examine(machine, &targets, files.recorder, child_wait, &child)};
   if (files.report)
     print_or_rescue(request, print_examined, &examined);
   else
     print_examined(&examined);
   files_remove_if_unwritten(&files);
-  snapshot_free(examined.patient.snapshot);
+  snapshot_free(examined.snapshot);
   // The exit status is the program's, so our own troubles can only be mentioned.
   Error trouble;
   if (!recorder_close(files.recorder, &trouble)) print_line(stderr, "numawhy: %s", trouble.text);

@@ -1,204 +1,140 @@
 #include "tui/commands/doctor_report.h"
 
-#include "engine/explain/doctor.h"
-#include "tui/commands/ending.h"
-#include "tui/panels/panel.h"
+#include "engine/launch/launch.h"
+#include "engine/launch/launchers.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { MOST_PROCESSES = 9, MOST_LISTED = 8 };
-
-typedef struct {
-  const Patient *patients;
-  int count;
-  Findings findings; // of all hosts
-  Notes unseen;
-  const Patient *shown; // the first with the weightiest finding, or NULL if none could be judged
-  const char *source;
-} Report;
-
-static const Finding *own_version(const Patient *patient, const Finding *finding) {
-  return patient->snapshot ? findings_match(&patient->snapshot->findings, finding) : NULL;
+Report report_begin(const Request *request) {
+  return (Report){.request = request, .jobs = json_array()};
 }
 
-static Report gather(const Request *request, const Patient *patients, int count,
-                     const Notes *unseen) {
-  Report report = {patients, count, .unseen = *unseen,
-                   .source = request->given[OPTION_FROM] ? "replayed" : "measured"};
-  for (const Patient *patient = patients; patient < patients + count; patient++) {
-    const Snapshot *snapshot = patient->snapshot;
-    if (!snapshot)
-      notes_add(&report.unseen,
-                text("The job%s%s: it exited, or its recording ended, before it could be judged.",
-                     count > 1 ? " on " : "", count > 1 ? patient->machine->name : ""));
-    for (int i = 0; snapshot && i < snapshot->findings.count; i++)
-      findings_add(&report.findings, &snapshot->findings.list[i]);
-    for (int i = 0; snapshot && i < snapshot->unseen.count; i++)
-      notes_add(&report.unseen, snapshot->unseen.lines[i]);
+static Whose whose_of(const Snapshot *snapshot, const Finding *finding) {
+  const ProcessView *process = process_with_finding(snapshot, finding);
+  if (!process) return (Whose){.hosts = json_array(), .title = "", .ours = true};
+  return (Whose){.hosts = json_array(),
+                 .title = text_intern(process_title(process)),
+                 .user = process->user,
+                 .job = process->job_name,
+                 .ours = !process->user || process->user == user_name(getuid())};
+}
+
+// Two hosts may have the same pid, so the lists are joined as they are.
+static void add_finding(Report *report, const Machine *machine, const Snapshot *snapshot,
+                        const Finding *finding) {
+  Findings *all = &report->findings;
+  Finding *same = findings_match(all, finding);
+  if (same) {
+    same->pids = reallocate(same->pids, same->pid_count + finding->pid_count, sizeof(int));
+    for (int i = 0; i < finding->pid_count; i++) same->pids[same->pid_count++] = finding->pids[i];
+  } else {
+    same = findings_add(all, finding);
+    ptrdiff_t place = same - all->list;
+    report->whose = reallocate(report->whose, all->count, sizeof(Whose));
+    memmove(report->whose + place + 1, report->whose + place,
+            (size_t)(all->count - 1 - place) * sizeof(Whose));
+    report->whose[place] = whose_of(snapshot, finding);
+    ++*(finding->fault ? &report->judgement.faults : &report->judgement.notes);
   }
-  for (int i = 0; (request->program || request->given[OPTION_FROM]) && i < report.findings.count;
-       i++)
-    if (report.findings.list[i].live) report.findings.list[i].fix = NULL;
-  for (int i = count; i--;)
-    if (report.findings.count ? own_version(&patients[i], report.findings.list) != NULL
-                              : patients[i].snapshot != NULL)
-      report.shown = &patients[i];
-  return report;
+  json_array_append_new(report->whose[same - all->list].hosts, json_of_text(machine->name));
 }
 
-static Text verdict(const Report *report) {
-  int faults = findings_faults(&report->findings), notes = report->findings.count - faults;
-  Text line = !report->shown ? text("no verdict")
-              : faults       ? text("%d fault%s", faults, plural(faults))
-                             : text("no fault");
-  if (notes) text_add(&line, ", %d note%s", notes, plural(notes));
-  return line;
+// A running job can be visited on each of its nodes, if its scheduler has a way.
+static const char *line_that_visits(const ProcessView *process) {
+  const Launcher *scheduler = scheduler_of(process->environment);
+  if (!scheduler || !scheduler->on_each_node) return NULL;
+  int job = environment_number(process->environment, scheduler->job),
+      nodes = environment_number(process->environment, scheduler->job_node_count);
+  if (job < 0 || nodes < 1) return NULL;
+  TextStream line;
+  fprintf(text_open(&line), "%s ",
+          environment_spell(text("job=%d\nnodes=%d\n", job, nodes).s, scheduler->on_each_node).s);
+  shell_write_word(line.file, program_invocation_name);
+  fprintf(line.file, " doctor --job %d", job);
+  return text_close_interned(&line);
 }
 
-static void print_wrapped(FILE *out, const char *label, const char *sentence) {
-  enum { INDENT = 16, MOST_LINES = 12 };
-  Canvas canvas = canvas_create(PAGE_WIDTH, MOST_LINES);
-  draw(canvas_area(&canvas), 2, 0, ROLE_TEXT, "%s", label);
-  canvas.height = draw_wrapped(area_part(canvas_area(&canvas), INDENT, 0, PAGE_WIDTH, MOST_LINES),
-                               ROLE_TEXT, sentence);
-  canvas_print(&canvas, NULL, out);
-  canvas_free(&canvas);
+static const char *line_that_restarts(const ProcessView *process) {
+  const Launcher *launcher = launcher_of(process->environment);
+  if (launcher_with_command(process->name)) launcher = launcher_with_command(process->name);
+  if (!launcher) return NULL;
+  TextStream line;
+  fprintf(text_open(&line), "%.*s <options> ", (int)strcspn(launcher->start, "-") - 1,
+          launcher->start);
+  shell_write_word(line.file, program_invocation_name);
+  fputs(" doctor -- <program> <arguments>", line.file);
+  return text_close_interned(&line);
 }
 
-void print_grounds(FILE *out, const Finding *finding, const char *preface) {
-  print_wrapped(out, "Evidence", text("%s%s", preface, finding->evidence.s).s);
-  print_wrapped(out, "Likely cause", finding->cause.s);
-  print_wrapped(out, "Fix", text("%s%s", finding->remedy.s, finding->fix ? ":" : ".").s);
-  if (finding->fix) print_line(out, "%16s%s", "", finding_line(finding));
-}
-
-static void print_finding(const Report *report, const Finding *finding) {
-  Text where = {""};
-  int hosts = 0, processes = 0;
-  for (const Patient *patient = report->patients; patient < report->patients + report->count;
-       patient++) {
-    const Finding *own = own_version(patient, finding);
-    if (!own) continue;
-    processes += own->pid_count;
-    if (hosts++ <= MOST_LISTED && report->count > 1)
-      text_join(&where, ", ", hosts > MOST_LISTED ? "..." : patient->machine->name);
-    for (int i = 0; report->count == 1 && i < MIN(own->pid_count, MOST_LISTED + 1); i++)
-      text_join(&where, ", ", i == MOST_LISTED ? "..." : text("%d", own->pids[i]).s);
+static const char *covering_line(const Request *request, const Snapshot *snapshot) {
+  bool running = !request->program && !request->given[OPTION_FROM];
+  const char *restart = NULL;
+  EACH_PROCESS (process, snapshot) {
+    if (!(process->gaps & (GAP_OTHER_NODES | GAP_TASKS | GAP_REST_OF_JOB))) continue;
+    const char *visit = running ? line_that_visits(process) : NULL;
+    if (visit) return visit;
+    if (!restart) restart = line_that_restarts(process);
   }
-  putchar('\n');
-  print_line(stdout, "%s %s, in %s %s", finding->fault ? "FAULT" : "NOTE",
-             rule_names[finding->rule],
-             report->count > 1 ? text("%d process%s on", processes, processes > 1 ? "es" : "").s
-             : processes > 1   ? "processes"
-                               : "process",
-             where.s);
-  print_grounds(stdout, finding, hosts > 1 ? "On the first: " : "");
+  return restart;
 }
 
-static void print_processes(const Patient *patient) {
-  Scene scene = {patient->machine, patient->snapshot, .trial = patient->snapshot->trial};
-  Canvas canvas =
-      canvas_create(PAGE_WIDTH, processes_panel.height(&scene, PAGE_WIDTH, MOST_PROCESSES + 1));
-  processes_panel.draw(&scene, canvas_area(&canvas));
-  canvas_print(&canvas, NULL, stdout);
-  canvas_free(&canvas);
-  const char *environment = patient->snapshot->processes->environment;
-  Text variables = text("%s", environment ? environment : "");
-  for (char *end; (end = strchr(variables.s, '\n'));) *end = ' ';
-  if (*variables.s) print_wrapped(stdout, "with", variables.s);
+static int weight_of(const Snapshot *snapshot) {
+  enum { NOT_JUDGED, ALL_CLEAR, WITH_GAPS, WITH_NOTES, WITH_FAULTS };
+  return !snapshot                               ? NOT_JUDGED
+         : findings_faults(&snapshot->findings)  ? WITH_FAULTS
+         : snapshot->findings.count              ? WITH_NOTES
+         : gaps_forbid_all_clear(snapshot->gaps) ? WITH_GAPS
+                                                 : ALL_CLEAR;
 }
 
-static void print_as_text(const Request *request, const Report *report) {
-  const Patient *shown = report->shown;
-  // A batch job's log gets one line from each healthy rank.
-  bool brief = request->program && !request->given[OPTION_OUT] && !report->findings.count;
-  print_line(stdout, "numawhy doctor%s: %s.%s%s",
-             request->given[OPTION_FROM] ? ", from a recording" : "", verdict(report).s,
-             shown ? " " : "",
-             !shown              ? ""
-             : report->count > 1 ? text("%d hosts; this is one:", report->count).s
-                                 : job_summary(shown->snapshot).s);
-  if (shown && !brief) {
-    print_machine(shown->machine);
-    putchar('\n');
-    print_map(request, shown->machine, shown->snapshot);
-    putchar('\n');
-    print_processes(shown);
+static void add_snapshot(Report *report, const Machine *machine, const Snapshot *snapshot) {
+  for (int i = 0; i < snapshot->findings.count; i++)
+    add_finding(report, machine, snapshot, &snapshot->findings.list[i]);
+  for (int i = 0; i < snapshot->unseen.count; i++)
+    notes_add(&report->unseen, snapshot->unseen.lines[i]);
+  report->judgement.gaps |= snapshot->gaps;
+  if (!report->cover) report->cover = covering_line(report->request, snapshot);
+}
+
+bool report_add(Report *report, const Machine *machine, const Snapshot *snapshot) {
+  if (report->request->format != FORMAT_TEXT) report_add_data(report, machine, snapshot);
+  if (snapshot) {
+    add_snapshot(report, machine, snapshot);
+  } else {
+    report->judgement.gaps |= GAP_PROCESSES;
+    notes_add(
+        &report->unseen,
+        report->request->given[OPTION_FROM]
+            ? text("The job on %s: its recording ended before it could be judged.", machine->name)
+            : text("The job: it exited before it could be judged."));
   }
-  for (int i = 0; i < report->findings.count; i++) print_finding(report, &report->findings.list[i]);
-  if (report->unseen.count && shown && !brief) putchar('\n');
-  for (int i = 0; i < report->unseen.count; i++)
-    print_line(stdout, "Not seen: %s", report->unseen.lines[i].s);
+  if (report->host_count++ && weight_of(snapshot) <= weight_of(report->snapshot)) return false;
+  report->machine = machine;
+  report->snapshot = snapshot;
+  return true;
 }
 
-static json_t *json_with_hosts(const Report *report, const Finding *finding) {
-  json_t *pids = json_array(), *hosts = json_array();
-  for (const Patient *patient = report->patients; patient < report->patients + report->count;
-       patient++) {
-    const Finding *own = own_version(patient, finding);
-    if (own) json_array_append_new(hosts, json_of_text(patient->machine->name));
-    for (int i = 0; own && i < own->pid_count; i++)
-      json_array_append_new(pids, json_integer(own->pids[i]));
-  }
-  json_t *described = json_of_finding(finding);
-  json_object_update_new(described, json_pack("{so so}", "pids", pids, "hosts", hosts));
-  return described;
+int report_end(Report *report, unsigned gaps, const Notes *unseen) {
+  Notes all = *unseen;
+  for (int i = 0; i < report->unseen.count; i++) notes_add(&all, report->unseen.lines[i]);
+  report->unseen = all;
+  report->judgement.gaps |= gaps;
+  (report->request->format == FORMAT_TEXT ? report_print_text : report_print_data)(report);
+  for (int i = 0; i < report->findings.count; i++) json_decref(report->whose[i].hosts);
+  findings_free(&report->findings);
+  free(report->whose);
+  json_decref(report->jobs);
+  return report->judgement.faults           ? EXIT_FAULT
+         : is_all_clear(&report->judgement) ? EXIT_SUCCESS
+                                            : EXIT_UNSEEN;
 }
 
-// In a cell, a list becomes its members with spaces between them.
-static void flatten(json_t *row, const char *key) {
-  char *joined = NULL;
-  size_t size, index;
-  FILE *out = open_memstream(&joined, &size);
-  json_t *member;
-  json_array_foreach (json_object_get(row, key), index, member)
-    fprintf(out, "%s%s", index ? " " : "",
-            json_is_string(member) ? json_string_value(member)
-                                   : text("%lld", json_integer_value(member)).s);
-  fclose(out);
-  json_object_set_new(row, key, json_string(joined));
-  free(joined);
-}
-
-static void print_as_data(const Request *request, const Report *report) {
-  json_t *findings = json_array();
-  for (int i = 0; i < report->findings.count; i++) {
-    json_t *finding = json_with_hosts(report, &report->findings.list[i]);
-    if (request->format == FORMAT_CSV) flatten(finding, "pids");
-    if (request->format == FORMAT_CSV) flatten(finding, "hosts");
-    json_array_append_new(findings, finding);
-  }
-  if (request->format == FORMAT_CSV) {
-    csv_write(stdout, json_with_hosts(&(Report){0}, &(Finding){0}), findings);
-    flush_output();
-    for (int i = 0; i < report->unseen.count; i++)
-      print_line(stderr, "Not seen: %s", report->unseen.lines[i].s);
-    return;
-  }
-  json_t *document =
-             json_document("doctor", (report->shown ? report->shown : report->patients)->machine),
-         *processes = json_array(), *unseen = json_array();
-  for (const Patient *patient = report->patients; patient < report->patients + report->count;
-       patient++)
-    for (int i = 0; patient->snapshot && i < patient->snapshot->process_count; i++)
-      json_array_append_new(processes, json_of_process(patient->machine, patient->snapshot,
-                                                       &patient->snapshot->processes[i]));
-  for (int i = 0; i < report->unseen.count; i++)
-    json_array_append_new(unseen, json_of_text(report->unseen.lines[i].s));
-  json_object_update_new(document,
-                         json_pack("{ss ss? so so so}", "source", report->source, "verdict",
-                                   !report->shown                       ? NULL
-                                   : findings_faults(&report->findings) ? "fault"
-                                                                        : "healthy",
-                                   "processes", processes, "findings", findings, "unseen", unseen));
-  print_json(document);
-}
-
-int print_report(const Request *request, const Patient *patients, int count, const Notes *unseen) {
-  Report report = gather(request, patients, count, unseen);
-  (request->format == FORMAT_TEXT ? print_as_text : print_as_data)(request, &report);
-  int faults = findings_faults(&report.findings);
-  findings_free(&report.findings);
-  return faults;
+int print_report(const Request *request, const Machine *machine, const Snapshot *snapshot,
+                 const Notes *missing) {
+  Report report = report_begin(request);
+  report_add(&report, machine, snapshot);
+  return report_end(&report, missing->count ? GAP_PROCESSES : 0, missing);
 }

@@ -1,16 +1,55 @@
+// The doctor's report, in the request's format. It takes one host at a time, and keeps little of
+// each; equal findings of several become one.
 #pragma once
 
+#include "engine/snapshot/jobs.h"
 #include "tui/commands/output.h"
 
-// One host's part of a job.
+// Beside a finding of one or more hosts.
 typedef struct {
-  const Machine *machine;
-  Snapshot *snapshot; // NULL if it was not seen for long enough
-} Patient;
+  json_t *hosts;          // their names
+  const char *title;      // of its process on the first
+  const char *user, *job; // NULL if unknown, or outside a scheduler's job
+  bool ours;
+} Whose;
 
+typedef struct {
+  const Request *request;
+  int host_count, process_count;
+  Findings findings; // each with the pids of all its hosts
+  Whose *whose;      // one for each of those
+  Judgement judgement;
+  Notes unseen;
+  const char *cover; // a line for the shell that sees the nodes that were not seen, or NULL
+  json_t *jobs;
+
+  // The first host with the weightiest finding. Without a snapshot, none could be judged.
+  const Machine *machine;
+  const Snapshot *snapshot;
+} Report;
+
+Report report_begin(const Request *request);
+// `snapshot` is NULL if the job was not seen there for long enough. Returns whether the report
+// holds on to both, in place of those that it held.
+bool report_add(Report *report, const Machine *machine, const Snapshot *snapshot);
+// Prints and frees it, with what else was not seen. Returns the exit status.
+int report_end(Report *report, unsigned gaps, const Notes *unseen);
+
+// All three, for one host. `missing` is about targets that were not found.
+int print_report(const Request *request, const Machine *machine, const Snapshot *snapshot,
+                 const Notes *missing);
+
+// In doctor_text.c.
+void report_print_text(const Report *report);
+void report_print_verdict(const Report *report, FILE *out);
+void report_print_unseen(const Report *report, FILE *out);
 // A finding's evidence, cause and fix.
 void print_grounds(FILE *out, const Finding *finding, const char *preface);
 
-// In the request's format, with equal findings of several hosts as one. Returns the number of
-// faults.
-int print_report(const Request *request, const Patient *patients, int count, const Notes *unseen);
+// In doctor_data.c. JSON's processes are printed as their hosts come.
+void report_add_data(Report *report, const Machine *machine, const Snapshot *snapshot);
+void report_print_data(const Report *report);
+
+static inline bool wants_table(const Request *request) {
+  return request->given[OPTION_USER] || request->given[OPTION_ALL];
+}

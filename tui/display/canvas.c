@@ -3,8 +3,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-enum { LONGEST_TEXT = sizeof(Error) };
-
 Canvas canvas_create(int width, int height) {
   Canvas canvas = {width, height, allocate((int64_t)width * height, sizeof(Cell))};
   for (int i = 0; i < width * height; i++) canvas.cells[i].glyph = L' ';

@@ -4,6 +4,8 @@
 #include "tui/display/glyphs.h"
 #include "tui/display/theme.h"
 
+enum { LONGEST_TEXT = sizeof(Error) }; // that can be drawn at once
+
 // A role, and perhaps INVERTED.
 typedef unsigned Style;
 #define INVERTED 0x100U

@@ -1,6 +1,9 @@
 // For a job that is watched: the verdict, and the doctor's findings.
 #include "tui/panels/panel.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 static const double stale_seconds = 1.5;
 
 static bool can_judge(const Scene *scene) {
@@ -13,40 +16,96 @@ static int verdict_height(const Scene *scene, int width, int room) {
   return room > 5 ? 3 : 1;
 }
 
+static int draw_judgement(const Snapshot *snapshot, Area area, int y) {
+  Judgement judgement = {.faults = findings_faults(&snapshot->findings), .gaps = snapshot->gaps};
+  Text word = judgement.faults ? text("%d fault%s", judgement.faults, plural(judgement.faults))
+              : is_all_clear(&judgement) ? text("no fault")
+                                         : text("no verdict"),
+       unseen = gaps_in_brief(snapshot, judgement.gaps);
+  int x = draw(area, 0, y, judgement_style(&judgement) | INVERTED, " ");
+  draw_glyph(area, x, y, judgement_style(&judgement) | INVERTED, judgement_glyph(&judgement));
+  x = draw(area, x + 1, y, judgement_style(&judgement) | INVERTED, " %s ", word.s);
+  return *unseen.s ? draw(area, x + 1, y, ROLE_LIMIT, "%s", unseen.s) : x;
+}
+
+static int draw_subject(const Snapshot *snapshot, Area area, int x, int y) {
+  Jobs jobs = snapshot_jobs(snapshot);
+  if (jobs.active > 1) {
+    x = draw(area, x + 2, y, ROLE_TITLE, "%d jobs", jobs.active);
+  } else if (jobs.count) {
+    const ProcessView *process = jobs.list->busiest;
+    Text owner = process_owner(process, !process->ours);
+    x = draw(area, x + 2, y, ROLE_TITLE, "%s", process_title(process));
+    if (*owner.s) x = draw(area, x + 1, y, ROLE_DIM, "(%s)", owner.s);
+  }
+  free(jobs.list);
+  return x;
+}
+
 static void draw_verdict(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
-  int faults = findings_faults(&snapshot->findings), y = area.height / 2, x;
+  int y = area.height / 2, x;
   if (scene->age > stale_seconds)
     area.width = draw_right(area, area.width, y, ROLE_DIM, " seen %.0f s ago", scene->age);
   if (!scene_is_current(scene) || (snapshot->process_count && !can_judge(scene)))
     x = draw(area, 0, y, ROLE_CHANGED, "Looking…");
   else if (!snapshot->process_count)
     x = draw(area, 0, y, ROLE_DIM | INVERTED, " exited ");
-  else if (faults)
-    x = draw(area, 0, y, ROLE_SHARED | INVERTED, " ✗ %d fault%s ", faults, plural(faults));
   else
-    x = draw(area, 0, y, ROLE_LOCAL | INVERTED, " ✓ no fault ");
+    x = draw_judgement(snapshot, area, y);
   if (!scene_is_current(scene)) return;
-  if (snapshot->process_count)
-    x = draw(area, x + 2, y, ROLE_TITLE, "%s", snapshot->processes->name);
-  draw(area, x + 2, y, ROLE_TEXT, "%s", snapshot->explanation.why.s);
+  draw(area, draw_subject(snapshot, area, x, y) + 2, y, ROLE_TEXT, "%s",
+       snapshot->explanation.why.s);
+}
+
+// Whose a finding is, where there are several jobs.
+static Text label_of(const Snapshot *snapshot, const Finding *finding) {
+  Text label = text("%s", rule_names[finding->rule]);
+  const ProcessView *process = process_with_finding(snapshot, finding);
+  if (!process || !has_several_jobs(snapshot)) return label;
+  Text owner = process_owner(process, !process->ours);
+  text_add(&label, " in %.32s (%s)", process_title(process),
+           *owner.s ? owner.s : text("pid %d", process->pid).s);
+  return label;
+}
+
+// A line that is cut off would be copied as it is, so it is shown whole or not at all.
+static int draw_fix(const Scene *scene, Area area, int y, const Finding *finding) {
+  const Findings *findings = &scene->snapshot->findings;
+  bool has_line = finding->fix && !(scene->replay.active && finding->live),
+       repeated = has_line && findings_repeat_fix(findings->list, finding);
+  y = draw_statement(area, y, ROLE_LOCAL, "TRY", ROLE_TEXT,
+                     text("%s%s", finding->remedy.s,
+                          repeated   ? ", with the line above."
+                          : has_line ? ":"
+                                     : ".")
+                         .s);
+  if (!has_line || repeated) return y;
+  const char *line = finding_line(finding);
+  int end = draw_statement((Area){.width = area.width}, y, ROLE_KEY, "", ROLE_KEY, line);
+  if (end <= area.height && strlen(line) < LONGEST_TEXT)
+    return draw_statement(area, y, ROLE_KEY, "", ROLE_KEY, line);
+  return draw_statement(area, y, ROLE_DIM, "", ROLE_DIM,
+                        "The line does not fit here: numawhy doctor prints it.");
+}
+
+static int draw_finding(const Scene *scene, Area area, int y, const Finding *finding) {
+  TextStream seen;
+  fprintf(text_open(&seen), "%s: %s", label_of(scene->snapshot, finding).s, finding->evidence.s);
+  y = draw_statement(area, y, finding->fault ? ROLE_SHARED : ROLE_LIMIT,
+                     finding->fault ? "SEEN" : "NOTE", ROLE_TEXT, text_close(&seen));
+  free(seen.string);
+  if (finding > scene->snapshot->findings.list && area.height < 10) return y;
+  y = draw_statement(area, y, ROLE_TITLE, "WHY", ROLE_DIM, finding->cause.s);
+  return draw_fix(scene, area, y, finding);
 }
 
 static int draw_findings(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   int y = draw_statement(area, 0, ROLE_LIMIT, "NOTE", ROLE_LIMIT, scene->message.s);
   if (!can_judge(scene)) return y;
-  for (int i = 0; i < snapshot->findings.count; i++) {
-    const Finding *finding = &snapshot->findings.list[i];
-    y = draw_statement(area, y, finding->fault ? ROLE_SHARED : ROLE_LIMIT,
-                       finding->fault ? "SEEN" : "NOTE", ROLE_TEXT,
-                       text("%s: %s", rule_names[finding->rule], finding->evidence.s).s);
-    if (i && area.height < 10) continue;
-    const char *fix = scene->replay.active && finding->live ? "" : finding_line(finding);
-    y = draw_statement(area, y, ROLE_TITLE, "WHY", ROLE_DIM, finding->cause.s);
-    y = draw_statement(area, y, ROLE_LOCAL, "TRY", ROLE_TEXT,
-                       text("%s%s%s", finding->remedy.s, *fix ? ": " : ".", fix).s);
-  }
+  for (int i = 0; i < snapshot->findings.count; i++)
+    y = draw_finding(scene, area, y, &snapshot->findings.list[i]);
   for (int i = 0; i < snapshot->unseen.count; i++)
     y = draw_statement(area, y, ROLE_DIM, "NOTE", ROLE_DIM,
                        text("Not seen: %s", snapshot->unseen.lines[i].s).s);
@@ -56,7 +115,14 @@ static int draw_findings(const Scene *scene, Area area) {
 static int findings_height(const Scene *scene, int width, int room) {
   return MAX(draw_findings(scene, (Area){.width = width, .height = room}), 1);
 }
-static void draw_all_findings(const Scene *scene, Area area) { draw_findings(scene, area); }
+
+static void draw_all_findings(const Scene *scene, Area area) {
+  Area measured = {.width = area.width, .height = area.height};
+  if (area.height > 1 && draw_findings(scene, measured) > area.height)
+    draw_statement(area_take_bottom(&area, 1), 0, ROLE_DIM, "", ROLE_DIM,
+                   "… There is more: numawhy doctor prints it all.");
+  draw_findings(scene, area);
+}
 
 const Panel verdict_panel = {"", verdict_height, draw_verdict};
 const Panel findings_panel = {"", findings_height, draw_all_findings};

@@ -1,6 +1,7 @@
 // A panel draws one part of a scene. screen.c decides which are shown, and where.
 #pragma once
 
+#include "engine/snapshot/jobs.h"
 #include "tui/display/shapes.h"
 #include "tui/panels/scene.h"
 
@@ -16,7 +17,7 @@ extern const Panel map_panel, threads_panel, memory_panel, gemm_panel, matrix_pa
 extern const Panel history_panel, trials_panel, machine_panel, traffic_panel, order_panel,
     gpu_list_panel;
 extern const Panel ceilings_panel, scaling_panel, roofline_panel, lesson_panel, ranks_panel;
-extern const Panel verdict_panel, findings_panel, processes_panel, timeline_panel;
+extern const Panel verdict_panel, findings_panel, processes_panel, jobs_panel, timeline_panel;
 extern const Panel settings_panel, help_panel, inspect_panel, menu_panel;
 
 #define GPU_GLYPH L'■'
@@ -53,6 +54,13 @@ static inline Style change_style(const Trial *trial, const Trial *reference) {
          : ratio > 1.07                         ? ROLE_LOCAL
          : ratio < 0.93                         ? ROLE_SHARED
                                                 : ROLE_DIM;
+}
+
+static inline Style judgement_style(const Judgement *judgement) {
+  return judgement->faults ? ROLE_SHARED : is_all_clear(judgement) ? ROLE_LOCAL : ROLE_LIMIT;
+}
+static inline wchar_t judgement_glyph(const Judgement *judgement) {
+  return judgement->faults ? L'✗' : is_all_clear(judgement) ? L'✓' : L'?';
 }
 
 static inline Style node_style(int node) {

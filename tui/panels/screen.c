@@ -88,7 +88,9 @@ static void draw_lower(const Scene *scene, const Panel *side, Area area) {
     draw_beside(&machine_panel, scene, area_take_right(&area, MIN(SIDE_WIDTH, area.width * 3 / 5)));
   bool ceilings = measuring && !scene->watching && scene->snapshot->prediction.profiled;
   if (scene->watching && area.width >= 70) {
-    draw_beside(&processes_panel, scene, area_take_right(&area, MIN(area.width * 3 / 5, 70)));
+    draw_beside(scene_is_current(scene) && has_several_jobs(scene->snapshot) ? &jobs_panel
+                                                                             : &processes_panel,
+                scene, area_take_right(&area, MIN(area.width * 3 / 5, 70)));
   } else if (measuring && area.width >= 70) {
     Area right = area_take_right(&area, third(area));
     if (ceilings && right.height >= 9)

@@ -1,0 +1,195 @@
+// The doctor's report, for people.
+#include "tui/commands/doctor_report.h"
+
+#include "engine/explain/doctor.h"
+#include "engine/launch/launchers.h"
+#include "tui/panels/panel.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_PROCESSES = 9, MOST_LISTED = 8, INDENT = 16, TABLE_WIDTH = 500 };
+
+// Breaks only at spaces, so that a long word can still be copied.
+PRINTF_LIKE(3) static void print_wrapped(FILE *out, const char *label, const char *format, ...) {
+  char *sentence;
+  va_list arguments;
+  va_start(arguments, format);
+  if (vasprintf(&sentence, format, arguments) < 0) out_of_memory();
+  va_end(arguments);
+  fprintf(out, "  %-*s", INDENT - 3, label);
+  int column = INDENT - 1;
+  for (char *rest = sentence, *word; (word = strsep(&rest, " "));) {
+    if (!*word) continue;
+    if (column >= INDENT && column + 1 + text_width(word) > PAGE_WIDTH)
+      column = fprintf(out, "\n%*s", INDENT - 1, "") - 1;
+    fputc(' ', out);
+    print_text(out, word);
+    column += 1 + text_width(word);
+  }
+  fputc('\n', out);
+  free(sentence);
+}
+
+static void print_reasons(FILE *out, const Finding *finding, const char *preface) {
+  print_wrapped(out, "Evidence", "%s%s", preface, finding->evidence.s);
+  print_wrapped(out, "Likely cause", "%s", finding->cause.s);
+}
+
+void print_grounds(FILE *out, const Finding *finding, const char *preface) {
+  print_reasons(out, finding, preface);
+  print_wrapped(out, "Fix", "%s%s", finding->remedy.s, finding->fix ? ":" : ".");
+  if (finding->fix) print_line(out, "%*s%s", INDENT, "", finding_line(finding));
+}
+
+static void print_place(const Report *report, const Finding *finding, const Whose *whose) {
+  int pids = finding->pid_count, hosts = (int)json_array_size(whose->hosts),
+      count = report->host_count > 1 ? hosts : pids;
+  if (report->host_count > 1)
+    printf("%d process%s on", pids, pids > 1 ? "es" : "");
+  else
+    printf("process%s", pids > 1 ? "es" : "");
+  for (int i = 0; i < MIN(count, MOST_LISTED); i++) {
+    fputs(i ? ", " : " ", stdout);
+    print_text(stdout, report->host_count > 1
+                           ? json_string_value(json_array_get(whose->hosts, (size_t)i))
+                           : text("%d", finding->pids[i]).s);
+  }
+  if (count > MOST_LISTED) printf(" and %d more", count - MOST_LISTED);
+}
+
+static void print_finding(const Report *report, const Finding *finding, bool among_jobs) {
+  const Whose *whose = &report->whose[finding - report->findings.list];
+  printf("\n%s %s, in ", finding->fault ? "FAULT" : "NOTE", rule_names[finding->rule]);
+  print_place(report, finding, whose);
+  Text owner = text("%s", among_jobs ? whose->title : "");
+  if (among_jobs && whose->job) text_join(&owner, ", ", whose->job);
+  if (whose->user && (!whose->ours || wants_table(report->request)))
+    text_join(&owner, ", ", text("user %s", whose->user).s);
+  print_line(stdout, *owner.s ? " (%s)" : "%s", owner.s);
+  const char *preface = json_array_size(whose->hosts) > 1 ? "On the first: " : "";
+  if (!findings_repeat_fix(report->findings.list, finding)) {
+    print_grounds(stdout, finding, preface);
+    return;
+  }
+  print_reasons(stdout, finding, preface);
+  print_wrapped(stdout, "Fix", "%s. The line above does that too.", finding->remedy.s);
+}
+
+// A job's findings stand together, and the jobs with faults come first.
+static void print_findings(const Report *report, bool among_jobs) {
+  const Finding *list = report->findings.list, *end = list + report->findings.count;
+  for (const Finding *first = list; first < end; first++) among_jobs |= first->job != list->job;
+  for (const Finding *first = list; first < end; first++) {
+    const Finding *earlier = list;
+    while (earlier->job != first->job) earlier++;
+    for (const Finding *finding = first; earlier == first && finding < end; finding++)
+      if (finding->job == first->job) print_finding(report, finding, among_jobs);
+  }
+}
+
+static void print_panel(const Report *report, const Panel *panel, const Snapshot *snapshot,
+                        int most_rows) {
+  Scene scene = {report->machine, snapshot, .trial = snapshot->trial};
+  Canvas canvas = canvas_create(TABLE_WIDTH, panel->height(&scene, TABLE_WIDTH, most_rows));
+  panel->draw(&scene, canvas_area(&canvas));
+  putchar('\n');
+  print_canvas(report->request, &canvas);
+}
+
+static void print_variables(const char *environment) {
+  TextStream settings;
+  text_open(&settings);
+  for (const char *line = environment, *end; line && (end = strchr(line, '\n')); line = end + 1)
+    if (!is_launcher_bookkeeping(text("%.*s", (int)strcspn(line, "=\n"), line).s))
+      fprintf(settings.file, "%.*s ", (int)(end - line), line);
+  if (*text_close(&settings)) print_wrapped(stdout, "with", "%s", settings.string);
+  free(settings.string);
+}
+
+// One job with its neighbours, and without whatever else is idle. The caller frees it.
+static Snapshot *part_of(const Report *report, const JobView *job) {
+  const Snapshot *whole = report->snapshot;
+  Snapshot *part =
+      snapshot_blank(report->machine, whole, whole->process_count, whole->thread_count);
+  EACH_PROCESS (process, whole)
+    if (!process->target || process->job == job->number)
+      snapshot_append(report->machine, part, whole, process);
+  return part;
+}
+
+static Text summary_of(const Report *report, const Jobs *jobs) {
+  if (report->host_count > 1) return text("%d hosts; this is one:", report->host_count);
+  if (jobs->active != 1) {
+    Text summary = jobs->active ? text("%d jobs. ", jobs->active) : (Text){""};
+    text_add(&summary, "%s", job_summary(report->snapshot).s);
+    return summary;
+  }
+  Snapshot *part = part_of(report, jobs->list);
+  Text summary = job_summary(part);
+  snapshot_free(part);
+  return summary;
+}
+
+void report_print_verdict(const Report *report, FILE *out) {
+  Text verdict = text("no verdict"), summary = {""};
+  if (report->snapshot) {
+    Jobs jobs = snapshot_jobs(report->snapshot);
+    verdict = judgement_text(&report->judgement, report->snapshot);
+    summary = summary_of(report, &jobs);
+    if (report->host_count == 1 && (jobs.count == 1 || jobs.active == 1)) {
+      const ProcessView *process = jobs.list->busiest;
+      Text owner = process_owner(process, process->user != user_name(getuid()));
+      if (*owner.s) text_add(&summary, " (%s)", owner.s);
+    }
+    free(jobs.list);
+  }
+  print_line(out, "numawhy doctor%s: %s.%s%s",
+             report->request->given[OPTION_FROM] ? ", from a recording" : "", verdict.s,
+             *summary.s ? " " : "", summary.s);
+}
+
+void report_print_unseen(const Report *report, FILE *out) {
+  for (int i = 0; i < report->unseen.count; i++)
+    print_line(out, "Not seen: %s", report->unseen.lines[i].s);
+  if (!report->cover) return;
+  print_line(out, "To see all of the job, run one doctor on each of its nodes:");
+  print_line(out, "  %s", report->cover);
+}
+
+static void print_host(const Report *report, const Jobs *jobs) {
+  print_machine(report->machine);
+  putchar('\n');
+  print_map(report->request, report->machine, report->snapshot);
+  bool table = wants_table(report->request) || (jobs->count > 1 && jobs->active != 1);
+  if (table) print_panel(report, &jobs_panel, report->snapshot, jobs->count + 2);
+  if (table || !jobs->count) return;
+  Snapshot *part = part_of(report, jobs->list);
+  print_panel(report, &processes_panel, part, MOST_PROCESSES + 1);
+  print_variables(jobs->list->busiest->environment);
+  snapshot_free(part);
+  int others = 0;
+  for (int i = 1; i < jobs->count; i++) others += jobs->list[i].processes;
+  if (others) printf("  Beside it, %d process%s idle.\n", others, others > 1 ? "es are" : " is");
+}
+
+void report_print_text(const Report *report) {
+  const Request *request = report->request;
+  // A batch job's log gets one line from each healthy node.
+  bool brief = !report->snapshot ||
+               (request->program && !request->given[OPTION_OUT] && !report->findings.count);
+  bool unseen_first = brief || (!report->judgement.faults && !is_all_clear(&report->judgement));
+  report_print_verdict(report, stdout);
+  if (unseen_first) report_print_unseen(report, stdout);
+  if (brief) return;
+  if (unseen_first) putchar('\n');
+  Jobs jobs = snapshot_jobs(report->snapshot);
+  print_host(report, &jobs);
+  print_findings(report, jobs.active > 1 || wants_table(request));
+  free(jobs.list);
+  if (unseen_first || !report->unseen.count) return;
+  putchar('\n');
+  report_print_unseen(report, stdout);
+}
