@@ -4,6 +4,9 @@
 
 #include "engine/observe/census.h"
 
+// The name of the processes that work for a doctor beside its job. They are no part of any job.
+#define DOCTORS_HELPER "doctor-helper"
+
 typedef struct {
   int count;
   Listed *roots;    // which must last as long as the targets are in use

@@ -58,8 +58,9 @@ typedef struct {
   unsigned gaps;
 } Observed;
 
-// One that stands between a launcher and another rank.
+// A doctor's helper, or a doctor that stands between a launcher and a rank.
 static bool is_fellow_doctor(const Roster *roster, const Subject *subject) {
+  if (!strcmp(subject->view.name, DOCTORS_HELPER)) return true;
   return roster->targets.our_step && subject->listed.stat.thread_count == 1 &&
          !strncmp(subject->view.name, program_invocation_short_name, NAME_SIZE - 1);
 }

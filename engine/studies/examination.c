@@ -4,6 +4,7 @@
 #include "engine/explain/explain.h"
 #include "engine/snapshot/verdict.h"
 
+#include <sched.h>
 #include <unistd.h>
 
 static bool wait_until_judged(void *judged, double seconds) {
@@ -18,6 +19,16 @@ static double cpu_share_after(int looks) {
   return looks < 2 * LOOKS_FOR_A_VERDICT ? 0.25 : COMPANION_CPU_SHARE;
 }
 
+// A doctor that looks for all of a node's ranks may run wherever one of them works. The kernel can
+// then find it an idle CPU, such as a core's other hardware thread.
+static void share_cpus_with(const Snapshot *snapshot) {
+  IdSet cpus = {0};
+  for (const ThreadView *thread = snapshot->threads;
+       thread < snapshot->threads + snapshot->thread_count; thread++)
+    if (thread->busy && process_of(snapshot, thread)->target) idset_unite(&cpus, &thread->allowed);
+  if (idset_count(&cpus)) sched_setaffinity(0, sizeof cpus, (cpu_set_t *)&cpus);
+}
+
 Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *recorder, Wait *wait,
                   void *context) {
   Watcher *watcher = watcher_create(machine, targets);
@@ -29,6 +40,7 @@ Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *reco
     explain(machine, snapshot);
     recorder_add(recorder, snapshot);
     verdict_add(verdict, snapshot);
+    if (targets->our_step) share_cpus_with(snapshot);
     judged = snapshot->progress >= 1 || (looks && !snapshot->process_count);
     snapshot_free(snapshot);
   } while ((wait ? wait : wait_until_judged)(wait ? context : &judged,

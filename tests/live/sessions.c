@@ -21,8 +21,8 @@ TEST(a_fault_in_a_late_phase_is_reported_at_the_end) {
 TEST(recordings_of_ranks_merge_into_one_report) {
   await_exit(start_job("mpirun -n 2 --bind-to none --wdir %s numawhy doctor --out %%r.txt --record "
                        "%%r.jsonl -- %s victim busy@$A",
-                       scratch_path("ranks/"), until_seen("shared-cpu", "0.jsonl 1.jsonl").s));
-  assert_contains(shell("cat %s", scratch_path("ranks/1.txt")).out, "(rank 1)");
+                       scratch_path("ranks/"), until_seen("shared-cpu", "*.jsonl").s));
+  assert_contains(shell("cat %s/*.txt", scratch_path("ranks")).out, "(rank 1)");
   // The same again, as if from a second host.
   assert_int_equal(shell("cd %s && for f in *.jsonl; do sed "
                          "'s/\"name\":\"%s\"/\"name\":\"other\"/' $f >../other-$f; done",

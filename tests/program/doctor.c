@@ -36,7 +36,6 @@ TEST(a_host_that_cannot_be_judged_is_not_taken_for_fine) {
 
 TEST(files_are_not_overwritten_without_force) {
   const char *path = scratch_file("precious", "mine"), *marker = scratch_path("ran");
-  assert_refused("--force", "numawhy doctor --record %s -- touch %s", path, marker);
   assert_refused("--force", "numawhy doctor --out %s --record %s %d", path, marker, getpid());
   assert_refused("--force", "numawhy run axpy --size 1 --record %s", path);
   assert_refused("%", "numawhy doctor --out a%%x %d", getpid());

@@ -131,7 +131,7 @@ TEST(a_refusal_leaves_the_files_as_they_were) {
     const char *command;
     int status;
   } cases[] = {{"run gemv --threads 1 --mesh absent.obj", 2},
-               {"doctor --out /dev/null/report -- true", 2},
+               {"doctor --out /dev/null/report 1", 2},
                {"doctor --out report -- ./absent", 127}};
   work_in("refused");
   for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -1,23 +1,39 @@
 // A program that is run as if we were not there: its streams, signals and exit status pass through.
+// This process then does little but wait. What can fail belongs in its helper.
 #pragma once
 
 #include "engine/base/basics.h"
+#include "tui/commands/witness.h"
 
-#include <signal.h>
+// One witness stays in our process group. Only those who go through all the processes of a job, as
+// slurmstepd does, reach the other.
+enum { IN_OUR_GROUP, APART, WITNESS_COUNT };
 
 typedef struct {
-  int pid;
-  int gate; // it waits for a byte here before it starts
-  int status;
-  sigset_t relayed;
+  int pid, status;
+  bool ended, stopped;
+  int signals;     // a signalfd
+  int stop_signal; // that we have had, and obey once the program has
+  Witness witnesses[WITNESS_COUNT];
+  double forget_at; // the time after which what only they have heard is dropped
+  struct {
+    int pid; // 0 once it has ended
+    int status;
+    int socket; // which we close when the program has ended
+  } helper;
 } Child;
 
-// The child has its pid, but does not start until it is released, so that files can be named after
-// it.
-bool child_create(Child *child, char **program, Error *error);
-// With `go` false, it ends without having run. Returns whether the program has started.
-bool child_release(Child *child, bool go);
-// Relays signals for so long. False once the child has ended. It fits an examination's Wait.
-bool child_wait(void *child, double seconds);
-// The child's exit status. If a signal ended it, the same signal ends us here.
-int child_status(const Child *child);
+// Returns whether the program has started. If we cannot stay beside it, we say why and become it.
+bool child_start(Child *child, char **program);
+// Relays signals for so long, or until the descriptor (or -1) is readable. False once the program
+// has ended.
+bool child_wait(Child *child, int descriptor, double seconds);
+
+// Like fork. No signal that can be blocked reaches the helper.
+int child_fork_helper(Child *child);
+// In the helper: sleeps for so long. False once the program has ended. It is an examination's Wait.
+bool child_sleep_beside(void *child, double seconds);
+
+// Waits for the program, and for a while for the helper. Returns the program's exit status. If a
+// signal has ended it, the same signal ends us here.
+int child_finish(Child *child);

@@ -63,7 +63,7 @@ typedef struct {
   const char *usage, *summary;
   unsigned options; // a bit for each that it takes, beside those that all do
   // Returns the exit status. If it sets the error, that is printed. `machine` is NULL where the
-  // request is about recordings, which bring their own.
+  // request is about recordings, which bring their own, or has a program, which must run anyway.
   int (*run)(const Request *request, const Machine *machine, Error *error);
   // Only the first takes knobs.
   enum { TAKES_WORKLOAD, TAKES_PROCESSES, TAKES_RECORDING, TAKES_LESSON, TAKES_NOTHING } operands;
@@ -79,7 +79,8 @@ bool request_parse(const Command *command, int argc, char **argv, Request *reque
 bool request_number(const Request *request, OptionId option, double least, double most,
                     double *value, Error *error);
 
-// The path of --out or --record, with %h, %p and %r as the host, this pid and the rank.
+// The path of --out or --record, with %h, %j, %s, %r and %p as the host, the job, the step, the
+// rank and this pid. Without a machine, the host is this one.
 const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
                          Error *error);
 // Leaves `recorder` NULL without --record.

@@ -44,9 +44,9 @@ static int execute(const Command *command, const Request *request, Error *error)
   }
   if (rank_count() > 1 && command != &run_command)
     return error_set(error, "several ranks can share only the command 'run'"), EXIT_REFUSED;
-  if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM])
+  if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] || request->program)
     return command->run(request, NULL, error);
-  if (command != &doctor_command) { // whose program must inherit nothing of ours
+  if (command != &doctor_command) {
     blas_confine();
     stopwatch_notice_stops();
   }

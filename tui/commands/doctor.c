@@ -74,7 +74,7 @@ static int doctor(const Request *request, const Machine *machine, Error *error) 
   else if (request->given[OPTION_FROM])
     return examine_files(request, error);
   else
-    return (request->program ? examine_program : examine_processes)(request, machine, error);
+    return request->program ? examine_program(request) : examine_processes(request, machine, error);
   return EXIT_REFUSED;
 }
 

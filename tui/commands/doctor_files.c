@@ -5,23 +5,23 @@
 
 #include <unistd.h>
 
-bool files_open(const Request *request, const Machine *machine, int pid, Files *files,
-                Error *error) {
-  *files = (Files){0};
-  if (!request_recorder(request, machine, pid, &files->recorder, error)) return false;
+bool files_open_report(const Request *request, const Machine *machine, int pid, Files *files,
+                       Error *error) {
   if (!request->given[OPTION_OUT]) return true;
   files->report_path = request_path(request, OPTION_OUT, machine, pid, error);
   if (files->report_path)
     files->report =
         file_create(files->report_path, request->given[OPTION_FORCE], &files->report_is_new, error);
-  if (!files->report) recorder_abandon(files->recorder);
   return files->report;
 }
 
-void files_abandon(const Files *files) {
+bool files_open(const Request *request, const Machine *machine, int pid, Files *files,
+                Error *error) {
+  *files = (Files){0};
+  if (!request_recorder(request, machine, pid, &files->recorder, error)) return false;
+  if (files_open_report(request, machine, pid, files, error)) return true;
   recorder_abandon(files->recorder);
-  if (files->report) fclose(files->report);
-  if (files->report_is_new) unlink(files->report_path);
+  return false;
 }
 
 void files_redirect(const Files *files) {

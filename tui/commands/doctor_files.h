@@ -13,7 +13,9 @@ typedef struct {
 // Opens both or neither, so that a refusal leaves nothing in the way of the next attempt.
 bool files_open(const Request *request, const Machine *machine, int pid, Files *files,
                 Error *error);
-void files_abandon(const Files *files);
+// Only --out.
+bool files_open_report(const Request *request, const Machine *machine, int pid, Files *files,
+                       Error *error);
 // Makes --out the standard output.
 void files_redirect(const Files *files);
 // Half a report would pass for a whole one, and block the next attempt.

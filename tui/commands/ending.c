@@ -33,7 +33,8 @@ void print_or_rescue(const Request *request, void (*print)(const void *context),
       [FORMAT_TEXT] = "txt", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"};
   bool reader_has_gone = poll(&(struct pollfd){.fd = STDOUT_FILENO}, 1, 0) > 0;
   print(context);
-  int failure = flush_output();
+  flush_output();
+  int failure = first_failure; // which `print` may have met already
   if (!failure || (failure == EPIPE && !reader_has_gone && !signals_pending())) return;
   Text name = file_unused_name("numawhy-results", extensions[request->format]);
   FILE *file = file_create(name.s, false, &(bool){false}, &(Error){""});

@@ -1,36 +1,53 @@
 // The files and processes that a request names.
 #include "tui/commands/command.h"
 
-#include "engine/launch/launchers.h"
+#include "engine/observe/membership.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static Text own_rank(void) { return text("%d", MAX(launcher_rank(environment_own()), 0)); }
+static Text host_name(const Machine *machine) {
+  if (machine) return text("%s", machine->name);
+  Text host = {""};
+  gethostname(host.s, sizeof host.s - 1);
+  host.s[strcspn(host.s, ".")] = '\0';
+  return host;
+}
+
+// What %h and the like stand for. Outside a job, a step or a rank, that is 0.
+static Text placeholder(char letter, const Request *request, const Machine *machine, int pid) {
+  Membership own = membership_read(getpid());
+  const char *job = request->given[OPTION_JOB] ? request->given[OPTION_JOB] : own.job;
+  switch (letter) {
+  case 'h': return host_name(machine);
+  case 'j': return text("%s", job ? job : "0");
+  case 's': return text("%s", own.step ? own.step : "0");
+  case 'r': return text("%d", MAX(launcher_rank(environment_own()), 0));
+  case 'p': return text("%d", pid);
+  default: return text("%%");
+  }
+}
 
 const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
                          Error *error) {
-  char *path = NULL;
-  size_t size;
-  FILE *out = open_memstream(&path, &size);
-  bool good = true;
-  for (const char *at = request->given[option]; good && *at; at++) {
-    if (*at != '%')
-      fputc(*at, out);
-    else if ((good = *++at && strchr("hpr%", *at)))
-      fputs(*at == 'h'   ? machine->name
-            : *at == 'p' ? text("%d", pid).s
-            : *at == 'r' ? own_rank().s
-                         : "%",
-            out);
+  TextStream path;
+  text_open(&path);
+  const char *at = request->given[option];
+  for (; *at && (*at != '%' || (at[1] && strchr("hjsrp%", at[1]))); at++) {
+    Text part = *at == '%' ? placeholder(*++at, request, machine, pid) : (Text){{*at}};
+    for (char *slash; *at != '/' && (slash = strchr(part.s, '/'));) *slash = '_';
+    fputs(part.s, path.file);
   }
-  fclose(out);
-  const char *expanded = good ? text_intern(path) : NULL;
-  free(path);
-  if (!good)
-    error_set(error, "--%s %s: %% must be followed by h (host), p (pid), r (rank) or %%",
-              options[option].name, request->given[option]);
+  char *written = text_close(&path);
+  const char *expanded = *at ? NULL : text_intern(written);
+  free(written);
+  if (!expanded)
+    error_set(
+        error,
+        "--%s %s: %% must be followed by h (host), j (job), s (step), r (rank), p (pid) or %%",
+        options[option].name, request->given[option]);
   return expanded;
 }
 

@@ -28,9 +28,9 @@ const Option options[OPTION_COUNT] = {
     [OPTION_ALL] = {"all", NULL, "All the jobs on this node, as a table"},
     [OPTION_FROM] = {"from", "FILE...", "Judge recordings, of one rank or many"},
     [OPTION_OUT] = {"out", "FILE",
-                    "Write the result there; %h, %p and %r are the host, pid and rank"},
+                    "Write the result there; %h, %j, %s, %r, %p: host, job, step, rank, pid"},
     [OPTION_RECORD] = {"record", "FILE",
-                       "Record what is seen, for replay; %h, %p and %r are expanded"},
+                       "Record what is seen, for replay; %h, %j, %s, %r and %p are expanded"},
     [OPTION_FORCE] = {"force", NULL, "Overwrite files that exist"},
     [OPTION_THEME] = {"theme", "THEME",
                       "default, light, colour-blind, projector, mono, or an INI file",
@@ -158,8 +158,12 @@ bool request_parse(const Command *command, int argc, char **argv, Request *reque
   for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
     if (values[knob] && !settings_parse(&request->settings, knob, values[knob], error))
       return false;
-  return read_format(request, error) &&
-         theme_load(&request->theme, request->given[OPTION_THEME], error);
+  if (!read_format(request, error)) return false;
+  if (theme_load(&request->theme, request->given[OPTION_THEME], error)) return true;
+  if (!request->program) return false;
+  print_line(stderr, "numawhy: %s. The report has the default theme", error->text);
+  *error = (Error){""};
+  return theme_load(&request->theme, "default", error);
 }
 
 bool request_number(const Request *request, OptionId option, double least, double most,

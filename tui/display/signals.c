@@ -39,7 +39,7 @@ static _Atomic double pending_since;
 const char *signal_name(int number) {
   for (int i = 0; i < COUNT_OF(known); i++)
     if (known[i].number == number) return known[i].name;
-  return "a signal";
+  return number == SIGKILL ? "SIGKILL" : "a signal";
 }
 
 static void handle(int number, void (*handler)(int)) {
@@ -100,7 +100,8 @@ void signals_start(void) {
   on_out_of_memory = end_for_lack_of_memory;
 }
 
-sigset_t signals_ending(void) {
+// Those that ask a program to end: from a terminal, a user or a scheduler.
+static sigset_t signals_ending(void) {
   sigset_t set;
   sigemptyset(&set);
   for (int i = 0; i < COUNT_OF(known); i++)
@@ -109,15 +110,20 @@ sigset_t signals_ending(void) {
   return set;
 }
 
-void signals_end_by(int number) {
-  leave_terminal();
-  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-  sigset_t only;
+void signals_obey(int number) {
+  sigset_t only, before;
   sigemptyset(&only);
   sigaddset(&only, number);
   signal(number, SIG_DFL);
-  pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+  pthread_sigmask(SIG_UNBLOCK, &only, &before);
   raise(number);
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void signals_end_by(int number) {
+  leave_terminal();
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+  signals_obey(number);
   _exit(128 + number); // a container's first process outlives the signal
 }
 

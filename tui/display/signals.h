@@ -9,10 +9,9 @@
 // crash says so. A program that we start inherits none of this.
 void signals_start(void);
 
-// Those that ask a program to end: from a terminal, a user or a scheduler.
-sigset_t signals_ending(void);
-// From now on they only set the flag that is returned, so that results can be saved first. So does
-// the approach of ulimit -t. Ctrl-C or SIGTERM, if sent again after a second, ends us at once.
+// From now on, signals that ask for the end only set the flag that is returned, so that results can
+// be saved first. So does the approach of ulimit -t. Ctrl-C or SIGTERM, if sent again after a
+// second, ends us at once.
 const atomic_bool *signals_defer(void);
 // The first that has come, or 0.
 int signals_pending(void);
@@ -23,6 +22,8 @@ const char *signal_name(int number);
 // one, a deferred signal waits only a second, since the terminal may have stalled.
 void signals_guard_terminal(void (*restore)(void));
 
+// Does what that signal does by default, even if it is blocked.
+void signals_obey(int number);
 // Ends the program as that signal would have, but without a core file.
 __attribute__((noreturn)) void signals_end_by(int number);
 // The same with SIGPIPE, unless that is ignored.
