@@ -20,7 +20,7 @@ typedef struct {
   int tid;
   ThreadReading first, last;
   Share running, waiting;
-  double ran, demand;   // in the last window: seconds, and a share
+  double ran, demand;   // in the last window: the seconds that the kernel counted, and a share
   double unhindered[2]; // in the last two windows, had it not had to wait
   bool crossed_nodes;
   char mask[MASK_TEXT_SIZE], former_mask[MASK_TEXT_SIZE]; // while it was busy
@@ -133,6 +133,7 @@ static void compare(const Machine *machine, Window *window, Followed *thread,
   const ThreadReading *before = &thread->last;
   double ran = fmax(now->run_seconds - before->run_seconds, 0),
          waited = now->wait_seconds - before->wait_seconds;
+  thread->ran = ran;
   if (idset_has(window->tickless, now->stat.cpu))
     ran = now->sleepless ? fmax(window->seconds - fmax(waited, 0), 0) : fmin(ran, window->seconds);
   // A wait is counted when it ends, and among very many threads it may not end within a window.
@@ -142,7 +143,6 @@ static void compare(const Machine *machine, Window *window, Followed *thread,
   double demand = now->sleepless ? 1 : fmin((ran + fmax(waited, 0)) / window->seconds, 1);
   view->demand = isnan(thread->demand) ? NAN : fmin(demand, thread->demand);
   thread->demand = demand;
-  thread->ran = ran;
   thread->unhindered[1] = thread->unhindered[0];
   thread->unhindered[0] = demand < 1 ? ran / (ran + (1 - demand) * window->seconds) : 1;
   if (is_target && ran > 0)

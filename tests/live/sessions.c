@@ -18,6 +18,14 @@ TEST(a_fault_in_a_late_phase_is_reported_at_the_end) {
   assert_lacks(outcome.err, "taskset -acp"); // that pid has gone
 }
 
+// xargs keeps two of them going, and none lives for a window.
+TEST(a_series_of_short_processes_is_judged_as_a_whole) {
+  const char *tasks = scratch_path("tasks");
+  assert_int_equal(shell("yes seconds=0.4 | head -1000 >%s", tasks).status, 0);
+  int job = start_job("taskset -c $A xargs -a %s -P2 -n1 victim busy", tasks);
+  expect_finding(job, "shared-cpu", "fault");
+}
+
 TEST(recordings_of_ranks_merge_into_one_report) {
   await_exit(start_job("mpirun -n 2 --bind-to none --wdir %s numawhy doctor --out %%r.txt --record "
                        "%%r.jsonl -- %s victim busy@$A",
@@ -87,7 +95,8 @@ TEST(watch_repins_a_job_when_asked_and_undoes_it) {
   assert_int_equal(shell("numawhy doctor --from %s", scratch_path("watch.jsonl")).status, 1);
 }
 
-TEST_MAIN(RUN_JOBS(a_fault_in_a_late_phase_is_reported_at_the_end),
+TEST_MAIN(RUN_JOBS(a_series_of_short_processes_is_judged_as_a_whole),
+          RUN_JOBS(a_fault_in_a_late_phase_is_reported_at_the_end),
           RUN_JOBS(recordings_of_ranks_merge_into_one_report),
           RUN_JOBS(names_stay_text_and_secrets_stay_out),
           RUN_JOBS(watch_repins_a_job_when_asked_and_undoes_it))

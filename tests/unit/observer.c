@@ -126,6 +126,24 @@ TEST(a_wait_that_has_not_ended_counts) {
   assert_share(world.seen->threads[1].waiting, 0);
 }
 
+TEST(a_spinning_thread_is_busy_though_its_run_time_lags) {
+  ThreadReading *thread = &world.reading.threads[0];
+  world.reading.tickless = idset_of(0);
+  thread->stat.state = 'R';
+  thread->sleepless = true;
+  world.cpus[0].other = 1; // as it would seem
+  look();
+  static const double counted[] = {0.1, 0, 1, 0, 1.3, 0.05};
+  for (int i = 0; i < COUNT_OF(counted); i++) {
+    thread->process_seconds = thread->run_seconds += counted[i];
+    pass(0.5);
+    assert_share(world.seen->threads[0].running, 1);
+    assert_share(world.seen->cpus[0].other, 0);
+    assert_true(!i || world.seen->threads[0].demand == 1);
+    assert_false(world.seen->progress < 1);
+  }
+}
+
 TEST(other_work_and_the_hypervisor_are_told_from_the_job) {
   world.threads[0].running = world.threads[1].running = 0.6;
   world.cpus[0].other = 0.4;
@@ -211,6 +229,7 @@ TEST_MAIN(IN_WORLD(nothing_is_claimed_before_it_can_be_known),
           IN_WORLD(threads_that_take_turns_are_busy),
           IN_WORLD(one_busy_window_does_not_make_a_busy_thread),
           IN_WORLD(a_wait_that_has_not_ended_counts),
+          IN_WORLD(a_spinning_thread_is_busy_though_its_run_time_lags),
           IN_WORLD(other_work_and_the_hypervisor_are_told_from_the_job),
           IN_WORLD(neither_a_thread_that_moves_nor_our_own_looking_is_other_work),
           IN_WORLD(a_light_thread_behind_a_hog_is_not_busy),
