@@ -37,7 +37,7 @@ static bool choose_processes(const Snapshot *snapshot, IdSet *chosen, Error *err
 bool repin_plan(const Machine *machine, const Snapshot *snapshot, Repin *plan, Error *error) {
   IdSet chosen = {0};
   if (!choose_processes(snapshot, &chosen, error)) return false;
-  int *cpus = spread_threads(machine, snapshot, &chosen);
+  int *cpus = spread_threads(machine, snapshot, &chosen, WITHIN_CPUSETS);
   bool changes = false;
   IDSET_EACH (index, &chosen) {
     const ProcessView *process = &snapshot->processes[index];

@@ -7,6 +7,10 @@
 // Replaces the snapshot's findings. Faults come first.
 void diagnose(const Machine *machine, Snapshot *snapshot);
 
+// One job's processes as the only targets. Those of other jobs that may be in its way are
+// neighbours, and their load is other work.
+Snapshot *job_alone(const Machine *machine, const Snapshot *snapshot, int job);
+
 // Gives each job one line that cures its findings, where there is one. `running` is whether the
 // line may name pids.
 void prescribe(const Machine *machine, Snapshot *snapshot, bool running);
@@ -14,9 +18,12 @@ void prescribe(const Machine *machine, Snapshot *snapshot, bool running);
 // "2 busy threads of 3, in 1 process."
 Text job_summary(const Snapshot *snapshot);
 
-// A CPU for each working thread of some processes, each its own as far as their cpusets allow; and
+typedef enum { WITHIN_CPUSETS, WITHIN_MASKS } Within;
+
+// A CPU for each working thread of some processes, each its own as far as those allow; and
 // -1 for every other thread. The caller frees them.
-int *spread_threads(const Machine *machine, const Snapshot *snapshot, const IdSet *processes);
+int *spread_threads(const Machine *machine, const Snapshot *snapshot, const IdSet *processes,
+                    Within within);
 // Those that one process gets.
 IdSet spread_cpus(const Snapshot *snapshot, const ProcessView *process, const int *cpus);
 // A warning if other work is using any of these CPUs; else empty.

@@ -73,7 +73,10 @@ void explain(const Machine *machine, Snapshot *snapshot) {
   if (machine->profile && snapshot->phase != PHASE_WATCHING)
     add_roofs(machine, &snapshot->prediction);
   switch (snapshot->phase) {
-  case PHASE_WATCHING: explanation->why = job_summary(snapshot); break;
+  case PHASE_WATCHING:
+    explanation->why = job_summary(snapshot);
+    prescribe(machine, snapshot, true);
+    break;
   case PHASE_IDLE: explanation->why = load_text(machine, snapshot); break;
   case PHASE_PREPARING:
     explanation->why =

@@ -8,6 +8,7 @@
 typedef struct {
   const Machine *machine;
   const Snapshot *snapshot;
+  Within within;
   int *on_cpu, *on_core; // threads so far
 } Seating;
 
@@ -25,7 +26,9 @@ static const Cpu *best_cpu(const Seating *seating, const ThreadView *thread) {
   const Machine *machine = seating->machine;
   const Cpu *best = NULL, *present = machine_cpu(machine, thread->cpu);
   double least = INFINITY;
-  IDSET_EACH (id, &process_of(seating->snapshot, thread)->cpuset) {
+  const ProcessView *process = process_of(seating->snapshot, thread);
+  const IdSet *choices = seating->within == WITHIN_MASKS ? &thread->allowed : &process->cpuset;
+  IDSET_EACH (id, choices) {
     const Cpu *cpu = machine_cpu(machine, id);
     if (!cpu) continue;
     double cost = 1000.0 * seating->on_cpu[cpu->group[LEVEL_CPU]] +
@@ -41,8 +44,9 @@ static const Cpu *best_cpu(const Seating *seating, const ThreadView *thread) {
   return best;
 }
 
-int *spread_threads(const Machine *machine, const Snapshot *snapshot, const IdSet *processes) {
-  Seating seating = {machine, snapshot, allocate(machine->cpu_count, sizeof(int)),
+int *spread_threads(const Machine *machine, const Snapshot *snapshot, const IdSet *processes,
+                    Within within) {
+  Seating seating = {machine, snapshot, within, allocate(machine->cpu_count, sizeof(int)),
                      allocate(machine->cpu_count, sizeof(int))};
   int *cpus = allocate(snapshot->thread_count, sizeof *cpus);
   for (int i = 0; i < snapshot->thread_count; i++) {

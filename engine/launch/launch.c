@@ -1,5 +1,7 @@
 #include "engine/launch/launch.h"
 
+#include "engine/launch/environment.h"
+
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,14 @@ void words_add(Words *words, const char *format, ...) {
 void words_add_each(Words *words, const char *phrase) {
   for (size_t length; *(phrase += strspn(phrase, " ")); phrase += length)
     words_add(words, "%.*s", (int)(length = strcspn(phrase, " ")), phrase);
+}
+
+Text phrase_with(const char *phrase, const char *key, int number) {
+  Text filled = {""};
+  for (const char *at; (at = strstr(phrase, key)); phrase = at + strlen(key))
+    text_add(&filled, "%.*s%d", (int)(at - phrase), phrase, number);
+  text_add(&filled, "%s", phrase);
+  return filled;
 }
 
 // Each is "NAME" or "NAME=value".
@@ -53,14 +63,11 @@ void launch_unset(Launch *launch, const char *name) {
   words_add(&launch->unset, "%s", name);
 }
 
-const char *launch_environment(const Launch *launch, const char *environment) {
-  TextStream changed;
-  FILE *out = text_open(&changed);
-  for (const char *line = environment, *end; line && (end = strchr(line, '\n')); line = end + 1)
-    if (find_variable(&launch->unset, line) < 0 && find_variable(&launch->variables, line) < 0)
-      fprintf(out, "%.*s\n", (int)(end - line), line);
-  for (int i = 0; i < launch->variables.count; i++) fprintf(out, "%s\n", launch->variables.list[i]);
-  return text_close_interned(&changed);
+const char *launch_value(const Launch *launch, const char *environment, const char *name) {
+  int set = launch ? find_variable(&launch->variables, name) : -1;
+  if (set >= 0) return strchr(launch->variables.list[set], '=') + 1;
+  return launch && find_variable(&launch->unset, name) >= 0 ? NULL
+                                                            : environment_find(environment, name);
 }
 
 static bool is_printable(const char *word) {
@@ -99,6 +106,18 @@ static void write_words(FILE *out, const Words *words, const char *before) {
   }
 }
 
+// Bare, a name that begins with '-' would pass for an option, and one with '=' for a variable.
+static void write_program(FILE *out, const char *program) {
+  if (ftell(out)) fputc(' ', out);
+  if (!program) {
+    fputs("<program>", out);
+    return;
+  }
+  if (*program == '-') fputs("./", out);
+  if (strchr(program, '=') && !strchr(program, '/')) fputs("''", out);
+  shell_write_word(out, program);
+}
+
 char *launch_line(const Launch *launch) {
   TextStream line;
   FILE *out = text_open(&line);
@@ -111,7 +130,10 @@ char *launch_line(const Launch *launch) {
   }
   write_words(out, &launch->launcher, "");
   write_words(out, &launch->wrapper, "");
-  write_words(out, &launch->command, "");
+  write_program(out, launch->program);
+  write_words(out, &launch->options, "");
+  if (launch->last_options.count) fputs(" " ARGUMENTS_PLACEHOLDER, out);
+  write_words(out, &launch->last_options, "");
   return text_close(&line);
 }
 
@@ -120,6 +142,7 @@ void launch_free(Launch *launch) {
   free(launch->variables.list);
   free(launch->launcher.list);
   free(launch->wrapper.list);
-  free(launch->command.list);
+  free(launch->options.list);
+  free(launch->last_options.list);
   *launch = (Launch){0};
 }

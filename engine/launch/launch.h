@@ -5,28 +5,37 @@
 
 #include <stdio.h>
 
+// We never read a job's arguments, which may hold secrets. A shell refuses to run this.
+#define ARGUMENTS_PLACEHOLDER "<arguments>"
+
 typedef struct {
   int count;
   const char **list; // interned
 } Words;
 
 typedef struct {
-  Words unset;     // the names of variables
-  Words variables; // "NAME=value"
-  Words launcher;  // mpirun -n 4
-  Words wrapper;   // numactl --localalloc
-  Words command;   // the program, and options of its own
+  Words unset;         // the names of variables
+  Words variables;     // "NAME=value"
+  Words launcher;      // mpirun -n 4
+  Words wrapper;       // numactl --localalloc
+  const char *program; // NULL if it is not known
+  Words options;       // of the program,
+  Words last_options;  // and those that follow the user's own arguments
 } Launch;
 
 PRINTF_LIKE(2) void words_add(Words *words, const char *format, ...);
 // Adds each of the words that spaces divide.
 void words_add_each(Words *words, const char *phrase);
 
+// A phrase of one of the tables, with a number in the place of each `key`, such as "{ranks}".
+Text phrase_with(const char *phrase, const char *key, int number);
+
 // Both replace what was said of that variable before.
 void launch_set(Launch *launch, const char *name, const char *value);
 void launch_unset(Launch *launch, const char *name);
-// An environment (see environment.h) as the launch changes it.
-const char *launch_environment(const Launch *launch, const char *environment);
+// A variable of an environment (see environment.h) as the launch leaves it, or NULL if it is not
+// set. `launch` may be NULL.
+const char *launch_value(const Launch *launch, const char *environment, const char *name);
 
 // One line for the shell. The caller frees it.
 char *launch_line(const Launch *launch);

@@ -10,12 +10,14 @@
   .commands = "mpirun mpiexec orterun prterun mpirun.openmpi mpiexec.openmpi",                     \
   .daemons = "orted prted", .rank = "OMPI_COMM_WORLD_RANK", .ranks = "OMPI_COMM_WORLD_SIZE",       \
   .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK", .local_ranks = "OMPI_COMM_WORLD_LOCAL_SIZE",         \
-  .start = "mpirun -n {ranks}", .bind_cores = "--map-by slot:PE={cores} --bind-to core",           \
-  .unbind = "--bind-to none"
+  .command = "mpirun", .start = "-n {ranks}", .forward = "-x",                                     \
+  .bind_nodes = "--map-by ppr:{local}:node:PE={cores} --bind-to core",                             \
+  .bind_cores = "--map-by slot:PE={cores} --bind-to core", .unbind = "--bind-to none"
 #define HYDRA                                                                                      \
   .commands = "mpiexec.hydra mpiexec.mpich mpirun.mpich",                                          \
   .daemons = "hydra_pmi_proxy hydra_bstrap_pr", .rank = "PMI_RANK", .ranks = "PMI_SIZE",           \
-  .local_rank = "MPI_LOCALRANKID", .local_ranks = "MPI_LOCALNRANKS", .start = "mpiexec -n {ranks}"
+  .local_rank = "MPI_LOCALRANKID", .local_ranks = "MPI_LOCALNRANKS", .command = "mpiexec.hydra",   \
+  .start = "-n {ranks}"
 
 // A launcher that runs inside a scheduler's job comes before that scheduler.
 const Launcher launchers[] = {
@@ -25,15 +27,17 @@ const Launcher launchers[] = {
      .binding = "OMPI_MCA_hwloc_base_binding_policy",
      OPEN_MPI},
     {.name = "Intel MPI",
-     .sign = "I_MPI_INFO_NP",
+     .sign = "I_MPI_HYDRA_TOPOLIB",
      .binding = "I_MPI_PIN_DOMAIN",
-     .bind_cores = "-genv I_MPI_PIN 1 -genv I_MPI_PIN_DOMAIN {cpus}:compact",
+     .bind_cores = "-genv I_MPI_PIN_DOMAIN {cpus}:compact",
+     .bind_nodes = "-ppn {local} -genv I_MPI_PIN_DOMAIN {cpus}:compact",
      .unbind = "-genv I_MPI_PIN 0",
-     .others = "I_MPI_PIN I_MPI_PIN_PROCESSOR_LIST",
+     .overruling = "I_MPI_PIN I_MPI_PIN_PROCESSOR_LIST",
      HYDRA},
     {.name = "MPICH",
      .sign = "MPI_LOCALNRANKS",
      .bind_cores = "-bind-to core:{cores}",
+     .bind_nodes = "-ppn {local} -bind-to core:{cores}",
      .unbind = "-bind-to none",
      HYDRA},
     {.name = "PALS",
@@ -44,7 +48,9 @@ const Launcher launchers[] = {
      .ranks = "PMI_SIZE",
      .local_rank = "PALS_LOCAL_RANKID",
      .local_ranks = "PALS_LOCAL_SIZE",
-     .start = "mpiexec -n {ranks}",
+     .command = "mpiexec",
+     .start = "-n {ranks}",
+     .bind_nodes = "--ppn {local} --depth {cores} --cpu-bind depth",
      .bind_cores = "--depth {cores} --cpu-bind depth",
      .unbind = "--cpu-bind none"},
     {.name = "Flux",
@@ -54,7 +60,8 @@ const Launcher launchers[] = {
      .rank = "FLUX_TASK_RANK",
      .ranks = "FLUX_JOB_SIZE",
      .local_rank = "FLUX_TASK_LOCAL_ID",
-     .start = "flux run -n {ranks}",
+     .command = "flux",
+     .start = "run -n {ranks}",
      .bind_cores = "-c {cores} -o cpu-affinity=per-task",
      .unbind = "-o cpu-affinity=off",
      .step_node_count = "FLUX_JOB_NNODES",
@@ -71,9 +78,13 @@ const Launcher launchers[] = {
      .local_rank = "SLURM_LOCALID",
      .local_ranks = "SLURM_STEP_TASKS_PER_NODE",
      .binding = "SLURM_CPU_BIND_TYPE",
-     .start = "srun --ntasks={ranks}",
-     .bind_cores = "--cpus-per-task={cpus} --cpu-bind=cores",
+     .task_cpus = "SLURM_CPUS_PER_TASK",
+     .whole_cores = "SLURM_HINT",
+     .command = "srun",
+     .start = "--ntasks={ranks}",
+     .bind_cores = "--cpus-per-task={cores} --hint=nomultithread",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
+     .kept = {{"PMIX_RANK", "--mpi=pmix"}, {"PMI_FD", "--mpi=pmi2"}},
      .step_nodes = "SLURM_STEP_NODELIST",
      .step_node_count = "SLURM_STEP_NUM_NODES",
      .port = "SLURM_SRUN_COMM_PORT",
@@ -92,7 +103,7 @@ const Launcher launchers[] = {
      .job_cpus = "SLURM_JOB_CPUS_PER_NODE",
      .node = "SLURM_NODEID",
      .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
-     .others = "SLURM_CPUS_PER_TASK SLURM_NTASKS SLURM_HINT "
+     .others = "SLURM_NTASKS "
                "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
     {.name = "PBS",
      .daemons = "pbs_mom",
@@ -117,8 +128,16 @@ const Launcher launchers[] = {
 
 const Launcher *launcher_of(const char *environment) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++)
-    if (environment_number(environment, launcher->sign) >= 0) return launcher;
+    if (environment_has(environment, launcher->sign) &&
+        (!launcher->step ||
+         environment_number(environment, launcher->step) >= 0)) // salloc's shell is no task
+      return launcher;
   return NULL;
+}
+
+const Launcher *launcher_to_repeat(const char *environment) {
+  const Launcher *launcher = launcher_of(environment);
+  return launcher && !environment_has(environment, launcher->terminal) ? launcher : NULL;
 }
 
 const Launcher *scheduler_of(const char *environment) {
@@ -238,6 +257,8 @@ bool is_launcher_bookkeeping(const char *name) {
                                  launcher->inside,
                                  launcher->job_nodes,
                                  launcher->job_cpus,
+                                 launcher->kept[0].sign,
+                                 launcher->kept[1].sign,
                                  launcher->node,
                                  launcher->enclosing,
                                  launcher->job_node_count};
@@ -248,10 +269,22 @@ bool is_launcher_bookkeeping(const char *name) {
   return !strcmp(name, "PMIX_RANK");
 }
 
+int launcher_local_ranks(const char *environment) {
+  const Launcher *launcher = launcher_of(environment);
+  if (!launcher) return -1;
+  const char *counts = environment_find(environment, launcher->local_ranks);
+  long count = count_at(counts, MAX(environment_number(environment, launcher->node), 0));
+  if (count > 0) return (int)MIN(count, INT32_MAX);
+  int ranks = environment_number(environment, launcher->ranks),
+      nodes = environment_number(environment, launcher->step_node_count);
+  return ranks > 0 ? (int)divide_up(ranks, MAX(nodes, 1)) : -1;
+}
+
 bool is_launcher_variable(const char *name) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++)
     if (words_hold(launcher->binding, name) || words_hold(launcher->granted, name) ||
-        words_hold(launcher->others, name))
+        words_hold(launcher->others, name) || words_hold(launcher->task_cpus, name) ||
+        words_hold(launcher->whole_cores, name) || words_hold(launcher->overruling, name))
       return true;
   return !strcmp(name, "CUDA_VISIBLE_DEVICES") || is_launcher_bookkeeping(name);
 }

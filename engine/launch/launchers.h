@@ -13,14 +13,22 @@ typedef struct {
   const char *sign; // which only its tasks have
   const char *rank, *ranks, *local_rank, *local_ranks;
   const char *step_nodes, *step_node_count;
-  const char *port;     // on which the command listens whose task it is
-  const char *terminal; // which is set in an interactive step
-  const char *binding;  // which is set if the user chose one
-  // Its command line, in which {ranks}, {cores} and {cpus} stand for numbers.
-  const char *start;
-  const char *bind_cores; // options that give each rank {cores} cores of its own
-  const char *bind_cpus;  // or {cpus} hardware threads
+  const char *port;        // on which the command listens whose task it is
+  const char *terminal;    // which is set in an interactive step
+  const char *binding;     // which is set if the user chose one
+  const char *task_cpus;   // that the user asked for
+  const char *whole_cores; // which is set if its tasks may use only one hardware thread of a core
+  // Its command line, in which {ranks}, {local} ranks, {cores} and {cpus} stand for numbers.
+  const char *command, *start;
+  const char *bind_cores; // options that give each rank {cores} cores of its own,
+  const char *bind_nodes; // the same on several nodes, if that takes others;
+  const char *bind_cpus;  // or {cpus} hardware threads;
   const char *unbind;     // or all that the job has
+  const char *overruling; // variables that win over those options
+  const char *forward;    // the option without which a variable does not reach other nodes
+  struct {
+    const char *sign, *option;
+  } kept[2]; // options that a variable shows to have been given, and that must be given again
 
   // As a scheduler. These are the names of variables too.
   const char *job, *step;
@@ -45,6 +53,8 @@ extern const Launcher launchers[]; // ends with a NULL name
 
 // What started a process with this environment as one of its tasks, or NULL.
 const Launcher *launcher_of(const char *environment);
+// The same, unless it is the shell of an interactive step: there, srun would wait for ever.
+const Launcher *launcher_to_repeat(const char *environment);
 // The scheduler in whose job it runs, or NULL.
 const Launcher *scheduler_of(const char *environment);
 // The same if it also runs on that job's nodes, rather than on a login node.
@@ -65,6 +75,8 @@ Text launcher_elsewhere(const char *environment);
 
 // Its MPI rank or Slurm task, or -1.
 int launcher_rank(const char *environment);
+// The ranks that its launcher has started on this node, or -1.
+int launcher_local_ranks(const char *environment);
 
 bool is_launcher_variable(const char *name);
 // One of those that tell only which task it is, and nothing that a user would set.

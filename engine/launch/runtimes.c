@@ -6,7 +6,9 @@
 #include <strings.h>
 
 #define OPENMP .pool = POOL_TEAM, .is_openmp = true, .variables = "OMP_NUM_THREADS"
-#define KMP_PINS .pin_variables = "KMP_AFFINITY GOMP_CPU_AFFINITY OMP_PROC_BIND OMP_PLACES"
+#define KMP_PINS                                                                                   \
+  .pin_variables = "KMP_AFFINITY GOMP_CPU_AFFINITY OMP_PROC_BIND OMP_PLACES",                      \
+  .fork_switch = "KMP_AFFINITY=disabled"
 
 // A runtime that is built on another comes before it.
 const Runtime runtimes[] = {
@@ -14,8 +16,12 @@ const Runtime runtimes[] = {
      .library = "libgromacs",
      .files = "/libgromacs",
      .pool = POOL_SCHEDULER,
-     .option = "mdrun -nt {threads}",
-     .unpin_option = "mdrun -pin off"},
+     .sole = true,
+     .programs = "gmx gmx_d mdrun",
+     .option = "-nt {threads}",
+     .replaces = "-nt, -ntomp, -ntmpi or -pin",
+     .options_last = true,
+     .unpin_option = "-pin off"},
     {.name = "PyTorch",
      .library = "libtorch",
      .files = "/libtorch_cpu",
@@ -27,6 +33,7 @@ const Runtime runtimes[] = {
      .files = "/libonnxruntime.so /onnxruntime_pybind11",
      .pool = POOL_SHARED,
      .ignores_mask = true,
+     .variables = "ORT_INTRA_OP_NUM_THREADS",
      .call = "intra_op_num_threads = {threads} in its SessionOptions"},
     {.name = "numba",
      .library = "numba",
@@ -37,10 +44,12 @@ const Runtime runtimes[] = {
     {.name = "Julia",
      .library = "libjulia",
      .files = "/libjulia",
-     .pool = POOL_SHARED,
+     .pool = POOL_SCHEDULER,
      .serial = true,
      .variables = "JULIA_NUM_THREADS",
+     .programs = "julia",
      .option = "--threads {threads}",
+     .replaces = "-t or --threads",
      .pin_variables = "JULIA_EXCLUSIVE"},
     {.name = "Go",
      .library = "Go",
@@ -51,6 +60,7 @@ const Runtime runtimes[] = {
      .library = "libjvm",
      .files = "/libjvm.so",
      .pool = POOL_TEAM,
+     .programs = "java",
      .option = "-XX:ActiveProcessorCount={threads}"},
     {.name = "Intel's OpenMP", .library = "libiomp5", .files = "/libiomp5", OPENMP, KMP_PINS},
     {.name = "LLVM's OpenMP", .library = "libomp", .files = "/libomp. /libomp-", OPENMP, KMP_PINS},
@@ -58,6 +68,11 @@ const Runtime runtimes[] = {
      .library = "libgomp",
      .files = "/libgomp",
      .pin_variables = "OMP_PROC_BIND OMP_PLACES GOMP_CPU_AFFINITY",
+     OPENMP},
+    {.name = "the compiler's OpenMP",
+     .library = "libnvomp",
+     .files = "/libnvomp /libcraymp",
+     .pin_variables = "OMP_PROC_BIND OMP_PLACES",
      OPENMP},
     {.name = "OpenBLAS",
      .library = "libopenblas",
@@ -98,30 +113,28 @@ bool runtime_is_loaded(const Runtime *runtime, const char *libraries) {
   return words_hold(libraries, runtime->library);
 }
 
-bool openmp_is_loaded(const char *libraries) {
+const Runtime *openmp_in(const char *libraries) {
   for (const Runtime *runtime = runtimes; runtime->name; runtime++)
-    if (runtime->is_openmp && runtime_is_loaded(runtime, libraries)) return true;
-  return false;
+    if (runtime->is_openmp && runtime_is_loaded(runtime, libraries)) return runtime;
+  return NULL;
 }
 
 static bool switches_off(const char *value) {
-  return !strcasecmp(value, "false") || !strcmp(value, "0") || strstr(value, "none") ||
-         strstr(value, "disabled");
+  return !strcasecmp(value, "false") || !strcmp(value, "0") || words_hold(value, "none") ||
+         words_hold(value, "disabled");
 }
 
-static Text first_that_pins(const char *variables, const char *environment) {
-  for (Text name; words_next(&variables, &name);)
+Text runtime_pinning(const Runtime *runtime, const char *environment) {
+  Text name;
+  for (const char *names = runtime->pin_variables; words_next(&names, &name);)
     if (environment_has(environment, name.s))
       return switches_off(environment_word(environment, name.s).s) ? (Text){""} : name;
   return (Text){""};
 }
 
-Text runtime_pinning(const Runtime *runtime, const char *environment) {
-  return first_that_pins(runtime->pin_variables, environment);
-}
-
-Text openmp_pinning(const char *environment) {
-  return first_that_pins((Runtime){KMP_PINS}.pin_variables, environment);
+Text openmp_pinning(const char *libraries, const char *environment) {
+  const Runtime *openmp = openmp_in(libraries ? libraries : "libomp");
+  return openmp ? runtime_pinning(openmp, environment) : (Text){""};
 }
 
 bool is_runtime_variable(const char *name) {

@@ -17,17 +17,21 @@ typedef struct {
   const char *files;   // with spaces between: any of these in the path of a mapping shows it
   PoolKind pool;
   bool is_openmp, is_blas;
-  bool ignores_mask; // by default it has a thread for each core of the node, not of its mask
+  bool ignores_mask; // by default it has a thread for each core of the node, and pins them
   bool serial;       // by default it has one thread
+  bool sole;         // it sizes the other runtimes of its process itself
 
-  // How its threads are counted: by the first of these variables that is set,
+  // Its threads are counted by the first of these variables that is set,
   const char *variables;
-  const char *value;  // whose value is this, if more than the bare {threads};
-  const char *option; // or on its command line; or else
-  const char *call;   // only from inside the program.
+  // or by an option of these programs, which takes the place of others that the user gave,
+  const char *programs, *option, *replaces;
+  bool options_last; // after the user's arguments
+  // or from inside the program. In both, {threads} stands for the count.
+  const char *call;
 
-  // How it comes to pin them: by any of these variables, or by an option, which this one undoes.
+  // It pins them if one of these variables says so, or else unless it is given this option.
   const char *pin_variables, *unpin_option;
+  const char *fork_switch; // "NAME=value", for releases that pin every forked child to one core
 } Runtime;
 
 extern const Runtime runtimes[]; // ends with a NULL name
@@ -36,10 +40,11 @@ extern const Runtime runtimes[]; // ends with a NULL name
 const char *runtime_in_mapping(const char *path);
 // `libraries` has ", " between its members, and may be NULL.
 bool runtime_is_loaded(const Runtime *runtime, const char *libraries);
-bool openmp_is_loaded(const char *libraries);
-// The first variable that makes the runtime pin its threads in this environment. Else it is empty.
+// The first OpenMP among them, or NULL.
+const Runtime *openmp_in(const char *libraries);
+// The variable that makes the runtime pin its threads in this environment; or an empty text.
 Text runtime_pinning(const Runtime *runtime, const char *environment);
-// The same for any OpenMP, loaded or not.
-Text openmp_pinning(const char *environment);
+// The same for the OpenMP among these libraries; or for any, if those are unknown.
+Text openmp_pinning(const char *libraries, const char *environment);
 
 bool is_runtime_variable(const char *name);

@@ -65,9 +65,9 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
 // The program of an ancestor in which OpenMP binds threads, or NULL.
 static const char *binding_program(int pid, const Stat *stat) {
   ProcessView ancestor = {pid};
-  if (!read_environment(&ancestor) || !*openmp_pinning(ancestor.environment).s) return NULL;
+  if (!read_environment(&ancestor) || !*openmp_pinning(NULL, ancestor.environment).s) return NULL;
   program_read_libraries(&ancestor);
-  if (!openmp_is_loaded(ancestor.libraries)) return NULL;
+  if (!openmp_in(ancestor.libraries)) return NULL;
   memcpy(ancestor.name, stat->name, NAME_SIZE);
   program_read_name(&ancestor);
   return ancestor.program;

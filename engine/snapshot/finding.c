@@ -1,5 +1,7 @@
 #include "engine/snapshot/finding.h"
 
+#include "engine/launch/launch.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -85,6 +87,6 @@ void finding_add_pid(Finding *finding, int pid) {
 const char *finding_line(const Finding *finding) {
   if (!finding->fix || !finding->lacks_arguments) return finding->fix ? finding->fix : "";
   TextStream line;
-  fprintf(text_open(&line), "%s <arguments>", finding->fix);
+  fprintf(text_open(&line), "%s " ARGUMENTS_PLACEHOLDER, finding->fix);
   return text_close_interned(&line);
 }

@@ -26,7 +26,7 @@ typedef enum {
 
 extern const char *const rule_names[RULE_COUNT + 1]; // ends with NULL
 
-// What would cure a finding. A job's measures are joined into one line: see remedy.h.
+// What would cure a finding. A job's measures are joined into one line by `prescribe`.
 typedef enum {
   MEASURE_FIT_THREADS = 1 << 0,     // pools get as many threads as the CPUs and the quota allow
   MEASURE_LEAVE_ROOM = 1 << 1,      // the same, without the CPUs that other work takes
@@ -40,6 +40,7 @@ typedef enum {
   MEASURE_INTERLEAVE = 1 << 9,      // numactl --interleave=all
   MEASURE_MOVE_PROCESSES = 1 << 10, // taskset on the running job, for each process
   MEASURE_MOVE_THREADS = 1 << 11,   // or for each thread
+  MEASURE_USE_ALL = 1 << 12,        // the ranks divide the whole allocation
 } Measure;
 
 // One for each job, rule and cause. Where several processes have it, the evidence is the first

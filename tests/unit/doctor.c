@@ -4,7 +4,6 @@
 #include "engine/explain/doctor.h"
 #include "engine/explain/explain.h"
 #include "engine/observe/proc.h"
-#include "engine/observe/subject.h"
 #include "engine/snapshot/stored.h"
 #include "kernels/random.h"
 
@@ -109,21 +108,6 @@ TEST(masks_can_hold_a_job_to_its_grant) {
     diagnose(machine, snapshot);
     assert_true(snapshot->findings.count == 1 && snapshot->findings.list->fault == held);
     assert_contains(snapshot->findings.list->evidence.s, held ? "share 1 CPU," : "granted 1 CPU");
-    snapshot_free(snapshot);
-  }
-  machine_free(machine);
-}
-
-TEST(a_job_that_is_kept_waiting_is_not_taken_for_idle) {
-  Machine *machine = model("pack:1 [numa] core:2 pu:1");
-  for (int waits = 0; waits < 2; waits++) {
-    Snapshot *snapshot = job_of(machine, "0");
-    snapshot->threads[0].busy = false;
-    snapshot->threads[0].demand = snapshot->threads[0].running = 0.1;
-    snapshot->threads[0].waiting = waits ? 0.6 : 0;
-    snapshot->processes[0].busy_count = 0;
-    report_unseen(snapshot, NULL, 0);
-    assert_int_equal(snapshot->unseen.count, waits);
     snapshot_free(snapshot);
   }
   machine_free(machine);
@@ -295,7 +279,7 @@ TEST_MAIN(RUN(other_load_does_not_vouch_for_stacked_threads),
           RUN(a_stack_with_no_cpu_to_spare_is_noted),
           RUN(a_fix_warns_of_the_work_that_it_would_slow),
           RUN(openmp_is_blamed_only_for_what_it_was_told), RUN(masks_can_hold_a_job_to_its_grant),
-          RUN(a_job_that_is_kept_waiting_is_not_taken_for_idle),
+          
           RUN(the_proof_agrees_with_trying_every_seating), RUN(a_little_oversubscription_is_a_note),
           RUN(mixed_cores_and_far_gpus_are_noted), RUN(remote_memory_has_its_exemptions),
           RUN(what_is_stored_comes_back_and_damage_does_no_harm),

@@ -1,14 +1,16 @@
 #include "engine/explain/rules/crowds.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 // Stacked threads that sleep at barriers may not look busy, but together they ask for this much.
-static const double crowded_demand = 1.3;
+static const double crowded_demand = 1.3, substantial_running = 0.1;
 
 // A matching of threads to the groups of a level, grown along augmenting paths.
 typedef struct {
   const Case *job;
   Level level;
+  bool neighbours;
   const ThreadView **holder; // of each group
   int held;
   IdSet visited;
@@ -52,8 +54,11 @@ static bool has_spare(const Matching *matching, const ProcessView *process, cons
 }
 
 // A neighbour takes part only if it is pinned: else it is merely load, and can go elsewhere.
-static bool takes_part(const Snapshot *snapshot, const ThreadView *thread) {
-  return process_of(snapshot, thread)->target || is_pinned(snapshot, thread);
+static bool takes_part(const Matching *matching, const ThreadView *thread) {
+  const Snapshot *snapshot = matching->job->snapshot;
+  const ProcessView *process = process_of(snapshot, thread);
+  return process->target || (matching->neighbours && same_user(process, snapshot->processes) &&
+                             is_pinned(snapshot, thread));
 }
 
 static void add_crowd(Matching *matching, const IdSet *cpus, bool only_busy) {
@@ -61,7 +66,7 @@ static void add_crowd(Matching *matching, const IdSet *cpus, bool only_busy) {
   Crowd crowd = {*cpus};
   for (const ThreadView *thread = snapshot->threads;
        thread < snapshot->threads + snapshot->thread_count; thread++) {
-    if (!(only_busy ? thread->busy : is_working(thread)) || !takes_part(snapshot, thread) ||
+    if (!(only_busy ? thread->busy : is_working(thread)) || !takes_part(matching, thread) ||
         !idset_within(&thread->allowed, cpus))
       continue;
     idset_add(&crowd.processes, thread->process);
@@ -88,27 +93,49 @@ static void add_crowd_round(Matching *matching, const ThreadView *thread) {
   if (!idset_within(&cpus, &matching->crowded)) add_crowd(matching, &cpus, true);
 }
 
+// The threads that are held on one CPU.
+typedef struct {
+  double demand;
+  double longest, second_longest; // of their shares of running
+} Stack;
+
+// Behind other work even a helper waits for most of the time, so threads that run for little must
+// show their demand without that wait. A worker with a helper beside it is no stack.
+static void add_to_stack(Stack *stack, const ThreadView *thread) {
+  bool substantial = thread->running >= substantial_running;
+  stack->demand +=
+      substantial ? fmax(thread->running + thread->waiting, thread->demand) : thread->demand;
+  stack->second_longest = fmax(stack->second_longest, fmin(stack->longest, thread->running));
+  stack->longest = fmax(stack->longest, thread->running);
+}
+
 static void add_stacks(Matching *matching) {
   const Snapshot *snapshot = matching->job->snapshot;
-  double *demand = allocate(ID_LIMIT, sizeof *demand);
+  Stack *stacks = allocate(ID_LIMIT, sizeof *stacks);
   IdSet in_demand = {0};
   for (int pass = 0; pass < 2; pass++) {
     for (const ThreadView *thread = snapshot->threads;
          thread < snapshot->threads + snapshot->thread_count; thread++) {
-      if (!(thread->demand > 0) || idset_count(&thread->allowed) != 1) continue;
+      if (!(thread->demand > 0) || idset_count(&thread->allowed) != 1 ||
+          !takes_part(matching, thread))
+        continue;
       int id = idset_next(&thread->allowed, -1);
-      if (!pass && (demand[id] += thread->demand) >= BUSY_DEMAND) idset_add(&in_demand, id);
-      if (pass && demand[id] > crowded_demand && !idset_has(&matching->crowded, id) &&
+      Stack *stack = &stacks[id];
+      if (!pass) add_to_stack(stack, thread);
+      if (!pass && stack->demand >= BUSY_DEMAND) idset_add(&in_demand, id);
+      if (pass && stack->demand > crowded_demand && 2 * stack->second_longest >= stack->longest &&
+          !idset_has(&matching->crowded, id) &&
           has_spare(matching, process_of(snapshot, thread), &in_demand))
         add_crowd(matching, &thread->allowed, false);
     }
   }
-  free(demand);
+  free(stacks);
 }
 
-Crowd *find_crowds(const Case *job, Level level, int *count) {
+Crowd *find_crowds(const Case *job, Level level, bool neighbours, int *count) {
   const Snapshot *snapshot = job->snapshot;
-  Matching matching = {job, level, allocate(job->machine->cpu_count, sizeof(ThreadView *)),
+  Matching matching = {job, level, neighbours,
+                       allocate(job->machine->cpu_count, sizeof(ThreadView *)),
                        .crowds = allocate(MIN(snapshot->thread_count, ID_LIMIT), sizeof(Crowd))};
   bool *unseated = allocate(snapshot->thread_count, sizeof *unseated);
   // Neighbours first, so that where there is a collision it is a target that is left standing.
@@ -116,7 +143,7 @@ Crowd *find_crowds(const Case *job, Level level, int *count) {
     for (int i = 0; i < snapshot->thread_count; i++) {
       const ThreadView *thread = &snapshot->threads[i];
       if (thread->busy && process_of(snapshot, thread)->target == targets &&
-          takes_part(snapshot, thread))
+          takes_part(&matching, thread))
         unseated[i] = !try_to_seat(&matching, thread) && targets;
     }
   for (int i = 0; i < snapshot->thread_count; i++)

@@ -1,24 +1,26 @@
 // More busy threads than the allocation has CPUs.
 #include "engine/explain/rules/rule.h"
 
+#include <math.h>
 #include <string.h>
 
 static const double fault_ratio = 1.25;
 
-// A doctor that runs beside one rank sees the others only as neighbours with the same name.
 static bool is_fellow(const ProcessView *process, const ProcessView *other) {
   return other->target ? idset_equal(&other->allocation, &process->allocation)
-                       : process_rank(process) >= 0 && !strcmp(other->name, process->name);
+                       : is_fellow_rank(process, other);
 }
 
 // Only a variable says how many CPUs the job has, and that is no proof.
 static void note_beyond_grant(const Case *job, const ProcessView *process, int threads) {
   Finding finding = {
-      RULE_OVERSUBSCRIBED, false,
-      .evidence = text("%d threads are busy, but Slurm granted %d CPU%s.", threads,
+      RULE_OVERSUBSCRIBED,
+      false,
+      .evidence = text("%d threads are busy, but the scheduler granted %d CPU%s.", threads,
                        process->allocation_size, plural(process->allocation_size)),
       .cause = text("No cpuset holds the job to its grant, so it may be taking other jobs' CPUs."),
-      .remedy = text("Ask for more CPUs, or run fewer threads")};
+      .remedy = text("Ask for more CPUs, or run fewer threads"),
+      .measures = MEASURE_FIT_THREADS};
   report(job, &finding, process);
 }
 
@@ -44,31 +46,74 @@ static void count_fellows(const Case *job, const ProcessView *process, Fellows *
   }
 }
 
+static void judge_busy(const Case *job, const ProcessView *process, const Fellows *fellows) {
+  int threads = fellows->threads, processes = fellows->processes,
+      masks = idset_count(&fellows->masks);
+  // Without a cpuset, it may be the masks that hold a job to its grant.
+  int cpus = MIN(idset_count(&process->allocation), MAX(masks, process->allocation_size));
+  if (threads > process->allocation_size && threads <= cpus)
+    note_beyond_grant(job, process, threads);
+  if (threads <= cpus || !cpus) return;
+  Finding finding = {
+      .rule = RULE_OVERSUBSCRIBED,
+      .fault = threads >= fault_ratio * cpus,
+      .evidence = text("%d threads%s share %s%d CPU%s, so they take turns.", threads,
+                       processes > 1 ? text(" of %d processes", processes).s : "",
+                       masks < cpus ? "at most " : "", cpus, plural(cpus)),
+      .cause = text("%s, and no pinning can make room for them.",
+                    processes > 1 && threads > processes
+                        ? "Each process starts threads as if it had the allocation to itself"
+                        : "More were started than the allocation has CPUs"),
+      .remedy = text("Run the number of threads that fits"),
+      .measures = MEASURE_FIT_THREADS};
+  if (processes > cpus) {
+    finding.remedy = text("Run at most %d busy process%s here%s", cpus, cpus > 1 ? "es" : "",
+                          threads > processes ? ", with one thread in each" : "");
+    finding.measures = 0;
+  }
+  report(job, &finding, process);
+}
+
+// A pool that works in bursts has no busy thread, but in each burst its threads wait for each
+// other.
+static void note_bursts(const Case *job) {
+  const Snapshot *snapshot = job->snapshot;
+  int threads = 0;
+  double running = 0, waiting = 0, other = 0;
+  IdSet masks = {0};
+  for (const ThreadView *thread = snapshot->threads;
+       thread < snapshot->threads + snapshot->thread_count; thread++) {
+    if (!is_bursty(thread) || !process_of(snapshot, thread)->target) continue;
+    threads++;
+    running += thread->running;
+    waiting += thread->waiting;
+    idset_unite(&masks, &thread->allowed);
+  }
+  int cpus = idset_count(&masks);
+  for (int i = 0; i < job->machine->cpu_count; i++)
+    if (idset_has(&masks, job->machine->cpus[i].id)) other += fmax(snapshot->cpus[i].other, 0);
+  if (threads < 2 * cpus || waiting < BUSY_DEMAND * cpus || other > BUSY_DEMAND * cpus) return;
+  Finding finding = {
+      .rule = RULE_OVERSUBSCRIBED,
+      .evidence =
+          text("%d threads work in bursts on %d CPU%s, and wait %s times as long as they run.",
+               threads, cpus, plural(cpus), figure_text(waiting / running).s),
+      .cause = text("A pool has more threads than CPUs, so they take turns in each burst."),
+      .remedy = text("Make the pool smaller"),
+      .measures = MEASURE_FIT_THREADS};
+  EACH_PROCESS (process, snapshot) {
+    bool bursts = false;
+    EACH_THREAD (thread, snapshot, process) bursts |= is_bursty(thread);
+    if (bursts && process->target) report(job, &finding, process);
+  }
+}
+
 void rule_oversubscribed(const Case *job) {
   Fellows fellows = {0};
   EACH_BUSY_TARGET (process, job) {
     count_fellows(job, process, &fellows);
-    int threads = fellows.threads, processes = fellows.processes,
-        cpus = idset_count(&process->allocation);
-    // Without a cpuset, it may be the masks that hold a job to its grant.
-    cpus = MIN(cpus, MAX(idset_count(&fellows.masks), process->allocation_size));
-    if (threads > process->allocation_size && threads <= cpus)
-      note_beyond_grant(job, process, threads);
-    if (threads <= cpus || !cpus) continue;
-    Finding finding = {
-        RULE_OVERSUBSCRIBED, threads >= fault_ratio * cpus,
-        .evidence = text("%d threads%s share %s%d CPU%s, so they take turns.", threads,
-                         processes > 1 ? text(" of %d processes", processes).s : "",
-                         idset_count(&fellows.masks) < cpus ? "at most " : "", cpus, plural(cpus)),
-        .cause = text("%s, and no pinning can make room for them.",
-                      processes > 1 && threads > processes
-                          ? "Each process starts threads as if it had the allocation to itself"
-                          : "More were started than the allocation has CPUs"),
-        .remedy = text("Run at most %d busy process%s here", cpus, cpus > 1 ? "es" : "")};
-    if (processes <= cpus) {
-      finding.remedy = text("Run the number of threads that fits");
-      finding.measures = MEASURE_FIT_THREADS;
-    }
-    report(job, &finding, process);
+    judge_busy(job, process, &fellows);
   }
+  if (!findings_faults(job->findings) && !findings_get(job->findings, RULE_OVERSUBSCRIBED))
+    note_bursts(job);
 }

@@ -1,6 +1,9 @@
 #include "engine/explain/rules/rule.h"
 
+#include "engine/launch/launchers.h"
+
 #include <math.h>
+#include <string.h>
 
 static const double working_demand = 0.15;
 
@@ -24,8 +27,47 @@ bool is_pinned(const Snapshot *snapshot, const ThreadView *thread) {
                        &thread->allowed);
 }
 
+bool is_bursty(const ThreadView *thread) {
+  return !thread->busy && thread->demand >= working_demand / 2 &&
+         thread->waiting >= thread->running && thread->running + thread->waiting >= working_demand;
+}
+
 bool is_working(const ThreadView *thread) {
-  return thread->busy || (thread->demand >= working_demand && idset_count(&thread->allowed) == 1);
+  return thread->busy || is_bursty(thread) ||
+         (thread->demand >= working_demand && idset_count(&thread->allowed) == 1);
+}
+
+int working_threads(const Snapshot *snapshot, const ProcessView *process) {
+  int count = 0;
+  EACH_THREAD (thread, snapshot, process) count += is_working(thread);
+  return count;
+}
+
+IdSet process_mask(const Snapshot *snapshot, const ProcessView *process) {
+  IdSet cpus = {0};
+  EACH_THREAD (thread, snapshot, process) idset_unite(&cpus, &thread->allowed);
+  return cpus;
+}
+
+// A parent is the older one, which also keeps a damaged recording from forming a ring.
+const ProcessView *parent_of(const Snapshot *snapshot, const ProcessView *process) {
+  EACH_PROCESS (parent, snapshot)
+    if (parent->target && parent->pid == process->parent &&
+        (parent->started != process->started ? parent->started < process->started
+                                             : parent->pid < process->pid))
+      return parent;
+  return NULL;
+}
+
+bool same_user(const ProcessView *a, const ProcessView *b) {
+  return !a->user || !b->user || !strcmp(a->user, b->user);
+}
+
+bool is_fellow_rank(const ProcessView *rank, const ProcessView *neighbour) {
+  bool same_job =
+      !rank->job_name || !neighbour->job_name || !strcmp(rank->job_name, neighbour->job_name);
+  return !strcmp(neighbour->name, rank->name) && same_user(rank, neighbour) && same_job &&
+         launcher_local_ranks(rank->environment) > 1;
 }
 
 IdSet busy_cpus(const Case *job, const ProcessView *process) {

@@ -13,8 +13,9 @@ typedef struct {
 typedef void Rule(const Case *job);
 
 Rule rule_cpu_quota, rule_memory_limit, rule_shared_cpu, rule_oversubscribed, rule_isolated_cpus,
-    rule_smt_siblings, rule_memory_binding, rule_remote_memory, rule_helper_thread, rule_other_load,
-    rule_drifting, rule_autonuma, rule_packed_domain, rule_mixed_cores, rule_far_gpu;
+    rule_smt_siblings, rule_memory_binding, rule_remote_memory, rule_narrow_mask,
+    rule_helper_thread, rule_other_load, rule_drifting, rule_autonuma, rule_packed_domain,
+    rule_mixed_cores, rule_far_gpu;
 
 #define EACH_BUSY_TARGET(process, job)                                                             \
   EACH_PROCESS (process, (job)->snapshot)                                                          \
@@ -31,8 +32,19 @@ bool was_found(const Case *job, RuleId rule, const ProcessView *process);
 
 // To less than its allocation.
 bool is_pinned(const Snapshot *snapshot, const ThreadView *thread);
-// Busy; or at work, but held up so often that it does not look busy.
+// Not busy, but when it works it waits for a CPU longer than it runs.
+bool is_bursty(const ThreadView *thread);
+// Busy; or at work, but so often asleep or held up that it does not look busy.
 bool is_working(const ThreadView *thread);
+int working_threads(const Snapshot *snapshot, const ProcessView *process);
+// The CPUs that any of its threads may use.
+IdSet process_mask(const Snapshot *snapshot, const ProcessView *process);
+// NULL unless that is a target.
+const ProcessView *parent_of(const Snapshot *snapshot, const ProcessView *process);
+// Whether they have one owner, as far as is known.
+bool same_user(const ProcessView *a, const ProcessView *b);
+// A doctor that is given one rank sees the others only as neighbours with the same name.
+bool is_fellow_rank(const ProcessView *rank, const ProcessView *neighbour);
 // The CPUs on which a process's busy threads are, and those on which they may be.
 IdSet busy_cpus(const Case *job, const ProcessView *process);
 IdSet busy_masks(const Case *job, const ProcessView *process);

@@ -1,37 +1,9 @@
 // Threads share a CPU while the allocation has another. The crowd is the proof; the circumstances
 // only choose among the known ways of getting there.
-#include "engine/explain/rules/crowds.h"
+#include "engine/explain/rules/crowd_causes.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
-typedef struct {
-  const Case *job;
-  const Crowd *crowd;
-  const ProcessView *process;
-  int threads; // that the process has at work
-  bool alone;  // in the crowd
-} Suspect;
-
-typedef bool Cause(const Suspect *suspect, Finding *finding);
-
-static bool masks_overlap(const Suspect *suspect, Finding *finding) {
-  if (suspect->alone) return false;
-  finding->cause =
-      text("Different processes are pinned to the same CPUs. Each may look fine alone.");
-  finding->remedy = text("Give them disjoint CPU lists");
-  return true;
-}
-
-static bool pinned_by_hand(const Suspect *suspect, Finding *finding) {
-  (void)suspect;
-  finding->cause = text("The mask is narrower than the team: set by taskset, by the launcher or by "
-                        "the program itself.");
-  finding->remedy = text("Give each busy thread a CPU of its own");
-  return true;
-}
 
 static Text evidence_of(const Crowd *crowd) {
   int cpus = idset_count(&crowd->cpus), processes = idset_count(&crowd->processes);
@@ -44,20 +16,29 @@ static Text evidence_of(const Crowd *crowd) {
   return evidence;
 }
 
-void rule_shared_cpu(const Case *job) {
-  static Cause *const causes[] = {masks_overlap, pinned_by_hand};
+static void report_crowds(const Case *job, bool with_neighbours) {
   int count;
-  Crowd *crowds = find_crowds(job, LEVEL_CPU, &count);
+  Crowd *crowds = find_crowds(job, LEVEL_CPU, with_neighbours, &count);
   for (const Crowd *crowd = crowds; crowd < crowds + count; crowd++) {
-    Suspect suspect = {job, crowd, crowd_leader(job, crowd),
-                       .alone = idset_count(&crowd->processes) == 1};
-    EACH_THREAD (thread, job->snapshot, suspect.process) suspect.threads += is_working(thread);
-    Finding finding = {RULE_SHARED_CPU, true, .evidence = evidence_of(crowd)};
-    for (int i = 0; !causes[i](&suspect, &finding); i++) continue;
+    if (!with_neighbours && was_found(job, RULE_SHARED_CPU, crowd_leader(job, crowd))) continue;
+    Finding finding = {.rule = RULE_SHARED_CPU, .fault = true, .evidence = evidence_of(crowd)};
+    name_cause(job, crowd, &finding);
+    if (!with_neighbours) {
+      text_add(&finding.evidence, " Other pinned work holds the rest of the allocation.");
+      finding.remedy = text("Run the number of threads that fits, or wait for more CPUs");
+      finding.measures = MEASURE_FIT_THREADS;
+    }
+    Finding *kept = findings_add(job->findings, &finding);
     IDSET_EACH (index, &crowd->processes)
-      finding_add_pid(&finding, job->snapshot->processes[index].pid);
-    findings_add(job->findings, &finding);
-    free(finding.pids);
+      finding_add_pid(kept, job->snapshot->processes[index].pid);
   }
   free(crowds);
+}
+
+void rule_shared_cpu(const Case *job) {
+  report_crowds(job, true);
+  // The job's own masks are proof even where its neighbours leave no CPU to spare.
+  const Snapshot *snapshot = job->snapshot;
+  if (snapshot->process_count && !snapshot->processes[snapshot->process_count - 1].target)
+    report_crowds(job, false);
 }

@@ -1,13 +1,16 @@
 // Pinned threads share a core while another core idles.
 #include "engine/explain/rules/crowds.h"
 
+#include "engine/launch/launchers.h"
+#include "engine/launch/runtimes.h"
+
 #include <stdlib.h>
 
 void rule_smt_siblings(const Case *job) {
   const Machine *machine = job->machine;
   if (machine->group_count[LEVEL_CORE] == machine->cpu_count) return;
   int count, threads = 0, cores = 0;
-  Crowd *crowds = find_crowds(job, LEVEL_CORE, &count);
+  Crowd *crowds = find_crowds(job, LEVEL_CORE, true, &count);
   Finding finding = {RULE_SMT_SIBLINGS, true,
                      .cause = text("Neighbouring places are hardware threads of one core, which "
                                    "share its arithmetic and its caches."),
@@ -28,7 +31,9 @@ void rule_smt_siblings(const Case *job) {
   int idle = idle_groups(job, first, LEVEL_CORE);
   finding.evidence = text("%d threads share %d core%s as SMT siblings, while %d core%s idle.",
                           threads, cores, plural(cores), idle, idle == 1 ? " is" : "s are");
-  finding.measures = MEASURE_MOVE_THREADS;
+  finding.measures = MEASURE_MOVE_THREADS | MEASURE_WIDEN;
+  if (*openmp_pinning(first->libraries, first->environment).s) finding.measures |= MEASURE_SPREAD;
+  if (launcher_of(first->environment)) finding.measures |= MEASURE_FIT_THREADS;
   findings_add(job->findings, &finding);
   free(finding.pids);
 }

@@ -1,0 +1,30 @@
+// Turns a job's measures into one way of starting it again.
+#pragma once
+
+#include "engine/explain/remedy/patient.h"
+#include "engine/launch/launch.h"
+
+typedef struct {
+  unsigned measures;
+  IdSet cpus; // for MEASURE_CONFINE and MEASURE_SKIP_HELPERS
+} Wishes;
+
+typedef struct {
+  Launch launch;
+  unsigned measures; // that it carries out
+  // What the line does, beside changing the environment:
+  enum { MASK_AS_BEFORE, MASK_LISTED, MASK_DIVIDED } mask;
+  IdSet cpus; // that are listed, or that the ranks divide
+  Level unit; // cores or hardware threads,
+  int each;   // of which each rank gets so many
+  int option_threads;
+  const Runtime *by_option; // whose own options it gives, or NULL
+  const Runtime *resized;   // the first whose pool it sizes, or NULL
+  int threads;              // that it gives that pool, or that would fit if none can be sized
+} Restart;
+
+// False if no line can say it. Either way its launch is to be freed.
+bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart);
+// The mask with which a member would start.
+IdSet restart_mask(const Patient *patient, const Restart *restart, const Member *member);
+Sizing restart_sizing(const Patient *patient, const Restart *restart, const Member *member);
