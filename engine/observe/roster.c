@@ -83,8 +83,10 @@ static void update(Subject *subject, const Listed *now) {
   if (subject->fresh) {
     subject->circumstances_due = subject->pages_due = 0;
     subject->identified = false;
+    view->program = NULL;
   }
-  bool ran = now->stat.run_seconds > before->stat.run_seconds || now->stat.state == 'R';
+  bool ran = now->stat.run_seconds > before->stat.run_seconds || now->stat.state == 'R' ||
+             (subject->fresh && before->pid);
   subject->idle_looks = ran ? 0 : subject->idle_looks + 1;
   subject->listed = *now;
   view->pid = now->pid;

@@ -1,6 +1,9 @@
 #include "engine/observe/subject.h"
 
+#include "engine/base/file.h"
+
 #include <math.h>
+#include <string.h>
 
 // None of its threads counts as busy, though one wanted a CPU for most of the time.
 static bool is_held_up(const Snapshot *threads, const ProcessView *process) {
@@ -11,10 +14,22 @@ static bool is_held_up(const Snapshot *threads, const ProcessView *process) {
   return held_up && !process->busy_count;
 }
 
+// As by `docker pause`. Version 2 of cgroups says so; under version 1, only the process's wait
+// does.
+static bool is_frozen(const Subject *subject) {
+  const char *group = subject->view.cgroups.of[CONTROLLER_PRESSURE].directory;
+  char content[128];
+  if (subject->listed.stat.state == 'D')
+    return file_peek(text("/proc/%d", subject->view.pid).s, "wchan", content, sizeof content) &&
+           strstr(content, "refrigerator");
+  return subject->notable && group && file_peek(group, "cgroup.events", content, sizeof content) &&
+         keyed_number(content, "frozen") == 1;
+}
+
 // A tracer stops a process again and again, and it still gets its work done.
 static bool is_stopped(const Subject *subject) {
   char state = subject->listed.stat.state;
-  return state == 'T' || (state == 't' && subject->idle_looks);
+  return state == 'T' || (subject->idle_looks && (state == 't' || is_frozen(subject)));
 }
 
 unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snapshot *threads) {

@@ -31,7 +31,7 @@ struct Watcher {
   Observer *observer;
   Restraints restraints;
   int looks;
-  bool disturbed;   // in the last look, other work ran where the targets do
+  int calm_from;    // the look from which on other work no longer matters, unless it is seen again
   double last_look; // the thread's CPU time, when that began
   double stall_seconds;
 };
@@ -40,6 +40,7 @@ Watcher *watcher_create(const Machine *machine, const Targets *targets) {
   Watcher *watcher = allocate(1, sizeof *watcher);
   watcher->machine = machine;
   watcher->roster = roster_create(machine, targets);
+  watcher->calm_from = LOOKS_FOR_A_VERDICT;
   watcher->observer = observer_create(machine);
   return watcher;
 }
@@ -65,7 +66,15 @@ static bool is_fellow_doctor(const Roster *roster, const Subject *subject) {
          !strncmp(subject->view.name, program_invocation_short_name, NAME_SIZE - 1);
 }
 
-// The targets, and whatever else of their owner's has been running: it may be pinned in their way.
+// The owner's own work may be pinned in the targets' way. Anyone else's matters only while they are
+// disturbed, which the first looks cannot tell yet.
+static bool may_be_neighbour(const Watcher *watcher, const Subject *subject,
+                             const Subject *target) {
+  if (subject->idle_looks) return false;
+  if (subject->listed.user == target->listed.user) return true;
+  return watcher->looks ? watcher->looks < watcher->calm_from : subject->listed.stat.state == 'R';
+}
+
 static Observed choose_observed(const Watcher *watcher) {
   enum { ACTIVE_TARGET, NEIGHBOUR, IDLE_TARGET, PASSES };
   const Roster *roster = &watcher->roster;
@@ -77,7 +86,7 @@ static Observed choose_observed(const Watcher *watcher) {
     EACH_SUBJECT (subject, roster) {
       bool target = subject->view.target, ran = !subject->idle_looks;
       if (pass != (!target ? NEIGHBOUR : ran ? ACTIVE_TARGET : IDLE_TARGET)) continue;
-      if (!target && (!ran || subject->listed.user != first->listed.user)) continue;
+      if (!target && !may_be_neighbour(watcher, subject, first)) continue;
       if (is_fellow_doctor(roster, subject)) continue;
       if (target && observed.count == ID_LIMIT) observed.gaps |= GAP_TOO_MANY;
       if (observed.count == ID_LIMIT) continue;
@@ -155,13 +164,33 @@ static bool is_active(const Snapshot *threads, const ProcessView *process) {
   return demand >= active_demand;
 }
 
-static bool is_in_the_way(const Snapshot *threads, const ProcessView *neighbour,
-                          const IdSet *allocation) {
-  EACH_THREAD (thread, threads, neighbour)
-    if (thread->busy && idset_meets(&thread->allowed, allocation) &&
-        !idset_within(allocation, &thread->allowed))
+static bool is_kept_waiting(const ThreadView *thread) {
+  return thread->waiting >= NOTABLE_LOAD / 2 || (thread->busy && isnan(thread->waiting));
+}
+
+// What the targets have, and where they wait.
+typedef struct {
+  IdSet allocation, contested;
+  unsigned user;
+} Ground;
+
+static void claim(Ground *ground, const Snapshot *threads, const Subject *target) {
+  ground->user = target->listed.user;
+  idset_unite(&ground->allocation, &target->view.allocation);
+  EACH_THREAD (thread, threads, &target->view)
+    if (is_kept_waiting(thread)) idset_unite(&ground->contested, &thread->allowed);
+}
+
+static bool is_in_the_way(const Snapshot *threads, const Subject *neighbour, const Ground *ground) {
+  double taken = 0;
+  EACH_THREAD (thread, threads, &neighbour->view) {
+    if (idset_has(&ground->contested, thread->cpu)) taken += fmax(thread->running, 0);
+    if (thread->busy && neighbour->listed.user == ground->user &&
+        idset_meets(&thread->allowed, &ground->allocation) &&
+        !idset_within(&ground->allocation, &thread->allowed))
       return true;
-  return false;
+  }
+  return taken >= active_demand;
 }
 
 static int compare_subjects(const void *left, const void *right) {
@@ -175,9 +204,8 @@ static bool is_disturbed(const Machine *machine, const Snapshot *snapshot) {
   for (int i = 0; i < snapshot->thread_count; i++) {
     const ThreadView *thread = &snapshot->threads[i];
     const Cpu *cpu = machine_cpu(machine, thread->cpu);
-    if (cpu && thread->running + fmax(thread->waiting, 0) >= active_demand &&
-        process_of(snapshot, thread)->target &&
-        snapshot->cpus[cpu - machine->cpus].other >= NOTABLE_LOAD)
+    if (cpu && is_kept_waiting(thread) && process_of(snapshot, thread)->target &&
+        snapshot->cpus[cpu - machine->cpus].other >= active_demand)
       return true;
   }
   return false;
@@ -212,14 +240,15 @@ static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Obser
   const Roster *roster = &watcher->roster;
   qsort(observed->list, (size_t)observed->count, sizeof(Subject *), compare_subjects);
   Snapshot *snapshot = snapshot_blank(machine, threads, observed->count, threads->thread_count);
-  IdSet allocation = {0};
+  Ground ground = {0};
   for (int i = 0; i < observed->count; i++) {
     Subject *subject = observed->list[i];
     const ProcessView *view = &subject->view;
-    if (view->target) idset_unite(&allocation, &view->allocation);
-    if (!view->thread_count || !(view->target || is_in_the_way(threads, view, &allocation)))
+    if (view->target) claim(&ground, threads, subject);
+    if (!view->thread_count || !(view->target || is_in_the_way(threads, subject, &ground)))
       continue;
     roster_identify(roster, subject);
+    if (!view->target && !view->program) program_read_name(&subject->view);
     snapshot_append(machine, snapshot, threads, view);
     if (view->target)
       snapshot->processes[snapshot->process_count - 1].gaps |=
@@ -233,12 +262,15 @@ static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Obser
   return snapshot;
 }
 
-// The ancestors of an active target are read as well, since a remedy may have to name them.
+// The ancestors of an active target are read as well, since a remedy may have to name them. So is
+// the newest target, which tells whether a job that does nothing is frozen.
 static void mark_notable(const Observed *observed, const Snapshot *threads) {
   for (int i = 0; i < observed->count; i++) observed->list[i]->notable = false;
   for (int i = 0; i < observed->count; i++) {
     Subject *subject = observed->list[i];
-    if (observed->targets > FEW_PROCESSES && !is_active(threads, &subject->view)) continue;
+    if (observed->targets > FEW_PROCESSES && i + 1 < observed->count &&
+        !is_active(threads, &subject->view))
+      continue;
     for (; subject && subject->view.target && !subject->notable; subject = subject->parent)
       subject->notable = true;
   }
@@ -247,7 +279,7 @@ static void mark_notable(const Observed *observed, const Snapshot *threads) {
 Snapshot *watcher_look(Watcher *watcher) {
   double budget = locating_budget_seconds;
   watcher->last_look = clock_of_thread();
-  roster_renew(&watcher->roster, watcher->looks < LOOKS_FOR_A_VERDICT || watcher->disturbed);
+  roster_renew(&watcher->roster, watcher->looks < watcher->calm_from);
   Observed observed = choose_observed(watcher);
   Snapshot *threads = list_threads(watcher, observed.list, observed.count);
   observer_look(watcher->machine, watcher->observer, threads);
@@ -268,7 +300,8 @@ Snapshot *watcher_look(Watcher *watcher) {
     else
       restraints_forget_stall(&observed.list[i]->view);
   Snapshot *snapshot = assemble(watcher, threads, &observed);
-  watcher->disturbed = is_disturbed(watcher->machine, snapshot);
+  if (is_disturbed(watcher->machine, snapshot))
+    watcher->calm_from = watcher->looks + 1 + LOOKS_FOR_A_VERDICT;
   snapshot_free(threads);
   free(observed.list);
   watcher->looks++;

@@ -64,9 +64,17 @@ const char *process_title(const ProcessView *process) {
 }
 
 Text process_owner(const ProcessView *process, bool with_user) {
-  Text owner = text("%.80s", process->job_name ? process->job_name : "");
-  if (with_user && process->user) text_join(&owner, ", ", text("user %.40s", process->user).s);
+  Text owner = text("%s", process->job_name ? process->job_name : "");
+  if (with_user && process->user) text_join(&owner, ", ", text("user %s", process->user).s);
   return owner;
+}
+
+Text process_in_full(const ProcessView *process) {
+  enum { LONGEST_TITLE = 40 };
+  const char *title = process_title(process);
+  Text owner = process_owner(process, true);
+  return text("process %d (%.*s%s%s%s)", process->pid, LONGEST_TITLE, title,
+              strlen(title) > LONGEST_TITLE ? "..." : "", *owner.s ? ", " : "", owner.s);
 }
 
 static JobView *find_job(const Jobs *jobs, int number) {

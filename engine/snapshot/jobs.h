@@ -47,6 +47,8 @@ bool findings_repeat_fix(const Finding *list, const Finding *finding);
 const char *process_title(const ProcessView *process);
 // "Slurm job 4711, user ada", or either part, or nothing.
 Text process_owner(const ProcessView *process, bool with_user);
+// "process 4242 (solver, Slurm job 4711, user ada)"
+Text process_in_full(const ProcessView *process);
 
 // By the name of a process.
 bool is_shell(const char *name);

@@ -80,7 +80,9 @@ static json_t *ask(int pid, Outcome *outcome) {
   *outcome = shell("numawhy doctor %d --format json --record %s", pid, last_recording());
   document = json_loads(outcome->out, 0, NULL);
   check(document, "the doctor exited with %d: %s", outcome->status, outcome->err);
-  assert_int_equal(outcome->status, strstr(outcome->out, "\"level\": \"fault\"") != NULL);
+  assert_int_equal(outcome->status, strstr(outcome->out, "\"level\": \"fault\"") ? 1
+                                    : json_is_null(field(document, "verdict"))   ? 3
+                                                                                 : 0);
   return document;
 }
 
@@ -110,7 +112,7 @@ static int busy_threads_in(json_t *document) {
 // A host that stalls can hide a busy thread for a moment, but nothing excuses a fault.
 json_t *expect_health(int pid, int busy_threads) {
   Outcome outcome = {0};
-  for (int i = 0; i < MOST_ASKINGS && !outcome.status; i++) {
+  for (int i = 0; i < MOST_ASKINGS && outcome.status != 1; i++) {
     json_t *document = ask(pid, &outcome);
     if (!outcome.status && busy_threads_in(document) == busy_threads) return document;
   }

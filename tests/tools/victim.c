@@ -4,7 +4,7 @@
 //   memory=MIB   main fills so much before any other thread starts, and busy threads read it
 //   seconds=S    exit after so long         name=TEXT   the name of the process and its threads
 //   idle=N       so many more that sleep    map=FILE    map all of a file, as a library is
-//   maps=N       so many small mappings
+//   maps=N       so many small mappings copies=N    so many children that sleep
 //   KIND[@CPUS]  busy; sleep; burst (a tenth of the time); step (briefly, with the others of its
 //                kind); churn (starts and ends threads); pulse (a tenth of the time, ahead of
 //                other threads; only root may)
@@ -14,6 +14,7 @@
 #include <err.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,17 @@ static void start(void *(*body)(void *), char *argument) {
   if (pthread_create(&thread, NULL, body, argument)) errx(1, "no more threads");
 }
 
+static void fork_sleepers(long count) {
+  for (int parent = getpid(); count > 0; count--) {
+    int child = fork();
+    if (child < 0) err(1, "fork");
+    if (child) continue;
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() == parent) sleep_for_ever(NULL);
+    _exit(0);
+  }
+}
+
 static void fill(const char *mebibytes) {
   size_t bytes = strtoul(mebibytes, NULL, 10) * MIB;
   char *fresh = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -121,6 +133,7 @@ int main(int argc, char **argv) {
                MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0) == MAP_FAILED)
         err(1, "mmap");
     if (!strncmp(argv[i], "name=", 5)) prctl(PR_SET_NAME, value + 1);
+    if (!strncmp(argv[i], "copies=", 7)) fork_sleepers(strtol(value + 1, NULL, 10));
     if (!strncmp(argv[i], "seconds=", 8)) start(exit_later, value + 1);
     for (long n = strncmp(argv[i], "idle=", 5) != 0 ? 0 : strtol(value + 1, NULL, 10); n > 0; n--)
       start(sleep_for_ever, NULL);

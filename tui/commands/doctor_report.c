@@ -99,17 +99,22 @@ static void add_snapshot(Report *report, const Machine *machine, const Snapshot 
   if (!report->cover) report->cover = covering_line(report->request, snapshot);
 }
 
+static Text why_unjudged(const Request *request, const Machine *machine) {
+  if (request->given[OPTION_FROM])
+    return text("The job on %s: its recording ended before it could be judged.", machine->name);
+  if (request->program || request->operand_count || request->given[OPTION_JOB])
+    return text("The job: it exited before it could be judged.");
+  return text("Any job: there is no process to judge%s.",
+              census_is_partial() ? ", but /proc is mounted with hidepid" : "");
+}
+
 bool report_add(Report *report, const Machine *machine, const Snapshot *snapshot) {
   if (report->request->format != FORMAT_TEXT) report_add_data(report, machine, snapshot);
   if (snapshot) {
     add_snapshot(report, machine, snapshot);
   } else {
     report->judgement.gaps |= GAP_PROCESSES;
-    notes_add(
-        &report->unseen,
-        report->request->given[OPTION_FROM]
-            ? text("The job on %s: its recording ended before it could be judged.", machine->name)
-            : text("The job: it exited before it could be judged."));
+    notes_add(&report->unseen, why_unjudged(report->request, machine));
   }
   if (report->host_count++ && weight_of(snapshot) <= weight_of(report->snapshot)) return false;
   report->machine = machine;

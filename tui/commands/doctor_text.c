@@ -5,6 +5,7 @@
 #include "engine/launch/launchers.h"
 #include "tui/panels/panel.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,7 +143,8 @@ void report_print_verdict(const Report *report, FILE *out) {
     if (report->host_count == 1 && (jobs.count == 1 || jobs.active == 1)) {
       const ProcessView *process = jobs.list->busiest;
       Text owner = process_owner(process, process->user != user_name(getuid()));
-      if (*owner.s) text_add(&summary, " (%s)", owner.s);
+      if (*owner.s)
+        summary = text("%c%s: %s", toupper((unsigned char)*owner.s), owner.s + 1, summary.s);
     }
     free(jobs.list);
   }

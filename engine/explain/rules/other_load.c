@@ -28,6 +28,17 @@ static void note_no_room(const Case *job, Finding *finding, int stacked) {
   }
 }
 
+// Threads that are not pinned trade places with the neighbour, so it is sought on all their CPUs.
+static void blame(const Case *job, Finding *finding, const IdSet *masks) {
+  const ProcessView *neighbour = name_neighbour(job, masks, finding);
+  int threads = 0;
+  EACH_BUSY_TARGET (process, job) threads += process->busy_count;
+  if (!neighbour || !neighbour->busy_count || threads < 2) return;
+  finding->measures = MEASURE_LEAVE_ROOM;
+  finding->remedy = text(
+      "Run fewer threads, so that each has a CPU to itself, or run on a compute node of your own");
+}
+
 void rule_other_load(const Case *job) {
   int stacked = stacked_cpu(job);
   Finding finding = {RULE_OTHER_LOAD, false,
@@ -37,7 +48,7 @@ void rule_other_load(const Case *job) {
                                                 : "That says nothing against the job's pinning."),
                      .remedy = text("Run on a compute node of your own")};
   const CpuView *worst = NULL;
-  IdSet troubled = {0};
+  IdSet troubled = {0}, masks = {0};
   EACH_BUSY_TARGET (process, job)
     EACH_BUSY_THREAD (thread, job, process) {
       const Cpu *cpu = machine_cpu(job->machine, thread->cpu);
@@ -50,6 +61,7 @@ void rule_other_load(const Case *job) {
       if (was_found(job, RULE_SHARED_CPU, process) || was_found(job, RULE_CPU_QUOTA, process))
         continue;
       idset_add(&troubled, thread->cpu);
+      idset_unite(&masks, &thread->allowed);
       finding_add_pid(&finding, process->pid);
       if (!worst || load->other > worst->other) worst = load;
     }
@@ -61,6 +73,7 @@ void rule_other_load(const Case *job) {
            worst->stolen > worst->other / 2 ? "The hypervisor" : "Someone else's work",
            percent_text(worst->other).s, job->machine->cpus[worst - job->snapshot->cpus].id,
            more ? text(", and disturbs %d more CPU%s", more, plural(more)).s : "");
+  if (worst->stolen <= worst->other / 2) blame(job, &finding, &masks);
   findings_add(job->findings, &finding);
   free(finding.pids);
 }

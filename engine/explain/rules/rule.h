@@ -56,3 +56,6 @@ bool has_local_memory(const Case *job, const ProcessView *process);
 bool nodes_serve(const Machine *machine, const IdSet *node_ids, const IdSet *cpus);
 // The cores or domains of a process's allocation in which nothing runs.
 int idle_groups(const Case *job, const ProcessView *process, Level level);
+
+// Adds to the evidence who runs most on these CPUs, beside the job. Returns that process, or NULL.
+const ProcessView *name_neighbour(const Case *job, const IdSet *cpus, Finding *finding);

@@ -23,6 +23,7 @@ static void report_crowds(const Case *job, bool with_neighbours) {
     if (!with_neighbours && was_found(job, RULE_SHARED_CPU, crowd_leader(job, crowd))) continue;
     Finding finding = {.rule = RULE_SHARED_CPU, .fault = true, .evidence = evidence_of(crowd)};
     name_cause(job, crowd, &finding);
+    if (with_neighbours) name_neighbour(job, &crowd->cpus, &finding);
     if (!with_neighbours) {
       text_add(&finding.evidence, " Other pinned work holds the rest of the allocation.");
       finding.remedy = text("Run the number of threads that fits, or wait for more CPUs");
