@@ -88,9 +88,9 @@ class Trial:
         run.end()
         return run, self.report("first")
 
-    def apply(self, fix: str, run: Run) -> Run:
+    def apply(self, fix: str, remedy: str, run: Run) -> Run:
         """A line either starts the job again, or acts on its processes."""
-        if command := self.job.restarted_by(fix):
+        if command := self.job.restarted_by(fix, remedy):
             run.end()
             return self.start("after", command)
         if not set(re.findall(r"\d+", fix)) & set(map(str, run.pids())):
@@ -129,7 +129,7 @@ def try_slow(trial: Trial) -> Result:
         return Result("not cured", f"no command for {', '.join(sorted(first.ids()))}" if first.findings else "no finding", named)
     fix = treated["fix"]
     try:
-        after = trial.apply(fix, run)
+        after = trial.apply(fix, treated["remedy"], run)
     except Failed as error:
         return Result("worsened", f"{error}: {fix}", named)
     second = trial.examine("second", after)

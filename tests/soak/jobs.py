@@ -50,17 +50,17 @@ class Job:
     def scripted(self, line: str) -> str:
         return f"bash {DRIVERS}/several {self.copies} {shlex.quote(line)}" if self.copies > 1 else line
 
-    def restarted_by(self, fix: str) -> str | None:
+    def restarted_by(self, fix: str, remedy: str) -> str | None:
         """The whole command, with the arguments filled in. None if the line does not start this job's program."""
-        head, placeholder, options = fix.partition(" <arguments>")
-        called, arguments = Path(head.split()[-1]).name, self.program.arguments
-        if called == "bash" and self.copies > 1 and not placeholder:
+        head, placeholder, tail = fix.partition(" <arguments>")
+        names, arguments = [Path(word).name for word in head.split()], self.program.arguments
+        if names[-1] == "bash" and self.copies > 1:
             return fix + self.command.removeprefix("bash")
-        if called != Path(self.program.path).name:
+        if Path(self.program.path).name not in names:
             return None
-        for option in re.findall(r" -[\w-]+", options):  # these take the place of the job's own
+        for option in re.findall(r" -\w+", remedy if placeholder else ""):  # it says which to leave out
             arguments = re.sub(rf"{option} \S+", "", arguments)
-        return self.scripted(f"{head} {arguments}{options}")
+        return self.scripted(f"{head} {arguments}{tail}")
 
     @property
     def with_neighbour(self) -> list["Job"]:
@@ -119,8 +119,8 @@ SLOW = [
     Job("openmpi4-one-core", OPENMPI4, "mpirun -n 1", FEW_THREADS, rule="shared-cpu", words=(BOUND_BY_MPIRUN,)),
     Job("openmpi5-one-core", OPENMPI5, "mpirun -n 1", FEW_THREADS, wrapped=True, rule="shared-cpu", words=(BOUND_BY_MPIRUN,)),
     Job("intel-mpi-one-core", IMPI, "mpirun -n 1", {"OMP_NUM_THREADS": 2 * CPUS // CORES, "I_MPI_PIN_DOMAIN": "core"}, rule="shared-cpu", words=("I_MPI_PIN_DOMAIN|Intel MPI",)),
-    Job("numpy-under-mpirun", PYPI.given("numpy"), "mpirun -n 1", rule="narrow-mask", words=(BOUND_BY_MPIRUN,)),
-    Job("lammps-twice", LAMMPS, "mpirun -n 1", neighbour=Job("", LAMMPS, "mpirun -n 1"), rule="shared-cpu", words=(BOUND_BY_MPIRUN, "(other|both|two|each) (jobs?|mpirun)")),
+    Job("numpy-under-mpirun", PYPI.given("numpy"), "mpirun.openmpi -n 1", rule="narrow-mask", words=(BOUND_BY_MPIRUN,)),
+    Job("lammps-twice", LAMMPS, "mpirun -n 1", neighbour=Job("", LAMMPS, "mpirun -n 1"), rule="shared-cpu", words=(BOUND_BY_MPIRUN, "(other|both|two|each) (jobs?|mpirun|launch)")),
     Job("mpich-same-place", MPICH, f"mpiexec.mpich -n {FEW}", {**ONE_THREAD, "OMP_PROC_BIND": "true"}, rule="shared-cpu", words=("unbound|not bound", "OpenMP|OMP_PROC_BIND")),
     # A runtime's own pinning.
     Job("pytorch-loader-bound", CONDA.given(f"torch loader {FEW}"), exported={"OMP_PROC_BIND": "true"}, rule="shared-cpu", words=("OMP_PROC_BIND", "inherit")),
