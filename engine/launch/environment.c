@@ -28,14 +28,16 @@ static void keep_if_placement(FILE *kept, const char *entry) {
   fputc('\n', kept);
 }
 
-const char *environment_read(FILE *entries) {
+const char *environment_read(FILE *entries, TextPool *pool) {
   TextStream kept;
   text_open(&kept);
   char *entry = NULL;
   for (size_t size = 0; getdelim(&entry, &size, '\0', entries) > 0;)
     keep_if_placement(kept.file, entry);
   free(entry);
-  return text_close_interned(&kept);
+  const char *environment = text_keep(pool, text_close(&kept));
+  free(kept.string);
+  return environment;
 }
 
 const char *environment_own(void) {

@@ -1,4 +1,4 @@
-// The variables of a process that are about placement, as one interned string of "NAME=value\n"
+// The variables of a process that are about placement, as one string of "NAME=value\n"
 // lines. The rest of an environment may hold secrets, and is never kept. NULL stands for one that
 // could not be read, and has no variables.
 #pragma once
@@ -7,8 +7,8 @@
 
 #include <stdio.h>
 
-// From entries that end with NUL, as in /proc/PID/environ.
-const char *environment_read(FILE *entries);
+// From entries that end with NUL, as in /proc/PID/environ. Without a pool it is interned.
+const char *environment_read(FILE *entries, TextPool *pool);
 // This process's.
 const char *environment_own(void);
 

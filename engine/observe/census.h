@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
   int count;
   Listed *list;
+  TextPool *environments; // keeps those that are read of them; or NULL, to intern them
 } Census;
 
 Census census_take(void);

@@ -13,10 +13,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool read_environment(ProcessView *process) {
+static bool read_environment(const Census *census, ProcessView *process) {
   FILE *file = fopen(text("/proc/%d/environ", process->pid).s, "re");
   if (!file) return false;
-  process->environment = environment_read(file);
+  process->environment = environment_read(file, census->environments);
   fclose(file);
   return true;
 }
@@ -33,7 +33,8 @@ static bool descends_from_scheduler(const Census *census, int pid) {
     ProcessView view = {ancestor.parent};
     if (!proc_read_stat(text("/proc/%d", view.pid).s, &ancestor)) break;
     const Launcher *daemon = launcher_with_daemon(ancestor.name);
-    if ((daemon && daemon->job) || (read_environment(&view) && under_scheduler(&view))) return true;
+    if ((daemon && daemon->job) || (read_environment(census, &view) && under_scheduler(&view)))
+      return true;
   }
   return false;
 }
@@ -63,9 +64,10 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
 }
 
 // The program of an ancestor in which OpenMP binds threads, or NULL.
-static const char *binding_program(int pid, const Stat *stat) {
+static const char *binding_program(const Census *census, int pid, const Stat *stat) {
   ProcessView ancestor = {pid};
-  if (!read_environment(&ancestor) || !*openmp_pinning(NULL, ancestor.environment).s) return NULL;
+  if (!read_environment(census, &ancestor) || !*openmp_pinning(NULL, ancestor.environment).s)
+    return NULL;
   program_read_libraries(&ancestor);
   if (!openmp_in(ancestor.libraries)) return NULL;
   memcpy(ancestor.name, stat->name, NAME_SIZE);
@@ -86,7 +88,7 @@ static void read_ancestors(const Census *census, ProcessView *process) {
       process->launcher_pid = pid;
       return;
     }
-    const char *driver = binding_program(pid, &ancestor);
+    const char *driver = binding_program(census, pid, &ancestor);
     if (driver) process->driver = driver;
   }
 }
@@ -126,7 +128,7 @@ static void read_gpus(ProcessView *process) {
 }
 
 bool circumstances_read(const Machine *machine, const Census *census, ProcessView *process) {
-  bool readable = read_environment(process);
+  bool readable = read_environment(census, process);
   program_read_name(process);
   program_read_libraries(process);
   read_allocation(machine, census, process, readable);

@@ -6,13 +6,6 @@
 
 #include <string.h>
 
-// A job's number must be the same in every look, and in the recordings of all its nodes.
-static int number_of(Text key) {
-  uint32_t hash = 2166136261U; // FNV-1a
-  for (const char *at = key.s; *at; at++) hash = (hash ^ (unsigned char)*at) * 16777619U;
-  return (int)(hash >> 2) + 1;
-}
-
 static bool starts_unrelated_work(const ProcessView *process) {
   return process->pid == 1 || is_service(process->name);
 }
@@ -32,15 +25,16 @@ static int job_of(const Roster *roster, const Subject *subject) {
   const Subject *parent = subject->parent;
   const Membership *membership = &subject->membership;
   if (membership->scheduler)
-    return number_of(text("%s %s", membership->scheduler->name, membership->job));
+    return job_number(text("%s %s", membership->scheduler->name, membership->job));
   // What the user has named is one job, unless it is several users'.
   if (view->target && !targets_survey(&roster->targets))
     return parent && parent->view.target ? parent->view.job
            : view->ours                  ? 0
-                                         : number_of(text("%s", view->user));
+                                         : job_number(text("%s", view->user));
   // The group holds a pipeline together, and a script's children after it has ended.
-  return continues_tree(subject) ? parent->view.job
-                                 : number_of(text("%s %d", view->user, subject->listed.stat.group));
+  return continues_tree(subject)
+             ? parent->view.job
+             : job_number(text("%s %d", view->user, subject->listed.stat.group));
 }
 
 // A process that is gone before it can be read has most likely had its parent's circumstances.
@@ -62,7 +56,7 @@ void roster_identify(const Roster *roster, Subject *subject) {
   if (parent) roster_identify(roster, parent);
   ProcessView *view = &subject->view;
   Membership *membership = &subject->membership;
-  *membership = membership_read(view->pid);
+  *membership = membership_read(view->pid, roster->census.environments);
   view->environment = membership->environment;
   if (parent && !membership->scheduler && !starts_unrelated_work(&parent->view)) {
     *membership = parent->membership; // it may have cleared its environment

@@ -9,10 +9,10 @@
 
 static const char digits[] = "0123456789";
 
-static const char *read_environment(int pid) {
+static const char *read_environment(int pid, TextPool *pool) {
   FILE *file = fopen(text("/proc/%d/environ", pid).s, "re");
   if (!file) return NULL;
-  const char *environment = environment_read(file);
+  const char *environment = environment_read(file, pool);
   fclose(file);
   return environment;
 }
@@ -56,12 +56,12 @@ Membership membership_of(const char *environment, const char *cgroups) {
   return membership;
 }
 
-Membership membership_read(int pid) {
+Membership membership_read(int pid, TextPool *pool) {
   FILE *file = fopen(text("/proc/%d/cgroup", pid).s, "re");
   char *cgroups = NULL;
   bool read = file && getdelim(&cgroups, &(size_t){0}, '\0', file) > 0;
   if (file) fclose(file);
-  Membership membership = membership_of(read_environment(pid), read ? cgroups : "");
+  Membership membership = membership_of(read_environment(pid, pool), read ? cgroups : "");
   free(cgroups);
   return membership;
 }
@@ -119,7 +119,7 @@ int own_launcher_pid(void) {
   if (!launcher_of(own)) return 0;
   int pid = getppid();
   for (Stat stat; pid > 1 && proc_read_stat(text("/proc/%d", pid).s, &stat); pid = stat.parent) {
-    const char *environment = read_environment(pid);
+    const char *environment = read_environment(pid, NULL);
     if (launcher_with_daemon(stat.name) || !same_launch(own, environment) ||
         launcher_rank(environment) != launcher_rank(own))
       break;

@@ -3,7 +3,7 @@
 
 #include "engine/launch/launchers.h"
 
-// Its strings are interned.
+// Its ids are interned.
 typedef struct {
   const char *environment;   // NULL if it cannot be read
   const Launcher *scheduler; // NULL outside any job
@@ -11,7 +11,8 @@ typedef struct {
   bool on_its_node;          // rather than, say, in salloc's shell on a login node
 } Membership;
 
-Membership membership_read(int pid);
+// Its environment goes into the pool, if there is one.
+Membership membership_read(int pid, TextPool *pool);
 // From a process's environment and its `cgroup` file. The second counts for more: anyone may read
 // it, and a program cannot clear it or inherit a stale one.
 Membership membership_of(const char *environment, const char *cgroups);

@@ -17,7 +17,7 @@ static int compare_pids(const void *a, const void *b) { return *(const int *)a -
 Roster roster_create(const Machine *machine, const Targets *targets) {
   Roster roster = {.machine = machine,
                    .targets = *targets,
-                   .own = membership_read(getpid()),
+                   .own = membership_read(getpid(), NULL),
                    .own_launcher = targets->our_step ? own_launcher_pid() : 0,
                    .partial = census_is_partial()};
   roster.targets.roots = allocate(targets->count, sizeof(Listed));
@@ -31,12 +31,18 @@ static void subject_free(Subject *subject) {
   free(subject);
 }
 
+static void free_environments(const Census *census) {
+  if (census->environments) text_pool_free(census->environments);
+  free(census->environments);
+}
+
 void roster_free(Roster *roster) {
   for (int i = 0; i < roster->census.count; i++) subject_free(roster->subjects[i]);
   free(roster->subjects);
   free(roster->census.list);
   free(roster->left_out);
   free(roster->targets.roots);
+  free_environments(&roster->census);
 }
 
 static bool is_named(const Roster *roster, const Listed *process) {
@@ -136,12 +142,17 @@ static void note_end(Roster *roster, const Subject *subject) {
 static void take_census(Roster *roster, bool thorough) {
   int count, *pids = proc_list("/proc", &count), left_out = 0;
   qsort(pids, (size_t)count, sizeof *pids, compare_pids);
-  Census census = {0, allocate(count, sizeof(Listed))};
+  Census census = {.list = allocate(count, sizeof(Listed)),
+                   .environments = allocate(1, sizeof(TextPool))};
   Subject **subjects = allocate(count, sizeof(Subject *));
   for (int i = 0; i < count; i++) {
     Subject *subject = carry_over(roster, pids[i], thorough);
     if (!subject) pids[left_out++] = pids[i];
     if (!subject) continue;
+    // Those of the processes that have ended are left behind.
+    subject->view.environment = text_keep(census.environments, subject->view.environment);
+    subject->membership.environment =
+        text_keep(census.environments, subject->membership.environment);
     census.list[census.count] = subject->listed;
     subjects[census.count++] = subject;
   }
@@ -152,6 +163,7 @@ static void take_census(Roster *roster, bool thorough) {
   free(roster->subjects);
   free(roster->census.list);
   free(roster->left_out);
+  free_environments(&roster->census);
   roster->census = census;
   roster->subjects = subjects;
   roster->left_out = pids;

@@ -67,7 +67,7 @@ bool targets_find(Targets *targets, const Census *census, const char *pid_or_nam
 // The newest processes are asked first, since a node's own services are the oldest.
 static const Launcher *scheduler_with_job(const Census *census, const char *id) {
   for (int i = census->count; i--;) {
-    Membership membership = membership_read(census->list[i].pid);
+    Membership membership = membership_read(census->list[i].pid, NULL);
     if (membership_matches(&membership, id)) return membership.scheduler;
   }
   return NULL;

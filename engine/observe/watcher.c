@@ -313,5 +313,7 @@ double watcher_rest(const Watcher *watcher, double cpu_share) {
   // Locating pages has a pace of its own.
   double cost = fmax(clock_of_thread() - watcher->last_look - watcher->stall_seconds, 0);
   if (watcher->looks < LOOKS_FOR_A_VERDICT) return fmax(window_seconds - cost, window_seconds / 2);
-  return fmax(window_seconds, cost / cpu_share);
+  // Looks that kept time with a job's bursts would miss them all.
+  double stagger = 0.25 * window_seconds * fmod(0.618 * watcher->looks, 1);
+  return fmax(window_seconds, cost / cpu_share) + stagger;
 }

@@ -34,6 +34,12 @@ bool is_service(const char *name) {
                     name);
 }
 
+int job_number(Text key) {
+  uint32_t hash = 2166136261U; // FNV-1a
+  for (const char *at = key.s; *at; at++) hash = (hash ^ (unsigned char)*at) * 16777619U;
+  return (int)(hash >> 2) + 1;
+}
+
 bool has_several_jobs(const Snapshot *snapshot) {
   EACH_PROCESS (process, snapshot)
     if (process->target && process->job != snapshot->processes->job) return true;

@@ -37,6 +37,9 @@ typedef struct {
 // By user, and then by age.
 Jobs snapshot_jobs(const Snapshot *snapshot);
 
+// For whatever names a job. It is the same in every look, and in the recordings of all its nodes.
+int job_number(Text key);
+
 bool has_several_jobs(const Snapshot *snapshot);
 
 // The first target that has it, or else any of its job; or NULL.

@@ -4,6 +4,7 @@
 #include "engine/launch/environment.h"
 #include "engine/launch/launchers.h"
 #include "engine/observe/job_pages.h"
+#include "engine/snapshot/jobs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,15 +15,10 @@ static const double shortest_step_seconds = 0.15;
 static const int64_t host_pid_namespace = 0xEFFFFFFC; // the kernel's PROC_PID_INIT_INO
 
 typedef struct {
-  int recorded, number;
-} JobNumber;
-
-typedef struct {
   Recording *recording;
   int next;
   Snapshot *latest;
-  JobNumber *jobs;
-  int job_count;
+  int job; // of the targets that it gives no number
 } Track;
 
 typedef struct {
@@ -39,26 +35,18 @@ static bool has_threads(const Track *track) {
          (track->latest->phase == PHASE_WATCHING || track->latest->phase == PHASE_RUNNING);
 }
 
-static JobNumber *job_of(Track *track, Roll *roll, int recorded) {
-  for (int i = track->job_count; i--;)
-    if (track->jobs[i].recorded == recorded) return &track->jobs[i];
-  track->jobs = reallocate(track->jobs, track->job_count + 1, sizeof(JobNumber));
-  track->jobs[track->job_count] = (JobNumber){recorded, roll_job_number(roll, "", recorded)};
-  return &track->jobs[track->job_count++];
-}
-
-// Each doctor numbers its jobs in its own way, but a scheduler's id means the same to all.
-static void renumber_jobs(Track *track, Roll *roll) {
+// The first release did not number jobs, but it kept the scheduler's id.
+static void number_job(Track *track) {
   Snapshot *look = track->latest;
-  for (int i = look->process_count; i--;) {
-    const ProcessView *process = &look->processes[i];
-    const Launcher *scheduler = process->target ? scheduler_of(process->environment) : NULL;
+  EACH_PROCESS (process, look) {
+    if (process->job) return;
+    const Launcher *scheduler =
+        process->target && !track->job ? scheduler_of(process->environment) : NULL;
     if (scheduler)
-      job_of(track, roll, process->job)->number =
-          roll_job_number(roll, environment_word(process->environment, scheduler->job).s, 0);
+      track->job = job_number(
+          text("%s %s", scheduler->name, environment_word(process->environment, scheduler->job).s));
   }
-  for (int i = 0; i < look->process_count; i++)
-    look->processes[i].job = job_of(track, roll, look->processes[i].job)->number;
+  for (int i = 0; i < look->process_count; i++) look->processes[i].job = track->job;
 }
 
 static bool is_same_process(const Track *track, const ProcessView *process,
@@ -192,7 +180,7 @@ static bool advance(Track *track, Ledger *ledger) {
   }
   snapshot_free(track->latest);
   track->latest = look;
-  renumber_jobs(track, ledger->roll);
+  number_job(track);
   return true;
 }
 
@@ -208,11 +196,7 @@ static Snapshot *judge_alone(const Overlay *overlay, Verdict *verdict, Ledger *l
     snapshot_free(look);
   }
   Summary summary;
-  if (!has_experiment && recording_read_summary(track->recording, &summary))
-    for (Finding *finding = summary.findings.list;
-         finding < summary.findings.list + summary.findings.count; finding++)
-      finding->job = job_of(track, ledger->roll, finding->job)->number;
-  else
+  if (has_experiment || !recording_read_summary(track->recording, &summary))
     summary = verdict_so_far(verdict);
   // Other recordings may have the other hosts' ranks, and the roll will tell.
   if (has_ranks) summary.gaps &= ~(unsigned)(GAP_OTHER_NODES | GAP_REST_OF_JOB);
@@ -247,10 +231,7 @@ Snapshot *overlay_judge(Recording *const *recordings, int count, Ledger *ledger)
   Verdict *verdict = verdict_create();
   Snapshot *telling = (count > 1 ? judge_together : judge_alone)(&overlay, verdict, ledger);
   verdict_free(verdict);
-  for (int i = 0; i < count; i++) {
-    snapshot_free(tracks[i].latest);
-    free(tracks[i].jobs);
-  }
+  for (int i = 0; i < count; i++) snapshot_free(tracks[i].latest);
   free(tracks);
   if (telling) prescribe(overlay.machine, telling, false);
   return telling;

@@ -20,9 +20,8 @@ typedef struct {
 } Step;
 
 struct Roll {
-  const char **jobs; // interned
   Step *steps;
-  int job_count, step_count, looks;
+  int step_count, looks;
 };
 
 Roll *roll_create(void) { return allocate(1, sizeof(Roll)); }
@@ -30,17 +29,7 @@ Roll *roll_create(void) { return allocate(1, sizeof(Roll)); }
 void roll_free(Roll *roll) {
   for (int i = 0; i < roll->step_count; i++) free(roll->steps[i].ranks);
   free(roll->steps);
-  free(roll->jobs);
   free(roll);
-}
-
-int roll_job_number(Roll *roll, const char *id, int recorded_number) {
-  const char *key = text_intern(*id ? id : text(" %d", recorded_number).s);
-  for (int i = roll->job_count; i--;)
-    if (roll->jobs[i] == key) return i;
-  roll->jobs = reallocate(roll->jobs, roll->job_count + 1, sizeof *roll->jobs);
-  roll->jobs[roll->job_count] = key;
-  return roll->job_count++;
 }
 
 // Ranks that mpirun started through ssh do not know their job's id.

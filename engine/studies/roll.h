@@ -1,4 +1,4 @@
-// Which jobs and ranks a set of recordings shows, and which ranks it should show too.
+// Which ranks a set of recordings shows, and which it should show too.
 #pragma once
 
 #include "engine/snapshot/snapshot.h"
@@ -7,9 +7,6 @@ typedef struct Roll Roll;
 
 Roll *roll_create(void);
 void roll_free(Roll *roll);
-
-// A number for a job that is the same in every recording. `id` is the scheduler's, or else empty.
-int roll_job_number(Roll *roll, const char *id, int recorded_number);
 
 // Notes the ranks among a look's targets. `recording` is any number that tells its file from the
 // others. Returns whether any knew how many ranks there are.

@@ -2,6 +2,7 @@
 
 #include "engine/explain/explain.h"
 #include "engine/observe/job_pages.h"
+#include "engine/snapshot/jobs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -26,6 +27,7 @@ static void describe_rank(const Machine *machine, const Simulation *job, int ind
   free(environment.string);
   snprintf(process->name, NAME_SIZE, "solver");
   process->program = "/home/student/project/build/solver";
+  process->job = job_number(text("Slurm %d", job->job));
   process->user = "student";
   process->pid = job->first_pid + index;
   process->target = process->ours = process->allocation_known = process->steady = true;

@@ -18,7 +18,7 @@ static Text host_name(const Machine *machine) {
 
 // What %h and the like stand for. Outside a job, a step or a rank, that is 0.
 static Text placeholder(char letter, const Request *request, const Machine *machine, int pid) {
-  Membership own = membership_read(getpid());
+  Membership own = membership_read(getpid(), NULL);
   const char *job = request->given[OPTION_JOB] ? request->given[OPTION_JOB] : own.job;
   switch (letter) {
   case 'h': return host_name(machine);
