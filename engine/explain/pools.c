@@ -143,6 +143,20 @@ int pools_predict(const Pools *pools, const Sizing *sizing) {
   return threads;
 }
 
+Text pools_text(const Pools *pools) {
+  Text names = {""};
+  for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++)
+    if (pool->role == HOLDS_ALL ? pool->size >= pools->threads
+                                : pool->runtime->pool == POOL_SCHEDULER && pool->size > 1)
+      text_join(&names, " or ", pool->runtime->name);
+  return names;
+}
+
+const Runtime *pools_nested(const Pools *pools) {
+  const Pool *inner = first_in_role(pools, INNER_POOL);
+  return inner && !pools->overridden ? inner->runtime : NULL;
+}
+
 bool pools_are_openmp(const Pools *pools) {
   bool found = false;
   for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++) {

@@ -42,6 +42,10 @@ int pool_size(const Pools *pools, const Pool *pool, const Sizing *sizing);
 // The working threads that the process would have.
 int pools_predict(const Pools *pools, const Sizing *sizing);
 
+// The pools that may hold its threads, as "numba or OpenBLAS"; empty if none is known to.
+Text pools_text(const Pools *pools);
+// The one that several of its threads call at once, or NULL.
+const Runtime *pools_nested(const Pools *pools);
 // Whether its working threads are one OpenMP team.
 bool pools_are_openmp(const Pools *pools);
 // One that is at work with as many threads as its mask allows, and would take more; or NULL.

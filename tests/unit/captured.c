@@ -11,7 +11,7 @@ typedef struct {
   const char *name;
   int busy_threads;
   const char *findings;    // all of them
-  const char *words, *fix; // in the first one's evidence or cause; the start of its fix
+  const char *words, *fix; // in the first one's evidence, cause or remedy; the start of its fix
 } Expected;
 
 static const Expected jobs[] = {
@@ -21,10 +21,11 @@ static const Expected jobs[] = {
     {"two-jobs", 1, "FAULT shared-cpu", "Different processes", "taskset -acp 1 "},
     {"mpirun", 2, "FAULT shared-cpu", "mpirun bound", "mpirun -n 1 --map-by slot:PE=2 "},
     {"one-rank-of-two", 2, "FAULT oversubscribed", "4 threads of 2 processes",
-     "OMP_NUM_THREADS=1 mpirun -n 2 victim"},
+     "OMP_NUM_THREADS=1 mpirun -n 2 --map-by slot:PE=1 --bind-to core omp_victim"},
     {"xz-on-one-cpu", 2, "FAULT shared-cpu", "2 threads share CPU 1", "taskset -acp 0-1 "},
     {"xz-six-threads", 6, "FAULT oversubscribed", "6 threads share 2 CPUs"},
-    {"numpy-twice", 4, "FAULT oversubscribed", "as if it had the allocation to itself"},
+    {"numpy-twice", 4, "FAULT oversubscribed", "as if it had the allocation to itself",
+     "OPENBLAS_NUM_THREADS=1 python3"},
     {"quota", 3, "FAULT cpu-quota", "stopped all 3 threads", "OMP_NUM_THREADS=1 omp_victim"},
     {"isolated", 2, "FAULT isolated-cpus", "stay on CPU 2", "taskset -cp "},
     {"smt-siblings", 2, "FAULT smt-siblings, note packed-domain", "3 cores are idle",
@@ -58,9 +59,10 @@ static void check_job(const Expected *job) {
   assert_string_equal(found.s, job->findings);
   assert_int_equal(busy, job->busy_threads);
   const Finding *first = findings->list;
-  if (job->words && !strstr(first->evidence.s, job->words))
+  if (job->words && !strstr(first->evidence.s, job->words) && !strstr(first->remedy.s, job->words))
     assert_contains(first->cause.s, job->words);
-  if (job->fix) check(strstr(first->fix, job->fix) == first->fix, "the fix is '%s'", first->fix);
+  const char *fix = findings->count && first->fix ? first->fix : "";
+  check(job->fix ? strstr(fix, job->fix) == fix : !*fix, "the fix is '%s'", fix);
   snapshot_free(replay.verdict);
   machine_free(replay.machine);
 }

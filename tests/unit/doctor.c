@@ -1,4 +1,5 @@
 // The rules on constructed snapshots, and snapshots as they are stored.
+#include "tests/support/job.h"
 #include "tests/support/screen.h"
 
 #include "engine/explain/doctor.h"
@@ -9,34 +10,6 @@
 
 static const Journal journal; // empty
 
-// From the masks of its busy threads: "0 0-1|4" is two processes.
-static Snapshot *job_of(const Machine *machine, const char *masks) {
-  int processes = 1, threads = 1;
-  for (const char *at = masks; *at; at++)
-    processes += *at == '|', threads += *at == '|' || *at == ' ';
-  Snapshot *snapshot = snapshot_create(machine, processes, threads);
-  snapshot->phase = PHASE_WATCHING;
-  snapshot->progress = 1;
-  for (int i = 0, process = 0; i < threads; i++, process += masks[-1] == '|') {
-    ThreadView *thread = &snapshot->threads[i];
-    assert_true(idset_parse(text("%.*s", (int)strcspn(masks, " |"), masks).s, &thread->allowed));
-    masks += strcspn(masks, " |") + 1;
-    thread->process = process;
-    thread->tid = 1000 + i;
-    thread->cpu = idset_next(&thread->allowed, -1);
-    thread->busy = true;
-    ProcessView *view = &snapshot->processes[process];
-    snprintf(view->name, NAME_SIZE, "solver");
-    view->pid = 100 + process;
-    view->target = view->allocation_known = true;
-    view->cpuset = view->allocation = machine->usable;
-    view->allocation_size = idset_count(&machine->usable);
-  }
-  snapshot_count_threads(snapshot);
-  explain(machine, snapshot);
-  return snapshot;
-}
-
 static bool can_be_seated(const Snapshot *snapshot, int thread, unsigned long taken) {
   if (thread == snapshot->thread_count) return true;
   IDSET_EACH (id, &snapshot->threads[thread].allowed)
@@ -44,7 +17,7 @@ static bool can_be_seated(const Snapshot *snapshot, int thread, unsigned long ta
   return false;
 }
 
-TEST(other_load_does_not_vouch_for_stacked_threads) {
+TEST(other_work_does_not_hide_a_stack) {
   Machine *machine = model("pack:1 [numa] core:2 pu:1");
   for (int stacked = 0; stacked < 2; stacked++) {
     Snapshot *snapshot = job_of(machine, stacked ? "0 0|1" : "0|1");
@@ -52,49 +25,55 @@ TEST(other_load_does_not_vouch_for_stacked_threads) {
     snapshot->threads[0].waiting = snapshot->cpus[0].other = 0.5;
     snapshot->cpus[0].stolen = 0;
     explain(machine, snapshot);
-    assert_int_equal(findings_faults(&snapshot->findings), 0);
-    assert_contains(findings_get(&snapshot->findings, RULE_OTHER_LOAD)->cause.s,
-                    stacked ? "on top of each other" : "nothing against");
+    assert_int_equal(snapshot->findings.list->rule, stacked ? RULE_SHARED_CPU : RULE_OTHER_LOAD);
+    assert_int_equal(findings_faults(&snapshot->findings), stacked);
+    assert_null(snapshot->findings.list->fix); // which would take the neighbour's CPU
     snapshot_free(snapshot);
   }
   machine_free(machine);
 }
 
-TEST(a_stack_with_no_cpu_to_spare_is_noted) {
+static void set_shares(ThreadView *thread, double running, double waiting, double demand) {
+  thread->running = running;
+  thread->waiting = waiting;
+  thread->demand = demand;
+}
+
+TEST(threads_that_sleep_are_a_stack_only_among_equals) {
   Machine *machine = model("pack:1 [numa] core:2 pu:1");
-  Snapshot *snapshot = job_of(machine, "0 0|1");
-  snapshot->processes[1].target = false;
-  diagnose(machine, snapshot);
-  assert_true(snapshot->findings.count == 1 && !snapshot->findings.list->fault);
-  assert_contains(snapshot->findings.list->evidence.s, "take turns on CPU 0");
-  snapshot_free(snapshot);
+  Snapshot *helped = job_of(machine, "0 ~0"), *team = job_of(machine, "~0 ~0 ~0");
+  set_shares(&helped->threads[0], 0.8, 0.2, 1);
+  set_shares(&helped->threads[1], 0.2, 0.2, 0.4);
+  for (int i = 0; i < 3; i++) set_shares(&team->threads[i], 0.13, 0.6, 0.32); // behind a hog
+  diagnose(machine, helped);
+  diagnose(machine, team);
+  assert_int_equal(findings_faults(&helped->findings), 0);
+  assert_non_null(findings_get(&team->findings, RULE_SHARED_CPU));
+  snapshot_free(helped);
+  snapshot_free(team);
+  machine_free(machine);
+}
+
+TEST(a_pool_that_waits_for_itself_in_bursts_is_noted) {
+  Machine *machine = model("pack:1 [numa] core:2 pu:1");
+  for (int crowded = 0; crowded < 2; crowded++) {
+    Snapshot *snapshot = job_of(machine, "~0-1 ~0-1 ~0-1 ~0-1 ~0-1 ~0-1");
+    for (int i = 0; i < 6; i++) set_shares(&snapshot->threads[i], 0.1, crowded ? 0.2 : 0.01, 0.11);
+    diagnose(machine, snapshot);
+    assert_int_equal(snapshot->findings.count, crowded);
+    assert_int_equal(findings_faults(&snapshot->findings), 0);
+    snapshot_free(snapshot);
+  }
   machine_free(machine);
 }
 
 TEST(a_fix_warns_of_the_work_that_it_would_slow) {
   Machine *machine = model("pack:1 [numa] core:2 pu:1");
   Snapshot *snapshot = job_of(machine, "0 0");
-  assert_lacks(snapshot->findings.list->evidence.s, "Other work");
+  assert_lacks(snapshot->findings.list->remedy.s, "Other work");
   snapshot->cpus[1].other = 1;
-  diagnose(machine, snapshot);
-  assert_contains(snapshot->findings.list->evidence.s, "Other work is using CPU 1,");
-  snapshot_free(snapshot);
-  machine_free(machine);
-}
-
-TEST(openmp_is_blamed_only_for_what_it_was_told) {
-  static const char *const cases[][2] = {{"OMP_PROC_BIND=Primary\n", "OMP_PROC_BIND holds"},
-                                         {"OMP_PLACES={1},{1}\n", "OMP_PLACES lists"},
-                                         {"GOMP_CPU_AFFINITY=1\n", "GOMP_CPU_AFFINITY lists"},
-                                         {"OMP_PLACES={1},{2}\n", "taskset"},
-                                         {"OMP_PLACES=cores\nOMP_PROC_BIND=true\n", "taskset"}};
-  Machine *machine = model(SMALL_MACHINE);
-  Snapshot *snapshot = job_of(machine, "1 1");
-  for (int i = 0; i < COUNT_OF(cases); i++) {
-    snapshot->processes->environment = cases[i][0];
-    diagnose(machine, snapshot);
-    assert_contains(snapshot->findings.list->cause.s, cases[i][1]);
-  }
+  explain(machine, snapshot);
+  assert_contains(snapshot->findings.list->remedy.s, "Other work is using CPU 1,");
   snapshot_free(snapshot);
   machine_free(machine);
 }
@@ -139,7 +118,6 @@ TEST(a_little_oversubscription_is_a_note) {
   assert_true(snapshot->findings.count == 1 &&
               snapshot->findings.list->rule == RULE_OVERSUBSCRIBED &&
               !snapshot->findings.list->fault);
-  assert_string_equal(snapshot->findings.list->fix, "OMP_NUM_THREADS=2 solver");
   snapshot_free(snapshot);
   machine_free(machine);
 }
@@ -148,12 +126,16 @@ TEST(mixed_cores_and_far_gpus_are_noted) {
   Machine *machine = model(SMALL_MACHINE);
   for (int i = 0; i < machine->cpu_count; i++) machine->cpus[i].speed = machine->cpus[i].id % 2;
   Snapshot *snapshot = job_of(machine, "0 1");
+  snapshot->threads[0].allowed = snapshot->threads[1].allowed = machine->usable;
+  explain(machine, snapshot);
   assert_string_equal(findings_get(&snapshot->findings, RULE_MIXED_CORES)->fix,
-                      "OMP_NUM_THREADS=2 taskset -c 1,3,5,7 solver");
+                      "taskset -c 1,3,5,7 ./solver");
+  snapshot->threads[1].cpu = 4;
   snapshot->processes->gpu_nodes = idset_of(1);
-  diagnose(machine, snapshot);
+  for (int i = 0; i < machine->cpu_count; i++) machine->cpus[i].speed = 0;
+  explain(machine, snapshot);
   assert_string_equal(findings_get(&snapshot->findings, RULE_FAR_GPU)->fix,
-                      "taskset -c 2-3,6-7 solver");
+                      "taskset -c 2-3,6-7 ./solver");
   idset_add(&snapshot->processes->gpu_nodes, 0);
   snapshot->threads[0].cpu = 5;
   diagnose(machine, snapshot);
@@ -275,11 +257,11 @@ TEST(a_watched_job_on_the_screen) {
   machine_free(machine);
 }
 
-TEST_MAIN(RUN(other_load_does_not_vouch_for_stacked_threads),
-          RUN(a_stack_with_no_cpu_to_spare_is_noted),
-          RUN(a_fix_warns_of_the_work_that_it_would_slow),
-          RUN(openmp_is_blamed_only_for_what_it_was_told), RUN(masks_can_hold_a_job_to_its_grant),
-          
+TEST_MAIN(RUN(other_work_does_not_hide_a_stack),
+          RUN(a_pool_that_waits_for_itself_in_bursts_is_noted),
+          RUN(threads_that_sleep_are_a_stack_only_among_equals),
+          RUN(a_fix_warns_of_the_work_that_it_would_slow), RUN(masks_can_hold_a_job_to_its_grant),
+
           RUN(the_proof_agrees_with_trying_every_seating), RUN(a_little_oversubscription_is_a_note),
           RUN(mixed_cores_and_far_gpus_are_noted), RUN(remote_memory_has_its_exemptions),
           RUN(what_is_stored_comes_back_and_damage_does_no_harm),

@@ -83,11 +83,11 @@ static Text how_to_resize(const Patient *patient, int threads) {
   if (!patient->lead->libraries)
     return text("There is room for %s. Its libraries are unknown, and so is its switch for that.",
                 count.s);
-  return text("There is room for %s. They come from a pool of the program's own, for which no "
-              "switch is known%s: use the program's own setting.",
+  return text("There is room for %s, but no switch is known for this pool%s: use the program's own "
+              "setting.",
               count.s,
               environment_has(patient->lead->environment, "OMP_NUM_THREADS")
-                  ? " (it does not heed OMP_NUM_THREADS)"
+                  ? ", which does not heed OMP_NUM_THREADS"
                   : "");
 }
 
@@ -96,14 +96,14 @@ static Text remark_on(const Patient *patient, const Restart *restart) {
   const Runtime *resized = restart->resized;
   if (restart->threads && !resized) return how_to_resize(patient, restart->threads);
   if (resized)
-    remark = text("The line gives %s %d thread%s.", resized->name, restart->threads,
+    remark = text("This gives %s %d thread%s.", resized->name, restart->threads,
                   plural(restart->threads));
   if (resized && resized->call)
     text_add(&remark, " If that changes nothing, the program must set %s.",
              phrase_with(resized->call, "{threads}", restart->threads).s);
   if (restart->by_option && restart->by_option->replaces)
     text_join(&remark, " ", text("Leave out any %s of your own.", restart->by_option->replaces).s);
-  if (patient->copies > 1) text_join(&remark, " ", "Start each copy like this.");
+  if (patient->copies > 1) text_join(&remark, " ", "Do so for each copy of the program.");
   return remark;
 }
 

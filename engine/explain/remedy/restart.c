@@ -88,6 +88,9 @@ static const char *divide_among_ranks(const Patient *patient, unsigned measures,
   restart->mask = MASK_DIVIDED;
   restart->unit = needs_siblings ? LEVEL_CPU : LEVEL_CORE;
   restart->each = MIN(threads, needs_siblings ? cpus : cores);
+  // Some launchers give a rank all the hardware threads of its cores.
+  if (threads > (needs_siblings || !launcher->whole_cores ? cpus : cores))
+    restart->measures |= MEASURE_FIT_THREADS;
   if (needs_siblings) return launcher->bind_cpus;
   bool even = patient->ranks > patient->local_ranks && patient->ranks % patient->local_ranks == 0;
   return even && launcher->bind_nodes ? launcher->bind_nodes : launcher->bind_cores;
@@ -143,16 +146,11 @@ static bool spread(const Patient *patient, Restart *restart) {
 
 // The user's own places may name CPUs that a new mask does not have, so they are replaced.
 static void settle_pinning(const Patient *patient, Restart *restart) {
-  bool replaces_places = restart->mask != MASK_AS_BEFORE &&
-                         pinning_of(patient->snapshot, patient->lead).by == PINNED_BY_OPENMP;
-  if (restart->measures & MEASURE_UNPIN) {
-    restart->measures &= ~(unsigned)MEASURE_SPREAD;
-  } else if (restart->measures & MEASURE_SPREAD || replaces_places) {
-    restart->measures &= ~(unsigned)MEASURE_SPREAD;
-    restart->measures |= spread(patient, restart) ? MEASURE_SPREAD
-                         : replaces_places        ? MEASURE_UNPIN
-                                                  : 0;
-  }
+  bool pinned = pinning_of(patient->snapshot, patient->lead).by == PINNED_BY_OPENMP,
+       wanted = restart->measures & MEASURE_SPREAD || (pinned && restart->mask != MASK_AS_BEFORE);
+  restart->measures &= ~(unsigned)MEASURE_SPREAD;
+  if (wanted && !(restart->measures & MEASURE_UNPIN))
+    restart->measures |= spread(patient, restart) ? MEASURE_SPREAD : pinned ? MEASURE_UNPIN : 0;
   if (restart->measures & MEASURE_UNPIN) unpin(patient, restart);
 }
 

@@ -82,7 +82,7 @@ static bool launches_collide(const Suspect *suspect, Finding *finding) {
   finding->cause = text("Each launch of %s binds its ranks from the first core on, and knows "
                         "nothing of the others.",
                         suspect->launcher->name);
-  finding->remedy = text("Start each of them without a binding");
+  finding->remedy = text("Start it without a binding");
   finding->measures |= MEASURE_UNBIND_RANKS;
   if (suspect->pinning.by == PINNED_BY_OPENMP) finding->measures |= MEASURE_UNPIN;
   return true;
@@ -100,7 +100,7 @@ static bool all_took_the_first_place(const Suspect *suspect, Finding *finding) {
   } else {
     finding->cause =
         text("%s makes the OpenMP of each process pin it from the same first place.", variable);
-    finding->remedy = text("Switch off OpenMP's pinning for each of them");
+    finding->remedy = text("Switch off OpenMP's pinning");
     finding->measures |= MEASURE_UNPIN;
   }
   return true;

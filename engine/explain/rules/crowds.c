@@ -57,8 +57,9 @@ static bool has_spare(const Matching *matching, const ProcessView *process, cons
 static bool takes_part(const Matching *matching, const ThreadView *thread) {
   const Snapshot *snapshot = matching->job->snapshot;
   const ProcessView *process = process_of(snapshot, thread);
-  return process->target || (matching->neighbours && same_user(process, snapshot->processes) &&
-                             is_pinned(snapshot, thread));
+  if (process->target) return true;
+  return same_user(process, snapshot->processes) && is_pinned(snapshot, thread) &&
+         (matching->neighbours || is_fellow_rank(snapshot->processes, process));
 }
 
 static void add_crowd(Matching *matching, const IdSet *cpus, bool only_busy) {

@@ -12,7 +12,7 @@ typedef struct {
   double waiting; // their mean
 } Crowd;
 
-// `level` is LEVEL_CPU or LEVEL_CORE. With `neighbours`, the same user's pinned work takes part.
+// `level` is LEVEL_CPU or LEVEL_CORE. With `neighbours`, the same user's other pinned work takes part.
 // Each crowd has a target in it. The caller frees them.
 Crowd *find_crowds(const Case *job, Level level, bool neighbours, int *count);
 // The first target in a crowd.

@@ -1,6 +1,8 @@
 // More busy threads than the allocation has CPUs.
 #include "engine/explain/rules/rule.h"
 
+#include "engine/explain/pools.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -29,7 +31,21 @@ typedef struct {
   const ProcessView *of;
   int threads, processes;
   IdSet masks;
+  Text cause;
 } Fellows;
+
+static Text cause_of(const Case *job, const ProcessView *process, const Fellows *fellows) {
+  Pools pools = pools_of(job->machine, job->snapshot, process);
+  Text names = pools_text(&pools), whose = *names.s ? text(" (from %s)", names.s) : names;
+  const Runtime *nested = pools_nested(&pools);
+  if (nested)
+    return text("Several threads call %s at once, which adds threads of its own.", nested->name);
+  if (fellows->threads == fellows->processes)
+    return text("More processes were started than the allocation has CPUs.");
+  if (fellows->processes > 1)
+    return text("Each process starts threads%s as if it had the allocation to itself.", whose.s);
+  return text("More threads%s were started than the allocation has CPUs.", whose.s);
+}
 
 // A job's processes mostly have the same fellows, and there may be thousands: count those once.
 static void count_fellows(const Case *job, const ProcessView *process, Fellows *fellows) {
@@ -44,6 +60,7 @@ static void count_fellows(const Case *job, const ProcessView *process, Fellows *
     fellows->processes++;
     EACH_BUSY_THREAD (thread, job, fellow) idset_unite(&fellows->masks, &thread->allowed);
   }
+  fellows->cause = cause_of(job, process, fellows);
 }
 
 static void judge_busy(const Case *job, const ProcessView *process, const Fellows *fellows) {
@@ -54,18 +71,14 @@ static void judge_busy(const Case *job, const ProcessView *process, const Fellow
   if (threads > process->allocation_size && threads <= cpus)
     note_beyond_grant(job, process, threads);
   if (threads <= cpus || !cpus) return;
-  Finding finding = {
-      .rule = RULE_OVERSUBSCRIBED,
-      .fault = threads >= fault_ratio * cpus,
-      .evidence = text("%d threads%s share %s%d CPU%s, so they take turns.", threads,
-                       processes > 1 ? text(" of %d processes", processes).s : "",
-                       masks < cpus ? "at most " : "", cpus, plural(cpus)),
-      .cause = text("%s, and no pinning can make room for them.",
-                    processes > 1 && threads > processes
-                        ? "Each process starts threads as if it had the allocation to itself"
-                        : "More were started than the allocation has CPUs"),
-      .remedy = text("Run the number of threads that fits"),
-      .measures = MEASURE_FIT_THREADS};
+  Finding finding = {.rule = RULE_OVERSUBSCRIBED,
+                     .fault = threads >= fault_ratio * cpus,
+                     .evidence = text("%d threads%s share %s%d CPU%s, so they take turns.", threads,
+                                      processes > 1 ? text(" of %d processes", processes).s : "",
+                                      masks < cpus ? "at most " : "", cpus, plural(cpus)),
+                     .cause = fellows->cause,
+                     .remedy = text("Run the number of threads that fits"),
+                     .measures = MEASURE_FIT_THREADS};
   if (processes > cpus) {
     finding.remedy = text("Run at most %d busy process%s here%s", cpus, cpus > 1 ? "es" : "",
                           threads > processes ? ", with one thread in each" : "");

@@ -14,7 +14,10 @@ void rule_packed_domain(const Case *job) {
     return;
   EACH_BUSY_TARGET (process, job) {
     int idle = idle_groups(job, process, LEVEL_DOMAIN);
-    if (!idle) continue;
+    // Beside its GPU or its memory is where a team should be.
+    if (!idle || nodes_serve(job->machine, &process->gpu_nodes, &masks) ||
+        idset_count(&process->memory_nodes) == 1)
+      continue;
     Finding finding = {RULE_PACKED_DOMAIN,
                        false,
                        .evidence =

@@ -1,0 +1,268 @@
+// The one line that a job gets, for each launcher and runtime; and when it gets none.
+#include "tests/support/job.h"
+
+#include "engine/explain/doctor.h"
+
+// CPUs 0-3 and 4-7 are two NUMA nodes. With SMT, 0-1 is one core.
+#define FLAT "pack:2 [numa(memory=8000000000)] core:4 pu:1"
+#define SMT "pack:2 [numa(memory=8000000000)] core:2 pu:2"
+#define EIGHT "0-7 0-7 0-7 0-7 0-7 0-7 0-7 0-7"
+#define OPEN_MPI(ranks, local)                                                                     \
+  "OMPI_COMM_WORLD_RANK=# OMPI_COMM_WORLD_LOCAL_RANK=# OMPI_COMM_WORLD_SIZE=" #ranks               \
+  " OMPI_COMM_WORLD_LOCAL_SIZE=" #local " "
+#define HYDRA "PMI_RANK=# MPI_LOCALRANKID=# PMI_SIZE=2 MPI_LOCALNRANKS=2 "
+#define SLURM                                                                                      \
+  "SLURM_JOB_ID=7 SLURM_STEP_ID=0 SLURM_PROCID=# SLURM_LOCALID=# SLURM_STEP_NUM_TASKS=2 "          \
+  "SLURM_STEP_TASKS_PER_NODE=2 "
+
+typedef struct {
+  const char *masks; // see job_of
+  const char *libraries;
+  const char *environment; // with spaces between, and # for the process's number
+  const char *words;       // in the first finding's cause or remedy
+  const char *line;        // or NULL for none
+  const char *topology, *name;
+  bool ended, forked; // `forked`: the first process is the parent of the others
+  void (*change)(Snapshot *job);
+} Example;
+
+static const char *environment_of(const char *variables, int process) {
+  TextStream lines;
+  FILE *out = text_open(&lines);
+  for (const char *at = variables; *at; at++)
+    fputc(*at == ' ' ? '\n' : *at == '#' ? '0' + process : *at, out);
+  if (*variables && variables[strlen(variables) - 1] != ' ') fputc('\n', out);
+  return text_close_interned(&lines);
+}
+
+static void check_example(const Example *example) {
+  Machine *machine = model(example->topology ? example->topology : FLAT);
+  Snapshot *job = job_of(machine, example->masks);
+  for (int i = 0; i < job->process_count; i++) {
+    ProcessView *process = &job->processes[i];
+    process->libraries = example->libraries;
+    process->environment = environment_of(example->environment, i);
+    process->parent = example->forked && i ? 100 : 1;
+    if (example->name) snprintf(process->name, NAME_SIZE, "%s", process->program = example->name);
+  }
+  if (example->change) example->change(job);
+  diagnose(machine, job);
+  prescribe(machine, job, !example->ended);
+  check(job->findings.count, "%s with %s has no finding", example->masks, example->environment);
+  const Finding *first = job->findings.list;
+  check((strstr(first->cause.s, example->words) || strstr(first->remedy.s, example->words)) &&
+            !strcmp(first->fix ? first->fix : "", example->line ? example->line : ""),
+        "%s with %s, %s:\n%s\n%s\n%s", example->masks, example->libraries, example->environment,
+        first->cause.s, first->remedy.s, finding_line(first));
+  for (const Finding *other = first; other < first + job->findings.count; other++)
+    check(!other->fix || other->fix == first->fix, "a second line: %s", other->fix);
+  snapshot_free(job);
+  machine_free(machine);
+}
+
+#define CHECK_EXAMPLES(...)                                                                        \
+  static const Example examples[] = {__VA_ARGS__};                                                 \
+  for (int i = 0; i < COUNT_OF(examples); i++) check_example(&examples[i])
+
+TEST(each_launcher_gets_its_own_options) {
+  CHECK_EXAMPLES(
+      {"0 0|1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=2", "mpirun bound",
+       "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver"},
+      {"0 0 0 0|1 1 1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=4", "mpirun bound",
+       "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver", SMT},
+      {"0 0 0 0 0|1 1 1 1 1", "libgomp", OPEN_MPI(8, 2) "PRTE_LAUNCHED=1 OMP_NUM_THREADS=5",
+       "mpirun bound",
+       "OMP_NUM_THREADS=4 mpirun -n 8 --map-by ppr:2:node:PE=4 --bind-to core -x OMP_NUM_THREADS "
+       "./solver"},
+      {"0 0|1 1", "libgomp", HYDRA "OMP_NUM_THREADS=2", "bound each rank",
+       "mpiexec.hydra -n 2 -bind-to core:2 ./solver"},
+      {"0 0|2 2", "libiomp5",
+       HYDRA "OMP_NUM_THREADS=2 I_MPI_HYDRA_TOPOLIB=hwloc I_MPI_PIN_PROCESSOR_LIST=0,2",
+       "bound each rank",
+       "env -u I_MPI_PIN_PROCESSOR_LIST mpiexec.hydra -n 2 -genv I_MPI_PIN_DOMAIN 4:compact "
+       "./solver",
+       SMT},
+      {"0 0|1 1", "libgomp",
+       "PALS_RANKID=# PALS_LOCAL_SIZE=2 PMI_SIZE=2 PBS_JOBID=3 OMP_NUM_THREADS=2",
+       "bound each rank", "mpiexec -n 2 --depth 2 --cpu-bind depth ./solver"},
+      {"0 0|1 1", "libgomp", "FLUX_TASK_RANK=# FLUX_JOB_SIZE=2 PMI_SIZE=2 OMP_NUM_THREADS=2",
+       "bound each rank", "flux run -n 2 -c 2 -o cpu-affinity=per-task ./solver"},
+      {"0|0", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "started unbound",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by slot:PE=1 --bind-to core "
+       "./solver"},
+      {"0", "libopenblas", OPEN_MPI(1, 1), "takes its size from the mask",
+       "mpirun -n 1 --map-by slot:PE=8 --bind-to core ./solver"});
+}
+
+static void half_a_node_without_cpusets(Snapshot *job) {
+  for (int i = 0; i < job->process_count; i++) {
+    job->processes[i].allocation_known = false;
+    job->processes[i].allocation_size = 4;
+  }
+}
+
+TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
+  CHECK_EXAMPLES(
+      {"0 0|2 2", "libgomp", SLURM "OMP_NUM_THREADS=2 SLURM_CPUS_PER_TASK=1 PMIX_RANK=#",
+       "srun bound", "srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread --mpi=pmix ./solver",
+       SMT},
+      {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_CPUS_PER_TASK=4",
+       "do not inherit", "srun --ntasks=2 --cpus-per-task=4 --cpu-bind=threads ./solver", SMT},
+      {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_HINT=nomultithread",
+       "srun bound",
+       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread ./solver", SMT},
+      {"0 0 0|1 1 1", "libgomp", SLURM "OMP_NUM_THREADS=3", "srun bound",
+       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread ./solver",
+       .change = half_a_node_without_cpusets},
+      {"0 0", "libgomp", SLURM "SLURM_PTY_PORT=4000 OMP_NUM_THREADS=2 OMP_PROC_BIND=master",
+       "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"0 0", "", "PBS_JOBID=3", "taskset", NULL, .change = half_a_node_without_cpusets});
+}
+
+static void quota_of_three(Snapshot *job) {
+  job->processes->quota = 3;
+  job->processes->throttled = 0.9;
+}
+
+TEST(each_pool_gets_its_own_switch) {
+  CHECK_EXAMPLES(
+      {EIGHT "|" EIGHT, "libopenblas", "", "OpenBLAS", "OPENBLAS_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "libomp, libmkl", "MKL_NUM_THREADS=8", "MKL",
+       "OMP_NUM_THREADS=4 MKL_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "libblis", "BLIS_NUM_THREADS=8", "BLIS", "BLIS_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "numba, libgomp", "OMP_NUM_THREADS=1", "numba",
+       "NUMBA_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "libtorch, libgomp", "", "PyTorch", "OMP_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "onnxruntime", "", "intra_op_num_threads = 4",
+       "ORT_INTRA_OP_NUM_THREADS=4 ./solver"},
+      {EIGHT "|" EIGHT, "libjvm", "", "JVM", "java -XX:ActiveProcessorCount=4", .name = "java"},
+      {EIGHT " " EIGHT, "libjulia", "", "Leave out any -t", "julia --threads 8", .name = "julia"},
+      {EIGHT "|" EIGHT, "libgromacs, libgomp", "OMP_NUM_THREADS=8", "GROMACS",
+       "env -u OMP_NUM_THREADS gmx <arguments> -nt 4", .name = "gmx"},
+      {EIGHT, "Go", "", "Go", "GOMAXPROCS=3 ./solver", .change = quota_of_three},
+      // Two of unequal size; two teams in one process; and threads that each call a BLAS.
+      {EIGHT "|0-7 0-7", "libgomp", "", "OpenMP", "OMP_NUM_THREADS=6 ./solver"},
+      {EIGHT " " EIGHT, "libgomp", "", "OpenMP", "OMP_NUM_THREADS=4 ./solver"},
+      {EIGHT " 0-7 0-7 0-7", "libopenblas", "", "OpenBLAS", "OPENBLAS_NUM_THREADS=1 ./solver"});
+}
+
+TEST(where_no_switch_is_known_there_are_only_words) {
+  CHECK_EXAMPLES(
+      {EIGHT "|" EIGHT, "", "OMP_NUM_THREADS=1", "does not heed OMP_NUM_THREADS"},
+      {EIGHT "|" EIGHT, NULL, "", "libraries are unknown"},
+      {EIGHT " " EIGHT, "libtorch, libgomp", "", "torch.set_num_threads(8)"},
+      {"0-7 ~0-7 " EIGHT " 0-7", "libopenblas", "", "program's own"}, // whose BLAS sleeps
+      {EIGHT "|" EIGHT, "libjvm", "", "no switch"}, // a JVM inside another program
+      {"0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7", "libgomp", "", "at most 8 busy processes"},
+      {"~0-7 0 0", "", "", "program itself", .ended = true});
+}
+
+TEST(whoever_pinned_the_threads_is_told_not_to) {
+  CHECK_EXAMPLES(
+      {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PROC_BIND=Primary", "OMP_PROC_BIND holds",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"2 2", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={2:1}", "OMP_PLACES lists",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"0 0", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES=threads(1)", "OMP_PLACES lists",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"1 1", "libomp", "OMP_NUM_THREADS=2 GOMP_CPU_AFFINITY=1", "GOMP_CPU_AFFINITY lists",
+       "env -u GOMP_CPU_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"1 1", "libiomp5", "OMP_NUM_THREADS=2 KMP_AFFINITY=explicit,proclist=[1]",
+       "KMP_AFFINITY lists", "env -u KMP_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+      {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={1},{2}", "taskset", "taskset -acp 0-1 100"},
+      {"1 1", "libgomp", "OMP_NUM_THREADS=2 KMP_AFFINITY=compact", "taskset",
+       "taskset -acp 0-1 100"},
+      {"0|0", "libgomp", "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "each process",
+       "env -u OMP_PROC_BIND ./solver"},
+      {"~0|0|0", "libiomp5", "OMP_NUM_THREADS=1 KMP_AFFINITY=compact", "KMP_AFFINITY made",
+       "env -u KMP_AFFINITY ./solver", .forked = true},
+      {"0 0 0", "libgomp", "OMP_NUM_THREADS=1 OMP_PLACES=cores", "not OpenMP's",
+       "env -u OMP_PLACES ./solver"},
+      {"~0-7|0|0", "libomp", "OMP_NUM_THREADS=1", "forked child", "KMP_AFFINITY=disabled ./solver",
+       .forked = true},
+      {"0 1|0 1", "libjulia", "JULIA_NUM_THREADS=2 JULIA_EXCLUSIVE=1", "JULIA_EXCLUSIVE",
+       "env -u JULIA_EXCLUSIVE julia", .name = "julia"},
+      {"0 1|0 1", "libgromacs, libgomp", "", "GROMACS pins", "gmx <arguments> -pin off",
+       .name = "gmx"});
+}
+
+static void bind_memory_to_the_first_node(Snapshot *job) {
+  for (int i = 0; i < job->process_count; i++) {
+    job->processes[i].bound_nodes = idset_of(0);
+    job->processes[i].directed = job->processes[i].steady = true;
+    job->processes[i].anonymous_bytes = job->processes[i].node_bytes[0] = 1e9;
+    job->processes[i].node_bytes[1] = 0;
+  }
+}
+
+static void fill_serially_and_drift(Snapshot *job) {
+  job->processes->steady = true;
+  job->processes->anonymous_bytes = job->processes->node_bytes[0] = 1e8;
+  job->processes->node_bytes[1] = 0;
+  for (int i = 0; i < job->thread_count; i++) {
+    job->threads[i].cpu = i % 8;
+    job->threads[i].crossed_nodes = true;
+  }
+}
+
+static void drift(Snapshot *job) {
+  for (int i = 0; i < job->thread_count; i++) job->threads[i].crossed_nodes = true;
+}
+
+TEST(a_line_is_checked_against_all_the_rules) {
+  CHECK_EXAMPLES(
+      {"~0|0|0", "", "", "parent",
+       "taskset -acp 0-7 100; taskset -acp 0-7 101; taskset -acp 0-7 102", .forked = true},
+      {"~0|0|0", "", "", "parent", "taskset -c 0-7 ./solver", .forked = true, .ended = true},
+      // A wider mask would let each worker's pool grow.
+      {"~0|0|0", "libopenblas", "", "parent", "OPENBLAS_NUM_THREADS=4 taskset -c 0-7 ./solver",
+       .forked = true, .ended = true},
+      {"0 1 2 3|0 1 2 3", "", "", "memory-binding", NULL, .change = bind_memory_to_the_first_node},
+      {EIGHT, "libgomp", "", "first written",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread numactl --interleave=all ./solver",
+       .change = fill_serially_and_drift},
+      {"0-7 0-7", "libgomp", "OMP_NUM_THREADS=2", "not pinned",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver", .change = drift},
+      {"0-7 0-7", "", "", "not pinned", NULL, .change = drift},
+      {"~0-7|0-7|0-7", "libgomp", "OMP_NUM_THREADS=1", "not pinned", NULL, .forked = true,
+       .change = drift});
+}
+
+static void call_it_oddly(Snapshot *job) { job->processes->program = "/a b/it's"; }
+static void lose_its_name(Snapshot *job) {
+  job->processes->program = NULL;
+  snprintf(job->processes->name, NAME_SIZE, "heat_equation_s");
+}
+
+TEST(a_line_can_be_pasted_or_has_a_placeholder) {
+  CHECK_EXAMPLES({"0 0", "", "", "taskset", "taskset -c 0-7 '/a b/it'\\''s'", .ended = true,
+                  .change = call_it_oddly},
+                 {"0 0", "", "", "taskset", "taskset -c 0-7 <program>", .ended = true,
+                  .change = lose_its_name});
+  Machine *machine = model(FLAT);
+  Snapshot *job = job_of(machine, "0 0");
+  job->processes->has_arguments = true;
+  prescribe(machine, job, false);
+  assert_string_equal(finding_line(job->findings.list), "taskset -c 0-7 ./solver <arguments>");
+  snapshot_free(job);
+  machine_free(machine);
+}
+
+TEST(jobs_are_judged_and_cured_apart) {
+  Machine *machine = model(FLAT);
+  Snapshot *jobs = job_of(machine, "0 0|4-7 4-7 4-7|" EIGHT);
+  for (int i = 0; i < 3; i++) jobs->processes[i].job = i;
+  diagnose(machine, jobs);
+  prescribe(machine, jobs, true);
+  assert_int_equal(findings_faults(&jobs->findings), 1);
+  assert_string_equal(jobs->findings.list->fix, "taskset -acp 0-1 100");
+  snapshot_free(jobs);
+  machine_free(machine);
+}
+
+TEST_MAIN(RUN(each_launcher_gets_its_own_options),
+          RUN(srun_keeps_its_tasks_and_counts_hardware_threads), RUN(each_pool_gets_its_own_switch),
+          RUN(where_no_switch_is_known_there_are_only_words),
+          RUN(whoever_pinned_the_threads_is_told_not_to),
+          RUN(a_line_is_checked_against_all_the_rules),
+          RUN(a_line_can_be_pasted_or_has_a_placeholder), RUN(jobs_are_judged_and_cured_apart))
