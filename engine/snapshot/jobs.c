@@ -8,17 +8,28 @@ static const double active_load = 0.05;
 // More idle jobs than this are a node's services, and would bury the rest.
 enum { MOST_IDLE_LISTED = 8 };
 
-Text judgement_text(const Judgement *judgement, const Snapshot *snapshot) {
+Text judgement_word(const Judgement *judgement) {
   int faults = judgement->faults, notes = judgement->notes;
-  Text line = faults                    ? text("%d fault%s", faults, plural(faults))
+  Text word = faults                    ? text("%d fault%s", faults, plural(faults))
               : is_all_clear(judgement) ? text("no fault")
-                                        : text("no verdict"),
-       unseen = gaps_in_brief(snapshot, judgement->gaps);
-  if (notes) text_add(&line, ", %d note%s", notes, plural(notes));
-  if (*unseen.s && !faults && !is_all_clear(judgement))
-    text_add(&line, ": %s", unseen.s);
-  else if (*unseen.s)
-    text_add(&line, " (%s)", unseen.s);
+                                        : text("no verdict");
+  if (notes) text_add(&word, ", %d note%s", notes, plural(notes));
+  return word;
+}
+
+Text judgement_caveat(const Judgement *judgement, const Snapshot *snapshot) {
+  Text unseen = gaps_in_brief(snapshot, judgement->gaps);
+  return judgement->faults && gaps_forbid_all_clear(judgement->gaps)
+             ? text("there may be more: %s", unseen.s)
+             : unseen;
+}
+
+Text judgement_text(const Judgement *judgement, const Snapshot *snapshot) {
+  Text line = judgement_word(judgement), caveat = judgement_caveat(judgement, snapshot);
+  if (*caveat.s && !judgement->faults && !is_all_clear(judgement))
+    text_add(&line, ": %s", caveat.s);
+  else if (*caveat.s)
+    text_add(&line, " (%s)", caveat.s);
   return line;
 }
 

@@ -14,6 +14,9 @@ static inline bool is_all_clear(const Judgement *judgement) {
 // "2 faults, 1 note", "no fault (not seen: pages)" or "no verdict: a process is stopped". The
 // snapshot, which may be NULL, tells which nodes were not seen.
 Text judgement_text(const Judgement *judgement, const Snapshot *snapshot);
+// Its two parts. The second may be empty.
+Text judgement_word(const Judgement *judgement);
+Text judgement_caveat(const Judgement *judgement, const Snapshot *snapshot);
 
 typedef struct {
   int number;

@@ -181,9 +181,28 @@ TEST(the_neighbour_is_named_whoever_owns_it) {
   machine_free(machine);
 }
 
+TEST(a_neighbour_that_has_a_cpu_to_itself_is_named_too) {
+  static const Sketch node[] = {{"solver", "ada", NULL, 1, 0, true},
+                                {"solver", "ada", NULL, 1, 0, true},
+                                {"xz", "ada", NULL, 0, 1, true}};
+  Machine *machine = model("pack:1 [numa] core:2 pu:1");
+  Snapshot *snapshot = node_of(machine, node, COUNT_OF(node));
+  for (int i = 0; i < 3; i++) snapshot->threads[i].allowed = machine->usable;
+  for (int i = 0; i < 2; i++) snapshot->threads[i].running = snapshot->threads[i].waiting = 0.5;
+  snapshot->cpus[0] = (CpuView){.busy = 1};
+  snapshot->cpus[1] = (CpuView){.busy = 1, .other = 1};
+  explain(machine, snapshot);
+  const Finding *note = findings_get(&snapshot->findings, RULE_OTHER_LOAD);
+  check(note, "the neighbour is not noted");
+  assert_contains(note->evidence.s, "100% of CPU 1. The neighbour is process 102 (xz, user ada).");
+  snapshot_free(snapshot);
+  machine_free(machine);
+}
+
 TEST_MAIN(RUN(jobs_are_found_as_users_write_them),
           RUN(a_cgroup_counts_for_more_than_a_stale_variable),
           RUN(tasks_on_other_nodes_are_named_or_counted), RUN(every_gap_shows_in_the_verdict),
           RUN(each_job_has_its_own_verdict),
           RUN(the_screen_gives_no_tick_to_a_job_that_it_cannot_judge),
-          RUN(findings_that_share_a_line_show_it_once), RUN(the_neighbour_is_named_whoever_owns_it))
+          RUN(findings_that_share_a_line_show_it_once), RUN(the_neighbour_is_named_whoever_owns_it),
+          RUN(a_neighbour_that_has_a_cpu_to_itself_is_named_too))

@@ -124,7 +124,7 @@ static Snapshot *part_of(const Report *report, const JobView *job) {
 static Text summary_of(const Report *report, const Jobs *jobs) {
   if (report->host_count > 1) return text("%d hosts; this is one:", report->host_count);
   if (jobs->active != 1) {
-    Text summary = jobs->active ? text("%d jobs. ", jobs->active) : (Text){""};
+    Text summary = jobs->active ? text("%d jobs: ", jobs->active) : (Text){""};
     text_add(&summary, "%s", job_summary(report->snapshot).s);
     return summary;
   }

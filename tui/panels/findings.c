@@ -18,10 +18,7 @@ static int verdict_height(const Scene *scene, int width, int room) {
 
 static int draw_judgement(const Snapshot *snapshot, Area area, int y) {
   Judgement judgement = {.faults = findings_faults(&snapshot->findings), .gaps = snapshot->gaps};
-  Text word = judgement.faults ? text("%d fault%s", judgement.faults, plural(judgement.faults))
-              : is_all_clear(&judgement) ? text("no fault")
-                                         : text("no verdict"),
-       unseen = gaps_in_brief(snapshot, judgement.gaps);
+  Text word = judgement_word(&judgement), unseen = judgement_caveat(&judgement, snapshot);
   int x = draw(area, 0, y, judgement_style(&judgement) | INVERTED, " ");
   draw_glyph(area, x, y, judgement_style(&judgement) | INVERTED, judgement_glyph(&judgement));
   x = draw(area, x + 1, y, judgement_style(&judgement) | INVERTED, " %s ", word.s);

@@ -42,10 +42,13 @@ static int draw_cpu(const Scene *scene, Area area, const Cpu *cpu) {
 
 static int draw_thread(const Scene *scene, Area area, int y, int index) {
   const ThreadView *thread = &scene->snapshot->threads[index];
+  const ProcessView *process = process_of(scene->snapshot, thread);
   int x = draw(area, 0, y, ROLE_TITLE, "Thread %d", index);
   if (thread->tid)
     draw(area, MAX(x + 1, LABEL_WIDTH), y, ROLE_DIM, "%s, tid %d of process %d", thread->name,
-         thread->tid, process_of(scene->snapshot, thread)->pid);
+         thread->tid, process->pid);
+  Text owner = process_owner(process, !process->ours);
+  if (*owner.s) draw_line(area, ++y, "belongs to", owner);
   y = draw_line(area, y + 1, "mask",
                 text("%s; %s moves between CPUs", idset_text(&thread->allowed, 40).s,
                      isnan(thread->migrations) ? "?" : text("%.0f", thread->migrations).s));

@@ -3,19 +3,19 @@
 
 #include <stdlib.h>
 
-enum { USER, JOB, PROGRAM, BUSY, CPUS, VERDICT, COLUMNS };
-enum { MARK_WIDTH = 2, GUTTER = 2, WIDEST_CPUS = 20, ROOMY = 76 };
+enum { USER, JOB, PROGRAM, BUSY, CPUS, VERDICT, UNSEEN, COLUMNS };
+enum { MARK_WIDTH = 2, GUTTER = 2, WIDEST_CPUS = 20 };
 
 typedef struct {
   Text cells[COLUMNS];
 } Row;
 
-static const Row heading = {{{"user"}, {"job"}, {"program"}, {"busy"}, {"on CPUs"}, {"verdict"}}};
+static const Row heading = {
+    {{"user"}, {"job"}, {"program"}, {"busy"}, {"on CPUs"}, {"verdict"}, {"not seen"}}};
 
 static Text verdict_of(const Snapshot *snapshot, const JobView *job) {
   if (snapshot->progress < 1) return text("…");
-  return job->idle && !job->judgement.gaps ? text("idle")
-                                           : judgement_text(&job->judgement, snapshot);
+  return job->idle ? text("idle") : judgement_word(&job->judgement);
 }
 
 static Row row_of(const Snapshot *snapshot, const JobView *job) {
@@ -27,7 +27,8 @@ static Row row_of(const Snapshot *snapshot, const JobView *job) {
        [PROGRAM] = text("%s", process_title(process)),
        [BUSY] = text("%s/%d", busy.s, job->threads),
        [CPUS] = idset_text(&job->cpus, WIDEST_CPUS),
-       [VERDICT] = verdict_of(snapshot, job)}};
+       [VERDICT] = verdict_of(snapshot, job),
+       [UNSEEN] = gaps_ids(job->judgement.gaps)}};
 }
 
 static void draw_row(Area area, int y, const Row *row, const int *widths, Style style,
@@ -45,6 +46,13 @@ static void draw_row(Area area, int y, const Row *row, const int *widths, Style 
 static void measure(const Row *row, int *widths) {
   for (int column = 0; column < COLUMNS; column++)
     widths[column] = MAX(widths[column], text_width(row->cells[column].s));
+}
+
+static int width_of(const int *widths) {
+  int width = MARK_WIDTH - GUTTER;
+  for (int column = 0; column < COLUMNS; column++)
+    width += widths[column] ? widths[column] + GUTTER : 0;
+  return width;
 }
 
 static void draw_job(Area area, int y, const Snapshot *snapshot, const JobView *job,
@@ -69,13 +77,17 @@ static void draw_jobs(const Scene *scene, Area area) {
   Jobs jobs = snapshot_jobs(snapshot);
   bool fits = 1 + jobs.listed + (jobs.listed < jobs.count) <= area.height;
   int rows = fits ? jobs.listed : MAX(area.height - 2, 0), widths[COLUMNS] = {0}, idle = 0;
-  measure(&heading, widths);
   for (int i = 0; i < rows; i++) {
     Row row = row_of(snapshot, &jobs.list[i]);
     measure(&row, widths);
   }
-  if (area.width < ROOMY) widths[CPUS] = 0;
-  if (area.width < ROOMY - WIDEST_CPUS) widths[VERDICT] = 0; // its mark remains
+  bool all_seen = !widths[UNSEEN];
+  measure(&heading, widths);
+  if (all_seen) widths[UNSEEN] = 0;
+  // The verdict can go last, since its mark remains.
+  static const int dispensable[] = {CPUS, UNSEEN, BUSY, VERDICT};
+  for (int i = 0; i < COUNT_OF(dispensable) && width_of(widths) > area.width; i++)
+    widths[dispensable[i]] = 0;
   draw_row(area, 0, &heading, widths, ROLE_DIM, ROLE_DIM);
   for (int i = 0; i < rows; i++) draw_job(area, i + 1, snapshot, &jobs.list[i], widths);
   for (int i = rows; i < jobs.count; i++) idle += jobs.list[i].processes;

@@ -157,7 +157,7 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
   if (height >= 16) draw_rule(area_take_bottom(&rest, 1), "");
   words->draw(
       scene, inset(area_take_top(&rest, rows_for(words, scene, width,
-                                                 MAX(height / (scene->watching ? 4 : 5) + 1, 2)))));
+                                                 MAX(height / (scene->watching ? 3 : 5) + 1, 2)))));
   if (height >= 36) area_take_top(&rest, 1);
   draw_evidence(scene, rest);
   join_dividers(canvas);

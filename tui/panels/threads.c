@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { FIGURES_WIDTH = 58 };
+enum { FIGURES_WIDTH = 58, WATCHED_WIDTH = 80 };
 
 static int height(const Scene *scene, int width, int room) {
   (void)width;
@@ -36,8 +36,11 @@ static void draw_thread(const Scene *scene, Area row, int index, int mask_width,
   if (scene->watching) {
     const ProcessView *process = process_of(scene->snapshot, thread);
     draw_share(row, x + 36, thread->running, false);
-    draw(row, x + 38, 0, thread->busy ? ROLE_TEXT : ROLE_DIM, "%7d  %s%s", thread->tid,
-         thread->name, process->target ? "" : " (a neighbour)");
+    Text remark = process->ours || !process->user ? (Text){""} : text("user %s", process->user);
+    if (!process->target) text_join(&remark, ", ", "a neighbour");
+    x = draw(row, x + 38, 0, thread->busy ? ROLE_TEXT : ROLE_DIM, "%7d  %s", thread->tid,
+             thread->name);
+    if (*remark.s) draw(row, x + 1, 0, ROLE_DIM, "(%s)", remark.s);
     return;
   }
   draw_share(row, x + 36, thread->barrier_share, thread->barrier_share >= NOTABLE_LOAD);
@@ -54,6 +57,7 @@ static void draw_thread(const Scene *scene, Area row, int index, int mask_width,
 static void draw_threads(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   int count = snapshot->thread_count, mask_width = CLAMP((area.width - FIGURES_WIDTH) / 2, 5, 24);
+  if (scene->watching) mask_width = CLAMP((area.width - WATCHED_WIDTH) / 2, 5, 24);
   draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "thread  %-*s  CPU  node  moves  waiting  %s",
        mask_width, "mask", scene->watching ? "running      tid  name" : "barrier  local   work");
   if (!count && !scene->watching)

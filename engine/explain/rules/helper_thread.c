@@ -6,7 +6,8 @@ static const double notable_wait = 0.05;
 static const ThreadView *helper_beside(const Snapshot *snapshot, const ThreadView *worker) {
   for (const ThreadView *thread = snapshot->threads;
        thread < snapshot->threads + snapshot->thread_count; thread++)
-    if (!thread->busy && thread->cpu == worker->cpu && thread->running >= worker->waiting / 3)
+    if (!thread->busy && process_of(snapshot, thread)->target && thread->cpu == worker->cpu &&
+        thread->running >= worker->waiting / 3)
       return thread;
   return NULL;
 }

@@ -1,34 +1,25 @@
 // Threads wait without proof of bad pinning: other work, or the hypervisor, takes their CPUs.
 #include "engine/explain/rules/rule.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-// A CPU on which two of the job's busy threads are held, or -1.
-static int stacked_cpu(const Case *job) {
-  IdSet held = {0};
-  EACH_BUSY_TARGET (process, job)
-    EACH_BUSY_THREAD (thread, job, process) {
-      if (idset_count(&thread->allowed) != 1) continue;
-      if (idset_meets(&held, &thread->allowed)) return idset_next(&thread->allowed, -1);
-      idset_unite(&held, &thread->allowed);
-    }
-  return -1;
-}
-
-// A stack is no fault while there is no CPU to spare, but it is not health either.
-static void note_no_room(const Case *job, Finding *finding, int stacked) {
-  EACH_BUSY_TARGET (process, job) {
-    IdSet cpus = busy_cpus(job, process);
-    if (!idset_has(&cpus, stacked) || was_found(job, RULE_SHARED_CPU, process) ||
-        was_found(job, RULE_OVERSUBSCRIBED, process) || was_found(job, RULE_CPU_QUOTA, process))
-      continue;
-    finding->evidence =
-        text("Threads take turns on CPU %d, and other pinned work leaves no CPU free.", stacked);
-    report(job, finding, process);
+// The kernel may leave a CPU to other work, and stack the job's threads on the rest. So it is not
+// enough to look where a waiting thread is now.
+static const CpuView *most_taken(const Case *job, const ThreadView *thread) {
+  const CpuView *most = NULL;
+  IDSET_EACH (id, &thread->allowed) {
+    const Cpu *cpu = machine_cpu(job->machine, id);
+    const CpuView *load = cpu ? &job->snapshot->cpus[cpu - job->machine->cpus] : NULL;
+    if (!load || !(load->other >= (id == thread->cpu ? NOTABLE_LOAD : BUSY_DEMAND))) continue;
+    // Work that only fills the job's gaps does no harm, so the thread must have been kept waiting.
+    double lost = thread->waiting + (id == thread->cpu ? load->stolen : 0);
+    bool harmed = isnan(lost) ? id == thread->cpu : lost >= NOTABLE_LOAD / 2;
+    if (harmed && (!most || load->other > most->other)) most = load;
   }
+  return most;
 }
 
-// Threads that are not pinned trade places with the neighbour, so it is sought on all their CPUs.
 static void blame(const Case *job, Finding *finding, const IdSet *masks) {
   const ProcessView *neighbour = name_neighbour(job, masks, finding);
   int threads = 0;
@@ -40,32 +31,23 @@ static void blame(const Case *job, Finding *finding, const IdSet *masks) {
 }
 
 void rule_other_load(const Case *job) {
-  int stacked = stacked_cpu(job);
-  Finding finding = {RULE_OTHER_LOAD, false,
-                     .cause = text("The node is shared. %s",
-                                   stacked >= 0 ? "The job's own threads are also pinned on top of "
-                                                  "each other, which on a free node may be a fault."
-                                                : "That says nothing against the job's pinning."),
+  Finding finding = {.rule = RULE_OTHER_LOAD,
+                     .cause =
+                         text("The node is shared. That says nothing against the job's pinning."),
                      .remedy = text("Run on a compute node of your own")};
   const CpuView *worst = NULL;
   IdSet troubled = {0}, masks = {0};
   EACH_BUSY_TARGET (process, job)
     EACH_BUSY_THREAD (thread, job, process) {
-      const Cpu *cpu = machine_cpu(job->machine, thread->cpu);
-      const CpuView *load = cpu ? &job->snapshot->cpus[cpu - job->machine->cpus] : NULL;
-      // Work that only fills the job's gaps does no harm, so the thread must have been kept
-      // waiting.
-      if (!load || !(load->other >= NOTABLE_LOAD) ||
-          thread->waiting + load->stolen < NOTABLE_LOAD / 2)
+      const CpuView *load = most_taken(job, thread);
+      if (!load || was_found(job, RULE_SHARED_CPU, process) ||
+          was_found(job, RULE_CPU_QUOTA, process))
         continue;
-      if (was_found(job, RULE_SHARED_CPU, process) || was_found(job, RULE_CPU_QUOTA, process))
-        continue;
-      idset_add(&troubled, thread->cpu);
+      idset_add(&troubled, job->machine->cpus[load - job->snapshot->cpus].id);
       idset_unite(&masks, &thread->allowed);
       finding_add_pid(&finding, process->pid);
       if (!worst || load->other > worst->other) worst = load;
     }
-  if (!worst && stacked >= 0) note_no_room(job, &finding, stacked);
   if (!worst) return;
   int more = idset_count(&troubled) - 1;
   finding.evidence =
