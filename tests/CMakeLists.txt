@@ -20,6 +20,7 @@ endforeach()
 find_package(OpenMP REQUIRED)
 target_link_libraries(forbid PRIVATE PkgConfig::testing)
 target_link_libraries(omp_victim PRIVATE OpenMP::OpenMP_C)
+target_link_libraries(omp_places PRIVATE OpenMP::OpenMP_C)
 target_link_libraries(victim PRIVATE m Threads::Threads)
 target_sources(victim PRIVATE ../engine/base/basics.c ../engine/base/idset.c ../engine/base/text.c)
 add_library(wrong_blas MODULE fixtures/wrong_blas.c)
@@ -49,6 +50,15 @@ if(TARGET numawhy-mpi AND TARGET emulated_kernels)
   target_link_libraries(numawhy-mpi-emulated PRIVATE commands emulated_kernels MPI::MPI_C)
 endif()
 
+set(guest_slurm_jobs_options --no-cpusets)
+set(guest_slurm_docs_options --with ${PROJECT_SOURCE_DIR}/docs --with ${PROJECT_SOURCE_DIR}/README.md)
+# Debian's Open MPI, and Slurm's side of PMIx, load these when they start.
+set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
+if(TARGET numawhy-mpi AND EXISTS ${libraries}/openmpi/lib/openmpi3 AND EXISTS ${libraries}/pmix2/lib)
+  list(APPEND guest_slurm_docs_options --with $<TARGET_FILE:numawhy-mpi> --with /usr/share/openmpi
+       --with ${libraries}/openmpi/lib/openmpi3 --with ${libraries}/pmix2/lib)
+endif()
+
 # Each file is a test program, and its directory is its label.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/*.c engine/*.c program/*.c live/*.c guest/*.c ${gpu_tests})
 foreach(source IN LISTS test_sources)
@@ -60,9 +70,13 @@ foreach(source IN LISTS test_sources)
   if(NOT label STREQUAL guest)
     add_test(NAME ${name} COMMAND ${name})
   elseif(NOT NUMAWHY_SANITIZE)
-    # A guest test's name begins with the shape of its machine.
+    # A guest test's name begins with the shape of its machine, or with "slurm".
     string(REGEX MATCH "^[a-z]+" shape ${CMAKE_MATCH_2})
-    add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/numa-guest --shape ${shape}
+    set(guest numa-guest --shape ${shape})
+    if(shape STREQUAL slurm)
+      set(guest slurm-guest ${${name}_options})
+    endif()
+    add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/${guest}
              --timeout 1800 --with $<TARGET_FILE:numawhy> --with $<TARGET_FILE:${name}>
              --with numactl ${guest_programs} ${name})
   else()

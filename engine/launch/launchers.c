@@ -82,7 +82,8 @@ const Launcher launchers[] = {
      .whole_cores = "SLURM_HINT",
      .command = "srun",
      .start = "--ntasks={ranks}",
-     .bind_cores = "--cpus-per-task={cores} --hint=nomultithread",
+     // Not --hint, which an inherited SLURM_CPU_BIND overrules, or turns into a crash of slurmd.
+     .bind_cores = "--cpus-per-task={cores} --threads-per-core=1 --cpu-bind=threads",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
      .kept = {{"PMIX_RANK", "--mpi=pmix"}, {"PMI_FD", "--mpi=pmi2"}},
      .step_nodes = "SLURM_STEP_NODELIST",

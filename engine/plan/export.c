@@ -1,12 +1,21 @@
 #include "engine/plan/export.h"
 
+#include "engine/launch/environment.h"
 #include "engine/launch/launch.h"
+#include "engine/launch/launchers.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-typedef void Writer(const Machine *machine, const Plan *plan, FILE *out);
+typedef struct {
+  const Machine *machine;
+  const Plan *plan;
+  const char *environment; // of the shell that is to run the line
+} Export;
+
+// Writes nothing if it refuses.
+typedef bool Writer(const Export *export, FILE *out, Error *error);
 
 static bool pinned(const Plan *plan) { return plan->cpus[0] != UNPINNED; }
 
@@ -15,46 +24,113 @@ static void write_cpus(const Plan *plan, const char *before, const char *after, 
     fprintf(out, "%s%s%d%s", thread ? "," : "", before, plan->cpus[thread], after);
 }
 
-static void write_omp(const Machine *machine, const Plan *plan, FILE *out) {
-  (void)machine;
-  fprintf(out, "OMP_NUM_THREADS=%d OMP_PROC_BIND=%s", plan->threads,
-          pinned(plan) ? "close" : "false");
-  if (!pinned(plan)) return;
+static void write_team(const Export *export, const char *binding, FILE *out) {
+  // Intel's and LLVM's OpenMP would obey these instead.
+  static const char *const rivals[] = {"KMP_AFFINITY", "GOMP_CPU_AFFINITY"};
+  for (int i = 0, unset = 0; i < COUNT_OF(rivals); i++)
+    if (environment_has(export->environment, rivals[i]))
+      fprintf(out, "%s-u %s ", unset++ ? "" : "env ", rivals[i]);
+  fprintf(out, "OMP_NUM_THREADS=%d OMP_PROC_BIND=%s", export->plan->threads, binding);
+}
+
+static bool write_omp(const Export *export, FILE *out, Error *error) {
+  (void)error;
+  write_team(export, pinned(export->plan) ? "close" : "false", out);
+  if (!pinned(export->plan)) return true;
   fputs(" OMP_PLACES='", out);
-  write_cpus(plan, "{", "}", out);
+  write_cpus(export->plan, "{", "}", out);
   fputs("'", out);
+  return true;
 }
 
-// srun binds a task, and OpenMP the threads within it.
-static void write_slurm(const Machine *machine, const Plan *plan, FILE *out) {
-  IdSet cpus = plan_team_cpus(machine, plan);
-  write_omp(machine, plan, out);
-  fprintf(out, " srun --ntasks=1 --cpus-per-task=%d --cpu-bind=mask_cpu:0x", idset_count(&cpus));
-  int word = COUNT_OF(cpus.words) - 1;
-  while (word && !cpus.words[word]) word--;
-  fprintf(out, "%lx", cpus.words[word]);
-  while (word--) fprintf(out, "%0*lx", ID_WORD_BITS / 4, cpus.words[word]);
+// For CPUs whose numbers we do not know: the same order, in OpenMP's own words.
+static bool write_omp_by_name(const Export *export, int cpus, FILE *out, Error *error) {
+  static const struct {
+    const char *pin, *binding, *places;
+  } orders[] = {{"numa", "spread", "cores"},     {"sockets", "spread", "cores"},
+                {"l3", "spread", "cores"},       {"cores", "close", "cores"},
+                {"compact", "close", "threads"}, {"stacked", "master", "threads"}};
+  const Plan *plan = export->plan;
+  if (plan->threads > cpus)
+    return fail(
+        error,
+        "--export slurm: the job has %d CPU%s on a node, too few for %d threads; give --threads",
+        cpus, plural(cpus), plan->threads);
+  if (!pinned(plan)) return write_omp(export, out, error);
+  for (int i = 0; i < COUNT_OF(orders); i++) {
+    if (!settings_is(&plan->asked, KNOB_PIN, orders[i].pin)) continue;
+    write_team(export, orders[i].binding, out);
+    fprintf(out, " OMP_PLACES=%s", orders[i].places);
+    return true;
+  }
+  return fail(error,
+              "--export slurm: this shell is not on the job's CPUs, so it cannot name them; put "
+              "'srun --nodes=1 --ntasks=1 --cpus-per-task=%d --cpu-bind=none' before this command",
+              cpus);
 }
 
-static void write_likwid(const Machine *machine, const Plan *plan, FILE *out) {
-  (void)machine;
-  fputs("likwid-pin -c ", out);
-  write_cpus(plan, "", "", out);
+// If srun is asked for fewer CPUs than the job has, it chooses which. So the task gets them all,
+// and OpenMP binds the threads.
+static bool write_slurm(const Export *export, FILE *out, Error *error) {
+  const Machine *machine = export->machine;
+  const char *environment = export->environment;
+  int granted = scheduler_job_cpus(environment);
+  const Launcher *slurm = granted ? scheduler_of(environment) : NULL;
+  Text node = slurm ? environment_word(environment, slurm->inside) : (Text){""};
+  bool elsewhere = slurm && !*node.s && granted != machine->cpu_count; // as salloc's shell may be
+  if (!(elsewhere ? write_omp_by_name(export, granted, out, error) : write_omp(export, out, error)))
+    return false;
+  fputs(" srun --export=ALL --nodes=1", out);
+  if (*node.s && environment_number(environment, slurm->job_node_count) > 1) {
+    fputs(" --nodelist=", out);
+    shell_write_word(out, node.s);
+  }
+  if (slurm && environment_has(environment, slurm->step)) fputs(" --overlap", out);
+  fprintf(out, " --ntasks=1 --cpus-per-task=%d --cpu-bind=none",
+          slurm ? granted : machine->cpu_count);
+  return true;
 }
 
-static void write_taskset(const Machine *machine, const Plan *plan, FILE *out) {
-  IdSet cpus = plan_team_cpus(machine, plan);
+// likwid lists the usable CPUs core by core, and deals that list out as if each core were whole.
+static int likwid_index(const Machine *machine, int id) {
+  int place = 0, per_core = (int)divide_up(machine->cpu_count, machine->group_count[LEVEL_CORE]);
+  for (const Cpu *cpu = machine->cpus; cpu->id != id; cpu++)
+    place += idset_has(&machine->usable, cpu->id);
+  return place % per_core * (int)divide_up(idset_count(&machine->usable), per_core) +
+         place / per_core;
+}
+
+// Within a cpuset or a mask, likwid-pin takes no CPU's own number, only indices.
+static bool write_likwid(const Export *export, FILE *out, Error *error) {
+  const Machine *machine = export->machine;
+  const Plan *plan = export->plan;
+  if (!pinned(plan))
+    return fail(error, "--export likwid: likwid-pin always pins, so it cannot give --pin none");
+  bool confined = idset_count(&machine->usable) < machine->cpu_count;
+  fputs(confined ? "likwid-pin -c N:" : "likwid-pin -c ", out);
+  for (int thread = 0; thread < plan->threads; thread++)
+    fprintf(out, "%s%d", thread ? "," : "",
+            confined ? likwid_index(machine, plan->cpus[thread]) : plan->cpus[thread]);
+  return true;
+}
+
+static bool write_taskset(const Export *export, FILE *out, Error *error) {
+  (void)error;
+  IdSet cpus = plan_team_cpus(export->machine, export->plan);
   char *list = idset_list(&cpus);
   fprintf(out, "taskset -c %s", list);
   free(list);
+  return true;
 }
 
-static void write_julia(const Machine *machine, const Plan *plan, FILE *out) {
-  (void)machine;
+static bool write_julia(const Export *export, FILE *out, Error *error) {
+  (void)error;
+  const Plan *plan = export->plan;
   fputs(pinned(plan) ? "using ThreadPinning; pinthreads([" : "using ThreadPinning; unpinthreads(",
         out);
   if (pinned(plan)) write_cpus(plan, "", "", out);
   fprintf(out, "%s)  # julia --threads %d", pinned(plan) ? "]" : "", plan->threads);
+  return true;
 }
 
 static void write_flag(const char *name, const char *value, FILE *out) {
@@ -72,16 +148,16 @@ void plan_export_command(const Machine *machine, const Plan *plan, FILE *out) {
   fputc('\n', out);
 }
 
-bool plan_export(const Machine *machine, const Plan *plan, const char *style, FILE *out,
-                 Error *error) {
+bool plan_export(const Machine *machine, const Plan *plan, const char *environment,
+                 const char *style, FILE *out, Error *error) {
   static const char *const names[] = {"omp", "slurm", "likwid", "taskset", "julia"};
   static Writer *const writers[] = {write_omp, write_slurm, write_likwid, write_taskset,
                                     write_julia};
   for (int i = 0; i < COUNT_OF(names); i++) {
     if (strcasecmp(style, names[i]) != 0) continue;
-    if (writers[i] == write_likwid && !pinned(plan))
-      return fail(error, "--export likwid: likwid-pin always pins, so it cannot give --pin none");
-    writers[i](machine, plan, out);
+    // A line for a model is run elsewhere.
+    if (!writers[i](&(Export){machine, plan, machine->modelled ? NULL : environment}, out, error))
+      return false;
     fputc('\n', out);
     return true;
   }

@@ -5,8 +5,9 @@
 
 #include <stdio.h>
 
-// `style` is omp, slurm, likwid, taskset or julia. Writes nothing if it refuses.
-bool plan_export(const Machine *machine, const Plan *plan, const char *style, FILE *out,
-                 Error *error);
+// The line is for a shell with that environment (see environment.h). `style` is omp, slurm, likwid,
+// taskset or julia. Writes nothing if it refuses.
+bool plan_export(const Machine *machine, const Plan *plan, const char *environment,
+                 const char *style, FILE *out, Error *error);
 // The numawhy command that has the same knobs.
 void plan_export_command(const Machine *machine, const Plan *plan, FILE *out);

@@ -36,23 +36,6 @@ TEST(siblings_while_a_core_idles) {
       finding_in(expect_health(restart_with_fix(finding, binding, ""), 2), "packed-domain"));
 }
 
-TEST(srun_gives_the_step_one_cpu) {
-  // A stand-in for srun, which makes the step's cpuset as Slurm does.
-  under("job_7", "0,2 >cpuset.cpus; echo +cpuset >cgroup.subtree_control");
-  scratch_file("bin/srun", "#!/bin/sh\ncpus=0\n[ \"$1\" = --cpus-per-task=2 ] && cpus=0,2 && "
-                           "shift\ncd /sys/fs/cgroup/job_7/step_0\n"
-                           "echo $cpus >cpuset.cpus; echo $$ >cgroup.procs; SLURM_JOB_ID=7 "
-                           "SLURM_STEP_ID=0 exec \"$@\"\n");
-  shell("chmod +x %s", scratch_path("bin/srun"));
-  Text path = text("PATH=%s:$PATH", scratch_path("bin"));
-  json_t *finding =
-      expect_finding(start_job("%s srun victim busy busy", path.s), "shared-cpu", "fault");
-  assert_contains(text_at(finding, "cause"), "srun");
-  assert_string_equal(text_at(expect_health(restart_with_fix(finding, path.s, "busy busy"), 2),
-                              "processes.0.allocation"),
-                      "0,2");
-}
-
 TEST(no_cpus_are_named_where_the_allocation_is_unknown) {
   json_t *finding = expect_finding(start_job("PBS_JOBID=1 sh -c 'env -i READY=$READY /opt/victim "
                                              "busy@0 busy@0 & trap \"kill $!\" TERM; wait'"),
@@ -197,7 +180,7 @@ TEST(a_full_disk_leaves_a_recording_that_plays) {
 }
 
 TEST_MAIN(RUN_JOBS(too_many_threads_for_the_allocation), RUN_JOBS(a_quota_on_an_ancestor),
-          RUN_JOBS(siblings_while_a_core_idles), RUN_JOBS(srun_gives_the_step_one_cpu),
+          RUN_JOBS(siblings_while_a_core_idles),
           RUN_JOBS(no_cpus_are_named_where_the_allocation_is_unknown),
           RUN_JOBS(one_thread_filled_the_memory), RUN_JOBS(memory_is_bound_to_the_other_node),
           RUN_JOBS(a_helper_disturbs_one_worker), RUN_JOBS(a_thread_drifts),

@@ -25,8 +25,9 @@ static off_t file_size(const char *path) {
 
 // Each program adds a byte to this file.
 static void await_ready(const char *path, int pid, const char *line) {
-  const char *ranks = strstr(line, " -n ");
-  long wanted = ranks ? strtol(ranks + strlen(" -n "), NULL, 10) : 1;
+  const char *option = strstr(line, " --ntasks=") ? " --ntasks=" : " -n ",
+             *ranks = strstr(line, option);
+  long wanted = ranks ? strtol(ranks + strlen(option), NULL, 10) : 1;
   for (double end = clock_now() + patience_seconds(); file_size(path) < wanted; pause_for(0.01)) {
     siginfo_t ended = {0};
     waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT);
@@ -41,8 +42,10 @@ int start_job(const char *format, ...) {
   va_start(arguments, format);
   vsnprintf(line, sizeof line, format, arguments);
   va_end(arguments);
+  if (strchr(line, '$')) { // or else one core will do
   setenv("A", text("%d", first_cpu()).s, 1);
   setenv("B", text("%d", second_cpu()).s, 1);
+  }
   setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
   setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);
   assert_true(job_count < MOST_JOBS);

@@ -201,8 +201,8 @@ TEST(ways_follow_the_shape_and_the_caches) {
 TEST(exports_give_the_same_placement) {
   static const char *const cases[][2] = {
       {"omp", "OMP_NUM_THREADS=3 OMP_PROC_BIND=close OMP_PLACES='{0},{64},{1}'\n"},
-      {"slurm", "OMP_NUM_THREADS=3 OMP_PROC_BIND=close OMP_PLACES='{0},{64},{1}' srun --ntasks=1 "
-                "--cpus-per-task=3 --cpu-bind=mask_cpu:0x10000000000000003\n"},
+      {"slurm", "OMP_NUM_THREADS=3 OMP_PROC_BIND=close OMP_PLACES='{0},{64},{1}' srun --export=ALL "
+                "--nodes=1 --ntasks=1 --cpus-per-task=128 --cpu-bind=none\n"},
       {"likwid", "likwid-pin -c 0,64,1\n"},
       {"taskset", "taskset -c 0-1,64\n"},
       {"julia", "using ThreadPinning; pinthreads([0,64,1])  # julia --threads 3\n"}};
@@ -210,10 +210,38 @@ TEST(exports_give_the_same_placement) {
   for (int i = 0; i < COUNT_OF(cases); i++) {
     char line[256] = "";
     FILE *out = fmemopen(line, sizeof line, "w");
-    assert_true(plan_export(machine, plan_of(machine, "pin=sockets threads=3"), cases[i][0], out,
-                            &(Error){""}));
+    assert_true(plan_export(machine, plan_of(machine, "pin=sockets threads=3"), NULL, cases[i][0],
+                            out, &(Error){""}));
     fclose(out);
     assert_string_equal(line, cases[i][1]);
+  }
+  machine_free(machine);
+}
+
+TEST(exports_fit_the_job_around_them) {
+#define JOB "SLURM_JOB_ID=7\nSLURM_JOB_CPUS_PER_NODE=4(x2)\nSLURM_JOB_NUM_NODES=2\n"
+  static const char *const cases[][4] = {
+      {"slurm", "pin=compact", JOB "SLURMD_NODENAME=n1\nSLURM_STEP_ID=0\n",
+       "'{2},{6}' srun --export=ALL --nodes=1 --nodelist=n1 --overlap --ntasks=1 "
+       "--cpus-per-task=4 "},
+      {"slurm", "pin=cores", JOB, "OMP_PROC_BIND=close OMP_PLACES=cores srun "},
+      {"slurm", "pin=3,6", JOB, "this shell is not on the job's CPUs"},
+      {"slurm", "threads=5", JOB, "too few for 5 threads"},
+      {"slurm", "pin=cores", "", " --cpus-per-task=8 "},
+      {"omp", "pin=cores", "KMP_AFFINITY=compact\n", "env -u KMP_AFFINITY OMP_NUM_THREADS=2 "},
+      {"likwid", "pin=3,6", "", "likwid-pin -c N:1,2\n"}};
+  Machine *machine = model(SMALL_MACHINE);
+  assert_true(idset_parse("2-3,6-7", &machine->usable));
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Error said = {""};
+    Plan plan = *plan_of(machine, text("threads=2 %s", cases[i][1]).s);
+    Machine real = *machine;
+    real.modelled = false;
+    char line[256] = "";
+    FILE *out = fmemopen(line, sizeof line, "w");
+    bool exported = plan_export(&real, &plan, cases[i][2], cases[i][0], out, &said);
+    fclose(out);
+    assert_contains(exported ? line : said.text, cases[i][3]);
   }
   machine_free(machine);
 }
@@ -223,4 +251,5 @@ TEST_MAIN(RUN(auto_threads_are_modest), RUN(teams_that_start_together_take_diffe
           RUN(default_sizes_leave_the_caches_and_fit_the_memory),
           RUN(an_automatic_size_shrinks_until_it_fits), RUN(impossible_requests_name_their_cause),
           RUN(a_value_that_changes_nothing_says_so), RUN(ways_multiply_to_the_threads),
-          RUN(ways_follow_the_shape_and_the_caches), RUN(exports_give_the_same_placement))
+          RUN(ways_follow_the_shape_and_the_caches), RUN(exports_give_the_same_placement),
+          RUN(exports_fit_the_job_around_them))

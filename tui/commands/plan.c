@@ -47,7 +47,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
   if (style) {
     bool exported = (request->format == FORMAT_TEXT ||
                      fail(error, "--export prints a command line, so it takes no --format")) &&
-                    plan_export(machine, &plan, style, stdout, error);
+                    plan_export(machine, &plan, environment_own(), style, stdout, error);
     if (exported && plan.touch != TOUCH_PARALLEL)
       print_line(stderr, "numawhy: that line places only the threads; numactl --interleave or "
                          "--membind places the pages");

@@ -59,7 +59,7 @@ static bool write_export(const Scene *scene, int form, FILE *out, Error *error) 
   plan_pin_as_seen(&plan, scene->snapshot);
   if (form == AS_COMMAND)
     plan_export_command(scene->machine, &plan, out);
-  else if (!plan_export(scene->machine, &plan, exports[form][0], out, error))
+  else if (!plan_export(scene->machine, &plan, environment_own(), exports[form][0], out, error))
     return false;
   return true;
 }

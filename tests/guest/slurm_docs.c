@@ -1,0 +1,46 @@
+// The Slurm lines of the docs and of plan --export, as they are printed.
+#include "tests/support/manual.h"
+#include "tests/support/slurm.h"
+
+// The guest has no GPU.
+static bool runs_here(const char *line) {
+  return manual_needs_slurm(line) && !strstr(line, "--gpu");
+}
+
+TEST(every_srun_line_that_is_shown_works) {
+  INSIDE("sbatch --exclusive");
+  manual_set_the_stage();
+  assert_true(manual_run_each("{/data/README," SOURCE_DIRECTORY "/docs/*}.md", runs_here) > 0);
+  assert_between(shell("numawhy doctor --from %s/run-*.jsonl", scratch_path("stage")).status, 0, 1);
+}
+
+// CPUs 0 and 1 are one core's, and 0-3 one socket's.
+TEST(an_export_works_in_a_part_of_the_node) {
+  INSIDE("sbatch --ntasks=2 --cpus-per-task=3");
+  Outcome planned =
+      shell("numawhy plan --threads 3 --format csv | cut -d, -f2 | tail -3 | xargs echo -n");
+  Text cpus = text("%s", planned.out);
+  assert_string_equal(cpus_of_export("--threads 3").s, cpus.s);
+}
+
+TEST(an_export_works_where_slurm_counts_cores) {
+  INSIDE("sbatch --cpus-per-task=4 --hint=nomultithread");
+  assert_string_equal(cpus_of_export("--pin 6,1").s, "6 1");
+}
+
+TEST(an_export_works_in_an_interactive_step) {
+  INSIDE("srun --cpus-per-task=8 --pty");
+  assert_string_equal(cpus_of_export("--pin 6,1").s, "6 1");
+}
+
+TEST(an_export_works_in_the_shell_of_salloc) {
+  INSIDE("salloc --cpus-per-task=4");
+  char *rest;
+  Text cpus = cpus_of_export("--threads 2");
+  long first = strtol(cpus.s, &rest, 10), second = strtol(rest, NULL, 10);
+  assert_int_not_equal(first / 2, second / 2);
+}
+
+TEST_MAIN(RUN(every_srun_line_that_is_shown_works), RUN(an_export_works_in_a_part_of_the_node),
+          RUN(an_export_works_where_slurm_counts_cores),
+          RUN(an_export_works_in_an_interactive_step), RUN(an_export_works_in_the_shell_of_salloc))
