@@ -4,6 +4,7 @@
 #include "engine/launch/runtimes.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,7 +17,13 @@ static bool holds_thread_count(const char *name, const char *value) {
          !value[strspn(value, "0123456789,")];
 }
 
-static void keep_if_placement(FILE *kept, const char *entry) {
+static bool marks_a_terminal(const char *name) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++)
+    if (words_hold(launcher->terminal, name)) return true;
+  return false;
+}
+
+static void keep_if_placement(FILE *kept, const char *entry, bool has_terminal) {
   int length =
       (int)strspn(entry, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
   if (entry[length] != '=') return;
@@ -24,16 +31,20 @@ static void keep_if_placement(FILE *kept, const char *entry) {
   if (!is_launcher_variable(name.s) && !is_runtime_variable(name.s) &&
       !holds_thread_count(name.s, entry + length + 1))
     return;
+  if (!has_terminal && marks_a_terminal(name.s)) {
+    fprintf(kept, "%s=\n", name.s);
+    return;
+  }
   for (; *entry; entry++) fputc(*entry == '\n' ? ' ' : *entry, kept);
   fputc('\n', kept);
 }
 
-const char *environment_read(FILE *entries, TextPool *pool) {
+const char *environment_read(FILE *entries, bool has_terminal, TextPool *pool) {
   TextStream kept;
   text_open(&kept);
   char *entry = NULL;
   for (size_t size = 0; getdelim(&entry, &size, '\0', entries) > 0;)
-    keep_if_placement(kept.file, entry);
+    keep_if_placement(kept.file, entry, has_terminal);
   free(entry);
   const char *environment = text_keep(pool, text_close(&kept));
   free(kept.string);
@@ -43,7 +54,9 @@ const char *environment_read(FILE *entries, TextPool *pool) {
 const char *environment_own(void) {
   TextStream kept;
   text_open(&kept);
-  for (char **entry = environ; *entry; entry++) keep_if_placement(kept.file, *entry);
+  int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (terminal >= 0) close(terminal);
+  for (char **entry = environ; *entry; entry++) keep_if_placement(kept.file, *entry, terminal >= 0);
   return text_close_interned(&kept);
 }
 

@@ -8,7 +8,9 @@
 #include <stdio.h>
 
 // From entries that end with NUL, as in /proc/PID/environ. Without a pool it is interned.
-const char *environment_read(FILE *entries, TextPool *pool);
+// A step that is started from an interactive one inherits the variable that marks that as
+// interactive. So in a process without a terminal, that variable is left empty.
+const char *environment_read(FILE *entries, bool has_terminal, TextPool *pool);
 // This process's.
 const char *environment_own(void);
 

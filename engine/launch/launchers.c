@@ -85,7 +85,9 @@ const Launcher launchers[] = {
      // Not --hint, which an inherited SLURM_CPU_BIND overrules, or turns into a crash of slurmd.
      .bind_cores = "--cpus-per-task={cores} --threads-per-core=1 --cpu-bind=threads",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
-     .kept = {{"PMIX_RANK", "--mpi=pmix"}, {"PMI_FD", "--mpi=pmi2"}},
+     .kept = {{"PMIX_RANK", "--mpi=pmix"},
+              {"PMI_FD", "--mpi=pmi2"},
+              {"SLURM_PTY_PORT", "--overlap"}},
      .step_nodes = "SLURM_STEP_NODELIST",
      .step_node_count = "SLURM_STEP_NUM_NODES",
      .port = "SLURM_SRUN_COMM_PORT",
@@ -260,6 +262,7 @@ bool is_launcher_bookkeeping(const char *name) {
                                  launcher->job_cpus,
                                  launcher->kept[0].sign,
                                  launcher->kept[1].sign,
+                                 launcher->kept[2].sign,
                                  launcher->node,
                                  launcher->enclosing,
                                  launcher->job_node_count};

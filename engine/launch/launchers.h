@@ -28,7 +28,7 @@ typedef struct {
   const char *forward;    // the option without which a variable does not reach other nodes
   struct {
     const char *sign, *option;
-  } kept[2]; // options that a variable shows to have been given, and that must be given again
+  } kept[3]; // options that a variable shows to have been given, and that must be given again
 
   // As a scheduler. These are the names of variables too.
   const char *job, *step;

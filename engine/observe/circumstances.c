@@ -14,11 +14,9 @@
 #include <unistd.h>
 
 static bool read_environment(const Census *census, ProcessView *process) {
-  FILE *file = fopen(text("/proc/%d/environ", process->pid).s, "re");
-  if (!file) return false;
-  process->environment = environment_read(file, census->environments);
-  fclose(file);
-  return true;
+  const char *environment = proc_read_environment(process->pid, census->environments);
+  if (environment) process->environment = environment;
+  return environment;
 }
 
 static bool under_scheduler(const ProcessView *process) {

@@ -9,14 +9,6 @@
 
 static const char digits[] = "0123456789";
 
-static const char *read_environment(int pid, TextPool *pool) {
-  FILE *file = fopen(text("/proc/%d/environ", pid).s, "re");
-  if (!file) return NULL;
-  const char *environment = environment_read(file, pool);
-  fclose(file);
-  return environment;
-}
-
 static void read_variables(Membership *membership) {
   const char *environment = membership->environment;
   const Launcher *scheduler = scheduler_of(environment);
@@ -61,7 +53,7 @@ Membership membership_read(int pid, TextPool *pool) {
   char *cgroups = NULL;
   bool read = file && getdelim(&cgroups, &(size_t){0}, '\0', file) > 0;
   if (file) fclose(file);
-  Membership membership = membership_of(read_environment(pid, pool), read ? cgroups : "");
+  Membership membership = membership_of(proc_read_environment(pid, pool), read ? cgroups : "");
   free(cgroups);
   return membership;
 }
@@ -119,7 +111,7 @@ int own_launcher_pid(void) {
   if (!launcher_of(own)) return 0;
   int pid = getppid();
   for (Stat stat; pid > 1 && proc_read_stat(text("/proc/%d", pid).s, &stat); pid = stat.parent) {
-    const char *environment = read_environment(pid, NULL);
+    const char *environment = proc_read_environment(pid, NULL);
     if (launcher_with_daemon(stat.name) || !same_launch(own, environment) ||
         launcher_rank(environment) != launcher_rank(own))
       break;

@@ -15,6 +15,7 @@
 enum {
   STAT_PARENT = 4,
   STAT_GROUP = 5,
+  STAT_TERMINAL = 7,
   STAT_FLAGS = 9,
   STAT_MAJOR_FAULTS = 12,
   STAT_USER_TICKS = 14,
@@ -41,6 +42,7 @@ bool proc_parse_stat(const char *line, Stat *stat) {
   }
   *stat = (Stat){.state = close[2],
                  .of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+                 .has_terminal = fields[STAT_TERMINAL],
                  .parent = (int)fields[STAT_PARENT],
                  .group = (int)fields[STAT_GROUP],
                  .thread_count = (int)fields[STAT_THREADS],
@@ -58,6 +60,17 @@ bool proc_parse_stat(const char *line, Stat *stat) {
 bool proc_read_stat(const char *directory, Stat *stat) {
   char line[1024];
   return file_peek(directory, "stat", line, sizeof line) && proc_parse_stat(line, stat);
+}
+
+const char *proc_read_environment(int pid, TextPool *pool) {
+  Stat stat;
+  FILE *file = proc_read_stat(text("/proc/%d", pid).s, &stat)
+                   ? fopen(text("/proc/%d/environ", pid).s, "re")
+                   : NULL;
+  if (!file) return NULL;
+  const char *environment = environment_read(file, stat.has_terminal, pool);
+  fclose(file);
+  return environment;
 }
 
 bool proc_read_mask(int tid, IdSet *mask) {

@@ -7,7 +7,7 @@
 typedef struct {
   char name[NAME_SIZE];
   char state; // R runnable, D blocked in the kernel, Z a zombie
-  bool of_kernel;
+  bool of_kernel, has_terminal;
   int parent, group, thread_count;
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one
@@ -19,6 +19,8 @@ typedef struct {
 bool proc_parse_stat(const char *line, Stat *stat);
 // False if it is gone, or hidden.
 bool proc_read_stat(const char *directory, Stat *stat);
+// As environment_read. NULL if it cannot be read.
+const char *proc_read_environment(int pid, TextPool *pool);
 bool proc_read_mask(int tid, IdSet *mask);
 
 typedef struct {

@@ -26,18 +26,17 @@ static int submit(const char *options, const char *command) {
 
 static int cancel_jobs(void **state) {
   (void)state;
-  return shell("scancel --me --full --signal=KILL; while squeue -h | grep .; do sleep 0.3; done")
-      .status;
+  return shell("kill $(pidof victim); while squeue -h | grep .; do sleep 0.3; done").status;
 }
 
 TEST(jobs_are_found_by_their_ids_and_judged_apart) {
-  int sound = submit("--cpus-per-task=2", "victim busy busy"),
-      other = submit("--cpus-per-task=2", "srun victim name=other busy busy");
+  int other = submit("--cpus-per-task=2", "srun victim name=other busy"),
+      sound = submit("--cpus-per-task=2", "victim busy busy");
   assert_null(finding_in(shell_json(0, "numawhy doctor --format json"), "oversubscribed"));
   json_t *document = shell_json(0, "numawhy doctor --job %d --format json", sound);
   assert_int_equal(busy_targets_in(document), 1);
   assert_string_equal(text_at(document, "processes.0.name"), "victim");
-  assert_int_equal(shell("numawhy doctor --job %d", other + 1).status, 3);
+  assert_int_equal(shell("numawhy doctor --job %d", sound + 1).status, 3);
   Console *console = console_open(100, 40, "exec numawhy watch --job %d", other);
   console_expect(console, "other");
   console_quit(console);

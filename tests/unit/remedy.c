@@ -104,15 +104,20 @@ static void half_a_node_without_cpusets(Snapshot *job) {
 TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
   CHECK_EXAMPLES(
       {"0 0|2 2", "libgomp", SLURM "OMP_NUM_THREADS=2 SLURM_CPUS_PER_TASK=1 PMIX_RANK=#",
-       "srun bound", "srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread --mpi=pmix ./solver",
+       "srun bound",
+       "srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 --cpu-bind=threads --mpi=pmix "
+       "./solver",
        SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_CPUS_PER_TASK=4",
        "do not inherit", "srun --ntasks=2 --cpus-per-task=4 --cpu-bind=threads ./solver", SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_HINT=nomultithread",
        "srun bound",
-       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread ./solver", SMT},
+       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
+       "--cpu-bind=threads ./solver",
+       SMT},
       {"0 0 0|1 1 1", "libgomp", SLURM "OMP_NUM_THREADS=3", "srun bound",
-       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --hint=nomultithread ./solver",
+       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
+       "--cpu-bind=threads ./solver",
        .change = half_a_node_without_cpusets},
       {"0 0", "libgomp", SLURM "SLURM_PTY_PORT=4000 OMP_NUM_THREADS=2 OMP_PROC_BIND=master",
        "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},

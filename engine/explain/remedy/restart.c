@@ -111,7 +111,7 @@ static bool add_launcher(const Patient *patient, const Wishes *wishes, Restart *
   words_add(&restart->launch.launcher, "%s", patient->command);
   words_add_each(&restart->launch.launcher, options.s);
   for (int i = 0; i < COUNT_OF(launcher->kept); i++)
-    if (environment_has(environment, launcher->kept[i].sign))
+    if (environment_find(environment, launcher->kept[i].sign))
       words_add_each(&restart->launch.launcher, launcher->kept[i].option);
   unset_each(&restart->launch, launcher->overruling, environment);
   return true;
