@@ -50,7 +50,8 @@ if(TARGET numawhy-mpi AND TARGET emulated_kernels)
   target_link_libraries(numawhy-mpi-emulated PRIVATE commands emulated_kernels MPI::MPI_C)
 endif()
 
-set(guest_slurm_jobs_options --no-cpusets)
+find_path(terminfo x/xterm-256color PATHS /lib/terminfo /usr/share/terminfo)
+set(guest_slurm_jobs_options --no-cpusets --with ${terminfo})
 set(guest_slurm_docs_options --with ${PROJECT_SOURCE_DIR}/docs --with ${PROJECT_SOURCE_DIR}/README.md)
 # Debian's Open MPI, and Slurm's side of PMIx, load these when they start.
 set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
