@@ -5,17 +5,20 @@
 #include <stdlib.h>
 
 // The kernel may leave a CPU to other work, and stack the job's threads on the rest. So it is not
-// enough to look where a waiting thread is now.
+// enough to look where a waiting thread is now, unless its own job explains the wait.
 static const CpuView *most_taken(const Case *job, const ThreadView *thread) {
   const CpuView *most = NULL;
-  IDSET_EACH (id, &thread->allowed) {
+  bool explained = isnan(thread->waiting) ||
+                   was_found(job, RULE_OVERSUBSCRIBED, process_of(job->snapshot, thread));
+  IdSet cpus = explained ? idset_of(thread->cpu) : thread->allowed;
+  IDSET_EACH (id, &cpus) {
     const Cpu *cpu = machine_cpu(job->machine, id);
     const CpuView *load = cpu ? &job->snapshot->cpus[cpu - job->machine->cpus] : NULL;
-    if (!load || !(load->other >= (id == thread->cpu ? NOTABLE_LOAD : BUSY_DEMAND))) continue;
+    if (!load || !(load->other >= NOTABLE_LOAD)) continue;
     // Work that only fills the job's gaps does no harm, so the thread must have been kept waiting.
     double lost = thread->waiting + (id == thread->cpu ? load->stolen : 0);
-    bool harmed = isnan(lost) ? id == thread->cpu : lost >= NOTABLE_LOAD / 2;
-    if (harmed && (!most || load->other > most->other)) most = load;
+    if (lost < NOTABLE_LOAD / 2) continue;
+    if (!most || load->other > most->other) most = load;
   }
   return most;
 }
