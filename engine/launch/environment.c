@@ -5,6 +5,8 @@
 
 #include <ctype.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -23,14 +25,28 @@ static bool marks_a_terminal(const char *name) {
   return false;
 }
 
+static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
+
+// The tables are long, and all the ranks of a node ask about the same hundreds of names.
+static bool is_in_a_table(const char *name) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  static void *listed, *unlisted;
+  pthread_mutex_lock(&lock);
+  bool found = tfind(name, &listed, compare_names);
+  if (!found && !tfind(name, &unlisted, compare_names)) {
+    found = is_launcher_variable(name) || is_runtime_variable(name);
+    tsearch(text_intern(name), found ? &listed : &unlisted, compare_names);
+  }
+  pthread_mutex_unlock(&lock);
+  return found;
+}
+
 static void keep_if_placement(FILE *kept, const char *entry, bool has_terminal) {
   int length =
       (int)strspn(entry, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_0123456789");
   if (entry[length] != '=') return;
   Text name = text("%.*s", length, entry);
-  if (!is_launcher_variable(name.s) && !is_runtime_variable(name.s) &&
-      !holds_thread_count(name.s, entry + length + 1))
-    return;
+  if (!is_in_a_table(name.s) && !holds_thread_count(name.s, entry + length + 1)) return;
   if (!has_terminal && marks_a_terminal(name.s)) {
     fprintf(kept, "%s=\n", name.s);
     return;

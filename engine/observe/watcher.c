@@ -17,7 +17,7 @@
 
 static const double window_seconds = 0.5, circumstances_seconds = 10;
 // Locating pages stalls their process: for a moment in any one look, and half a percent of the
-// time.
+// time for all processes together.
 static const double locating_budget_seconds = 0.25, shortest_relocation_seconds = 2,
                     relocation_over_cost = 200;
 // A process that asks for less of a CPU than this is not worth reading further.
@@ -34,6 +34,7 @@ struct Watcher {
   int calm_from;    // the look from which on other work no longer matters, unless it is seen again
   double last_look; // the thread's CPU time, when that began
   double stall_seconds;
+  int active_targets; // processes, in this look
 };
 
 Watcher *watcher_create(const Machine *machine, const Targets *targets) {
@@ -121,14 +122,16 @@ static Snapshot *list_threads(Watcher *watcher, Subject **observed, int count) {
   return snapshot;
 }
 
-static void locate_pages(const Machine *machine, Subject *subject, double *budget) {
+static void locate_pages(const Watcher *watcher, Subject *subject, double *budget) {
+  const Machine *machine = watcher->machine;
   double began = clock_now();
   if (machine->node_count == 1 || began < subject->pages_due || *budget <= 0) return;
   subject->pages_hidden = !job_pages_locate(machine, &subject->view);
   subject->located_bytes = subject->view.anonymous_bytes;
   double cost = clock_now() - began;
   *budget -= cost;
-  subject->pages_due = began + fmax(shortest_relocation_seconds, relocation_over_cost * cost);
+  subject->pages_due = began + fmax(shortest_relocation_seconds,
+                                    relocation_over_cost * cost * MAX(watcher->active_targets, 1));
 }
 
 // What is read of a process as it ends is wrong, so what was known before is kept.
@@ -150,7 +153,7 @@ static void read_further(Watcher *watcher, Subject *subject, const Snapshot *thr
   }
   restraints_look(&watcher->restraints, threads, view);
   job_pages_measure(watcher->machine, view);
-  if (watcher->looks) locate_pages(watcher->machine, subject, budget);
+  if (watcher->looks) locate_pages(watcher, subject, budget);
   // Pages that were located while the process grew say little about those that it has now.
   if (watcher->machine->node_count > 1)
     view->steady &=
@@ -294,6 +297,9 @@ Snapshot *watcher_look(Watcher *watcher) {
     observed.list[i]->passing_gaps = threads->processes[i].gaps;
   }
   mark_notable(&observed, threads);
+  watcher->active_targets = 0;
+  EACH_PROCESS (process, threads)
+    watcher->active_targets += process->target && is_active(threads, process);
   for (int i = 0; i < observed.count; i++)
     if (observed.list[i]->notable)
       read_further(watcher, observed.list[i], threads, &budget);
