@@ -15,6 +15,7 @@ FIRST_CPU, CPUS = min(USABLE), len(USABLE)
 CORES = len({Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list").read_text() for cpu in USABLE})
 FEW = min(CORES, 4)  # processes or threads, where one for each core of a large node would only take long
 HALF = CORES // 2
+SMALL_ORDER = round(100 * CPUS ** (1 / 3))  # of matrices that a BLAS only just spreads over all CPUs
 
 
 @dataclass(frozen=True)
@@ -76,9 +77,9 @@ CONDA = Program("python", f"{DRIVERS}/workers.py", ("pytorch/ready",), "pytorch"
 GNU, LLVM, INTEL = built("stencil-gnu"), built("stencil-llvm"), built("stencil-intel")
 OPENMPI4, OPENMPI5 = built("stencil-openmpi4"), built("stencil-openmpi5", "openmpi5")
 MPICH, IMPI = built("stencil-mpich"), built("stencil-impi", "pypi")
-OPENBLAS, BLIS, GO = built("products-openblas"), built("products-blis"), built("hashes")
+OPENBLAS, BLIS, GO = built("products-openblas").given(f"{SMALL_ORDER}"), built("products-blis").given("400"), built("hashes")
 JAVA = Program("java", f"-cp {SOFTWARE} Batches", ("Batches.class",))
-JULIA = Program("julia", f"{DRIVERS}/products.jl", ("julia/ready",), "julia")
+JULIA = Program("julia", f"{DRIVERS}/products.jl {SMALL_ORDER}", ("julia/ready",), "julia")
 GROMACS = Program("gmx", f"mdrun -s {SOFTWARE}/water.tpr", ("water.tpr",), log="md.log", banner="Started mdrun")
 LAMMPS = Program("lmp", f"-log none -in {DRIVERS}/argon.lammps", ("lammps",), banner="Step")
 MAKE = Program("make", f"-j{FEW} -f {DRIVERS}/compile.mk")
@@ -104,7 +105,7 @@ SLOW = [
     Job("openmpi4-unbound", OPENMPI4, f"mpirun -n {FEW} --bind-to none", rule="oversubscribed", words=(EACH_PROCESS, "OpenMP")),
     Job("mpich-unbound", MPICH, f"mpiexec.mpich -n {FEW}", wrapped=True, rule="oversubscribed", words=(EACH_PROCESS, "OpenMP")),
     # Threads over a threaded BLAS.
-    Job("numpy-threads", PYPI.given(f"numpy threads {CPUS}"), rule="oversubscribed", words=(NESTED, "BLAS")),
+    Job("numpy-threads", PYPI.given(f"numpy-small threads {CPUS}"), rule="oversubscribed", words=(NESTED, "BLAS")),
     Job("openmp-over-openblas", OPENBLAS, rule="oversubscribed", words=(NESTED, "BLAS")),
     Job("openmp-over-blis", BLIS, exported={"OMP_NUM_THREADS": CPUS}, rule="oversubscribed", words=(NESTED, "BLIS")),
     Job("julia-over-openblas", JULIA, exported={"JULIA_NUM_THREADS": CPUS, "OMP_NUM_THREADS": CPUS}, rule="oversubscribed", words=(NESTED, "BLAS")),
@@ -140,7 +141,7 @@ HEALTHY = [
     Job("numpy-mkl", CONDA.given("numpy")),
     Job("numpy-fork-serial", PYPI.given(f"numpy fork {FEW}"), exported=ONE_THREAD),
     Job("numpy-mkl-spawn-serial", CONDA.given(f"numpy spawn {FEW}"), exported={"MKL_NUM_THREADS": 1}, wrapped=True),
-    Job("numpy-threads-serial", PYPI.given(f"numpy threads {CORES}"), exported={"OPENBLAS_NUM_THREADS": 1}),
+    Job("numpy-threads-serial", PYPI.given(f"numpy-small threads {CORES}"), exported={"OPENBLAS_NUM_THREADS": 1}),
     Job("numba", PYPI.given("numba"), wrapped=True),
     Job("numba-fork-serial", PYPI.given(f"numba fork {FEW}"), exported={"NUMBA_NUM_THREADS": 1}),
     Job("pytorch", CONDA.given("torch")),

@@ -1,8 +1,10 @@
-# Each of Julia's threads multiplies matrices of its own, and prints a line for each product.
+# products.jl ORDER: each of Julia's threads multiplies matrices of its own, and prints a line for each product.
 using LinearAlgebra
 
+const order = parse(Int, ARGS[1])
+
 Threads.@threads :static for _ in 1:Threads.nthreads()
-    factor, product = rand(400, 400), zeros(400, 400)
+    factor, product = rand(order, order), zeros(order, order)
     while true
         mul!(product, factor, factor)
         ccall(:write, Cssize_t, (Cint, Cstring, Csize_t), 1, ".\n", 2)

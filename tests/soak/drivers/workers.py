@@ -14,10 +14,10 @@ from typing import Any
 Work = Callable[[], object]
 
 
-def numpy_product() -> Work:
+def numpy_product(order: int = 400) -> Work:
     import numpy
 
-    matrix = numpy.random.rand(400, 400)
+    matrix = numpy.random.rand(order, order)
     return lambda: matrix @ matrix
 
 
@@ -62,7 +62,17 @@ def numpy_sort() -> Work:
     return lambda: numpy.sort(values, kind="stable")[0]
 
 
-LIBRARIES = {"numpy": numpy_product, "numba": numba_loop, "torch": torch_network, "onnxruntime": onnx_network}
+def small_numpy_product() -> Work:
+    return numpy_product(round(100 * len(os.sched_getaffinity(0)) ** (1 / 3)))
+
+
+LIBRARIES: dict[str, Callable[[], Work]] = {
+    "numpy": numpy_product,
+    "numpy-small": small_numpy_product,
+    "numba": numba_loop,
+    "torch": torch_network,
+    "onnxruntime": onnx_network,
+}
 
 
 def work_for_ever(library: str, all_ready: threading.Barrier) -> None:
@@ -98,7 +108,7 @@ def load_for_ever(workers: int) -> None:
 
 
 def main(library: str, how: str = "alone", count: str = "1") -> None:
-    importlib.import_module(library)  # as at the top of a script
+    importlib.import_module(library.removesuffix("-small"))  # as at the top of a script
     if how == "alone":
         work_for_ever(library, threading.Barrier(1))
     elif how == "loader":
