@@ -38,14 +38,11 @@ static bool masks_differ(const Snapshot *snapshot, const ProcessView *process) {
   return false;
 }
 
-// A copy of its parent that has since been narrowed.
-static bool was_narrowed_after_fork(const Snapshot *snapshot, const ProcessView *process) {
+const ProcessView *forked_from(const Snapshot *snapshot, const ProcessView *process) {
   const ProcessView *parent = parent_of(snapshot, process);
-  if (!parent || !parent->program || !process->program ||
-      strcmp(parent->program, process->program) != 0)
-    return false;
-  IdSet own = process_mask(snapshot, process);
-  return !idset_within(main_mask(snapshot, parent), &own);
+  return parent && parent->program && process->program && !strcmp(parent->program, process->program)
+             ? parent
+             : NULL;
 }
 
 Pinning pinning_of(const Snapshot *snapshot, const ProcessView *process) {
@@ -65,7 +62,8 @@ Pinning pinning_of(const Snapshot *snapshot, const ProcessView *process) {
   }
   Text variable = openmp_pinning(process->libraries, process->environment);
   if (*variable.s) return (Pinning){.by = PINNED_BY_OPENMP, .variable = variable};
-  if (!was_narrowed_after_fork(snapshot, process))
+  const ProcessView *parent = forked_from(snapshot, process);
+  if (!parent || idset_within(main_mask(snapshot, parent), &mask))
     return (Pinning){.by = differ ? PINNED_BY_PROGRAM : PINNED_AT_START};
   const Runtime *openmp = openmp_in(process->libraries);
   if (openmp && openmp->fork_switch && !environment_has(process->environment, "KMP_AFFINITY"))

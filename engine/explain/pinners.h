@@ -19,6 +19,8 @@ typedef struct {
 
 Pinning pinning_of(const Snapshot *snapshot, const ProcessView *process);
 
+// Its parent, if that runs the same program; or NULL.
+const ProcessView *forked_from(const Snapshot *snapshot, const ProcessView *process);
 // The farthest target above a process from which it has its narrow mask, or NULL.
 const ProcessView *narrow_ancestor(const Snapshot *snapshot, const ProcessView *process);
 

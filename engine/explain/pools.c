@@ -54,10 +54,16 @@ static bool is_present(const Runtime *runtime, const ProcessView *process, int t
          asked_size(runtime, process->environment, NULL) == threads;
 }
 
-// NumPy loads OpenBLAS into most Python programs. Its workers start before any other thread.
-static bool is_idle(const Pool *pool, int threads, Signs signs) {
-  return pool->runtime->is_blas && pool->runtime->pool == POOL_SHARED && pool->size > 1 &&
-         threads > 1 && !signs.oldest_works && (threads > pool->size || !signs.main_works);
+// NumPy loads OpenBLAS into most Python programs. Its workers start before any other thread, unless
+// another runtime has a pool too.
+static bool is_idle(const Pools *pools, const Pool *pool, Signs signs) {
+  if (!pool->runtime->is_blas || pool->runtime->pool != POOL_SHARED || pool->size == 1 ||
+      pools->threads == 1 || signs.oldest_works)
+    return false;
+  int largest = 1;
+  for (int i = 0; i < pools->count; i++) largest = MAX(largest, pools->list[i].size);
+  if (largest > 1 && pools->threads > largest) return false;
+  return pools->threads > pool->size || !signs.main_works;
 }
 
 static void give_roles(Pools *pools, Signs signs) {
@@ -84,8 +90,10 @@ Pools pools_of(const Machine *machine, const Snapshot *snapshot, const ProcessVi
   Pools pools = {.threads = working_threads(snapshot, process),
                  .cpus = MAX(idset_count(&mask), 1),
                  .environment = process->environment};
-  // Threads that were pinned after their start were counted before.
-  if (pools.threads > pools.cpus && pinning_of(snapshot, process).by != PINNED_AT_START)
+  // A pool is sized before its threads are pinned, and a forked child has its parent's size.
+  Pinning pinning = pinning_of(snapshot, process);
+  if ((pools.threads > pools.cpus && pinning.by != PINNED_AT_START) ||
+      (pinning.by == PINNED_BY_DRIVER && forked_from(snapshot, process)))
     pools.cpus = MAX(idset_count(&process->cpuset), pools.cpus);
   Signs signs = signs_of(snapshot, process);
   for (const Runtime *runtime = runtimes; runtime->name; runtime++) {
@@ -96,7 +104,7 @@ Pools pools_of(const Machine *machine, const Snapshot *snapshot, const ProcessVi
                               asked_size(runtime, process->environment, NULL) < 0};
     pool.size = pool_size(&pools, &pool,
                           &(Sizing){.environment = process->environment, .cpus = pools.cpus});
-    if (!is_idle(&pool, pools.threads, signs)) pools.list[pools.count++] = pool;
+    if (!is_idle(&pools, &pool, signs)) pools.list[pools.count++] = pool;
     if (runtime->sole) break;
   }
   give_roles(&pools, signs);
@@ -148,7 +156,7 @@ Text pools_text(const Pools *pools) {
   for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++)
     if (pool->role == HOLDS_ALL ? pool->size >= pools->threads
                                 : pool->runtime->pool == POOL_SCHEDULER && pool->size > 1)
-      text_join(&names, " or ", pool->runtime->name);
+      text_join(&names, " or ", pool->runtime->is_openmp ? "OpenMP" : pool->runtime->name);
   return names;
 }
 

@@ -12,7 +12,8 @@
   .local_rank = "OMPI_COMM_WORLD_LOCAL_RANK", .local_ranks = "OMPI_COMM_WORLD_LOCAL_SIZE",         \
   .command = "mpirun", .start = "-n {ranks}", .forward = "-x",                                     \
   .bind_nodes = "--map-by ppr:{local}:node:PE={cores} --bind-to core",                             \
-  .bind_cores = "--map-by slot:PE={cores} --bind-to core", .unbind = "--bind-to none"
+  .bind_cores = "--map-by slot:PE={cores} --bind-to core",                                         \
+  .unbind_crowded = "--oversubscribe --bind-to none", .unbind = "--bind-to none"
 #define HYDRA                                                                                      \
   .commands = "mpiexec.hydra mpiexec.mpich mpirun.mpich",                                          \
   .daemons = "hydra_pmi_proxy hydra_bstrap_pr", .rank = "PMI_RANK", .ranks = "PMI_SIZE",           \

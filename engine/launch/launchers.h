@@ -20,12 +20,13 @@ typedef struct {
   const char *whole_cores; // which is set if its tasks may use only one hardware thread of a core
   // Its command line, in which {ranks}, {local} ranks, {cores} and {cpus} stand for numbers.
   const char *command, *start;
-  const char *bind_cores; // options that give each rank {cores} cores of its own,
-  const char *bind_nodes; // the same on several nodes, if that takes others;
-  const char *bind_cpus;  // or {cpus} hardware threads;
-  const char *unbind;     // or all that the job has
-  const char *overruling; // variables that win over those options
-  const char *forward;    // the option without which a variable does not reach other nodes
+  const char *bind_cores;     // options that give each rank {cores} cores of its own,
+  const char *bind_nodes;     // the same on several nodes, if that takes others;
+  const char *bind_cpus;      // or {cpus} hardware threads;
+  const char *unbind;         // or all that the job has
+  const char *unbind_crowded; // the same for more ranks than cores, if that takes others
+  const char *overruling;     // variables that win over those options
+  const char *forward;        // the option without which a variable does not reach other nodes
   struct {
     const char *sign, *option;
   } kept[3]; // options that a variable shows to have been given, and that must be given again

@@ -30,7 +30,7 @@ typedef struct {
   const char *call;
 
   // It pins them if one of these variables says so, or else unless it is given this option.
-  const char *pin_variables, *unpin_option;
+  const char *pin_variables, *unpin_option, *unpin_replaces;
   const char *fork_switch; // "NAME=value", for releases that pin every forked child to one core
 } Runtime;
 

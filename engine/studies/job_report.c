@@ -65,6 +65,7 @@ static Snapshot *judge_placements(const Machine *machine, const char *placements
   }
   free(parts);
   diagnose(machine, host);
+  prescribe(machine, host, false);
   for (Finding *finding = host->findings.list; finding < host->findings.list + host->findings.count;
        finding++) {
     finding->evidence = text("On %s: %s", machine->name, finding->evidence.s);

@@ -66,12 +66,12 @@ static void check_example(const Example *example) {
 
 TEST(each_launcher_gets_its_own_options) {
   CHECK_EXAMPLES(
-      {"0 0|1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=2", "mpirun bound",
+      {"0 0|1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=2", "(Open MPI) bound",
        "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver"},
-      {"0 0 0 0|1 1 1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=4", "mpirun bound",
+      {"0 0 0 0|1 1 1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=4", "(Open MPI) bound",
        "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver", SMT},
       {"0 0 0 0 0|1 1 1 1 1", "libgomp", OPEN_MPI(8, 2) "PRTE_LAUNCHED=1 OMP_NUM_THREADS=5",
-       "mpirun bound",
+       "(Open MPI 5) bound",
        "OMP_NUM_THREADS=4 mpirun -n 8 --map-by ppr:2:node:PE=4 --bind-to core -x OMP_NUM_THREADS "
        "./solver"},
       {"0 0|1 1", "libgomp", HYDRA "OMP_NUM_THREADS=2", "bound each rank",
@@ -90,6 +90,9 @@ TEST(each_launcher_gets_its_own_options) {
       {"0|0", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "started unbound",
        "OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by slot:PE=1 --bind-to core "
        "./solver"},
+      {"0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7", "libgomp",
+       OPEN_MPI(6, 6) "OMP_NUM_THREADS=2", "OpenMP",
+       "OMP_NUM_THREADS=1 mpirun -n 6 --oversubscribe --bind-to none ./solver", SMT},
       {"0", "libopenblas", OPEN_MPI(1, 1), "takes its size from the mask",
        "mpirun -n 1 --map-by slot:PE=8 --bind-to core ./solver"});
 }
@@ -104,28 +107,33 @@ static void half_a_node_without_cpusets(Snapshot *job) {
 TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
   CHECK_EXAMPLES(
       {"0 0|2 2", "libgomp", SLURM "OMP_NUM_THREADS=2 SLURM_CPUS_PER_TASK=1 PMIX_RANK=#",
-       "srun bound",
+       "srun (Slurm) bound",
        "srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 --cpu-bind=threads --mpi=pmix "
        "./solver",
        SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_CPUS_PER_TASK=4",
        "do not inherit", "srun --ntasks=2 --cpus-per-task=4 --cpu-bind=threads ./solver", SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_HINT=nomultithread",
-       "srun bound",
+       "srun (Slurm) bound",
        "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
        "--cpu-bind=threads ./solver",
        SMT},
-      {"0 0 0|1 1 1", "libgomp", SLURM "OMP_NUM_THREADS=3", "srun bound",
+      {"0 0 0|1 1 1", "libgomp", SLURM "OMP_NUM_THREADS=3", "srun (Slurm) bound",
        "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
        "--cpu-bind=threads ./solver",
        .change = half_a_node_without_cpusets},
+      {"0 0 0|1 1 1|2 2 2|3 3 3", "libgomp",
+       "SLURM_JOB_ID=7 SLURM_STEP_ID=# SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=1 OMP_NUM_THREADS=3",
+       "each copy",
+       "OMP_NUM_THREADS=2 srun --ntasks=1 --cpus-per-task=2 --threads-per-core=1 "
+       "--cpu-bind=threads ./solver"},
       {"0 0", "libgomp", SLURM "SLURM_PTY_PORT=4000 OMP_NUM_THREADS=2 OMP_PROC_BIND=master",
        "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
       {"0 0", "", "PBS_JOBID=3", "taskset", NULL, .change = half_a_node_without_cpusets});
 }
 
-static void quota_of_three(Snapshot *job) {
-  job->processes->quota = 3;
+static void set_a_quota(Snapshot *job) {
+  job->processes->quota = 3.5;
   job->processes->throttled = 0.9;
 }
 
@@ -144,7 +152,8 @@ TEST(each_pool_gets_its_own_switch) {
       {EIGHT " " EIGHT, "libjulia", "", "Leave out any -t", "julia --threads 8", .name = "julia"},
       {EIGHT "|" EIGHT, "libgromacs, libgomp", "OMP_NUM_THREADS=8", "GROMACS",
        "env -u OMP_NUM_THREADS gmx <arguments> -nt 4", .name = "gmx"},
-      {EIGHT, "Go", "", "Go", "GOMAXPROCS=3 ./solver", .change = quota_of_three},
+      {EIGHT, "Go", "", "Go", "GOMAXPROCS=3 ./solver", .change = set_a_quota},
+      {"0-7 0-7 0-7 0-7", "Go", "", "Raise the quota to 4", NULL, .change = set_a_quota},
       // Two of unequal size; two teams in one process; and threads that each call a BLAS.
       {EIGHT "|0-7 0-7", "libgomp", "", "OpenMP", "OMP_NUM_THREADS=6 ./solver"},
       {EIGHT " " EIGHT, "libgomp", "", "OpenMP", "OMP_NUM_THREADS=4 ./solver"},
@@ -157,7 +166,7 @@ TEST(where_no_switch_is_known_there_are_only_words) {
       {EIGHT "|" EIGHT, NULL, "", "libraries are unknown"},
       {EIGHT " " EIGHT, "libtorch, libgomp", "", "torch.set_num_threads(8)"},
       {"0-7 ~0-7 " EIGHT " 0-7", "libopenblas", "", "program's own"}, // whose BLAS sleeps
-      {EIGHT "|" EIGHT, "libjvm", "", "no switch"}, // a JVM inside another program
+      {EIGHT "|" EIGHT, "libjvm", "", "newFixedThreadPool(4)"}, // a JVM inside another program
       {"0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7|0-7", "libgomp", "", "at most 8 busy processes"},
       {"~0-7 0 0", "", "", "program itself", .ended = true});
 }
@@ -179,7 +188,7 @@ TEST(whoever_pinned_the_threads_is_told_not_to) {
        "taskset -acp 0-1 100"},
       {"0|0", "libgomp", "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "each process",
        "env -u OMP_PROC_BIND ./solver"},
-      {"~0|0|0", "libiomp5", "OMP_NUM_THREADS=1 KMP_AFFINITY=compact", "KMP_AFFINITY made",
+      {"~0|0|0", "libiomp5", "KMP_AFFINITY=compact", "KMP_AFFINITY made",
        "env -u KMP_AFFINITY ./solver", .forked = true},
       {"0 0 0", "libgomp", "OMP_NUM_THREADS=1 OMP_PLACES=cores", "not OpenMP's",
        "env -u OMP_PLACES ./solver"},

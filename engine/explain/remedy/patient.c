@@ -40,10 +40,13 @@ static bool same_program(const ProcessView *a, const ProcessView *b) {
 // Where two MPIs are installed, only the command that the user typed is sure to be the right one.
 static const char *launcher_command(const Patient *patient) {
   const char *command = patient->launcher->command;
-  for (const ProcessView *above = patient->lead; (above = parent_of(patient->snapshot, above));)
-    if (above->program && launcher_with_command(above->name) && !patient->launcher->job &&
-        strcmp(basename(above->program), "prterun") != 0) // which Open MPI 5's mpirun becomes
-      command = above->program;
+  for (const ProcessView *above = patient->lead; (above = parent_of(patient->snapshot, above));) {
+    // A script has its interpreter as its program. Open MPI 5's mpirun becomes prterun.
+    bool is_binary = above->program && launcher_with_command(basename(above->program));
+    if (!patient->launcher->job && launcher_with_command(above->name) &&
+        strcmp(above->name, "prterun") != 0)
+      command = is_binary ? above->program : above->name;
+  }
   return command;
 }
 
@@ -70,23 +73,27 @@ static void adopt_fellow_ranks(Patient *patient) {
   }
 }
 
-// Ranks that do not tell their place take the lowest that is free.
+static bool same_step(const Patient *patient, const ProcessView *a, const ProcessView *b) {
+  return environment_number(a->environment, patient->launcher->step) ==
+         environment_number(b->environment, patient->launcher->step);
+}
+
+// mpirun begins at the first core each time that it is run, but a scheduler keeps its steps apart.
 static void seat_ranks(Patient *patient) {
-  IdSet taken = {0};
-  Member *end = patient->members + patient->member_count;
-  for (Member *member = patient->members; member < end; member++) {
-    const ProcessView *process = member->process;
-    member->seat = idset_has(&patient->adopted, (int)(process - patient->snapshot->processes))
-                       ? -1
-                       : environment_number(process->environment, patient->launcher->local_rank);
-    idset_add(&taken, member->seat);
+  int *places = allocate(patient->member_count, sizeof *places), seats = 0;
+  for (int i = 0; i < patient->member_count; i++) {
+    Member *member = &patient->members[i];
+    bool adopted =
+        idset_has(&patient->adopted, (int)(member->process - patient->snapshot->processes));
+    places[i] = adopted ? -1 : process_rank(member->process);
+    int same = 0;
+    while (same < i && (places[i] < 0 || places[same] != places[i] ||
+                        !same_step(patient, patient->members[same].process, member->process)))
+      same++;
+    member->seat = same < i ? patient->members[same].seat : seats++;
   }
-  int free_seat = 0;
-  for (Member *member = patient->members; member < end; member++) {
-    while (idset_has(&taken, free_seat)) free_seat++;
-    if (member->seat < 0) idset_add(&taken, member->seat = free_seat);
-    member->seat %= patient->local_ranks;
-  }
+  patient->seats = MAX(seats, patient->local_ranks);
+  free(places);
 }
 
 static void find_members(Patient *patient) {
@@ -96,21 +103,22 @@ static void find_members(Patient *patient) {
   patient->program = driver ? driver : program_of(top);
   patient->has_arguments = driver || top->has_arguments || !top->program;
   patient->members = allocate(snapshot->process_count, sizeof(Member));
+  IdSet tops = {0};
   EACH_PROCESS (process, snapshot) {
     if (!process->target || !working_threads(snapshot, process)) continue;
     const ProcessView *own_top = top_of(snapshot, process);
-    if (!same_program(own_top, top) && patient->launcher && process_rank(process) >= 0) {
+    if (same_program(own_top, top)) {
+      patient->members[patient->member_count++] =
+          (Member){.process = process, .pools = pools_of(patient->machine, snapshot, process)};
+      idset_add(&tops, (int)(own_top - snapshot->processes));
+    } else if (patient->launcher && process_rank(process) >= 0 &&
+               same_step(patient, process, top)) {
       patient->member_count = 0; // ranks of several programs
       return;
     }
-    if (!same_program(own_top, top)) continue;
-    patient->members[patient->member_count++] =
-        (Member){.process = process, .pools = pools_of(patient->machine, snapshot, process)};
-    patient->copies += own_top == process;
   }
-  if (!patient->launcher) return;
-  seat_ranks(patient);
-  patient->copies = (int)divide_up(patient->copies, patient->local_ranks);
+  patient->copies = (int)divide_up(idset_count(&tops), MAX(patient->local_ranks, 1));
+  if (patient->launcher) seat_ranks(patient);
 }
 
 static const ProcessView *find_lead(const Snapshot *snapshot) {

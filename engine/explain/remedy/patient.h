@@ -7,7 +7,7 @@
 // A process that a restart would replace.
 typedef struct {
   const ProcessView *process;
-  int seat; // its rank's place among those of its launch on this node
+  int seat; // its rank's place among the patient's seats
   Pools pools;
 } Member;
 
@@ -21,6 +21,7 @@ typedef struct {
   const Launcher *launcher; // or NULL
   const char *command;      // the launcher's, as it was called
   int ranks, local_ranks;
+  int seats;     // the ranks that divide the CPUs here, of one step or of several
   IdSet adopted; // the processes that were only neighbours, but are taken for its other ranks
   int member_count;
   Member *members; // none if no one line could start them again

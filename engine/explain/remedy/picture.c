@@ -88,7 +88,7 @@ static ThreadMasks thread_masks(const Patient *patient, const Restart *restart,
   if (pinning.by == PINNED_AT_START) return MASKS_AS_STARTED;
   bool released = restart->measures & MEASURE_UNPIN;
   if (pinning.by == PINNED_BY_RUNTIME && pinning.runtime->unpin_option)
-    released &= restart->by_option == pinning.runtime;
+    released &= restart->unpinned_by_option == pinning.runtime;
   if (pinning.by == PINNED_BY_RUNTIME && pinning.runtime->ignores_mask)
     released = launch_value(&restart->launch, NULL, pinning.runtime->variables);
   return released ? MASKS_AS_STARTED : MASKS_AS_SEEN;

@@ -2,6 +2,7 @@
 // rules are run on that: only a line that cures a finding, and causes no fault, is given.
 #include "engine/explain/doctor.h"
 #include "engine/explain/remedy/picture.h"
+#include "engine/explain/remedy/remark.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,45 +73,10 @@ static Candidate try_moves(const Patient *patient) {
   return candidate;
 }
 
-// What the user must do by hand, where no line gives the job fewer threads.
-static Text how_to_resize(const Patient *patient, int threads) {
-  const Pools *pools = &patient_member(patient, patient->lead)->pools;
-  Text count = text("%d thread%s%s", threads, plural(threads),
-                    patient->member_count > 1 ? " in each process" : "");
-  if (pools->overridden)
-    return text("The program sets the count of %s itself: call %s.", pools->overridden->name,
-                phrase_with(pools->overridden->call, "{threads}", threads).s);
-  if (!patient->lead->libraries)
-    return text("There is room for %s. Its libraries are unknown, and so is its switch for that.",
-                count.s);
-  return text("There is room for %s, but no switch is known for this pool%s: use the program's own "
-              "setting.",
-              count.s,
-              environment_has(patient->lead->environment, "OMP_NUM_THREADS")
-                  ? ", which does not heed OMP_NUM_THREADS"
-                  : "");
-}
-
-static Text remark_on(const Patient *patient, const Restart *restart) {
-  Text remark = {""};
-  const Runtime *resized = restart->resized;
-  if (restart->threads && !resized) return how_to_resize(patient, restart->threads);
-  if (resized)
-    remark = text("This gives %s %d thread%s.", resized->name, restart->threads,
-                  plural(restart->threads));
-  if (resized && resized->call)
-    text_add(&remark, " If that changes nothing, the program must set %s.",
-             phrase_with(resized->call, "{threads}", restart->threads).s);
-  if (restart->by_option && restart->by_option->replaces)
-    text_join(&remark, " ", text("Leave out any %s of your own.", restart->by_option->replaces).s);
-  if (patient->copies > 1) text_join(&remark, " ", "Do so for each copy of the program.");
-  return remark;
-}
-
 static Candidate try_restart(const Patient *patient, const Wishes *wishes) {
   Restart restart;
   bool possible = restart_plan(patient, wishes, &restart);
-  Candidate candidate = {.wishes = *wishes, .remark = remark_on(patient, &restart)};
+  Candidate candidate = {.wishes = *wishes, .remark = restart_remark(patient, &restart)};
   if (possible) {
     candidate.line = launch_line(&restart.launch);
     candidate.lacks_arguments = patient->has_arguments && !restart.launch.last_options.count;

@@ -12,15 +12,16 @@ static void unset_each(Launch *launch, const char *names, const char *environmen
     if (environment_find(environment, name.s)) launch_unset(launch, name.s);
 }
 
-// Its cpuset, less what the same user's other work is pinned to.
-static IdSet free_cpus(const Patient *patient) {
+// Less those to which other work is pinned.
+static IdSet free_cpus(const Patient *patient, const IdSet *cpus) {
   const Snapshot *snapshot = patient->snapshot;
   IdSet held = {0}, left = {0};
-  for (const ThreadView *thread = snapshot->threads;
-       thread < snapshot->threads + snapshot->thread_count; thread++)
-    if (thread->busy && !process_of(snapshot, thread)->target && is_pinned(snapshot, thread))
-      idset_add(&held, thread->cpu);
-  IDSET_EACH (id, &patient->lead->cpuset)
+  EACH_PROCESS (process, snapshot) {
+    if (patient_member(patient, process)) continue;
+    EACH_THREAD (thread, snapshot, process)
+      if (thread->busy && is_pinned(snapshot, thread)) idset_add(&held, thread->cpu);
+  }
+  IDSET_EACH (id, cpus)
     if (!idset_has(&held, id)) idset_add(&left, id);
   return left;
 }
@@ -29,8 +30,9 @@ static bool list_cpus(const Patient *patient, const Wishes *wishes, Restart *res
   if (!(wishes->measures & (MEASURE_WIDEN | MEASURE_CONFINE | MEASURE_SKIP_HELPERS))) return true;
   const ProcessView *lead = patient->lead;
   restart->mask = MASK_LISTED;
-  restart->cpus = wishes->measures & (MEASURE_CONFINE | MEASURE_SKIP_HELPERS) ? wishes->cpus
-                                                                              : free_cpus(patient);
+  restart->cpus = wishes->measures & (MEASURE_CONFINE | MEASURE_SKIP_HELPERS)
+                      ? wishes->cpus
+                      : free_cpus(patient, &lead->cpuset);
   char *list = idset_list(&restart->cpus);
   Words *wrapper = &restart->launch.wrapper;
   if (wishes->measures & MEASURE_SKIP_HELPERS)
@@ -49,18 +51,23 @@ static bool list_cpus(const Patient *patient, const Wishes *wishes, Restart *res
   return lead->allocation_known && idset_count(&restart->cpus);
 }
 
-// Without a cpuset only the size of the allocation is known, so any CPUs stand in for it.
+// A scheduler hands out CPUs that are free. Without a cpuset only their number is known, so any
+// others stand in for them.
 static IdSet allocation_of(const Patient *patient) {
   const ProcessView *lead = patient->lead;
-  if (lead->allocation_known) return patient->launcher->job ? lead->allocation : lead->cpuset;
-  IdSet cpus = {0};
-  for (int i = 0; i < MIN(lead->allocation_size, patient->machine->cpu_count); i++)
+  IdSet choices = patient->launcher->job ? free_cpus(patient, &lead->allocation) : lead->cpuset,
+        cpus = {0};
+  for (int i = 0, count = 0; i < patient->machine->cpu_count && count < lead->allocation_size;
+       i++) {
+    if (!idset_has(&choices, patient->machine->cpus[i].id)) continue;
     idset_add(&cpus, patient->machine->cpus[i].id);
+    count++;
+  }
   return cpus;
 }
 
 static int most_threads_of_a_rank(const Patient *patient) {
-  int *threads = allocate(patient->local_ranks, sizeof *threads), most = 1;
+  int *threads = allocate(patient->seats, sizeof *threads), most = 1;
   for (const Member *member = patient->members; member < patient->members + patient->member_count;
        member++) {
     threads[member->seat] += member->pools.threads;
@@ -74,16 +81,17 @@ static int most_threads_of_a_rank(const Patient *patient) {
 static const char *divide_among_ranks(const Patient *patient, unsigned measures, Restart *restart) {
   const Launcher *launcher = patient->launcher;
   restart->cpus = allocation_of(patient);
-  int cores =
-          machine_groups_in(patient->machine, &restart->cpus, LEVEL_CORE) / patient->local_ranks,
-      cpus =
-          MIN(idset_count(&restart->cpus), patient->lead->allocation_size) / patient->local_ranks,
+  int cores = machine_groups_in(patient->machine, &restart->cpus, LEVEL_CORE) / patient->seats,
+      cpus = idset_count(&restart->cpus) / patient->seats,
       threads = measures & MEASURE_USE_ALL ? cores : most_threads_of_a_rank(patient);
   bool needs_siblings = threads > cores && cpus > cores && launcher->bind_cpus &&
                         !environment_has(patient->lead->environment, launcher->whole_cores);
-  if (measures & MEASURE_UNBIND_RANKS || patient->copies > 1 || (!cores && !needs_siblings)) {
+  if (measures & MEASURE_UNBIND_RANKS || (patient->copies > 1 && !launcher->job) ||
+      (!cores && !needs_siblings)) {
     restart->mask = MASK_LISTED;
-    return launcher->unbind;
+    bool crowded =
+        machine_groups_in(patient->machine, &restart->cpus, LEVEL_CORE) < patient->local_ranks;
+    return crowded && launcher->unbind_crowded ? launcher->unbind_crowded : launcher->unbind;
   }
   restart->mask = MASK_DIVIDED;
   restart->unit = needs_siblings ? LEVEL_CPU : LEVEL_CORE;
@@ -128,7 +136,7 @@ static void unpin(const Patient *patient, Restart *restart) {
   if (pinning.by == PINNED_BY_RUNTIME && pinning.runtime->unpin_option &&
       words_hold(pinning.runtime->programs, patient->lead->name)) {
     words_add_each(&restart->launch.last_options, pinning.runtime->unpin_option);
-    restart->by_option = pinning.runtime;
+    restart->unpinned_by_option = pinning.runtime;
   }
 }
 

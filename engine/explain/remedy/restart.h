@@ -18,9 +18,9 @@ typedef struct {
   Level unit; // cores or hardware threads,
   int each;   // of which each rank gets so many
   int option_threads;
-  const Runtime *by_option; // whose own options it gives, or NULL
-  const Runtime *resized;   // the first whose pool it sizes, or NULL
-  int threads;              // that it gives that pool, or that would fit if none can be sized
+  const Runtime *sized_by_option, *unpinned_by_option; // or NULL
+  const Runtime *resized;                              // the first whose pool it sizes, or NULL
+  int threads; // that it gives that pool, or that would fit if none can be sized
 } Restart;
 
 // False if no line can say it. Either way its launch is to be freed.

@@ -48,7 +48,7 @@ static void size_pool(const Patient *patient, Restart *restart, const Pool *pool
     words_add_each(runtime->options_last ? &restart->launch.last_options : &restart->launch.options,
                    phrase_with(runtime->option, "{threads}", threads).s);
     restart->option_threads = threads;
-    restart->by_option = runtime;
+    restart->sized_by_option = runtime;
     if (runtime->sole && environment_has(patient->lead->environment, "OMP_NUM_THREADS"))
       launch_unset(&restart->launch, "OMP_NUM_THREADS");
   } else if (words_next(&variables, &name)) {

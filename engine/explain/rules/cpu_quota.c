@@ -63,6 +63,12 @@ static void advise(const ProcessView *process, const Spenders *spenders, Finding
     finding->remedy = text("Raise the quota: it does not pay for one thread in each process");
     return;
   }
+  if (spenders->threads < process->quota + 1) {
+    finding->remedy =
+        text("Raise the quota to %d CPUs: one thread fewer would leave part of it unused",
+             spenders->threads);
+    return;
+  }
   finding->remedy = text("Run as many threads as the quota pays for");
   finding->measures = MEASURE_FIT_THREADS;
 }

@@ -149,6 +149,11 @@ static bool other_threads_inherited(const Suspect *suspect, Finding *finding) {
   return true;
 }
 
+static void name_those_set(Text *cause, const char *variables, const char *environment) {
+  for (Text name; words_next(&variables, &name);)
+    if (environment_has(environment, name.s)) text_add(cause, " %s is set.", name.s);
+}
+
 static bool bound_by_launcher(const Suspect *suspect, Finding *finding) {
   const Launcher *launcher = suspect->launcher;
   if (!launcher || suspect->pinning.by == PINNED_BY_PROGRAM) return false;
@@ -157,8 +162,9 @@ static bool bound_by_launcher(const Suspect *suspect, Finding *finding) {
   if (!strncmp(environment_word(environment, launcher->binding).s, "none", 4) &&
       !idset_equal(&mask, &suspect->process->cpuset))
     return false;
+  Text who = text("%s (%s)", launcher->command, launcher->name);
   if (suspect->other_ranks)
-    finding->cause = text("%s bound several ranks to the same CPUs.", launcher->command);
+    finding->cause = text("%s bound several ranks to the same CPUs.", who.s);
   else if (!suspect->alone && !parent_of(suspect->snapshot, suspect->process))
     return false;
   else if (environment_number(environment, launcher->task_cpus) > idset_count(&mask))
@@ -167,8 +173,9 @@ static bool bound_by_launcher(const Suspect *suspect, Finding *finding) {
              "inherit --cpus-per-task from sbatch.",
              launcher->command);
   else
-    finding->cause =
-        text("%s bound each rank to fewer CPUs than it has threads.", launcher->command);
+    finding->cause = text("%s bound each rank to fewer CPUs than it has threads.", who.s);
+  if (!launcher->job) name_those_set(&finding->cause, launcher->binding, environment);
+  name_those_set(&finding->cause, launcher->overruling, environment);
   finding->remedy = text("Give each rank a core for each of its threads");
   finding->measures |= MEASURE_WIDEN;
   return true;

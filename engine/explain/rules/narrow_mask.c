@@ -28,8 +28,8 @@ void rule_narrow_mask(const Case *job) {
                      ? text("%s made OpenMP pin the program that started it, and a thread pool "
                             "takes its size from the mask that it inherits.",
                             pinning.variable.s)
-                     : text("%s bound it, and a thread pool takes its size from the mask.",
-                            launcher->command),
+                     : text("%s (%s) bound it, and a thread pool takes its size from the mask.",
+                            launcher->command, launcher->name),
         .remedy = text("If it is meant to run more threads, give it more CPUs"),
         .measures = inherited ? MEASURE_UNPIN : MEASURE_WIDEN | MEASURE_USE_ALL};
     report(job, &finding, process);

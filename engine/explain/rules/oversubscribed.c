@@ -2,6 +2,7 @@
 #include "engine/explain/rules/rule.h"
 
 #include "engine/explain/pools.h"
+#include "engine/launch/launchers.h"
 
 #include <math.h>
 #include <string.h>
@@ -84,6 +85,8 @@ static void judge_busy(const Case *job, const ProcessView *process, const Fellow
                           threads > processes ? ", with one thread in each" : "");
     finding.measures = 0;
   }
+  if (scheduler_of(process->environment))
+    text_add(&finding.remedy, ", or ask the scheduler for more CPUs");
   report(job, &finding, process);
 }
 

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double working_demand = 0.15;
+static const double working_demand = 0.15, least_running = 0.01;
 
 Finding *report(const Case *job, const Finding *finding, const ProcessView *process) {
   Finding *kept = findings_add(job->findings, finding);
@@ -27,9 +27,11 @@ bool is_pinned(const Snapshot *snapshot, const ThreadView *thread) {
                        &thread->allowed);
 }
 
+// A timer thread that a quota stops also waits for long, but it hardly runs.
 bool is_bursty(const ThreadView *thread) {
   return !thread->busy && thread->demand >= working_demand / 2 &&
-         thread->waiting >= thread->running && thread->running + thread->waiting >= working_demand;
+         thread->running >= least_running && thread->waiting >= thread->running &&
+         thread->running + thread->waiting >= working_demand;
 }
 
 bool is_working(const ThreadView *thread) {
