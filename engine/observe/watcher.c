@@ -31,6 +31,7 @@ struct Watcher {
   Observer *observer;
   Restraints restraints;
   int looks;
+  bool newly_disturbed; // so that a process which seemed asleep may have woken
   int calm_from;    // the look from which on other work no longer matters, unless it is seen again
   double last_look; // the thread's CPU time, when that began
   double stall_seconds;
@@ -282,7 +283,7 @@ static void mark_notable(const Observed *observed, const Snapshot *threads) {
 Snapshot *watcher_look(Watcher *watcher) {
   double budget = locating_budget_seconds;
   watcher->last_look = clock_of_thread();
-  roster_renew(&watcher->roster, watcher->looks < watcher->calm_from);
+  roster_renew(&watcher->roster, watcher->looks < LOOKS_FOR_A_VERDICT || watcher->newly_disturbed);
   Observed observed = choose_observed(watcher);
   Snapshot *threads = list_threads(watcher, observed.list, observed.count);
   observer_look(watcher->machine, watcher->observer, threads);
@@ -306,8 +307,9 @@ Snapshot *watcher_look(Watcher *watcher) {
     else
       restraints_forget_stall(&observed.list[i]->view);
   Snapshot *snapshot = assemble(watcher, threads, &observed);
-  if (is_disturbed(watcher->machine, snapshot))
-    watcher->calm_from = watcher->looks + 1 + LOOKS_FOR_A_VERDICT;
+  bool disturbed = is_disturbed(watcher->machine, snapshot);
+  watcher->newly_disturbed = disturbed && watcher->looks >= watcher->calm_from;
+  if (disturbed) watcher->calm_from = watcher->looks + 1 + LOOKS_FOR_A_VERDICT;
   snapshot_free(threads);
   free(observed.list);
   watcher->looks++;
