@@ -52,7 +52,10 @@ endif()
 
 find_path(terminfo x/xterm-256color PATHS /lib/terminfo /usr/share/terminfo)
 set(guest_slurm_jobs_options --no-cpusets --with ${terminfo})
-set(guest_slurm_docs_options --with ${PROJECT_SOURCE_DIR}/docs --with ${PROJECT_SOURCE_DIR}/README.md)
+file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
+foreach(page IN LISTS pages)
+  list(APPEND guest_slurm_docs_options --with ${page})
+endforeach()
 # Debian's Open MPI, and Slurm's side of PMIx, load these when they start.
 set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 if(TARGET numawhy-mpi AND EXISTS ${libraries}/openmpi/lib/openmpi3 AND EXISTS ${libraries}/pmix2/lib)

@@ -10,7 +10,7 @@ static bool runs_here(const char *line) {
 TEST(every_srun_line_that_is_shown_works) {
   INSIDE("sbatch --exclusive");
   manual_set_the_stage();
-  assert_true(manual_run_each("{/data/README," SOURCE_DIRECTORY "/docs/*}.md", runs_here) > 0);
+  assert_true(manual_run_each("/data/*.md", runs_here) > 0);
   assert_between(shell("numawhy doctor --from %s/run-*.jsonl", scratch_path("stage")).status, 0, 1);
 }
 

@@ -53,12 +53,12 @@ TEST(a_step_that_is_smaller_than_its_job_gets_more_cpus) {
 }
 
 TEST(the_doctor_follows_srun_to_its_tasks) {
-  INSIDE("sbatch --ntasks=2 --cpus-per-task=2");
+  INSIDE("sbatch --exclusive");
   const char *looks = scratch_path("srun.jsonl");
-  Outcome outcome = shell("numawhy doctor --record %s -- srun --cpus-per-task=1 %s victim busy",
-                          looks, until_seen("smt-siblings", looks).s);
+  Outcome outcome = shell("numawhy doctor --record %s -- srun --ntasks=1 --cpu-bind=map_cpu:2 %s victim busy busy", looks,
+                          until_seen("shared-cpu", looks).s);
   assert_int_equal(outcome.status, 0);
-  assert_contains(outcome.err, "FAULT smt-siblings");
+  assert_contains(outcome.err, "FAULT shared-cpu");
 }
 
 TEST(one_doctor_looks_and_each_task_gets_a_signal_once) {
@@ -67,7 +67,7 @@ TEST(one_doctor_looks_and_each_task_gets_a_signal_once) {
   int srun =
       start_job("srun --ntasks=2 --output=heard-%%t --error=said --unbuffered numawhy doctor "
                 "--record run-%%j-%%s-%%r.jsonl -- listener");
-  shell("until [ $(grep -c 'PROCID=0.*PROCID=1' run-*) -ge 3 ]; do sleep 0.5; done");
+  shell("until grep -q PROCID=0 run-* && grep -q PROCID=1 run-*; do sleep 0.5; done");
   shell("scancel --signal=USR1 $SLURM_JOB_ID.0; until [ -s heard-0 -a -s heard-1 ]; do sleep 0.3; "
         "done");
   // Each doctor relays in order, so a second copy would come before this one.
