@@ -43,8 +43,8 @@ void manual_run(const char *line) {
   check(!refused, "%s", console->screen);
   console_type(console, "q");
   int status = console_close(console);
-  assert_between(status, 0,
-                 strstr(line, "doctor") ? 1 : 0); // this machine may well have a faulty job
+  // This machine may well have a faulty job.
+  assert_between(status, 0, strstr(line, "doctor") && !strstr(line, " -- ") ? 1 : 0);
 }
 
 bool manual_needs_slurm(const char *line) {
