@@ -221,6 +221,7 @@ TEST(what_is_stored_comes_back_and_damage_does_no_harm) {
     Text digest = again ? screen_digest(machine_again, again) : (Text){""};
     if (seed < 2) assert_string_equal(digest.s, screen_digest(machine, original).s);
     if (again) diagnose(machine_again, again);
+    if (again) prescribe(machine_again, again, seed % 4 < 2);
     refused += !again;
     snapshot_free(again);
     machine_free(machine_again);

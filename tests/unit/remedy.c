@@ -2,6 +2,7 @@
 #include "tests/support/job.h"
 
 #include "engine/explain/doctor.h"
+#include "kernels/random.h"
 
 // CPUs 0-3 and 4-7 are two NUMA nodes. With SMT, 0-1 is one core.
 #define FLAT "pack:2 [numa(memory=8000000000)] core:4 pu:1"
@@ -274,7 +275,62 @@ TEST(jobs_are_judged_and_cured_apart) {
   machine_free(machine);
 }
 
-TEST_MAIN(RUN(each_launcher_gets_its_own_options),
+static const char *pick(uint64_t seed, int draw, const char *const *choices, int count) {
+  return choices[random_below(seed, draw, count)];
+}
+
+// Whatever the variables claim, a line stays within the cpuset, and the picture can be drawn.
+TEST(no_line_names_a_cpu_that_is_not_the_jobs) {
+  static const char *const masks[] = {"2", "3", "2-3", "2-5", "~2", "~2-5"},
+                           *const libraries[] =
+                               {NULL,          "",   "libgomp",           "libomp, libmkl",
+                                "libopenblas", "Go", "libtorch, libgomp", "onnxruntime"},
+                           *const variables[] = {"",
+                                                 OPEN_MPI(2, 2),
+                                                 OPEN_MPI(0, 2000000000),
+                                                 SLURM,
+                                                 HYDRA,
+                                                 "OMP_PROC_BIND=true ",
+                                                 "OMP_PLACES={2} ",
+                                                 "OMP_NUM_THREADS=2 ",
+                                                 "OMP_NUM_THREADS=2000000000 ",
+                                                 "LIKWID_PIN=2 ",
+                                                 "KMP_AFFINITY=compact "};
+  Machine *machine = model(SMT);
+  assert_true(idset_parse("2-5", &machine->usable));
+  int lists = 0;
+  for (uint64_t seed = 0; seed < 1500; seed++) {
+    Text threads = {""};
+    for (int i = 0, count = 2 + (int)random_below(seed, 0, 6); i < count; i++)
+      text_join(&threads, random_below(seed, 10 + i, 2) ? " " : "|",
+                pick(seed, 20 + i, masks, COUNT_OF(masks)));
+    Snapshot *job = job_of(machine, threads.s);
+    Text chosen = text("%s%s", pick(seed, 1, variables, COUNT_OF(variables)),
+                       pick(seed, 2, variables, COUNT_OF(variables)));
+    for (int i = 0; i < job->process_count; i++) {
+      job->processes[i].libraries = pick(seed, 3, libraries, COUNT_OF(libraries));
+      job->processes[i].environment = environment_of(chosen.s, i);
+      job->processes[i].parent = 100 + (int)random_below(seed, 30 + i, 4);
+      job->processes[i].target =
+          !i || (job->processes[i - 1].target && random_below(seed, 40 + i, 5));
+    }
+    diagnose(machine, job);
+    prescribe(machine, job, seed % 2);
+    const char *line =
+        job->findings.count && job->findings.list->fix ? job->findings.list->fix : "";
+    for (char list[64]; (line = strstr(line, "taskset -")); line++, lists++) {
+      IdSet cpus;
+      check(sscanf(line, "taskset %*s %63s", list) == 1 && idset_parse(list, &cpus) &&
+                idset_within(&cpus, &machine->usable),
+            "%s with %s: %s", threads.s, chosen.s, line);
+    }
+    snapshot_free(job);
+  }
+  assert_true(lists > 100);
+  machine_free(machine);
+}
+
+TEST_MAIN(RUN(no_line_names_a_cpu_that_is_not_the_jobs), RUN(each_launcher_gets_its_own_options),
           RUN(srun_keeps_its_tasks_and_counts_hardware_threads), RUN(each_pool_gets_its_own_switch),
           RUN(where_no_switch_is_known_there_are_only_words),
           RUN(whoever_pinned_the_threads_is_told_not_to),

@@ -54,7 +54,9 @@ static void move_families(const Snapshot *snapshot, IdSet *chosen, Moves *moves,
   IDSET_EACH (index, &family)
     if (!idset_has(&heads, index))
       move_process(snapshot, &snapshot->processes[index], cpuset, moves, out);
-  *chosen = others;
+  *chosen = (IdSet){0};
+  IDSET_EACH (index, &others)
+    if (!idset_has(&heads, index)) idset_add(chosen, index);
 }
 
 Moves moves_plan(const Patient *patient) {

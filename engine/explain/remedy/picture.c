@@ -166,8 +166,9 @@ Snapshot *picture_after_restart(const Patient *patient, const Restart *restart) 
   for (int i = 0; i < patient->member_count; i++) {
     const Pools *pools = &patient->members[i].pools;
     Sizing sizing = restart_sizing(patient, restart, &patient->members[i]);
-    // Any more would tell nothing new, and each process might have the square of its CPUs.
-    all += threads[i] = MIN(pools_predict(pools, &sizing), MAX(pools->threads, 2 * sizing.cpus));
+    // Twice as many as the CPUs show the trouble as well as the square of that would.
+    int enough = 2 * sizing.cpus / (restart->mask == MASK_DIVIDED ? 1 : patient->member_count) + 1;
+    all += threads[i] = MIN(pools_predict(pools, &sizing), MAX(pools->threads, enough));
   }
   Snapshot *picture = snapshot_blank(patient->machine, snapshot, snapshot->process_count, all);
   EACH_PROCESS (process, snapshot) {

@@ -132,14 +132,14 @@ static Candidate choose(const Patient *patient, bool running) {
   const Findings *findings = &patient->snapshot->findings;
   Wishes wishes = {0};
   for (int i = 0; i < findings_faults(findings); i++) wish_for(&wishes, &findings->list[i]);
-  Candidate moved = running && wishes.measures & MOVES ? try_moves(patient) : (Candidate){0},
-            restarted = best_restart(patient, wishes);
   bool lasting = patient->launcher || wishes.measures & ~(unsigned)(MOVES | MEASURE_WIDEN);
+  Candidate moved = running && wishes.measures & MOVES ? try_moves(patient) : (Candidate){0};
+  if (!lasting && moved.line && moved.faults_cured == findings_faults(findings)) return moved;
+  Candidate restarted = best_restart(patient, wishes);
   Candidate best = lasting ? restarted : moved;
   keep_better(&best, lasting ? &moved : &restarted);
   // A line for a note alone would look like the cure of a fault that it leaves.
-  if (!best.live || !best.faults_cured)
-    if (best.faults_cured || !findings_faults(findings)) add_notes(patient, &best);
+  if (best.faults_cured ? !best.live : !findings_faults(findings)) add_notes(patient, &best);
   return best;
 }
 
