@@ -20,8 +20,9 @@ bool census_read(int pid, Listed *process) {
     return false;
   process->pid = pid;
   process->user = status.st_uid;
-  // A main thread that has ended is a zombie, though the others run on.
-  return process->stat.state != 'Z' || process->stat.thread_count > 1;
+  // One that is exiting has lost its environment, and seems to be root's. But a main thread may end
+  // while the others run on.
+  return (process->stat.state != 'Z' && !process->stat.exiting) || process->stat.thread_count > 1;
 }
 
 Census census_take(void) {

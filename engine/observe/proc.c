@@ -26,7 +26,7 @@ enum {
   STAT_STARTED = 22,
   STAT_CPU = 39
 };
-enum { KERNEL_THREAD_FLAG = 0x200000 };
+enum { EXITING_FLAG = 0x4, KERNEL_THREAD_FLAG = 0x200000 };
 
 static double seconds_of(double ticks) { return ticks / (double)sysconf(_SC_CLK_TCK); }
 
@@ -42,6 +42,7 @@ bool proc_parse_stat(const char *line, Stat *stat) {
   }
   *stat = (Stat){.state = close[2],
                  .of_kernel = fields[STAT_FLAGS] & KERNEL_THREAD_FLAG,
+                 .exiting = fields[STAT_FLAGS] & EXITING_FLAG,
                  .has_terminal = fields[STAT_TERMINAL],
                  .parent = (int)fields[STAT_PARENT],
                  .group = (int)fields[STAT_GROUP],

@@ -7,7 +7,7 @@
 typedef struct {
   char name[NAME_SIZE];
   char state; // R runnable, D blocked in the kernel, Z a zombie
-  bool of_kernel, has_terminal;
+  bool of_kernel, has_terminal, exiting;
   int parent, group, thread_count;
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one

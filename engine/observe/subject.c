@@ -40,7 +40,10 @@ unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snap
   if (is_stopped(subject)) gaps |= GAP_STOPPED;
   if (is_held_up(threads, view)) gaps |= GAP_HELD_UP;
   if (!view->busy_count) return gaps;
-  if (!subject->pages_hidden && isnan(view->node_bytes[0])) gaps |= GAP_UNREAD_PAGES;
+  // A short-lived process may have ended before its pages could be read.
+  if (!subject->pages_hidden && isnan(view->node_bytes[0]) &&
+      !threads->threads[view->first_thread].short_lived)
+    gaps |= GAP_UNREAD_PAGES;
   if (machine->node_count > 1 && !(gaps & (GAP_PAGES | GAP_UNREAD_PAGES)) && !view->steady &&
       view->anonymous_bytes >= NOTABLE_BYTES)
     gaps |= GAP_GROWING_PAGES;
