@@ -62,8 +62,8 @@ static const char *line_that_restarts(const ProcessView *process) {
   if (launcher_with_command(process->name)) launcher = launcher_with_command(process->name);
   if (!launcher) return NULL;
   TextStream line;
-  fprintf(text_open(&line), "%.*s <options> ", (int)strcspn(launcher->start, "-") - 1,
-          launcher->start);
+  fprintf(text_open(&line), "%s %.*s<options> ", launcher->command,
+          (int)strcspn(launcher->start, "-"), launcher->start); // as in "flux run"
   shell_write_word(line.file, program_invocation_name);
   fputs(" doctor -- <program> <arguments>", line.file);
   return text_close_interned(&line);
