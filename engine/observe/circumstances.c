@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static bool read_environment(const Census *census, ProcessView *process) {
@@ -37,12 +38,16 @@ static bool descends_from_scheduler(const Census *census, int pid) {
   return false;
 }
 
-// As in a container that has no cgroups mounted, or that sees a process of another.
-static bool has_unseen_cpuset(const ProcessView *process) {
+// As in a container that has no cgroups mounted. In a cgroup namespace, "/" need not be the top.
+static bool may_have_unseen_cpuset(const ProcessView *process) {
+  static const ino_t first_namespace = 0xEFFFFFFB;
   char path[4];
-  return !process->cgroups.of[CONTROLLER_CPUSET].directory &&
-         file_peek(text("/proc/%d", process->pid).s, "cpuset", path, sizeof path) &&
-         strcmp(path, "/\n") != 0;
+  struct stat own;
+  if (process->cgroups.of[CONTROLLER_CPUSET].directory ||
+      !file_peek(text("/proc/%d", process->pid).s, "cpuset", path, sizeof path))
+    return false;
+  return strcmp(path, "/\n") != 0 ||
+         (!stat("/proc/self/ns/cgroup", &own) && own.st_ino != first_namespace);
 }
 
 static void read_allocation(const Machine *machine, const Census *census, ProcessView *process,
@@ -54,7 +59,7 @@ static void read_allocation(const Machine *machine, const Census *census, Proces
   process->allocation_size = idset_count(&process->allocation);
   process->allocation_known =
       confined || process->allocation_size < machine->cpu_count ||
-      (environment_read && !under_scheduler(process) && !has_unseen_cpuset(process) &&
+      (environment_read && !under_scheduler(process) && !may_have_unseen_cpuset(process) &&
        !descends_from_scheduler(census, process->pid));
   int granted = scheduler_job_cpus(process->environment);
   if (!process->allocation_known && granted > 0)

@@ -1,7 +1,6 @@
 #include "engine/observe/job_pages.h"
 
 #include "engine/base/file.h"
-#include "engine/observe/numa_maps.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -28,25 +27,34 @@ void job_pages_measure(const Machine *machine, ProcessView *process) {
   if (machine->node_count == 1) process->node_bytes[0] = bytes;
 }
 
-bool job_pages_locate(const Machine *machine, ProcessView *process) {
-  Mappings sums = {.node_bytes = process->node_bytes, .mapped_bytes = process->mapped_node_bytes};
+Mappings job_pages_clear(const Machine *machine, ProcessView *process) {
   for (int node = 0; node < machine->node_count; node++)
-    sums.node_bytes[node] = sums.mapped_bytes[node] = 0;
-  bool readable = numa_maps_read(machine, process->pid, 0, UINTPTR_MAX, &sums);
+    process->node_bytes[node] = process->mapped_node_bytes[node] = 0;
+  return (Mappings){.node_bytes = process->node_bytes, .mapped_bytes = process->mapped_node_bytes};
+}
+
+void job_pages_conclude(const Machine *machine, const Mappings *sums, ProcessView *process) {
   double own = 0, mapped = 0;
   for (int node = 0; node < machine->node_count; node++) {
-    own += sums.node_bytes[node];
-    mapped += sums.mapped_bytes[node];
-    if (!readable) process->node_bytes[node] = NAN;
+    own += sums->node_bytes[node];
+    mapped += sums->mapped_bytes[node];
   }
-  process->sharers = mapped > 0 ? mapped / sums.mapped_share : 1;
-  process->directed = sums.directed_bytes > own / 2;
+  process->sharers = mapped > 0 ? mapped / sums->mapped_share : 1;
+  process->directed = sums->directed_bytes > own / 2;
   process->bound_nodes = (IdSet){0};
   for (MemoryPolicy policy = 0; policy < POLICY_COUNT; policy++) {
-    if (sums.policy_bytes[policy] <= own / 2) continue;
+    if (sums->policy_bytes[policy] <= own / 2) continue;
     process->policy = policy;
-    process->bound_nodes = sums.policy_nodes[policy];
+    process->bound_nodes = sums->policy_nodes[policy];
   }
+}
+
+bool job_pages_locate(const Machine *machine, ProcessView *process) {
+  Mappings sums = job_pages_clear(machine, process);
+  bool readable = numa_maps_read(machine, process->pid, 0, UINTPTR_MAX, &sums);
+  job_pages_conclude(machine, &sums, process);
+  for (int node = 0; !readable && node < machine->node_count; node++)
+    process->node_bytes[node] = NAN;
   return readable;
 }
 

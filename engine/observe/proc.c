@@ -4,11 +4,13 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <linux/magic.h>
 #include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -159,11 +161,24 @@ static void parse_cpu_line(const Machine *machine, char *line, CpuReading *readi
   readings[cpu - machine->cpus] = reading;
 }
 
-void proc_read_cpus(const Machine *machine, CpuReading *readings) {
+static void forget_cpus(const Machine *machine, CpuReading *readings) {
   for (int i = 0; i < machine->cpu_count; i++) readings[i] = (CpuReading){NAN, NAN, NAN};
+}
+
+void proc_read_cpus(const Machine *machine, CpuReading *readings) {
+  forget_cpus(machine, readings);
   FILE *file = fopen("/proc/stat", "re");
   if (!file) return;
-  for (char line[512]; fgets(line, sizeof line, file) && !strncmp(line, "cpu", 3);)
-    if (isdigit((unsigned char)line[3])) parse_cpu_line(machine, line, readings);
+  int listed = 0;
+  for (char line[512]; fgets(line, sizeof line, file) && !strncmp(line, "cpu", 3);) {
+    if (!isdigit((unsigned char)line[3])) continue;
+    parse_cpu_line(machine, line, readings);
+    listed++;
+  }
+  // lxcfs lists only a container's CPUs, and numbers them anew from 0.
+  struct statfs system;
+  if (listed < machine->cpu_count && !fstatfs(fileno(file), &system) &&
+      system.f_type != PROC_SUPER_MAGIC)
+    forget_cpus(machine, readings);
   fclose(file);
 }

@@ -82,7 +82,7 @@ static const Kind kinds[] = {
      .id = "allocation",
      .brief = "allocation",
      .part = "allocation",
-     .cause = "there is no cpuset, and a scheduler may have given other CPUs to other jobs, so "
+     .cause = "no cpuset can be seen, and a scheduler may have given other CPUs to other jobs, so "
               "none are suggested"},
 };
 

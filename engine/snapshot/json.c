@@ -166,6 +166,12 @@ json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
                                               "program", json_of_text(process->program), "user",
                                               json_of_text(process->user), "job", process->job,
                                               "job_name", json_of_text(process->job_name)));
+  double mapped = 0;
+  for (int node = 0; node < machine->node_count; node++) mapped += process->mapped_node_bytes[node];
+  bool located = machine->node_count > 1 && !isnan(process->node_bytes[0]);
+  json_object_set_new(described, "mapped_bytes", json_of_number(located ? mapped : NAN));
+  json_object_set_new(described, "mapped_page_share",
+                      json_of_page_share(machine, process->mapped_node_bytes));
   return described;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
   int threads, processes; // that want a CPU
   int awake;              // threads that have run at all
   double cpus;            // that they use
+  bool sampled;           // some are short-lived, so more have gone unseen
 } Spenders;
 
 // Some kernels do not count the time that a thread is stopped as waiting.
@@ -35,6 +36,7 @@ static Spenders count_spenders(const Snapshot *snapshot, const ProcessView *proc
       spenders.threads += wants_cpu(thread);
       spenders.awake += wants_cpu(thread) || thread->running > 0.01;
       spenders.cpus += thread->running;
+      spenders.sampled |= thread->short_lived;
     }
     spenders.processes += spenders.threads > before;
   }
@@ -45,7 +47,7 @@ static Spenders count_spenders(const Snapshot *snapshot, const ProcessView *proc
 // to do that, even in bursts, have been helped.
 static bool others_spend_it(const ProcessView *process, const Spenders *spenders) {
   double spent = process->quota * (spenders->awake > process->quota ? process->throttled : 1);
-  return spenders->cpus < 0.75 * spent;
+  return !spenders->sampled && spenders->cpus < 0.75 * spent;
 }
 
 static void advise(const ProcessView *process, const Spenders *spenders, Finding *finding) {
