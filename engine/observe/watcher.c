@@ -15,7 +15,10 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double window_seconds = 0.5, circumstances_seconds = 10;
+static const double window_seconds = 0.5;
+// A process's circumstances take up to a millisecond to read, so among many they are read less
+// often.
+static const double circumstances_seconds = 10, circumstances_seconds_each = 0.3;
 // Locating pages stalls their process: for a moment in any one look, and half a percent of the
 // time for all processes together.
 static const double locating_budget_seconds = 0.25, shortest_relocation_seconds = 2,
@@ -150,7 +153,8 @@ static void read_further(Watcher *watcher, Subject *subject, const Snapshot *thr
   ProcessView *view = &subject->view;
   if (threads->time >= subject->circumstances_due) {
     if (!read_circumstances(watcher, subject)) return;
-    subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : circumstances_seconds);
+    double pause = fmax(circumstances_seconds, circumstances_seconds_each * threads->process_count);
+    subject->circumstances_due = threads->time + (watcher->looks < 2 ? 0 : pause);
   }
   restraints_look(&watcher->restraints, threads, view);
   job_pages_measure(watcher->machine, view);

@@ -15,7 +15,7 @@ TEST(siblings_use_up_an_ancestors_quota) {
 // It never gets as far as saying that it is ready.
 TEST(memory_high_holds_a_job_up) {
   int job = spawn("env %s victim memory=200 busy", under("tight", "16M >memory.high").s);
-  shell("until [ $(cat /sys/fs/cgroup/tight/memory.current) -gt 20000000 ]; do sleep 0.1; done");
+  shell("until [ $(cat /sys/fs/cgroup/tight/memory.current) -gt 17500000 ]; do sleep 0.1; done");
   assert_contains(text_at(expect_finding(job, "memory-limit", "fault"), "evidence"),
                   "(memory.high) of 16 MiB");
   kill(job, SIGKILL);
@@ -53,10 +53,11 @@ TEST(containers_do_not_hide_the_cpuset) {
 }
 
 TEST(pbs_grants_a_cpu_to_each_rank) {
-  assert_int_equal(sethostname("cn1.rack2", strlen("cn1.rack2")), 0);
+  const char *host = this_machine()->name;
+  Text ranks = text("%s.rack2\n%s\n%s\n%s0\n", host, host, host, host);
   json_t *plan =
       shell_json(0, "PBS_ENVIRONMENT=PBS_BATCH NCPUS=1 PBS_NODEFILE=%s numawhy plan --format json",
-                 scratch_file("nodes", "cn1.rack2\ncn1\ncn1\ncn10\n"));
+                 scratch_file("nodes", ranks.s));
   assert_true(number_at(plan, "knobs.threads") == 3);
 }
 

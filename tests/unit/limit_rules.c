@@ -3,6 +3,7 @@
 
 #include "engine/explain/doctor.h"
 #include "engine/launch/launchers.h"
+#include "engine/observe/observer.h"
 
 #define FLAT "pack:1 [numa] core:8 pu:1"
 
@@ -92,6 +93,34 @@ TEST(a_stack_is_blamed_on_isolation_only_where_there_is_some) {
   machine_free(machine);
 }
 
+// Two threads that each get a whole CPU, though the kernel says that both are held on CPU 0.
+TEST(a_sandbox_shows_no_crowd) {
+  Machine *machine = model(FLAT);
+  for (int sandboxed = 0; sandboxed < 2; sandboxed++) {
+    machine->sandboxed = sandboxed;
+    Observer *observer = observer_create(machine);
+    Snapshot *job = job_of(machine, "0 0");
+    Reading reading = reading_create(machine, 2);
+    for (int look = 0; look < 3; look++) {
+      reading.time = look;
+      for (int i = 0; i < 2; i++) {
+        reading.threads[i] = (ThreadReading){.stat.state = 'R', .run_seconds = look};
+        reading.masks[i] = idset_of(0);
+      }
+      observer_update(observer, &reading, job);
+    }
+    settle_threads(job);
+    diagnose(machine, job);
+    assert_int_equal(job->processes->busy_count, 2);
+    assert_int_equal(findings_faults(&job->findings), !sandboxed);
+    assert_int_equal(job->threads->cpu, sandboxed ? -1 : 0);
+    reading_free(&reading);
+    snapshot_free(job);
+    observer_free(observer);
+  }
+  machine_free(machine);
+}
+
 TEST(a_slurm_job_has_more_cpus_than_its_step) {
   static const struct {
     const char *variables;
@@ -118,5 +147,5 @@ TEST(a_batch_script_is_told_from_a_login_shell) {
 TEST_MAIN(RUN(a_quota_is_spent_by_the_job_or_by_others),
           RUN(a_memory_stall_is_weighed_with_the_limit),
           RUN(a_stack_is_blamed_on_isolation_only_where_there_is_some),
-          RUN(a_slurm_job_has_more_cpus_than_its_step),
+          RUN(a_sandbox_shows_no_crowd), RUN(a_slurm_job_has_more_cpus_than_its_step),
           RUN(a_batch_script_is_told_from_a_login_shell))

@@ -37,7 +37,8 @@ Spot *spots_of(const Machine *machine, const Snapshot *snapshot) {
     double other = snapshot->cpus[i].other;
     SpotKind kind = !idset_has(&ours, machine->cpus[i].id) ? SPOT_NOT_OURS
                     : other >= NOTABLE_LOAD                ? SPOT_OTHER_WORK
-                    : snapshot->phase == PHASE_WATCHING && snapshot->progress < 1 && isnan(other)
+                    : machine->sandboxed || (snapshot->phase == PHASE_WATCHING &&
+                                             snapshot->progress < 1 && isnan(other))
                         ? SPOT_UNSEEN
                         : SPOT_FREE;
     spots[i] =

@@ -142,6 +142,16 @@ static void start_process(const Patient *patient, const Restart *restart, const 
   picture->processes[picture->process_count++] = process;
 }
 
+// A finding about mapped files has no measure, and says nothing of the process's own pages.
+static bool was_filled_serially(const Patient *patient, const ProcessView *process) {
+  const Findings *findings = &patient->snapshot->findings;
+  for (const Finding *found = findings->list; found < findings->list + findings->count; found++)
+    if (found->rule == RULE_REMOTE_MEMORY && found->measures &&
+        finding_has_pid(found, process->pid))
+      return true;
+  return false;
+}
+
 // Pages that one thread filled will be filled by the first again. Others go where the threads are.
 static void place_pages(const Patient *patient, Snapshot *picture, ProcessView *process) {
   const Machine *machine = patient->machine;
@@ -150,8 +160,7 @@ static void place_pages(const Patient *patient, Snapshot *picture, ProcessView *
   if (!(bytes > 0) || process->directed || idset_count(&process->bound_nodes) ||
       !process->busy_count)
     return;
-  bool serial = was_found(&(Case){machine, patient->snapshot, &patient->snapshot->findings},
-                          RULE_REMOTE_MEMORY, process);
+  bool serial = was_filled_serially(patient, process);
   memset(process->node_bytes, 0, (size_t)machine->node_count * sizeof(double));
   EACH_THREAD (thread, picture, process) {
     int home =
