@@ -49,7 +49,7 @@ TEST(one_thread_filled_the_memory) {
   // Or else the kernel may, at any moment, round several mappings up, and the job seems to grow.
   shell("echo 0 >/sys/kernel/mm/transparent_hugepage/khugepaged/max_ptes_none");
   json_t *finding = expect_finding(start_job("victim %s", job), "remote-memory", "fault");
-  assert_contains(text_at(finding, "evidence"), "Node 0 holds");
+  assert_contains(text_at(finding, "evidence"), "NUMA node 0 holds");
   expect_health(restart_with_fix(finding, "", job), 2);
 }
 

@@ -53,7 +53,7 @@ TEST(a_memory_stall_is_weighed_with_the_limit) {
   for (int i = 0; i < COUNT_OF(jobs); i++) {
     bool limited = !isnan(jobs[i].fill);
     process->memory_stall = jobs[i].stall;
-    process->memory_limit = limited ? GIB : NAN;
+    process->memory_limit = limited ? (double)GIB : NAN;
     process->memory_usage = jobs[i].fill * GIB;
     process->memory_limit_name = limited ? "memory.high" : NULL;
     diagnose(machine, job);
