@@ -200,7 +200,11 @@ def main() -> int:
     parser.add_argument("directory", type=Path, help="for each job's reports, recordings and messages")
     parser.add_argument("pattern", nargs="?", default="", help="only the jobs whose whole name matches it")
     options = parser.parse_args()
-    slow, healthy = ([job for job in jobs if re.fullmatch(options.pattern or ".*", job.name)] for jobs in (SLOW, HEALTHY))
+    try:
+        pattern = re.compile(options.pattern or ".*")
+    except re.error as error:
+        parser.error(f"'{options.pattern}' is not a regular expression: {error}")
+    slow, healthy = ([job for job in jobs if pattern.fullmatch(job.name)] for jobs in (SLOW, HEALTHY))
     if not slow + healthy:
         parser.error(f"no job matches '{options.pattern}'. There are: {' '.join(job.name for job in SLOW + HEALTHY)}")
     if CORES < 2:

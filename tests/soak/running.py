@@ -64,6 +64,12 @@ def family(pid: int) -> Iterator[int]:
         yield from family(int(child))
 
 
+def is_alive(pid: int) -> bool:
+    with suppress(OSError):
+        return "(zombie)" not in Path(f"/proc/{pid}/status").read_text() or len(os.listdir(f"/proc/{pid}/task")) > 1
+    return False
+
+
 def send(pid: int, number: signal.Signals) -> None:
     with suppress(ProcessLookupError):
         os.kill(pid, number)
@@ -124,9 +130,11 @@ class Process:
         for number in signal.SIGTERM, signal.SIGCONT:
             for pid in members:
                 send(pid, number)
-        with suppress(subprocess.TimeoutExpired):
-            self.shell.wait(10)
-        self.signal(signal.SIGKILL)
+        deadline = time.monotonic() + 3  # Julia can hang in its signal handler
+        while (members := list(filter(is_alive, members))) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        for pid in members:
+            send(pid, signal.SIGKILL)
         self.shell.wait()
         self.log.unlink(missing_ok=True)
 
