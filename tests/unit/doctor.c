@@ -54,6 +54,21 @@ TEST(threads_that_sleep_are_a_stack_only_among_equals) {
   machine_free(machine);
 }
 
+TEST(a_team_that_sleeps_behind_other_work_still_counts) {
+  Machine *machine = model("pack:1 [numa] core:2 pu:1");
+  for (int team = 0; team < 2; team++) {
+    Snapshot *snapshot = job_of(machine, "0-1 ~0-1|0-1 ~0-1");
+    for (int i = 0; i < 2; i++) {
+      snapshot->processes[i].libraries = team ? "libgomp" : "";
+      set_shares(&snapshot->threads[2 * i + 1], 0.25, 0.5, 0.45);
+    }
+    diagnose(machine, snapshot);
+    assert_int_equal(findings_faults(&snapshot->findings), team);
+    snapshot_free(snapshot);
+  }
+  machine_free(machine);
+}
+
 TEST(a_pool_that_waits_for_itself_in_bursts_is_noted) {
   Machine *machine = model("pack:1 [numa] core:2 pu:1");
   for (int crowded = 0; crowded < 2; crowded++) {
@@ -259,6 +274,7 @@ TEST(a_watched_job_on_the_screen) {
 }
 
 TEST_MAIN(RUN(other_work_does_not_hide_a_stack),
+          RUN(a_team_that_sleeps_behind_other_work_still_counts),
           RUN(a_pool_that_waits_for_itself_in_bursts_is_noted),
           RUN(threads_that_sleep_are_a_stack_only_among_equals),
           RUN(a_fix_warns_of_the_work_that_it_would_slow), RUN(masks_can_hold_a_job_to_its_grant),

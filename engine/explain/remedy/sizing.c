@@ -126,7 +126,7 @@ void fit_threads(const Patient *patient, Restart *restart) {
   count_self_pinning_pools(patient, restart, least);
   if (!fits(patient, restart, before, room)) {
     restart->resized = NULL;
-    restart->threads = MAX(room / patient->member_count, 1);
+    restart->threads = room / patient->member_count;
   }
   free(before);
 }

@@ -48,6 +48,16 @@ static Text cause_of(const Case *job, const ProcessView *process, const Fellows 
   return text("More threads%s were started than the allocation has CPUs.", whose.s);
 }
 
+// Behind other work, those of a team that sleep at its barriers no longer look busy. They count
+// all the same if they are exactly the threads of one pool.
+static int threads_of(const Case *job, const ProcessView *process) {
+  if (working_threads(job->snapshot, process) == process->busy_count) return process->busy_count;
+  Pools pools = pools_of(job->machine, job->snapshot, process);
+  for (const Pool *pool = pools.list; pool < pools.list + pools.count; pool++)
+    if (pool->size == pools.threads && pool->runtime->pool != POOL_SCHEDULER) return pools.threads;
+  return process->busy_count;
+}
+
 // A job's processes mostly have the same fellows, and there may be thousands: count those once.
 static void count_fellows(const Case *job, const ProcessView *process, Fellows *fellows) {
   const ProcessView *counted = fellows->of;
@@ -57,7 +67,7 @@ static void count_fellows(const Case *job, const ProcessView *process, Fellows *
   *fellows = (Fellows){.of = process};
   EACH_PROCESS (fellow, job->snapshot) {
     if (!fellow->busy_count || !is_fellow(process, fellow)) continue;
-    fellows->threads += fellow->busy_count;
+    fellows->threads += threads_of(job, fellow);
     fellows->processes++;
     EACH_BUSY_THREAD (thread, job, fellow) idset_unite(&fellows->masks, &thread->allowed);
   }
