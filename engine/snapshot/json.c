@@ -246,11 +246,12 @@ static json_t *json_of_parts(const double *seconds) {
 }
 
 json_t *json_of_finding(const Finding *finding) {
-  return json_pack("{ss ss so so so so sb}", "id", rule_names[finding->rule], "level",
+  return json_pack("{ss ss so so so so sb sb}", "id", rule_names[finding->rule], "level",
                    finding->fault ? "fault" : "note", "evidence", json_of_text(finding->evidence.s),
                    "cause", json_of_text(finding->cause.s), "fix",
                    json_of_text(finding->fix ? finding->fix : finding->remedy.s), "remedy",
-                   json_of_text(finding->remedy.s), "fix_is_command", finding->fix != NULL);
+                   json_of_text(finding->remedy.s), "fix_is_command", finding->fix != NULL,
+                   "fix_needs_arguments", finding->lacks_arguments);
 }
 
 static void add_ranks(json_t *result, const Snapshot *snapshot) {
