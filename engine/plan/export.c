@@ -91,26 +91,29 @@ static bool write_slurm(const Export *export, FILE *out, Error *error) {
   return true;
 }
 
-// likwid lists the usable CPUs core by core, and deals that list out as if each core were whole.
-static int likwid_index(const Machine *machine, int id) {
-  int place = 0, per_core = (int)divide_up(machine->cpu_count, machine->group_count[LEVEL_CORE]);
+static int place_among_usable(const Machine *machine, int id) {
+  int place = 0;
   for (const Cpu *cpu = machine->cpus; cpu->id != id; cpu++)
     place += idset_has(&machine->usable, cpu->id);
-  return place % per_core * (int)divide_up(idset_count(&machine->usable), per_core) +
-         place / per_core;
+  return place;
 }
 
-// Within a cpuset or a mask, likwid-pin takes no CPU's own number, only indices.
+// Within a cpuset or a mask, likwid-pin takes no CPU's own number, only indices. With SMT, the
+// order of N: depends on what likwid takes for a core, but that of an expression does not.
 static bool write_likwid(const Export *export, FILE *out, Error *error) {
   const Machine *machine = export->machine;
   const Plan *plan = export->plan;
   if (!pinned(plan))
     return fail(error, "--export likwid: likwid-pin always pins, so it cannot give --pin none");
-  bool confined = idset_count(&machine->usable) < machine->cpu_count;
-  fputs(confined ? "likwid-pin -c N:" : "likwid-pin -c ", out);
+  fputs("likwid-pin -c ", out);
+  if (idset_count(&machine->usable) == machine->cpu_count) {
+    write_cpus(plan, "", "", out);
+    return true;
+  }
+  bool smt = machine->group_count[LEVEL_CORE] < machine->cpu_count;
+  const char *first = smt ? "E:N:1:1:1:" : "N:", *next = smt ? "@E:N:1:1:1:" : ",";
   for (int thread = 0; thread < plan->threads; thread++)
-    fprintf(out, "%s%d", thread ? "," : "",
-            confined ? likwid_index(machine, plan->cpus[thread]) : plan->cpus[thread]);
+    fprintf(out, "%s%d", thread ? next : first, place_among_usable(machine, plan->cpus[thread]));
   return true;
 }
 

@@ -229,7 +229,7 @@ TEST(exports_fit_the_job_around_them) {
       {"slurm", "threads=5", JOB, "too few for 5 threads"},
       {"slurm", "pin=cores", "", " --cpus-per-task=8 "},
       {"omp", "pin=cores", "KMP_AFFINITY=compact\n", "env -u KMP_AFFINITY OMP_NUM_THREADS=2 "},
-      {"likwid", "pin=3,6", "", "likwid-pin -c N:1,2\n"}};
+      {"likwid", "pin=3,6", "", "likwid-pin -c E:N:1:1:1:2@E:N:1:1:1:1\n"}};
   Machine *machine = model(SMALL_MACHINE);
   assert_true(idset_parse("2-3,6-7", &machine->usable));
   for (int i = 0; i < COUNT_OF(cases); i++) {
