@@ -173,7 +173,7 @@ static void check_thinned(int faulty_looks, int every, const char *faults) {
   assert_between(status.st_size, 1e6, 10e6);
   Recording *recording = recording_open(*paths, &(Error){""});
   int lines = recording_length(recording);
-  assert_between(lines, 1, LOOKS / 4);
+  assert_between(lines, 1, LOOKS / 4.0);
   assert_near(recording_time(recording, lines - 1) - recording_time(recording, 0),
               (LOOKS - 1) / 2.0, 1e-6);
   recording_close(recording);
