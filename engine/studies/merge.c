@@ -2,6 +2,7 @@
 
 #include "engine/studies/overlay.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -155,6 +156,7 @@ static Snapshot *judge_host(Recording **recordings, int count, Ledger *ledger) {
 }
 
 bool merge_next(Merge *merge, Host *host) {
+  malloc_trim(0); // the little that is kept of each host would else pin the large holes between
   Recording **recordings = reallocate(NULL, merge->end - merge->next, sizeof(Recording *));
   const File *first = NULL;
   int count = 0;
