@@ -20,6 +20,14 @@ static bool continues_tree(const Subject *child) {
          !strcmp(child->view.name, "timeout");
 }
 
+// A scheduler keeps processes of its own in a job's cgroups: its daemons, and Slurm a sleeping one.
+static bool is_schedulers_own(const Subject *subject) {
+  const Launcher *daemon = launcher_with_daemon(subject->view.name);
+  const char *step = subject->membership.step;
+  return (daemon && daemon->job) || (step && !strcmp(step, "extern") && !subject->listed.user &&
+                                     !strcmp(subject->view.name, "sleep"));
+}
+
 static int job_of(const Roster *roster, const Subject *subject) {
   const ProcessView *view = &subject->view;
   const Subject *parent = subject->parent;
@@ -62,6 +70,7 @@ void roster_identify(const Roster *roster, Subject *subject) {
     *membership = parent->membership; // it may have cleared its environment
     membership->environment = view->environment;
   }
+  if (is_schedulers_own(subject)) *membership = (Membership){.environment = view->environment};
   view->user = user_name(subject->listed.user);
   view->job = job_of(roster, subject);
   view->job_name =

@@ -53,11 +53,6 @@ static bool is_named(const Roster *roster, const Listed *process) {
 
 static bool is_in_a_named_job(const Roster *roster, Subject *subject) {
   roster_identify(roster, subject);
-  const Launcher *daemon = launcher_with_daemon(subject->view.name);
-  // Slurm keeps a sleeping process of its own in each job's extern step.
-  bool placeholder = subject->membership.step && !strcmp(subject->membership.step, "extern") &&
-                     !subject->listed.user && !strcmp(subject->view.name, "sleep");
-  if ((daemon && daemon->job) || placeholder) return false;
   Text id;
   for (const char *ids = roster->targets.jobs; words_next(&ids, &id);)
     if (membership_matches(&subject->membership, id.s)) return true;

@@ -1,5 +1,7 @@
 #include "engine/snapshot/jobs.h"
 
+#include "engine/launch/launchers.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,7 +130,8 @@ static JobView job_of(const Snapshot *snapshot, const ProcessView *const *member
     job.threads += process->thread_count;
     job.busy_threads += process->busy_count;
     job.judgement.gaps |= process->gaps;
-    job.plumbing &= is_shell(process->name) || is_service(process->name);
+    job.plumbing &=
+        is_shell(process->name) || is_service(process->name) || launcher_with_daemon(process->name);
   }
   if (!job.busy_threads) job.cpus = all;
   return job;

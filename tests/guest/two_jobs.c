@@ -63,9 +63,9 @@ TEST(jobs_are_told_apart_and_named) {
 }
 
 TEST(what_hidepid_hides_is_admitted) {
-  Outcome outcome =
-      shell("mount -o remount,hidepid=2 /proc; " AS_USER("numawhy doctor --all; exit $?"));
-  shell("mount -o remount,hidepid=0 /proc");
+  shell("mount -o remount,hidepid=2 /proc");
+  Outcome outcome = shell("%s; status=$?; mount -o remount,hidepid=0 /proc; exit $status",
+                          AS_USER("numawhy doctor --all; exit $?"));
   assert_int_equal(outcome.status, 3);
   assert_contains(outcome.out, "no verdict: processes are hidden");
 }
