@@ -55,8 +55,9 @@ TEST(a_step_that_is_smaller_than_its_job_gets_more_cpus) {
 TEST(the_doctor_follows_srun_to_its_tasks) {
   INSIDE("sbatch --exclusive");
   const char *looks = scratch_path("srun.jsonl");
-  Outcome outcome = shell("numawhy doctor --record %s -- srun --ntasks=1 --cpu-bind=map_cpu:2 %s victim busy busy", looks,
-                          until_seen("shared-cpu", looks).s);
+  Outcome outcome = shell(
+      "numawhy doctor --record %s -- srun --ntasks=1 --cpu-bind=map_cpu:2 %s victim busy busy",
+      looks, until_seen("shared-cpu", looks).s);
   assert_int_equal(outcome.status, 0);
   assert_contains(outcome.err, "FAULT shared-cpu");
 }
