@@ -153,10 +153,14 @@ int pools_predict(const Pools *pools, const Sizing *sizing) {
 
 Text pools_text(const Pools *pools) {
   Text names = {""};
-  for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++)
-    if (pool->role == HOLDS_ALL ? pool->size >= pools->threads
-                                : pool->runtime->pool == POOL_SCHEDULER && pool->size > 1)
-      text_join(&names, " or ", pool->runtime->is_openmp ? "OpenMP" : pool->runtime->name);
+  for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++) {
+    const Runtime *runtime = pool->runtime;
+    bool may_hold = pool->role == HOLDS_ALL ? pool->size >= pools->threads
+                                            : runtime->pool == POOL_SCHEDULER && pool->size > 1;
+    // Under PyTorch or numba, OpenMP is not what the user knows.
+    if (may_hold && !(runtime->is_openmp && *names.s))
+      text_join(&names, " or ", runtime->is_openmp ? "OpenMP" : runtime->name);
+  }
   return names;
 }
 

@@ -91,6 +91,11 @@ static void wish_for(Wishes *wishes, const Finding *finding) {
   wishes->measures |= finding->measures;
 }
 
+static void wish_for_faults(Wishes *wishes, const Findings *findings) {
+  for (int i = 0; i < findings->count; i++)
+    if (findings->list[i].fault) wish_for(wishes, &findings->list[i]);
+}
+
 static void keep_better(Candidate *best, Candidate *other) {
   bool better = other->faults_cured != best->faults_cured ? other->faults_cured > best->faults_cured
                                                           : other->notes_cured > best->notes_cured;
@@ -106,8 +111,7 @@ static Candidate best_restart(const Patient *patient, Wishes wishes) {
   for (unsigned tried = 0; wishes.measures != tried;) {
     Candidate candidate = try_restart(patient, &wishes);
     tried = wishes.measures;
-    for (int i = 0; i < findings_faults(&candidate.after); i++)
-      wish_for(&wishes, &candidate.after.list[i]);
+    wish_for_faults(&wishes, &candidate.after);
     keep_better(&best, &candidate);
   }
   return best;
@@ -131,7 +135,7 @@ static void add_notes(const Patient *patient, Candidate *best) {
 static Candidate choose(const Patient *patient, bool running) {
   const Findings *findings = &patient->snapshot->findings;
   Wishes wishes = {0};
-  for (int i = 0; i < findings_faults(findings); i++) wish_for(&wishes, &findings->list[i]);
+  wish_for_faults(&wishes, findings);
   bool lasting = patient->launcher || wishes.measures & ~(unsigned)(MOVES | MEASURE_WIDEN);
   Candidate moved = running && wishes.measures & MOVES ? try_moves(patient) : (Candidate){0};
   if (!lasting && moved.line && moved.faults_cured == findings_faults(findings)) return moved;
