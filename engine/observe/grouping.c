@@ -14,7 +14,7 @@ static bool starts_unrelated_work(const ProcessView *process) {
 // `timeout` takes one for itself.
 static bool continues_tree(const Subject *child) {
   const Subject *parent = child->parent;
-  if (!parent || parent->listed.user != child->listed.user || starts_unrelated_work(&parent->view))
+  if (parent->listed.user != child->listed.user || starts_unrelated_work(&parent->view))
     return false;
   return parent->listed.stat.group == child->listed.stat.group || !is_shell(parent->view.name) ||
          !strcmp(child->view.name, "timeout");
@@ -40,7 +40,7 @@ static int job_of(const Roster *roster, const Subject *subject) {
            : view->ours                  ? 0
                                          : job_number(text("%s", view->user));
   // The group holds a pipeline together, and a script's children after it has ended.
-  return continues_tree(subject)
+  return parent && continues_tree(subject)
              ? parent->view.job
              : job_number(text("%s %d", view->user, subject->listed.stat.group));
 }
