@@ -188,15 +188,20 @@ static void explain_away(const Machine *machine, double *unexplained, double sec
     if (idset_has(cpus, machine->cpus[i].id)) unexplained[i] *= left;
 }
 
+// The seconds of one of the kernel's ticks, by a CPU's own count; NaN if it is offline.
+static double tick_of(const Window *window, const CpuReading *before, const CpuReading *now) {
+  double tick = window->seconds / (now->all - before->all);
+  return isfinite(tick) ? tick : NAN;
+}
+
 static void follow_cpus(Observer *observer, const Window *window, const CpuReading *readings,
                         CpuView *views) {
   const Machine *machine = observer->machine;
   double *unexplained = allocate(machine->cpu_count, sizeof *unexplained);
   for (int i = 0; i < machine->cpu_count; i++) {
     CpuHistory *history = &observer->cpus[i];
-    double tick = window->seconds / (readings[i].all - history->last.all);
+    double tick = tick_of(window, &history->last, &readings[i]);
     double busy = window->seconds - tick * (readings[i].idle - history->last.idle);
-    if (!isfinite(busy)) busy = tick = NAN;
     share_add(&history->busy, window, busy, window->seconds);
     share_add(&history->stolen, window, tick * (readings[i].stolen - history->last.stolen),
               window->seconds);
@@ -224,6 +229,25 @@ static void discount_other_work(const Machine *machine, const Snapshot *snapshot
     view->demand = fmin(view->demand, fmin(thread->unhindered[0], thread->unhindered[1]));
 }
 
+static Unfollowed follow_turnover(Observer *observer, const Window *window, const Reading *reading,
+                                  const Followed *followed, Snapshot *snapshot) {
+  const Machine *machine = observer->machine;
+  Interval interval = {.seconds = window->seconds,
+                       .ran = allocate(snapshot->thread_count, sizeof(double)),
+                       .idle = allocate(ID_LIMIT, sizeof(double))};
+  for (int i = 0; i < snapshot->thread_count; i++) interval.ran[i] = followed[i].ran;
+  for (int i = 0; i < machine->cpu_count; i++) {
+    const CpuReading *before = &observer->cpus[i].last, *now = &reading->cpus[i];
+    if (!idset_has(&machine->isolated, machine->cpus[i].id))
+      interval.idle[machine->cpus[i].id] =
+          fmax(tick_of(window, before, now) * (now->idle - before->idle), 0);
+  }
+  Unfollowed unfollowed = turnover_update(&observer->turnover, reading, &interval, snapshot);
+  free(interval.ran);
+  free(interval.idle);
+  return unfollowed;
+}
+
 void observer_update(Observer *observer, const Reading *reading, Snapshot *snapshot) {
   snapshot->time = reading->time;
   Window window = {.seconds = reading->time - observer->last_look,
@@ -237,7 +261,6 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
   observer->own_seconds = reading->own_seconds;
 
   Followed *followed = allocate(snapshot->thread_count, sizeof *followed);
-  double *ran = allocate(snapshot->thread_count, sizeof *ran);
   for (int i = 0; i < snapshot->thread_count; i++) {
     ThreadView *view = &snapshot->threads[i];
     if (!reading->threads[i].stat.state) continue;
@@ -245,9 +268,8 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
         observer->machine->sandboxed ? machine_all_cpus(observer->machine) : reading->masks[i];
     followed[i] = follow_thread(observer, &window, &reading->threads[i], view,
                                 process_of(snapshot, view)->target);
-    ran[i] = followed[i].ran;
   }
-  window.unfollowed = turnover_update(&observer->turnover, reading, ran, window.seconds, snapshot);
+  window.unfollowed = follow_turnover(observer, &window, reading, followed, snapshot);
   follow_cpus(observer, &window, reading->cpus, snapshot->cpus);
   for (int i = 0; i < snapshot->thread_count; i++)
     discount_other_work(observer->machine, snapshot, &snapshot->threads[i], &followed[i]);
@@ -255,7 +277,6 @@ void observer_update(Observer *observer, const Reading *reading, Snapshot *snaps
   free(observer->threads);
   observer->threads = followed;
   observer->thread_count = snapshot->thread_count;
-  free(ran);
   free(window.settled);
 }
 

@@ -17,6 +17,7 @@ struct JobTurnover {
   double cpu_seconds[2];   // in all, at the last two looks
   int eager[RECENT_LOOKS]; // how many threads wanted a CPU at the last looks
   double ran, wanted;      // seconds, of the young among those; the past fades
+  int last_cramped;        // the last look that found its threads hindered or crowded
   int misses, last_miss;   // looks that missed its work, since one caught it
 };
 
@@ -31,8 +32,10 @@ typedef struct {
   double followed_seconds; // in the window, by threads that were there before it,
   double old_seconds;      // and by those that were there for two
   int old_busy, young_count;
-  Young *young;      // those that want a CPU, the oldest first
-  double light_cpus; // in use by young threads that mostly sleep
+  Young *young;        // those that want a CPU, the oldest first
+  double light_cpus;   // in use by young threads that mostly sleep
+  double idle_seconds; // of the CPUs in its masks
+  bool hindered;       // some of its threads have narrower masks than others, or it is throttled
   IdSet young_cpus, masks, young_masks;
 } Sample;
 
@@ -60,7 +63,8 @@ static void sample_young(Sample *sample, const ThreadReading *life, ThreadView *
   }
 }
 
-static Sample sample_job(int job, const Reading *reading, const double *ran, Snapshot *snapshot) {
+static Sample sample_job(int job, const Reading *reading, const Interval *interval,
+                         Snapshot *snapshot) {
   Sample sample = {.young = reallocate(NULL, snapshot->thread_count, sizeof(Young))};
   double process_seconds = 0;
   for (int i = 0, process = -1; i < snapshot->thread_count; i++) {
@@ -74,15 +78,18 @@ static Sample sample_job(int job, const Reading *reading, const double *ran, Sna
     process = view->process;
     sample.all_seconds += fmax(life->process_seconds - process_seconds, 0);
     process_seconds = fmax(life->process_seconds, process_seconds);
-    sample.followed_seconds += ran[i];
+    sample.followed_seconds += interval->ran[i];
+    sample.hindered |= process_of(snapshot, view)->throttled > 0 ||
+                       (idset_count(&sample.masks) && !idset_equal(&sample.masks, &view->allowed));
     idset_unite(&sample.masks, &view->allowed);
     if (!isnan(view->demand)) {
-      sample.old_seconds += ran[i];
+      sample.old_seconds += interval->ran[i];
       sample.old_busy += view->demand >= BUSY_DEMAND;
     } else if (life->age > 0) {
       sample_young(&sample, life, view);
     }
   }
+  IDSET_EACH (id, &sample.masks) sample.idle_seconds += interval->idle[id];
   qsort(sample.young, (size_t)sample.young_count, sizeof(Young), compare_ages);
   return sample;
 }
@@ -123,6 +130,18 @@ static double judge_young(const JobTurnover *job, const Sample *sample, double r
   return used;
 }
 
+// Work that keeps about one CPU busy, while it could have had more, cannot be short of CPUs.
+static bool has_room(const Turnover *turnover, JobTurnover *job, const Sample *sample, double used,
+                     double window_seconds) {
+  static const double serial_cpus = 1.25;
+  int cpus = idset_count(&sample->masks);
+  if (sample->hindered || cpus < 2 || sample->old_busy + sample->young_count > cpus)
+    job->last_cramped = turnover->looks;
+  return (!job->last_cramped || turnover->looks - job->last_cramped > MOST_MISSES) &&
+         used <= serial_cpus * window_seconds &&
+         sample->idle_seconds >= BUSY_DEMAND * window_seconds;
+}
+
 static Unfollowed follow_job(const Turnover *turnover, JobTurnover *job, const Sample *sample,
                              double window_seconds) {
   // A child's time drops out of the sum between its end and its parent's wait.
@@ -133,7 +152,8 @@ static Unfollowed follow_job(const Turnover *turnover, JobTurnover *job, const S
 
   double tolerated =
       fmax(NOTABLE_LOAD, fmax(most_missed * young_cpus, negligible_share * used / window_seconds));
-  if (young_cpus - caught > tolerated) {
+  bool harmless = has_room(turnover, job, sample, used, window_seconds);
+  if (young_cpus - caught > tolerated && !harmless) {
     job->misses++;
     job->last_miss = turnover->looks;
   } else if (young_cpus > tolerated) {
@@ -171,19 +191,19 @@ static void mark_missed(Turnover *turnover, Snapshot *snapshot) {
   turnover->concluded |= !awaited && turnover->looks >= FIRST_JUDGED_LOOK;
 }
 
-Unfollowed turnover_update(Turnover *turnover, const Reading *reading, const double *ran,
-                           double window_seconds, Snapshot *snapshot) {
+Unfollowed turnover_update(Turnover *turnover, const Reading *reading, const Interval *interval,
+                           Snapshot *snapshot) {
   Unfollowed all = {0};
   JobTurnover *jobs = allocate(snapshot->process_count, sizeof *jobs);
   int count = 0;
   turnover->looks++;
   EACH_PROCESS (process, snapshot) {
     if (!process->target || find_job(jobs, count, process->job)) continue;
-    Sample sample = sample_job(process->job, reading, ran, snapshot);
+    Sample sample = sample_job(process->job, reading, interval, snapshot);
     const JobTurnover *known = find_job(turnover->jobs, turnover->job_count, process->job);
     jobs[count] =
         known ? *known : (JobTurnover){.job = process->job, .cpu_seconds = {sample.all_seconds}};
-    Unfollowed own = follow_job(turnover, &jobs[count++], &sample, window_seconds);
+    Unfollowed own = follow_job(turnover, &jobs[count++], &sample, interval->seconds);
     free(sample.young);
     if (!(own.seconds > slack_seconds)) continue;
     all.seconds += own.seconds;

@@ -20,10 +20,17 @@ typedef struct {
   IdSet cpus; // where it may have been spent
 } Unfollowed;
 
-// `ran` is each thread's CPU time in the window, or 0 if it is new. Gives a demand to the young
+// The time since the last look.
+typedef struct {
+  double seconds;
+  double *ran;  // each thread's CPU time, or 0 if it is new
+  double *idle; // seconds in which each CPU, by its id, could have taken more work
+} Interval;
+
+// Gives a demand to the young
 // threads that count as busy. Where work escapes the looks, it first sets the snapshot's progress
 // below 1, and after a few more looks gives the job GAP_SHORT_LIVED.
-Unfollowed turnover_update(Turnover *turnover, const Reading *reading, const double *ran,
-                           double window_seconds, Snapshot *snapshot);
+Unfollowed turnover_update(Turnover *turnover, const Reading *reading, const Interval *interval,
+                           Snapshot *snapshot);
 // Leaves it as zeros.
 void turnover_free(Turnover *turnover);

@@ -115,6 +115,7 @@ static Snapshot *list_threads(Watcher *watcher, Subject **observed, int count) {
     snapshot->processes[i].pid = observed[i]->view.pid;
     snapshot->processes[i].target = observed[i]->view.target;
     snapshot->processes[i].job = observed[i]->view.job;
+    snapshot->processes[i].throttled = observed[i]->view.throttled;
     for (int t = 0; t < counts[i]; t++, thread++) {
       thread->process = i;
       thread->tid = tids[i][t];

@@ -50,7 +50,8 @@ static const Kind kinds[] = {
      .id = "short-lived",
      .forbids = true,
      .brief = "threads were too short-lived to judge",
-     .cause = "Threads that were running, but did not live for long enough to be judged"},
+     .cause = "Threads that were running, but did not live for long enough to be judged. Check by "
+              "hand that no more run at once than the job has CPUs"},
     {.gap = GAP_REST_OF_JOB, .id = "rest-of-job", .brief = "other nodes"},
     {.gap = GAP_ENVIRONMENT,
      .id = "environment",

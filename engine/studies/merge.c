@@ -23,9 +23,8 @@ struct Merge {
 static Recording *open_recording(Merge *merge, const char *path, Error *error) {
   Recording *recording = recording_open(path, error);
   if (recording && !recording_was_cut(recording)) return recording;
-  notes_add(&merge->ledger.unseen,
-            recording ? text("The end of %s: it was cut short.", path) : text("%s.", error->text));
-  merge->ledger.gaps |= GAP_RECORDING;
+  if (recording) error_set(error, "The end of %s: it was cut short", path);
+  ledger_add_damage(&merge->ledger, error);
   return recording;
 }
 
@@ -163,14 +162,14 @@ bool merge_next(Merge *merge, Host *host) {
   for (File *file = merge->next; file < merge->end; file++) {
     if (file->judged || (first && !is_same_host(first, file))) continue;
     file->judged = true;
-    Recording *recording = open_recording(merge, file->path, &(Error){""});
+    Error error;
+    Recording *recording = open_recording(merge, file->path, &error);
     if (!recording) continue;
     const Machine *machine = recording_machine(recording),
                   *known = count ? recording_machine(*recordings) : machine;
     if (machine->cpu_count != known->cpu_count || machine->node_count != known->node_count) {
-      notes_add(&merge->ledger.unseen,
-                text("%s: the file has changed since it was opened.", file->path));
-      merge->ledger.gaps |= GAP_RECORDING;
+      error_set(&error, "%s: the file has changed since it was opened", file->path);
+      ledger_add_damage(&merge->ledger, &error);
       recording_close(recording);
       continue;
     }

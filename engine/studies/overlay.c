@@ -1,6 +1,6 @@
 #include "engine/studies/overlay.h"
 
-#include "engine/explain/doctor.h"
+#include "engine/explain/rules/rule.h"
 #include "engine/launch/environment.h"
 #include "engine/launch/launchers.h"
 #include "engine/observe/job_pages.h"
@@ -63,12 +63,6 @@ static bool is_same_process(const Track *track, const ProcessView *process,
   return rank == other_rank || rank < 0 || other_rank < 0;
 }
 
-static const ProcessView *parent_of(const Snapshot *snapshot, const ProcessView *process) {
-  EACH_PROCESS (parent, snapshot)
-    if (parent->pid == process->parent && parent->started <= process->started) return parent;
-  return NULL;
-}
-
 static bool holds(const Track *holder, bool as_target, const Track *track,
                   const ProcessView *process) {
   EACH_PROCESS (other, holder->latest)
@@ -79,10 +73,8 @@ static bool holds(const Track *holder, bool as_target, const Track *track,
 
 // A look at a target sees its descendants too. Any that it lacks have ended.
 static bool follows(const Track *follower, const Track *track, const ProcessView *process) {
-  for (int depth = 0; process && process->target && depth < track->latest->process_count; depth++) {
+  for (; process; process = parent_of(track->latest, process))
     if (holds(follower, true, track, process)) return true;
-    process = parent_of(track->latest, process);
-  }
   return false;
 }
 
@@ -169,13 +161,22 @@ static bool all_ready(const Overlay *overlay) {
   return true;
 }
 
+void ledger_add_damage(Ledger *ledger, const Error *damage) {
+  // A long path loses its middle, so that the file's name and the cause remain.
+  enum { HEAD = 50, TAIL = 250 };
+  size_t length = strlen(damage->text);
+  notes_add(&ledger->unseen, length > HEAD + TAIL ? text("%.*s...%s.", HEAD, damage->text,
+                                                         damage->text + length - TAIL)
+                                                  : text("%s.", damage->text));
+  ledger->gaps |= GAP_RECORDING;
+}
+
 // A damaged line leaves the look before it in force.
 static bool advance(Track *track, Ledger *ledger) {
   Error error;
   Snapshot *look = recording_read(track->recording, track->next++, &error);
   if (!look) {
-    notes_add(&ledger->unseen, text("%s.", error.text));
-    ledger->gaps |= GAP_RECORDING;
+    ledger_add_damage(ledger, &error);
     return false;
   }
   snapshot_free(track->latest);
@@ -186,10 +187,10 @@ static bool advance(Track *track, Ledger *ledger) {
 
 static Snapshot *judge_alone(const Overlay *overlay, Verdict *verdict, Ledger *ledger) {
   Track *track = overlay->tracks;
-  bool has_ranks = false, has_experiment = false; // of which a stored verdict knows nothing
+  bool spans_job = false, has_experiment = false; // of which a stored verdict knows nothing
   for (ledger->recordings++; has_next(track);) {
     if (!advance(track, ledger)) continue;
-    has_ranks |= roll_add(ledger->roll, track->latest, ledger->recordings);
+    spans_job |= roll_add(ledger->roll, track->latest, ledger->recordings);
     has_experiment |= track->latest->phase == PHASE_RUNNING;
     Snapshot *look = merge_looks(overlay, track->latest);
     verdict_add(verdict, look);
@@ -199,7 +200,7 @@ static Snapshot *judge_alone(const Overlay *overlay, Verdict *verdict, Ledger *l
   if (has_experiment || !recording_read_summary(track->recording, &summary))
     summary = verdict_so_far(verdict);
   // Other recordings may have the other hosts' ranks, and the roll will tell.
-  if (has_ranks) summary.gaps &= ~(unsigned)(GAP_OTHER_NODES | GAP_REST_OF_JOB);
+  if (spans_job) summary.gaps &= ~(unsigned)(GAP_OTHER_NODES | GAP_REST_OF_JOB);
   return verdict_close_as(verdict, summary);
 }
 

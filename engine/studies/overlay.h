@@ -12,5 +12,7 @@ typedef struct {
   int recordings; // that have been judged alone
 } Ledger;
 
+void ledger_add_damage(Ledger *ledger, const Error *damage);
+
 // As from verdict_close. Only a recording that is judged alone is entered in the ledger.
 Snapshot *overlay_judge(Recording *const *recordings, int count, Ledger *ledger);

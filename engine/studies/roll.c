@@ -66,7 +66,7 @@ bool roll_add(Roll *roll, const Snapshot *look, int recording) {
   roll->looks++;
   EACH_PROCESS (process, look) {
     const char *environment = process->environment;
-    const Launcher *launcher = process->target ? launcher_of(environment) : NULL;
+    const Launcher *launcher = process->target ? launcher_to_repeat(environment) : NULL;
     if (!launcher) continue;
     const Launcher *scheduler = scheduler_of(environment);
     int rank = environment_number(environment, launcher->rank),
@@ -83,7 +83,9 @@ bool roll_add(Roll *roll, const Snapshot *look, int recording) {
     step->last_look = roll->looks;
     step->recording = recording;
     step->lasted |= step->looks >= FEWEST_LOOKS;
-    any = true;
+    int job_nodes = scheduler ? environment_number(environment, scheduler->job_node_count) : -1,
+        step_nodes = environment_number(environment, launcher->step_node_count);
+    any |= launcher_spans_nodes(environment) && (step_nodes < 0 || step_nodes >= job_nodes);
   }
   return any;
 }

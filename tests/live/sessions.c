@@ -47,15 +47,23 @@ TEST(recordings_of_ranks_merge_into_one_report) {
 }
 
 TEST(names_stay_text_and_secrets_stay_out) {
-  static const char *const names[] = {"\\033[2J) R (\\n\\377", "x;touch pwned",
+  static const char *const names[] = {"\\033[2J) R (\\n\\377", "\\t\\047;touch pwned;\\047",
                                       "\\047$(id>pwned)\\047", "=1,\\042"};
   const char *directory = scratch_path("names/");
   for (int i = 0; i < COUNT_OF(names); i++) {
+    const char *program = scratch_path(text("programs/%s", shell("printf '%s'", names[i]).out).s);
+    setenv("PROGRAM", program, 1);
+    assert_int_equal(shell("ln -s \"$(command -v victim)\" \"$PROGRAM\"").status, 0);
     int job = start_job("TOKEN=hunter2 OMP_TOKEN=hunter2 X_NUM_THREADS=hunter2 SLURM_STEP_ID=0 "
-                        "taskset -c $A victim \"name=$(printf '%s')\" key=hunter2 busy busy",
-                        names[i]);
-    Text fix = text("%s", text_at(expect_finding(job, "shared-cpu", "fault"), "fix"));
-    assert_string_equal(shell("cd %s; srun() { echo $#; }; %s; ls", directory, fix.s).out, "2\n");
+                        "taskset -c $A \"$PROGRAM\" key=hunter2 busy busy");
+    const char *fix = text_at(expect_finding(job, "shared-cpu", "fault"), "fix");
+    check(strstr(fix, "srun ") == fix, "the fix is '%s'", fix);
+    // The program is one word, and no shell runs anything else.
+    const char *script = scratch_file(
+        "paste.sh",
+        text("srun() { for last; do :; done; test -x \"$last\" && echo found; }\n%s\n", fix).s);
+    assert_string_equal(
+        shell("cd %s; sh %s >/dev/null; bash %s; ls", directory, script, script).out, "found\n");
     Outcome all =
         shell("for f in text json csv; do numawhy doctor --from %s --format $f; done; cat %s",
               last_recording(), last_recording());

@@ -136,6 +136,31 @@ TEST(ranks_that_no_recording_has_are_a_gap) {
                       "2 of the 4 ranks of job 7, step 1: no recording has ranks 0-1.");
 }
 
+TEST(other_hosts_stay_unseen_unless_the_ranks_account_for_them) {
+  for (int step_nodes = 1; step_nodes <= 3; step_nodes++) {
+    record(healthy, 0, 2);
+    edit_last(text("s/\"gaps\":0/\"gaps\":%d/; "
+                   "s/SLURM_STEP_ID=/SLURM_JOB_NUM_NODES=3\\\\nSLURM_STEP_NUM_NODES=%d\\\\n&/",
+                   GAP_OTHER_NODES, step_nodes)
+                  .s);
+    assert_int_equal(merged().gaps, step_nodes < 3 ? GAP_OTHER_NODES : 0);
+  }
+}
+
+TEST(an_interactive_shell_has_no_ranks_to_miss) {
+  record(rank(0, 10), 0, 2);
+  edit_last("s/SLURM_STEP_ID=/SLURM_PTY_PORT=1\\\\n&/");
+  assert_int_equal(merged().gaps, 0);
+}
+
+TEST(a_long_path_leaves_room_for_the_cause) {
+  record(healthy, 0, 2);
+  char path[1024];
+  snprintf(path, sizeof path, "%s%0200d/%0200d/x", scratch_path("long/"), 1, 2);
+  paths[path_count++] = path;
+  assert_contains(merged().unseen.s, "2/x: No such file");
+}
+
 TEST(damage_anywhere_is_a_gap) {
   static const char *const damage[] = {"2s/.*/x/", "4s/.{20}$//", "$s/.{20}$//"};
   for (int i = 0; i < COUNT_OF(damage); i++) {
@@ -210,4 +235,7 @@ TEST_MAIN(ON_HOST(only_the_merge_sees_ranks_collide_even_with_equal_pids),
           ON_HOST(a_fault_that_one_recording_shows_is_never_lost),
           ON_HOST(jobs_that_follow_each_other_on_a_cpu_do_not_collide),
           ON_HOST(ranks_that_no_recording_has_are_a_gap), ON_HOST(damage_anywhere_is_a_gap),
+          ON_HOST(other_hosts_stay_unseen_unless_the_ranks_account_for_them),
+          ON_HOST(an_interactive_shell_has_no_ranks_to_miss),
+          ON_HOST(a_long_path_leaves_room_for_the_cause),
           ON_HOST(a_thinned_recording_gives_the_verdict_of_all_looks))

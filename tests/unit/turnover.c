@@ -3,7 +3,7 @@
 
 #include "engine/observe/observer.h"
 
-// A parent that sleeps, and children that are new in each look. All are held on CPU 0 of two.
+// A parent that sleeps, and children that are new in each look. All run on CPU 0 of two.
 typedef struct {
   int caught;          // children that the look finds runnable
   double age, running; // of each; the share of it in which it ran rather than waited
@@ -14,6 +14,7 @@ static Machine *machine;
 static Observer *observer;
 static Snapshot *seen;
 static int looks;
+static IdSet mask;
 static double reaped_seconds;
 
 static void look(Window window) {
@@ -27,7 +28,7 @@ static void look(Window window) {
     seen->processes[i].target = true;
     seen->threads[i].process = i;
     seen->threads[i].tid = i ? 100 * looks + i : 1;
-    reading.masks[i] = idset_of(0);
+    reading.masks[i] = mask;
     reading.threads[i] = (ThreadReading){.stat.state = 'R',
                                          .age = window.age,
                                          .run_seconds = window.age * window.running,
@@ -107,11 +108,21 @@ TEST(a_little_unseen_work_is_no_gap) {
   assert_true(is_judged());
 }
 
+TEST(unseen_work_that_leaves_a_cpu_of_its_mask_idle_is_no_gap) {
+  idset_add(&mask, 1);
+  look_often(3, missed);
+  assert_true(is_judged());
+  look((Window){.caught = 3, .age = 0.01, .running = 0.5, .used = 1}); // but it comes in crowds
+  look_often(5, missed);
+  assert_int_equal(seen->processes->gaps, GAP_SHORT_LIVED);
+}
+
 static int begin(void **state) {
   (void)state;
   machine = model("pack:1 [numa] core:2 pu:1");
   observer = observer_create(machine);
   seen = NULL;
+  mask = idset_of(0);
   reaped_seconds = looks = 0;
   return 0;
 }
@@ -131,4 +142,5 @@ TEST_MAIN(ON_HOST(children_that_take_turns_are_busy_and_are_no_other_work),
           ON_HOST(half_of_a_crowd_does_not_clear_it),
           ON_HOST(work_that_no_look_catches_puts_off_the_verdict_and_is_then_a_gap),
           ON_HOST(later_only_many_misses_in_a_row_are_a_gap),
-          ON_HOST(a_little_unseen_work_is_no_gap))
+          ON_HOST(a_little_unseen_work_is_no_gap),
+          ON_HOST(unseen_work_that_leaves_a_cpu_of_its_mask_idle_is_no_gap))
