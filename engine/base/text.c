@@ -11,20 +11,27 @@
 #include <string.h>
 #include <strings.h>
 
+// What does not fit ends with "...", after a whole letter.
+static void append(Text *to, size_t used, const char *format, va_list arguments) {
+  size_t room = sizeof to->s - used, end = sizeof to->s - sizeof "...";
+  if (vsnprintf(to->s + used, room, format, arguments) < (int)room) return;
+  while (end && (to->s[end] & 0xc0) == 0x80) end--;
+  memcpy(to->s + end, "...", sizeof "...");
+}
+
 Text text(const char *format, ...) {
   Text result;
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(result.s, sizeof result.s, format, arguments);
+  append(&result, 0, format, arguments);
   va_end(arguments);
   return result;
 }
 
 void text_add(Text *to, const char *format, ...) {
-  size_t used = strlen(to->s);
   va_list arguments;
   va_start(arguments, format);
-  vsnprintf(to->s + used, sizeof to->s - used, format, arguments);
+  append(to, strlen(to->s), format, arguments);
   va_end(arguments);
 }
 

@@ -1,6 +1,7 @@
 #include "engine/launch/launch.h"
 
 #include "engine/launch/environment.h"
+#include "engine/launch/runtimes.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -61,6 +62,17 @@ void launch_set(Launch *launch, const char *name, const char *value) {
 void launch_unset(Launch *launch, const char *name) {
   forget(launch, name);
   words_add(&launch->unset, "%s", name);
+}
+
+void launch_restate(Launch *launch, const char *environment, const char *inner) {
+  for (const char *line = environment, *end; line && (end = strchr(line, '\n')); line = end + 1) {
+    Text name = text("%.*s", (int)strcspn(line, "=\n"), line);
+    if (line[strlen(name.s)] == '=' && is_runtime_variable(name.s) &&
+        strncmp(name.s, "LIKWID_", 7) != 0 && find_variable(&launch->unset, line) < 0 &&
+        find_variable(&launch->variables, line) < 0 &&
+        !strcmp(environment_word(environment, name.s).s, environment_word(inner, name.s).s))
+      words_add(&launch->variables, "%.*s", (int)(end - line), line);
+  }
 }
 
 const char *launch_value(const Launch *launch, const char *environment, const char *name) {

@@ -33,6 +33,10 @@ Text phrase_with(const char *phrase, const char *key, int number);
 // Both replace what was said of that variable before.
 void launch_set(Launch *launch, const char *name, const char *value);
 void launch_unset(Launch *launch, const char *name);
+// Says again what an environment has on threads and their pinning, where the launch does not change
+// it: the user may have set that for the one command alone. What differs in the `inner` one is set
+// later.
+void launch_restate(Launch *launch, const char *environment, const char *inner);
 // A variable of an environment (see environment.h) as the launch leaves it, or NULL if it is not
 // set. `launch` may be NULL.
 const char *launch_value(const Launch *launch, const char *environment, const char *name);

@@ -22,7 +22,7 @@
 
 // A launcher that runs inside a scheduler's job comes before that scheduler.
 const Launcher launchers[] = {
-    {.name = "Open MPI 5", .sign = "PRTE_LAUNCHED", OPEN_MPI},
+    {.name = "Open MPI 5", .sign = "PRTE_LAUNCHED", .becomes = "prterun", OPEN_MPI},
     {.name = "Open MPI",
      .sign = "OMPI_COMM_WORLD_SIZE",
      .binding = "OMPI_MCA_hwloc_base_binding_policy",

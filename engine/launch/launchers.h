@@ -20,6 +20,7 @@ typedef struct {
   const char *whole_cores; // which is set if its tasks may use only one hardware thread of a core
   // Its command line, in which {ranks}, {local} ranks, {cores} and {cpus} stand for numbers.
   const char *command, *start;
+  const char *becomes;        // the program beside it that the command turns into
   const char *bind_cores;     // options that give each rank {cores} cores of its own,
   const char *bind_nodes;     // the same on several nodes, if that takes others;
   const char *bind_cpus;      // or {cpus} hardware threads;

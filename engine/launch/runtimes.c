@@ -121,16 +121,20 @@ const Runtime *openmp_in(const char *libraries) {
   return NULL;
 }
 
-static bool switches_off(const char *value) {
-  return !strcasecmp(value, "false") || !strcmp(value, "0") || words_hold(value, "none") ||
-         words_hold(value, "disabled");
+// In a list of CPUs, 0 is one of them.
+static bool switches_off(const char *name, const char *value) {
+  return !strcasecmp(value, "false") || words_hold(value, "none") ||
+         words_hold(value, "disabled") ||
+         (!strcmp(value, "0") && !words_hold("GOMP_CPU_AFFINITY OMP_PLACES", name));
 }
 
 Text runtime_pinning(const Runtime *runtime, const char *environment) {
   Text name;
-  for (const char *names = runtime->pin_variables; words_next(&names, &name);)
-    if (environment_has(environment, name.s))
-      return switches_off(environment_word(environment, name.s).s) ? (Text){""} : name;
+  for (const char *names = runtime->pin_variables; words_next(&names, &name);) {
+    Text value = environment_word(environment, name.s);
+    if (*value.s && strcmp(value.s, "verbose") != 0)
+      return switches_off(name.s, value.s) ? (Text){""} : name;
+  }
   return (Text){""};
 }
 

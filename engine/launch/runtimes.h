@@ -34,6 +34,8 @@ typedef struct {
   const char *fork_switch; // "NAME=value", for releases that pin every forked child to one core
 } Runtime;
 
+#define OVERRULING_PLACES "KMP_AFFINITY GOMP_CPU_AFFINITY" // which some OpenMPs obey instead
+
 extern const Runtime runtimes[]; // ends with a NULL name
 
 // The `library` of the runtime that a mapped file belongs to, or NULL.

@@ -63,7 +63,7 @@ MemoryLimit cgroup_reached_limit(const Cgroups *groups) {
 double cgroup_stalled_seconds(Cgroup group) {
   char lines[256];
   if (!group.directory || !file_peek(group.directory, "memory.pressure", lines, sizeof lines))
-    file_peek("/proc/pressure", "memory", lines, sizeof lines);
+    return NAN; // the host's figure would hold other jobs' stalls
   const char *total = strstr(lines, "total=");
   return total ? 1e-6 * strtod(total + strlen("total="), NULL) : NAN;
 }

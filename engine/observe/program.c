@@ -1,6 +1,7 @@
 #include "engine/observe/program.h"
 
 #include "engine/base/file.h"
+#include "engine/launch/launchers.h"
 #include "engine/launch/runtimes.h"
 
 #include <fcntl.h>
@@ -45,6 +46,28 @@ static bool names_program(const ProcessView *process, const char *called, const 
                        : is_found_in_path(process->pid, called);
 }
 
+// The kernel names a process after the script whose #! line started it. The script's path follows
+// the interpreter and at most one option. Returns that path, or NULL; the caller frees it.
+static char *read_script(FILE *arguments, const ProcessView *process, const char *called) {
+  char *word = NULL;
+  size_t size = 0;
+  if (!strncmp(basename(called), process->name, NAME_SIZE - 1)) return NULL;
+  for (int i = 0; i < 2 && getdelim(&word, &size, '\0', arguments) > 0; i++)
+    if (strchr(word, '/') && !strncmp(basename(word), process->name, NAME_SIZE - 1)) return word;
+  free(word);
+  return NULL;
+}
+
+// Another MPI's command of the same name may come first in the PATH.
+static void name_former_launcher(ProcessView *process, const char *executable) {
+  const Launcher *launcher = launcher_with_command(process->name);
+  char path[2 * PATH_MAX];
+  if (!launcher || !words_hold(launcher->becomes, process->name) || !*executable) return;
+  snprintf(path, sizeof path, "%.*s%s", (int)(basename(executable) - executable), executable,
+           launcher->command);
+  if (!access(path, X_OK)) process->program = text_intern(path);
+}
+
 void program_read_name(ProcessView *process) {
   Text directory = text("/proc/%d", process->pid);
   char executable[PATH_MAX + 1] = "", *called = NULL;
@@ -54,8 +77,13 @@ void program_read_name(ProcessView *process) {
   FILE *file = fopen(text("%s/cmdline", directory.s).s, "re");
   if (file && getdelim(&called, &(size_t){0}, '\0', file) > 0) {
     bool believed = *called && names_program(process, called, executable);
-    process->program = believed ? text_intern(called) : length > 0 ? text_intern(executable) : NULL;
-    process->has_arguments = !believed || fgetc(file) != EOF;
+    process->has_arguments = !believed || ungetc(fgetc(file), file) != EOF;
+    char *script = believed ? read_script(file, process, called) : NULL;
+    const char *program = script ? script : believed ? called : length > 0 ? executable : NULL;
+    process->program = program ? text_intern(program) : NULL;
+    if (script) process->has_arguments = fgetc(file) != EOF;
+    free(script);
+    name_former_launcher(process, executable);
   }
   if (file) fclose(file);
   free(called);

@@ -10,6 +10,8 @@
 enum { ASLEEP_LOOKS = 4, SLEEPERS_PERIOD = 8 };
 // A launcher that lived for less may have had tasks that came and went between two looks.
 static const double lasting_seconds = 5;
+// Many such, or clients such as ssh, count once they have filled this much of the run.
+static const double notable_share = 0.1, notable_seconds = 2;
 
 // A Listed begins with its pid.
 static int compare_pids(const void *a, const void *b) { return *(const int *)a - *(const int *)b; }
@@ -17,6 +19,7 @@ static int compare_pids(const void *a, const void *b) { return *(const int *)a -
 Roster roster_create(const Machine *machine, const Targets *targets) {
   Roster roster = {.machine = machine,
                    .targets = *targets,
+                   .began = clock_now(),
                    .own = membership_read(getpid(), NULL),
                    .own_launcher = targets->our_step ? own_launcher_pid() : 0,
                    .partial = census_is_partial()};
@@ -130,8 +133,15 @@ static void note_end(Roster *roster, const Subject *subject) {
   if (!subject->view.target || targets_survey(&roster->targets)) return;
   if (roster->looks < LOOKS_FOR_A_VERDICT && is_named(roster, &subject->listed))
     roster->gaps |= GAP_PROCESSES;
-  if (lacks_tasks(subject) && clock_now() - subject->first_seen >= lasting_seconds)
-    roster->gaps |= GAP_TASKS;
+  double seconds = clock_now() - subject->first_seen;
+  if (lacks_tasks(subject) && seconds >= lasting_seconds) roster->gaps |= GAP_TASKS;
+  if (subject->gaps & GAP_TASKS) roster->taskless_seconds += seconds;
+}
+
+unsigned roster_gaps(const Roster *roster) {
+  bool notable = roster->taskless_seconds >=
+                 MAX(notable_seconds, notable_share * (clock_now() - roster->began));
+  return roster->gaps | (notable ? GAP_TASKS : 0);
 }
 
 static void take_census(Roster *roster, bool thorough) {
@@ -186,8 +196,10 @@ static void adopt_descendants(const Roster *roster) {
 void roster_renew(Roster *roster, bool thorough) {
   take_census(roster, thorough);
   EACH_SUBJECT (subject, roster)
-    if (subject->fresh && !subject->view.target && is_root(roster, subject))
+    if (subject->fresh && !subject->view.target && is_root(roster, subject)) {
       subject->view.target = true;
+      subject->identified = false; // a target's job is found in another way
+    }
   do adopt_descendants(roster);
   while (roster_adopt_tasks(roster));
   EACH_SUBJECT (subject, roster)

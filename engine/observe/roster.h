@@ -20,7 +20,8 @@ typedef struct {
   int *left_out;      // pids that are in /proc, but not in the census
   int left_out_count;
   int looks;
-  unsigned gaps; // of targets that have ended unjudged
+  unsigned gaps;                  // of targets that have ended unjudged
+  double began, taskless_seconds; // the lives of ended launchers and clients with no task here
 
   Membership own;
   int own_launcher;
@@ -33,6 +34,9 @@ void roster_free(Roster *roster);
 // Takes the census again. Unless it is `thorough`, it reads only a few of the processes that are
 // asleep and no targets. A target stays one, even when its parent has gone.
 void roster_renew(Roster *roster, bool thorough);
+
+// Those of the targets that have ended.
+unsigned roster_gaps(const Roster *roster);
 
 // In grouping.c: sets a process's membership, job and user. The targets have them already.
 void roster_identify(const Roster *roster, Subject *subject);

@@ -22,6 +22,7 @@ struct Subject {
   const char *step; // that it launched
 
   bool notable;          // in this look, it is worth reading further
+  unsigned gaps;         // at its last look
   unsigned passing_gaps; // that the observer found in this look
   double circumstances_due, pages_due, located_bytes;
   bool environment_hidden, pages_hidden;

@@ -113,6 +113,14 @@ static bool job_has_other_nodes(const Roster *roster, const Membership *job) {
          (*nodes.s && !job->on_its_node && strcmp(nodes.s, roster->machine->name) != 0);
 }
 
+// Rather than by one of its steps.
+static bool is_named_whole(const Targets *targets, const Membership *job) {
+  Text id;
+  for (const char *ids = targets->jobs; words_next(&ids, &id);)
+    if (!strchr(id.s, '.') && membership_matches(job, id.s)) return true;
+  return false;
+}
+
 unsigned roster_gaps_elsewhere(const Roster *roster, const Subject *subject, bool job_is_busy) {
   const Targets *targets = &roster->targets;
   const Membership *membership = &subject->membership;
@@ -121,8 +129,7 @@ unsigned roster_gaps_elsewhere(const Roster *roster, const Subject *subject, boo
   if (!only_this_node && !job_is_busy && !subject->has_tasks &&
       is_remote_client(subject->view.name))
     return GAP_TASKS;
-  bool whole_job = targets->jobs && !strchr(targets->jobs, '.');
-  if (whole_job && job_has_other_nodes(roster, membership))
+  if (is_named_whole(targets, membership) && job_has_other_nodes(roster, membership))
     return only_this_node ? GAP_REST_OF_JOB : GAP_OTHER_NODES;
   if (!launcher_spans_nodes(membership->environment)) return 0;
   if ((subject->launched || targets->jobs) && !only_this_node) return GAP_OTHER_NODES;

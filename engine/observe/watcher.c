@@ -83,7 +83,8 @@ static bool may_be_neighbour(const Watcher *watcher, const Subject *subject,
 static Observed choose_observed(const Watcher *watcher) {
   enum { ACTIVE_TARGET, NEIGHBOUR, IDLE_TARGET, PASSES };
   const Roster *roster = &watcher->roster;
-  Observed observed = {allocate(roster->census.count, sizeof(Subject *)), .gaps = roster->gaps};
+  Observed observed = {allocate(roster->census.count, sizeof(Subject *)),
+                       .gaps = roster_gaps(roster)};
   const Subject *first = NULL;
   EACH_SUBJECT (subject, roster)
     if (subject->view.target && !first) first = subject;
@@ -260,7 +261,7 @@ static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Obser
     if (!view->target && !view->program) program_read_name(&subject->view);
     snapshot_append(machine, snapshot, threads, view);
     if (view->target)
-      snapshot->processes[snapshot->process_count - 1].gaps |=
+      snapshot->processes[snapshot->process_count - 1].gaps |= subject->gaps =
           gaps_of(watcher, subject, threads, observed);
   }
   snapshot->progress =

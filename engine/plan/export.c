@@ -3,6 +3,7 @@
 #include "engine/launch/environment.h"
 #include "engine/launch/launch.h"
 #include "engine/launch/launchers.h"
+#include "engine/launch/runtimes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -25,11 +26,11 @@ static void write_cpus(const Plan *plan, const char *before, const char *after, 
 }
 
 static void write_team(const Export *export, const char *binding, FILE *out) {
-  // Intel's and LLVM's OpenMP would obey these instead.
-  static const char *const rivals[] = {"KMP_AFFINITY", "GOMP_CPU_AFFINITY"};
-  for (int i = 0, unset = 0; i < COUNT_OF(rivals); i++)
-    if (environment_has(export->environment, rivals[i]))
-      fprintf(out, "%s-u %s ", unset++ ? "" : "env ", rivals[i]);
+  int unset = 0;
+  Text name;
+  for (const char *names = OVERRULING_PLACES; words_next(&names, &name);)
+    if (environment_has(export->environment, name.s))
+      fprintf(out, "%s-u %s ", unset++ ? "" : "env ", name.s);
   fprintf(out, "OMP_NUM_THREADS=%d OMP_PROC_BIND=%s", export->plan->threads, binding);
 }
 

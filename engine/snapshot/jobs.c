@@ -113,6 +113,7 @@ static JobView job_of(const Snapshot *snapshot, const ProcessView *const *member
                  .busiest = *members,
                  .first_pid = (*members)->pid,
                  .processes = count,
+                 .judgement.gaps = snapshot->gaps & (GAP_TOO_MANY | GAP_RECORDING),
                  .plumbing = true};
   IdSet all = {0};
   double most = 0;

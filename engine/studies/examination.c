@@ -37,7 +37,7 @@ Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *reco
   bool judged;
   do {
     Snapshot *snapshot = watcher_look(watcher);
-    explain(machine, snapshot);
+    (recorder ? explain : diagnose)(machine, snapshot); // only a replay shows each look's words
     recorder_add(recorder, snapshot);
     verdict_add(verdict, snapshot);
     if (targets->our_step) share_cpus_with(snapshot);

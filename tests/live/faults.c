@@ -33,8 +33,8 @@ TEST(mpirun_binds_a_threaded_rank_to_one_core) {
       expect_cause(start_job("OMP_NUM_THREADS=2 mpirun -n 1 --bind-to hwthread omp_victim"),
                    "mpirun (Open MPI) bound");
   assert_string_equal(text_at(finding, "fix"),
-                      "mpirun -n 1 --map-by slot:PE=2 --bind-to core omp_victim");
-  expect_health(restart_with_fix(finding, "OMP_NUM_THREADS=2", ""), 2);
+                      "OMP_NUM_THREADS=2 mpirun -n 1 --map-by slot:PE=2 --bind-to core omp_victim");
+  expect_health(restart_with_fix(finding, "", ""), 2);
 }
 
 TEST(unbound_ranks_each_take_the_first_place) {

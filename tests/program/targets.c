@@ -56,6 +56,8 @@ TEST(a_job_on_other_nodes_gets_no_verdict) {
   assert_int_equal(outcome.status, 3);
   assert_contains(outcome.out, "no verdict: the tasks on cn[1-3] (except cn1) were not seen");
   assert_contains(outcome.out, text("\n  srun --jobid=%s --overlap --nodes=3 ", id.s).s);
+  start_job("SLURM_JOB_ID=%s SLURM_STEP_ID=0 victim sleep", job_id(5).s);
+  expect_no_verdict(text("--job %s,%s.0", id.s, job_id(5).s).s, "other-nodes");
   // That line starts a doctor on each node, which need judge only its own.
   outcome = shell("SLURM_JOB_ID=%s SLURM_JOB_NUM_NODES=3 SLURM_STEP_ID=1 SLURM_STEP_NUM_NODES=3 "
                   "numawhy doctor --job %s",
@@ -73,6 +75,19 @@ TEST(a_launcher_is_judged_by_its_tasks) {
   json_t *document = expect_no_verdict(text("%d", launcher).s, "other-nodes");
   assert_contains(text_at(document, "unseen.0"), "(7 of 8)");
   assert_contains(text_at(document, "cover"), "mpirun <options> numawhy doctor -- <program>");
+}
+
+TEST(a_script_whose_work_ran_elsewhere_gets_no_verdict) {
+  const char *client = scratch_path("bin/ssh"), *looks = scratch_path("script.jsonl"),
+             *script = scratch_file("script",
+                                    "looks=$1; await() { n=$(($(wc -l <$looks) + $1))\n"
+                                    "until [ $(wc -l <$looks) -ge $n ]; do sleep 0.1; done; }\n"
+                                    "$2 60 & await 3; sleep 2; await 1; kill $!; wait; await 3\n");
+  Outcome outcome = shell(
+      "ln -s $(command -v sleep) %s; touch %s; numawhy doctor --force --record %s -- sh %s %s %s",
+      client, looks, looks, script, looks, client);
+  assert_contains(outcome.err, "no verdict");
+  assert_contains(outcome.err, "task");
 }
 
 TEST(a_stopped_job_is_not_a_healthy_one) {
@@ -96,5 +111,6 @@ TEST(no_list_of_targets_is_cut) {
 
 TEST_MAIN(RUN_JOBS(a_job_is_found_by_its_id), RUN(processes_are_chosen_in_one_way),
           RUN_JOBS(a_job_on_other_nodes_gets_no_verdict),
-          RUN_JOBS(a_launcher_is_judged_by_its_tasks), RUN_JOBS(a_stopped_job_is_not_a_healthy_one),
-          RUN_JOBS(no_list_of_targets_is_cut))
+          RUN_JOBS(a_launcher_is_judged_by_its_tasks),
+          RUN(a_script_whose_work_ran_elsewhere_gets_no_verdict),
+          RUN_JOBS(a_stopped_job_is_not_a_healthy_one), RUN_JOBS(no_list_of_targets_is_cut))

@@ -190,6 +190,7 @@ def tally(slow: list[Result], healthy: list[Result], least_jobs: int) -> list[st
         f"{LEAST_CURED:.0%} are cured": count["cured"] >= LEAST_CURED * slow_run,
         "none is worsened": not count["worsened"],
         "no healthy job has a fault": not count["fault"],
+        "every healthy job was judged": not count["not judged"],
     }
     return [target for target, met in targets.items() if not met]
 

@@ -61,6 +61,7 @@ TEST(runtimes_are_known_by_their_files) {
   assert_string_equal(runtime_in_mapping("/v/numpy.libs/libscipy_openblas64_-56d6093b.so"),
                       "libopenblas");
   assert_string_equal(runtime_in_mapping("/v/torch/lib/libgomp-a34b3233.so.1"), "libgomp");
+  assert_string_equal(openmp_pinning("libomp", "KMP_AFFINITY=verbose\n").s, "");
   assert_null(runtime_in_mapping("/usr/lib/libompitrace.so.40"));
   assert_string_equal(openmp_pinning("libomp", "OMP_PLACES=cores\nKMP_AFFINITY=verbose,none\n").s,
                       "");

@@ -68,28 +68,30 @@ static void check_example(const Example *example) {
 TEST(each_launcher_gets_its_own_options) {
   CHECK_EXAMPLES(
       {"0 0|1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=2", "(Open MPI) bound",
-       "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver"},
+       "OMP_NUM_THREADS=2 mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver"},
       {"0 0 0 0|1 1 1 1", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=4", "(Open MPI) bound",
-       "mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver", SMT},
+       "OMP_NUM_THREADS=4 mpirun -n 2 --map-by slot:PE=2 --bind-to core ./solver", SMT},
       {"0 0 0 0 0|1 1 1 1 1", "libgomp", OPEN_MPI(8, 2) "PRTE_LAUNCHED=1 OMP_NUM_THREADS=5",
        "(Open MPI 5) bound",
        "OMP_NUM_THREADS=4 mpirun -n 8 --map-by ppr:2:node:PE=4 --bind-to core -x OMP_NUM_THREADS "
        "./solver"},
       {"0 0|1 1", "libgomp", HYDRA "OMP_NUM_THREADS=2", "bound each rank",
-       "mpiexec.hydra -n 2 -bind-to core:2 ./solver"},
+       "OMP_NUM_THREADS=2 mpiexec.hydra -n 2 -bind-to core:2 ./solver"},
       {"0 0|2 2", "libiomp5",
        HYDRA "OMP_NUM_THREADS=2 I_MPI_HYDRA_TOPOLIB=hwloc I_MPI_PIN_PROCESSOR_LIST=0,2",
        "bound each rank",
-       "env -u I_MPI_PIN_PROCESSOR_LIST mpiexec.hydra -n 2 -genv I_MPI_PIN_DOMAIN 4:compact "
+       "env -u I_MPI_PIN_PROCESSOR_LIST OMP_NUM_THREADS=2 mpiexec.hydra -n 2 -genv "
+       "I_MPI_PIN_DOMAIN 4:compact "
        "./solver",
        SMT},
       {"0 0|1 1", "libgomp",
        "PALS_RANKID=# PALS_LOCAL_SIZE=2 PMI_SIZE=2 PBS_JOBID=3 OMP_NUM_THREADS=2",
-       "bound each rank", "mpiexec -n 2 --depth 2 --cpu-bind depth ./solver"},
+       "bound each rank", "OMP_NUM_THREADS=2 mpiexec -n 2 --depth 2 --cpu-bind depth ./solver"},
       {"0 0|1 1", "libgomp", "FLUX_TASK_RANK=# FLUX_JOB_SIZE=2 PMI_SIZE=2 OMP_NUM_THREADS=2",
-       "bound each rank", "flux run -n 2 -c 2 -o cpu-affinity=per-task ./solver"},
+       "bound each rank", "OMP_NUM_THREADS=2 flux run -n 2 -c 2 -o cpu-affinity=per-task ./solver"},
       {"0|0", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "started unbound",
-       "OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by slot:PE=1 --bind-to core "
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=1 mpirun -n 2 --map-by slot:PE=1 "
+       "--bind-to core "
        "./solver"},
       {"0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7", "libgomp",
        OPEN_MPI(6, 6) "OMP_NUM_THREADS=2", "OpenMP",
@@ -109,11 +111,13 @@ TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
   CHECK_EXAMPLES(
       {"0 0|2 2", "libgomp", SLURM "OMP_NUM_THREADS=2 SLURM_CPUS_PER_TASK=1 PMIX_RANK=#",
        "srun (Slurm) bound",
-       "srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 --cpu-bind=threads --mpi=pmix "
+       "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
+       "--cpu-bind=threads --mpi=pmix "
        "./solver",
        SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_CPUS_PER_TASK=4",
-       "do not inherit", "srun --ntasks=2 --cpus-per-task=4 --cpu-bind=threads ./solver", SMT},
+       "do not inherit",
+       "OMP_NUM_THREADS=4 srun --ntasks=2 --cpus-per-task=4 --cpu-bind=threads ./solver", SMT},
       {"0 0 0 0|2 2 2 2", "libgomp", SLURM "OMP_NUM_THREADS=4 SLURM_HINT=nomultithread",
        "srun (Slurm) bound",
        "OMP_NUM_THREADS=2 srun --ntasks=2 --cpus-per-task=2 --threads-per-core=1 "
@@ -129,7 +133,7 @@ TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
        "OMP_NUM_THREADS=2 srun --ntasks=1 --cpus-per-task=2 --threads-per-core=1 "
        "--cpu-bind=threads ./solver"},
       {"0 0", "libgomp", SLURM "SLURM_PTY_PORT=4000 OMP_NUM_THREADS=2 OMP_PROC_BIND=master",
-       "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+       "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"0 0", "", "PBS_JOBID=3", "taskset", NULL, .change = half_a_node_without_cpusets});
 }
 
@@ -145,7 +149,7 @@ TEST(each_pool_gets_its_own_switch) {
        "OMP_NUM_THREADS=4 MKL_NUM_THREADS=4 ./solver"},
       {EIGHT "|" EIGHT, "libblis", "BLIS_NUM_THREADS=8", "BLIS", "BLIS_NUM_THREADS=4 ./solver"},
       {EIGHT "|" EIGHT, "numba, libgomp", "OMP_NUM_THREADS=1", "numba",
-       "NUMBA_NUM_THREADS=4 ./solver"},
+       "NUMBA_NUM_THREADS=4 OMP_NUM_THREADS=1 ./solver"},
       {EIGHT "|" EIGHT, "libtorch, libgomp", "", "PyTorch", "OMP_NUM_THREADS=4 ./solver"},
       {EIGHT "|" EIGHT, "onnxruntime", "", "intra_op_num_threads = 4",
        "ORT_INTRA_OP_NUM_THREADS=4 ./solver"},
@@ -153,7 +157,7 @@ TEST(each_pool_gets_its_own_switch) {
       {EIGHT " " EIGHT, "libjulia", "", "Leave out any -t", "julia --threads 8", .name = "julia"},
       {EIGHT "|" EIGHT, "libgromacs, libgomp", "OMP_NUM_THREADS=8", "GROMACS",
        "env -u OMP_NUM_THREADS gmx <arguments> -nt 4", .name = "gmx"},
-      {EIGHT, "Go", "", "Go", "GOMAXPROCS=3 ./solver", .change = set_a_quota},
+      {EIGHT, "Go", "", "Go", "GOMAXPROCS=4 ./solver", .change = set_a_quota},
       {"0-7 0-7 0-7 0-7", "Go", "", "Raise the quota to 4", NULL, .change = set_a_quota},
       // Two of unequal size; two teams in one process; and threads that each call a BLAS.
       {EIGHT "|0-7 0-7", "libgomp", "", "OpenMP", "OMP_NUM_THREADS=6 ./solver"},
@@ -175,28 +179,29 @@ TEST(where_no_switch_is_known_there_are_only_words) {
 TEST(whoever_pinned_the_threads_is_told_not_to) {
   CHECK_EXAMPLES(
       {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PROC_BIND=Primary", "OMP_PROC_BIND holds",
-       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"2 2", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={2:1}", "OMP_PLACES lists",
-       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"0 0", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES=threads(1)", "OMP_PLACES lists",
-       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
-      {"1 1", "libomp", "OMP_NUM_THREADS=2 GOMP_CPU_AFFINITY=1", "GOMP_CPU_AFFINITY lists",
-       "env -u GOMP_CPU_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
+      {"0 0", "libomp", "OMP_NUM_THREADS=2 GOMP_CPU_AFFINITY=0", "GOMP_CPU_AFFINITY lists",
+       "env -u GOMP_CPU_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"1 1", "libiomp5", "OMP_NUM_THREADS=2 KMP_AFFINITY=explicit,proclist=[1]",
-       "KMP_AFFINITY lists", "env -u KMP_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread ./solver"},
+       "KMP_AFFINITY lists",
+       "env -u KMP_AFFINITY OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={1},{2}", "taskset", "taskset -acp 0-1 100"},
       {"1 1", "libgomp", "OMP_NUM_THREADS=2 KMP_AFFINITY=compact", "taskset",
        "taskset -acp 0-1 100"},
       {"0|0", "libgomp", "OMP_NUM_THREADS=1 OMP_PROC_BIND=true", "each process",
-       "env -u OMP_PROC_BIND ./solver"},
+       "env -u OMP_PROC_BIND OMP_NUM_THREADS=1 ./solver"},
       {"~0|0|0", "libiomp5", "KMP_AFFINITY=compact", "KMP_AFFINITY made",
        "env -u KMP_AFFINITY ./solver", .forked = true},
       {"0 0 0", "libgomp", "OMP_NUM_THREADS=1 OMP_PLACES=cores", "not OpenMP's",
-       "env -u OMP_PLACES ./solver"},
-      {"~0-7|0|0", "libomp", "OMP_NUM_THREADS=1", "forked child", "KMP_AFFINITY=disabled ./solver",
-       .forked = true},
+       "env -u OMP_PLACES OMP_NUM_THREADS=1 ./solver"},
+      {"~0-7|0|0", "libomp", "OMP_NUM_THREADS=1", "forked child",
+       "KMP_AFFINITY=disabled OMP_NUM_THREADS=1 ./solver", .forked = true},
       {"0 1|0 1", "libjulia", "JULIA_NUM_THREADS=2 JULIA_EXCLUSIVE=1", "JULIA_EXCLUSIVE",
-       "env -u JULIA_EXCLUSIVE julia", .name = "julia"},
+       "env -u JULIA_EXCLUSIVE JULIA_NUM_THREADS=2 julia", .name = "julia"},
       {"0 1|0 1", "libgromacs, libgomp", "", "GROMACS pins", "gmx <arguments> -pin off",
        .name = "gmx"});
 }
@@ -210,6 +215,8 @@ static void bind_memory_to_the_first_node(Snapshot *job) {
   }
 }
 
+static void bind_memory(Snapshot *job) { job->processes->bound_nodes = idset_of(0); }
+
 static void fill_serially_and_drift(Snapshot *job) {
   job->processes->steady = true;
   job->processes->anonymous_bytes = job->processes->node_bytes[0] = 1e8;
@@ -218,6 +225,11 @@ static void fill_serially_and_drift(Snapshot *job) {
     job->threads[i].cpu = i % 8;
     job->threads[i].crossed_nodes = true;
   }
+}
+
+static void load_the_first_cpu(Snapshot *job) {
+  for (int i = 0; i < 8; i++) job->cpus[i] = (CpuView){.busy = !i, .other = i ? 0 : 0.67};
+  job->threads->waiting = 0.67;
 }
 
 static void drift(Snapshot *job) {
@@ -237,10 +249,45 @@ TEST(a_line_is_checked_against_all_the_rules) {
        "OMP_PLACES=cores OMP_PROC_BIND=spread numactl --interleave=all ./solver",
        .change = fill_serially_and_drift},
       {"0-7 0-7", "libgomp", "OMP_NUM_THREADS=2", "not pinned",
-       "OMP_PLACES=cores OMP_PROC_BIND=spread ./solver", .change = drift},
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver", .change = drift},
+      {"0", "", "", "other work", "taskset -cp 1 100", .change = load_the_first_cpu},
       {"0-7 0-7", "", "", "not pinned", NULL, .change = drift},
       {"~0-7|0-7|0-7", "libgomp", "OMP_NUM_THREADS=1", "not pinned", NULL, .forked = true,
        .change = drift});
+}
+
+static void start_from_a_script(Snapshot *job) {
+  snprintf(job->processes->name, NAME_SIZE, "job.sh");
+  job->processes->program = "./job.sh";
+  job->processes->libraries = "";
+}
+
+static void set_the_count_in_a_script(Snapshot *job) {
+  start_from_a_script(job);
+  job->processes[1].environment =
+      text_intern(text("%sOMP_NUM_THREADS=16\n", job->processes->environment).s);
+}
+
+TEST(a_line_says_again_what_it_keeps) {
+  CHECK_EXAMPLES(
+      {"4-7 4-7", "libgomp", "OMP_NUM_THREADS=2", "memory binding",
+       "OMP_NUM_THREADS=2 taskset -c 4-7 numactl --localalloc ./solver",
+       .change = bind_memory_to_the_first_node},
+      {"0 0", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={0}", "OMP_PLACES lists",
+       "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 numactl --membind=0 ./solver",
+       "pack:1 [numa(memory=8000000000)] core:4 pu:1", .change = bind_memory});
+}
+
+TEST(a_script_is_started_again_unless_it_would_overrule_the_line) {
+  CHECK_EXAMPLES({"~0-7|" EIGHT " " EIGHT, "libgomp", "", "OpenMP", "OMP_NUM_THREADS=4 ./job.sh",
+                  .forked = true, .change = start_from_a_script},
+                 {"~0-7|0 0", "", "", "in job.sh", "taskset -c 0-7 ./solver", .ended = true,
+                  .forked = true, .change = start_from_a_script},
+                 {"~0-7|" EIGHT " " EIGHT, "libgomp", "", "in job.sh", "OMP_NUM_THREADS=8 ./solver",
+                  .forked = true, .change = set_the_count_in_a_script},
+                 {"~0-7|" EIGHT " " EIGHT, "libgomp", OPEN_MPI(1, 1),
+                  "from job.sh: set OMP_NUM_THREADS=8 there", NULL, .forked = true,
+                  .change = set_the_count_in_a_script});
 }
 
 static void call_it_oddly(Snapshot *job) { job->processes->program = "/a b/it's"; }
@@ -335,4 +382,6 @@ TEST_MAIN(RUN(no_line_names_a_cpu_that_is_not_the_jobs), RUN(each_launcher_gets_
           RUN(where_no_switch_is_known_there_are_only_words),
           RUN(whoever_pinned_the_threads_is_told_not_to),
           RUN(a_line_is_checked_against_all_the_rules),
-          RUN(a_line_can_be_pasted_or_has_a_placeholder), RUN(jobs_are_judged_and_cured_apart))
+          RUN(a_script_is_started_again_unless_it_would_overrule_the_line),
+          RUN(a_line_says_again_what_it_keeps), RUN(a_line_can_be_pasted_or_has_a_placeholder),
+          RUN(jobs_are_judged_and_cured_apart))

@@ -127,6 +127,13 @@ int report_end(Report *report, unsigned gaps, const Notes *unseen) {
   for (int i = 0; i < report->unseen.count; i++) notes_add(&all, report->unseen.lines[i]);
   report->unseen = all;
   report->judgement.gaps |= gaps;
+  // What a merge lacks may be any job's.
+  size_t index;
+  json_t *job;
+  json_array_foreach (report->jobs, index, job)
+    if (report->request->given[OPTION_FROM] && gaps_forbid_all_clear(gaps) &&
+        words_hold(json_string_value(json_object_get(job, "verdict")), "healthy"))
+      json_object_set_new(job, "verdict", json_null());
   (report->request->format == FORMAT_TEXT ? report_print_text : report_print_data)(report);
   for (int i = 0; i < report->findings.count; i++) json_decref(report->whose[i].hosts);
   findings_free(&report->findings);

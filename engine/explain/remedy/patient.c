@@ -1,28 +1,44 @@
 #include "engine/explain/remedy/patient.h"
 
+#include "engine/explain/pinners.h"
 #include "engine/explain/rules/rule.h"
+#include "engine/snapshot/jobs.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 // They start the program, but a user would not call them the program.
 static bool is_wrapper(const ProcessView *process) {
-  static const char wrappers[] =
-      "sh bash dash ash zsh ksh csh tcsh fish busybox env time timeout nohup sudo "
-      "su xargs parallel perf strace numawhy";
-  return words_hold(wrappers, process->name) || launcher_with_command(process->name) ||
+  return is_shell(process->name) || launcher_with_command(process->name) ||
          launcher_with_daemon(process->name) ||
-         (process->program && words_hold(wrappers, basename(process->program)));
+         words_hold("busybox env time timeout nohup sudo su xargs parallel perf strace numawhy "
+                    "slurm_script",
+                    process->name);
 }
 
 static bool same_text(const char *a, const char *b) { return a && b && !strcmp(a, b); }
 
-// Up to where the variables were set: a line that sets them any higher would be overruled.
-static const ProcessView *top_of(const Snapshot *snapshot, const ProcessView *process) {
-  const ProcessView *top = process;
-  for (const ProcessView *above = process;
-       (above = parent_of(snapshot, above)) && same_text(above->environment, process->environment);)
+// Whether a process has the variables and the mask that its parent has. If not, a line that set
+// them for the parent would be overruled.
+static bool passes_on(const Snapshot *snapshot, const ProcessView *parent,
+                      const ProcessView *child) {
+  IdSet wide = process_mask(snapshot, parent), own = process_mask(snapshot, child);
+  return same_text(parent->environment, child->environment) &&
+         (idset_within(&wide, &own) || pinning_of(snapshot, child).by != PINNED_AT_START);
+}
+
+// The highest program above a process, or itself, that a line can start. `starter` is set to what
+// has changed that one's variables or mask, if that is not a launcher.
+static const ProcessView *top_of(const Snapshot *snapshot, const ProcessView *process,
+                                 const ProcessView **starter) {
+  const ProcessView *top = process, *above;
+  for (; (above = parent_of(snapshot, process)) && passes_on(snapshot, above, process);
+       process = above)
     if (!is_wrapper(above)) top = above;
+  *starter = above && above->environment && process_rank(above) == process_rank(top) &&
+                     (is_shell(above->name) || !is_wrapper(above))
+                 ? above
+                 : NULL;
   return top;
 }
 
@@ -41,11 +57,11 @@ static bool same_program(const ProcessView *a, const ProcessView *b) {
 static const char *launcher_command(const Patient *patient) {
   const char *command = patient->launcher->command;
   for (const ProcessView *above = patient->lead; (above = parent_of(patient->snapshot, above));) {
-    // A script has its interpreter as its program. Open MPI 5's mpirun becomes prterun.
-    bool is_binary = above->program && launcher_with_command(basename(above->program));
-    if (!patient->launcher->job && launcher_with_command(above->name) &&
-        strcmp(above->name, "prterun") != 0)
-      command = is_binary ? above->program : above->name;
+    if (patient->launcher->job || !launcher_with_command(above->name)) continue;
+    const char *called = above->program && launcher_with_command(basename(above->program))
+                             ? above->program
+                             : above->name;
+    if (!words_hold(patient->launcher->becomes, basename(called))) command = called;
   }
   return command;
 }
@@ -98,15 +114,18 @@ static void seat_ranks(Patient *patient) {
 
 static void find_members(Patient *patient) {
   const Snapshot *snapshot = patient->snapshot;
-  const ProcessView *top = top_of(snapshot, patient->lead);
-  const char *driver = top->driver;
-  patient->program = driver ? driver : program_of(top);
-  patient->has_arguments = driver || top->has_arguments || !top->program;
+  const ProcessView *top = top_of(snapshot, patient->lead, &patient->starter), *started = top,
+                    *unused;
+  // A script round each rank is a part of the launcher's line.
+  if (patient->launcher && patient->starter) started = top_of(snapshot, patient->starter, &unused);
+  patient->program = started->driver ? started->driver : program_of(started);
+  patient->environment = started->environment;
+  patient->has_arguments = started->driver || started->has_arguments || !started->program;
   patient->members = allocate(snapshot->process_count, sizeof(Member));
   IdSet tops = {0};
   EACH_PROCESS (process, snapshot) {
     if (!process->target || !working_threads(snapshot, process)) continue;
-    const ProcessView *own_top = top_of(snapshot, process);
+    const ProcessView *own_top = top_of(snapshot, process, &unused);
     if (same_program(own_top, top)) {
       patient->members[patient->member_count++] =
           (Member){.process = process, .pools = pools_of(patient->machine, snapshot, process)};

@@ -17,9 +17,11 @@ typedef struct {
   const ProcessView *lead; // the first working process with a finding
   const char *program;     // that the user started, or NULL
   bool has_arguments;
-  int copies;               // of that, side by side, other than ranks
-  const Launcher *launcher; // or NULL
-  const char *command;      // the launcher's, as it was called
+  const char *environment;    // with which that was started
+  const ProcessView *starter; // the script or driver that sets its variables or its mask, or NULL
+  int copies;                 // of that, side by side, other than ranks
+  const Launcher *launcher;   // or NULL
+  const char *command;        // the launcher's, as it was called
   int ranks, local_ranks;
   int seats;     // the ranks that divide the CPUs here, of one step or of several
   IdSet adopted; // the processes that were only neighbours, but are taken for its other ranks

@@ -82,6 +82,8 @@ static Candidate try_restart(const Patient *patient, const Wishes *wishes) {
     candidate.lacks_arguments = patient->has_arguments && !restart.launch.last_options.count;
     judge(patient, &candidate, picture_after_restart(patient, &restart));
   }
+  bool by_hand = restart.overruled || (restart.threads && !restart.resized);
+  if (!by_hand && !candidate.faults_cured && !candidate.notes_cured) candidate.remark = (Text){""};
   launch_free(&restart.launch);
   return candidate;
 }
@@ -125,8 +127,12 @@ static void add_notes(const Patient *patient, Candidate *best) {
     wish_for(&wishes, &findings->list[i]);
     if (wishes.measures == best->wishes.measures) continue;
     Candidate candidate = best_restart(patient, wishes);
-    if (first_new(&candidate.after, best->line ? &best->after : findings, false))
-      candidate.faults_cured = candidate.notes_cured = 0;
+    if (candidate.line &&
+        first_new(&candidate.after,
+                  best->faults_cured + best->notes_cured ? &best->after : findings, false)) {
+      candidate_free(&candidate);
+      continue;
+    }
     keep_better(best, &candidate);
   }
 }
@@ -137,13 +143,15 @@ static Candidate choose(const Patient *patient, bool running) {
   Wishes wishes = {0};
   wish_for_faults(&wishes, findings);
   bool lasting = patient->launcher || wishes.measures & ~(unsigned)(MOVES | MEASURE_WIDEN);
-  Candidate moved = running && wishes.measures & MOVES ? try_moves(patient) : (Candidate){0};
-  if (!lasting && moved.line && moved.faults_cured == findings_faults(findings)) return moved;
+  int faults = findings_faults(findings);
+  Candidate moved =
+      running && (wishes.measures & MOVES || !faults) ? try_moves(patient) : (Candidate){0};
+  if (faults ? !lasting && moved.faults_cured == faults : moved.notes_cured > 0) return moved;
   Candidate restarted = best_restart(patient, wishes);
   Candidate best = lasting ? restarted : moved;
   keep_better(&best, lasting ? &moved : &restarted);
   // A line for a note alone would look like the cure of a fault that it leaves.
-  if (best.faults_cured ? !best.live : !findings_faults(findings)) add_notes(patient, &best);
+  if (best.faults_cured ? !best.live : !faults) add_notes(patient, &best);
   return best;
 }
 

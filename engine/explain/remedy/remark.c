@@ -1,5 +1,9 @@
 #include "engine/explain/remedy/remark.h"
 
+#include "engine/snapshot/jobs.h"
+
+#include <string.h>
+
 // The first of them that a program can size from inside, or NULL.
 static const Runtime *with_a_call(const Pools *pools) {
   for (const Pool *pool = pools->list; pool < pools->list + pools->count; pool++)
@@ -36,10 +40,18 @@ static Text what_is_resized(const Pools *pools, const Restart *restart) {
   return remark;
 }
 
+static Text starter_text(const ProcessView *starter) {
+  return is_shell(starter->name) ? text("the shell script") : text("%s", starter->name);
+}
+
 Text restart_remark(const Patient *patient, const Restart *restart) {
   const Member *lead = patient_member(patient, patient->lead);
   if (restart->threads && !restart->resized)
     return how_to_resize(patient, &lead->pools, restart->threads);
+  if (restart->overruled)
+    return text("Each rank gets its variables from %s: %s %s there.",
+                starter_text(patient->starter).s,
+                strchr(restart->overruled, '=') ? "set" : "do not set", restart->overruled);
   Text remark = restart->resized ? what_is_resized(&lead->pools, restart) : (Text){""},
        replaced = {""};
   if (restart->sized_by_option && restart->sized_by_option->replaces)
@@ -47,6 +59,15 @@ Text restart_remark(const Patient *patient, const Restart *restart) {
   if (restart->unpinned_by_option)
     text_join(&replaced, ", and any ", restart->unpinned_by_option->unpin_replaces);
   if (*replaced.s) text_join(&remark, " ", text("Leave out any %s of your own.", replaced.s).s);
-  if (patient->copies > 1) text_join(&remark, " ", "Do so for each copy of the program.");
+  if (restart->launch.launcher.count)
+    text_join(&remark, " ", "Keep your launcher's other options.");
+  if (patient->starter && !patient->launcher)
+    text_join(&remark, " ",
+              text("Make the change in %s, which starts it.", starter_text(patient->starter).s).s);
+  else if (patient->copies > 1)
+    text_join(&remark, " ",
+              restart->masks_differ
+                  ? "Do so for each copy of the program, and keep its own taskset."
+                  : "Do so for each copy of the program.");
   return remark;
 }

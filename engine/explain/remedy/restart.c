@@ -26,6 +26,12 @@ static IdSet free_cpus(const Patient *patient, const IdSet *cpus) {
   return left;
 }
 
+static void add_list(Words *words, const char *before, const IdSet *ids) {
+  char *list = idset_list(ids);
+  words_add(words, "%s%s", before, list);
+  free(list);
+}
+
 static bool list_cpus(const Patient *patient, const Wishes *wishes, Restart *restart) {
   if (!(wishes->measures & (MEASURE_WIDEN | MEASURE_CONFINE | MEASURE_SKIP_HELPERS))) return true;
   const ProcessView *lead = patient->lead;
@@ -33,7 +39,6 @@ static bool list_cpus(const Patient *patient, const Wishes *wishes, Restart *res
   restart->cpus = wishes->measures & (MEASURE_CONFINE | MEASURE_SKIP_HELPERS)
                       ? wishes->cpus
                       : free_cpus(patient, &lead->cpuset);
-  char *list = idset_list(&restart->cpus);
   Words *wrapper = &restart->launch.wrapper;
   if (wishes->measures & MEASURE_SKIP_HELPERS)
     words_add_each(wrapper,
@@ -42,8 +47,7 @@ static bool list_cpus(const Patient *patient, const Wishes *wishes, Restart *res
                        .s);
   else
     words_add_each(wrapper, "taskset -c");
-  words_add(wrapper, "%s", list);
-  free(list);
+  add_list(wrapper, "", &restart->cpus);
   // In a cpuset, likwid-pin takes the numbers as places in it.
   if (wishes->measures & MEASURE_SKIP_HELPERS &&
       idset_count(&lead->cpuset) < patient->machine->cpu_count)
@@ -145,8 +149,7 @@ static bool spread(const Patient *patient, Restart *restart) {
   if (!pools_are_openmp(&patient_member(patient, lead)->pools) ||
       (!lead->allocation_known && restart->mask != MASK_DIVIDED))
     return false;
-  unset_each(&restart->launch, "KMP_AFFINITY GOMP_CPU_AFFINITY",
-             lead->environment); // which overrule
+  unset_each(&restart->launch, OVERRULING_PLACES, lead->environment);
   launch_set(&restart->launch, "OMP_PLACES", "cores");
   launch_set(&restart->launch, "OMP_PROC_BIND", "spread");
   return true;
@@ -173,6 +176,55 @@ static void forward_variables(const Patient *patient, Launch *launch) {
   }
 }
 
+// The line takes the place of the user's own, so it says again the mask that it is meant to keep.
+static void restate_mask(const Patient *patient, Restart *restart) {
+  IdSet mask = restart_mask(patient, restart, patient_member(patient, patient->lead));
+  if (restart->mask != MASK_AS_BEFORE || !patient->lead->allocation_known ||
+      idset_within(&patient->lead->cpuset, &mask))
+    return;
+  for (int i = 0; i < patient->member_count; i++) {
+    IdSet own = restart_mask(patient, restart, &patient->members[i]);
+    restart->masks_differ |= !idset_equal(&own, &mask);
+  }
+  if (restart->masks_differ) return;
+  words_add_each(&restart->launch.wrapper, "taskset -c");
+  add_list(&restart->launch.wrapper, "", &mask);
+}
+
+// The new one; or else the old, if all have the same.
+static void add_memory_policy(const Patient *patient, Restart *restart) {
+  static const char *const options[POLICY_COUNT] = {[POLICY_BIND] = "--membind=",
+                                                    [POLICY_PREFER] = "--preferred=",
+                                                    [POLICY_INTERLEAVE] = "--interleave="};
+  Words *wrapper = &restart->launch.wrapper;
+  if (restart->measures & (MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY)) {
+    words_add_each(wrapper, restart->measures & MEASURE_INTERLEAVE ? "numactl --interleave=all"
+                                                                   : "numactl --localalloc");
+    return;
+  }
+  const ProcessView *lead = patient->lead;
+  int nodes = idset_count(&lead->bound_nodes);
+  for (int i = 0; i < patient->member_count; i++)
+    if (!idset_equal(&patient->members[i].process->bound_nodes, &lead->bound_nodes)) return;
+  if (!nodes || (lead->policy == POLICY_PREFER && nodes > 1)) return;
+  words_add(wrapper, "numactl");
+  add_list(wrapper, options[lead->policy], &lead->bound_nodes);
+}
+
+// The first of the line's variables that the script round each rank sets again.
+static const char *first_overruled(const Patient *patient, const Launch *launch) {
+  const Words *lists[] = {&launch->variables, &launch->unset};
+  for (int i = 0; patient->launcher && patient->starter && i < COUNT_OF(lists); i++)
+    for (int at = 0; at < lists[i]->count; at++) {
+      const char *entry = lists[i]->list[at];
+      Text name = text("%.*s", (int)strcspn(entry, "="), entry);
+      if (strcmp(environment_word(patient->starter->environment, name.s).s,
+                 environment_word(patient->lead->environment, name.s).s) != 0)
+        return entry;
+    }
+  return NULL;
+}
+
 bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart) {
   *restart = (Restart){.launch.program = patient->program,
                        .measures = wishes->measures &
@@ -182,15 +234,18 @@ bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart
     return false;
   settle_pinning(patient, restart);
   if (restart->measures & (MEASURE_FIT_THREADS | MEASURE_LEAVE_ROOM)) fit_threads(patient, restart);
-  if (restart->measures & (MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY))
-    words_add_each(&restart->launch.wrapper, restart->measures & MEASURE_INTERLEAVE
-                                                 ? "numactl --interleave=all"
-                                                 : "numactl --localalloc");
-  forward_variables(patient, &restart->launch);
-  const Launch *launch = &restart->launch;
-  return launch->unset.count + launch->variables.count + launch->launcher.count +
-             launch->wrapper.count + launch->options.count + launch->last_options.count >
-         0;
+  Launch *launch = &restart->launch;
+  restart->overruled = first_overruled(patient, launch);
+  int changes = launch->unset.count + launch->variables.count + launch->launcher.count +
+                launch->wrapper.count + launch->options.count + launch->last_options.count;
+  if (restart->overruled ||
+      !(changes || restart->measures & (MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY)))
+    return false;
+  restate_mask(patient, restart);
+  add_memory_policy(patient, restart);
+  launch_restate(launch, patient->environment, patient->lead->environment);
+  forward_variables(patient, launch);
+  return true;
 }
 
 // The ranks take the cores, or the hardware threads, in their order.

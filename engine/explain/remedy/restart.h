@@ -20,7 +20,9 @@ typedef struct {
   int option_threads;
   const Runtime *sized_by_option, *unpinned_by_option; // or NULL
   const Runtime *resized;                              // the first whose pool it sizes, or NULL
-  int threads; // that it gives that pool, or that would fit if none can be sized
+  int threads;           // that it gives that pool, or that would fit if none can be sized
+  bool masks_differ;     // and stay, though the line cannot say them
+  const char *overruled; // "NAME=value" or, to be unset, "NAME"; which the starter sets otherwise
 } Restart;
 
 // False if no line can say it. Either way its launch is to be freed.

@@ -29,7 +29,7 @@ static int room_for_threads(const Patient *patient, const Restart *restart) {
   int room = restart->mask == MASK_DIVIDED ? restart->each * idset_count(&seats)
                                            : MIN(idset_count(&cpus), lead->allocation_size);
   if (restart->measures & MEASURE_LEAVE_ROOM) room -= taken_by_others(patient, &cpus);
-  if (lead->quota < room) room = (int)lead->quota;
+  if (lead->quota < room) room = threads_for_quota(lead->quota);
   EACH_PROCESS (process, snapshot) {
     if (!process->target || !process->busy_count || patient_member(patient, process)) continue;
     IdSet own = process_mask(snapshot, process);

@@ -59,16 +59,18 @@ static void advise(const ProcessView *process, const Spenders *spenders, Finding
     finding->remedy = text("Raise that cgroup's quota, or run less work in it");
     return;
   }
-  finding->cause = text("A CPU quota does not hide CPUs, so runtimes start a thread for every one "
-                        "that they see.");
   if (process->quota < spenders->processes) {
-    finding->remedy = text("Raise the quota: it does not pay for one thread in each process");
+    finding->cause = text("The quota is less than one CPU for each busy process.");
+    finding->remedy = text("Raise the quota");
     return;
   }
-  if (spenders->threads < process->quota + 1) {
-    finding->remedy =
-        text("Raise the quota to %d CPUs: one thread fewer would leave part of it unused",
-             spenders->threads);
+  finding->cause = text("A CPU quota does not hide CPUs, so runtimes start a thread for every one "
+                        "that they see.");
+  if (spenders->threads <= threads_for_quota(process->quota)) {
+    finding->fault = false;
+    finding->cause = text("The quota is not a whole number of CPUs, and one thread fewer would "
+                          "leave part of it unused.");
+    finding->remedy = text("Raise the quota to %d CPUs", spenders->threads);
     return;
   }
   finding->remedy = text("Run as many threads as the quota pays for");

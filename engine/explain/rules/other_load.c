@@ -33,6 +33,21 @@ static void blame(const Case *job, Finding *finding, const IdSet *masks) {
       "Run fewer threads, so that each has a CPU to itself, or run on a compute node of your own");
 }
 
+// A job that is pinned under a neighbour need only step aside, if its cpuset has the room.
+static void offer_idle_cpus(const Case *job, Finding *finding, const IdSet *masks, int wanted) {
+  const ProcessView *process = job->snapshot->processes;
+  int idle = 0;
+  for (int i = 0; i < job->machine->cpu_count; i++) {
+    int id = job->machine->cpus[i].id;
+    idle += idset_has(&process->cpuset, id) && !idset_has(masks, id) &&
+            job->snapshot->cpus[i].busy < NOTABLE_LOAD;
+  }
+  if (!process->allocation_known || idle < wanted) return;
+  finding->cause = text("It is pinned to CPUs that other work uses, while others are idle.");
+  finding->remedy = text("Move it to idle CPUs");
+  finding->measures = idset_count(masks) == wanted ? MEASURE_MOVE_THREADS : MEASURE_MOVE_PROCESSES;
+}
+
 void rule_other_load(const Case *job) {
   Finding finding = {.rule = RULE_OTHER_LOAD,
                      .cause =
@@ -58,7 +73,10 @@ void rule_other_load(const Case *job) {
            worst->stolen > worst->other / 2 ? "The hypervisor" : "Someone else's work",
            percent_text(worst->other).s, job->machine->cpus[worst - job->snapshot->cpus].id,
            more ? text(", and disturbs %d more CPU%s", more, plural(more)).s : "");
-  if (worst->stolen <= worst->other / 2) blame(job, &finding, &masks);
+  if (worst->stolen <= worst->other / 2) {
+    blame(job, &finding, &masks);
+    offer_idle_cpus(job, &finding, &masks, more + 1);
+  }
   findings_add(job->findings, &finding);
   free(finding.pids);
 }

@@ -64,6 +64,7 @@ static void count_fellows(const Case *job, const ProcessView *process, Fellows *
   if (counted && is_fellow(counted, process) && !strcmp(counted->name, process->name) &&
       (process_rank(counted) < 0) == (process_rank(process) < 0))
     return;
+  Fellows before = *fellows;
   *fellows = (Fellows){.of = process};
   EACH_PROCESS (fellow, job->snapshot) {
     if (!fellow->busy_count || !is_fellow(process, fellow)) continue;
@@ -71,7 +72,10 @@ static void count_fellows(const Case *job, const ProcessView *process, Fellows *
     fellows->processes++;
     EACH_BUSY_THREAD (thread, job, fellow) idset_unite(&fellows->masks, &thread->allowed);
   }
-  fellows->cause = cause_of(job, process, fellows);
+  // The programs of one job have the cause of the busiest, which comes first.
+  bool same =
+      counted && before.threads == fellows->threads && idset_equal(&before.masks, &fellows->masks);
+  fellows->cause = same ? before.cause : cause_of(job, process, fellows);
 }
 
 static void judge_busy(const Case *job, const ProcessView *process, const Fellows *fellows) {

@@ -18,15 +18,15 @@ void rule_packed_domain(const Case *job) {
     if (!idle || nodes_serve(job->machine, &process->gpu_nodes, &masks) ||
         idset_count(&process->memory_nodes) == 1)
       continue;
-    Finding finding = {RULE_PACKED_DOMAIN,
-                       false,
-                       .evidence =
-                           text("All %d busy threads sit in one NUMA node, while %d other%s idle.",
-                                threads, idle, idle == 1 ? " is" : "s are"),
-                       .cause = text("Close pinning suits threads that share data, but gives them "
-                                     "only one node's memory bandwidth."),
-                       .remedy = text("If the code is bound by memory, spread them"),
-                       .measures = MEASURE_SPREAD};
+    Finding finding = {
+        RULE_PACKED_DOMAIN,
+        false,
+        .evidence = text("All %d busy threads sit in one NUMA node, while %d other%s idle.",
+                         threads, idle, idle == 1 ? " is" : "s are"),
+        .cause = text("Their masks hold them there. That suits threads that share data, but gives "
+                      "them the memory bandwidth of only one NUMA node."),
+        .remedy = text("If the code is bound by memory, spread them"),
+        .measures = MEASURE_SPREAD};
     report(job, &finding, process);
   }
 }

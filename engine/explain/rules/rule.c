@@ -21,6 +21,8 @@ bool was_found(const Case *job, RuleId rule, const ProcessView *process) {
   return false;
 }
 
+int threads_for_quota(double cpus) { return (int)fmin(fmin(ceil(cpus), cpus / 0.75), ID_LIMIT); }
+
 bool is_pinned(const Snapshot *snapshot, const ThreadView *thread) {
   const ProcessView *process = process_of(snapshot, thread);
   return !idset_within(&(process->target ? process : snapshot->processes)->allocation,

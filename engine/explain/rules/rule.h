@@ -30,6 +30,9 @@ Finding *report(const Case *job, const Finding *finding, const ProcessView *proc
 // Whether an earlier rule has found this of the process.
 bool was_found(const Case *job, RuleId rule, const ProcessView *process);
 
+// A quota of so many CPUs, rounded up if the threads would still run three quarters of the time.
+int threads_for_quota(double cpus);
+
 // To less than its allocation.
 bool is_pinned(const Snapshot *snapshot, const ThreadView *thread);
 // Not busy, but when it works it waits for a CPU longer than it runs.
