@@ -19,10 +19,13 @@ static bool holds_thread_count(const char *name, const char *value) {
          !value[strspn(value, "0123456789,")];
 }
 
-static bool marks_a_terminal(const char *name) {
-  for (const Launcher *launcher = launchers; launcher->name; launcher++)
-    if (words_hold(launcher->terminal, name)) return true;
-  return false;
+// What is kept in the place of a value that only matters for being there; or NULL.
+static const char *mere_mark(const char *name, bool has_terminal) {
+  for (const Launcher *launcher = launchers; launcher->name; launcher++) {
+    if (!has_terminal && words_hold(launcher->terminal, name)) return "";
+    if (words_hold(launcher->enclosing, name)) return "1";
+  }
+  return NULL;
 }
 
 static int compare_names(const void *a, const void *b) { return strcmp(a, b); }
@@ -47,8 +50,9 @@ static void keep_if_placement(FILE *kept, const char *entry, bool has_terminal) 
   if (entry[length] != '=') return;
   Text name = text("%.*s", length, entry);
   if (!is_in_a_table(name.s) && !holds_thread_count(name.s, entry + length + 1)) return;
-  if (!has_terminal && marks_a_terminal(name.s)) {
-    fprintf(kept, "%s=\n", name.s);
+  const char *mark = mere_mark(name.s, has_terminal);
+  if (mark) {
+    fprintf(kept, "%s=%s\n", name.s, mark);
     return;
   }
   for (; *entry; entry++) fputc(*entry == '\n' ? ' ' : *entry, kept);

@@ -97,6 +97,7 @@ const Launcher launchers[] = {
      .job_nodes = "SLURM_JOB_NODELIST",
      .job_node_count = "SLURM_JOB_NUM_NODES",
      .ids = "{SLURM_JOB_ID} {SLURM_ARRAY_JOB_ID}_{SLURM_ARRAY_TASK_ID} {SLURM_JOB_ID_HET_GROUP_0}",
+     .array_id = "{SLURM_ARRAY_JOB_ID}_{SLURM_ARRAY_TASK_ID}",
      .job_group = "/job_",
      .step_group = "/step_",
      .on_each_node = "srun --jobid={job} --overlap --nodes={nodes} --ntasks={nodes} "

@@ -45,6 +45,7 @@ typedef struct {
   // The ways in which users write a job's id, with {VARIABLE} for its value. The first that has all
   // its values tells the job from every other.
   const char *ids;
+  const char *array_id;               // the one by which its queue shows a task of an array
   const char *job_group, *step_group; // what stands before those ids in a cgroup's path
   const char *on_each_node; // starts one more task on each of the {nodes} nodes of job {job}
 

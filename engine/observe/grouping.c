@@ -45,6 +45,15 @@ static int job_of(const Roster *roster, const Subject *subject) {
              : job_number(text("%s %d", view->user, subject->listed.stat.group));
 }
 
+// The bare id of an array's last task is also that of the whole array.
+static const char *job_name(const Membership *membership) {
+  const Launcher *scheduler = membership->scheduler;
+  if (!scheduler) return NULL;
+  Text id = scheduler->array_id ? environment_spell(membership->environment, scheduler->array_id)
+                                : (Text){""};
+  return text_intern(text("%s job %s", scheduler->name, *id.s ? id.s : membership->job).s);
+}
+
 // A process that is gone before it can be read has most likely had its parent's circumstances.
 static void inherit_circumstances(ProcessView *view, const ProcessView *parent) {
   if (!view->environment && !census_read(view->pid, &(Listed){0}))
@@ -73,10 +82,8 @@ void roster_identify(const Roster *roster, Subject *subject) {
   if (is_schedulers_own(subject)) *membership = (Membership){.environment = view->environment};
   view->user = user_name(subject->listed.user);
   view->job = job_of(roster, subject);
-  view->job_name =
-      membership->scheduler
-          ? text_intern(text("%s job %s", membership->scheduler->name, membership->job).s)
-          : NULL;
+  view->job_name = parent && parent->membership.job == membership->job ? parent->view.job_name
+                                                                       : job_name(membership);
   if (parent && parent->view.target && !view->allocation_size)
     inherit_circumstances(view, &parent->view);
 }

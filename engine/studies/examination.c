@@ -29,22 +29,57 @@ static void share_cpus_with(const Snapshot *snapshot) {
   if (idset_count(&cpus)) sched_setaffinity(0, sizeof cpus, (cpu_set_t *)&cpus);
 }
 
+static bool has_runnable_target(const Snapshot *snapshot) {
+  for (const ThreadView *thread = snapshot->threads;
+       thread < snapshot->threads + snapshot->thread_count; thread++)
+    if (thread->runnable && process_of(snapshot, thread)->target) return true;
+  return false;
+}
+
+// A command that has been idle may have started its work in the background, and ended. What it has
+// just killed is runnable too, but only for a moment.
+static void look_for_work_left(const Machine *machine, Watcher *watcher, Recorder *recorder,
+                               Verdict *verdict) {
+  Snapshot *snapshot = watcher_look(watcher);
+  if (has_runnable_target(snapshot)) {
+    wait_until_judged(&(bool){false}, 0.5);
+    snapshot_free(snapshot);
+    snapshot = watcher_look(watcher);
+  }
+  if (has_runnable_target(snapshot)) {
+    snapshot->gaps |= GAP_PROCESSES;
+    explain(machine, snapshot);
+    recorder_add(recorder, snapshot);
+    verdict_add(verdict, snapshot);
+  }
+  snapshot_free(snapshot);
+}
+
+static bool has_busy_target(const Snapshot *snapshot) {
+  EACH_PROCESS (process, snapshot)
+    if (process->target && process->busy_count) return true;
+  return false;
+}
+
 Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *recorder, Wait *wait,
                   void *context) {
   Watcher *watcher = watcher_create(machine, targets);
   Verdict *verdict = verdict_create();
   int looks = 0;
-  bool judged;
+  bool judged, worked = false;
   do {
     Snapshot *snapshot = watcher_look(watcher);
     (recorder ? explain : diagnose)(machine, snapshot); // only a replay shows each look's words
     recorder_add(recorder, snapshot);
     verdict_add(verdict, snapshot);
     if (targets->our_step) share_cpus_with(snapshot);
+    worked |= has_busy_target(snapshot);
     judged = snapshot->progress >= 1 || (looks && !snapshot->process_count);
     snapshot_free(snapshot);
   } while ((wait ? wait : wait_until_judged)(wait ? context : &judged,
                                              watcher_rest(watcher, cpu_share_after(++looks))));
+  if (targets->supervisor && !targets->our_step && !worked)
+    look_for_work_left(machine, watcher, recorder, verdict);
   Snapshot *telling = verdict_close(verdict);
   if (telling) prescribe(machine, telling, !targets->supervisor);
   verdict_free(verdict);

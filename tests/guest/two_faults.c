@@ -122,7 +122,7 @@ TEST(balancing_moves_a_pinned_jobs_pages) {
   json_t *finding =
       finding_in(ask_across(start_job("victim %s", job), let_balancer_work), "autonuma");
   check(finding, "the migration is not noted");
-  assert_string_equal(text_at(finding, "fix"), "numactl --localalloc victim");
+  assert_string_equal(text_at(finding, "fix"), "taskset -c 4 numactl --localalloc victim");
   int patient = restart_with_fix(finding, "", job); // whose pages are as far away as before
   // The count survives exec, so it may hold pages of the shell that started the job.
   double at_start = pages_migrated(patient);

@@ -38,6 +38,15 @@ TEST(a_job_is_found_by_its_id) {
   console_quit(console);
 }
 
+TEST(a_task_of_an_array_has_the_name_that_squeue_shows) {
+  Text array = job_id(6);
+  start_job("SLURM_JOB_ID=%s SLURM_ARRAY_JOB_ID=%s SLURM_ARRAY_TASK_ID=2 victim sleep", array.s,
+            array.s);
+  assert_string_equal(
+      text_at(shell_json(0, "numawhy doctor --job %s_2 --format json", array.s), "jobs.0.job_name"),
+      text("Slurm job %s_2", array.s).s);
+}
+
 TEST(processes_are_chosen_in_one_way) {
   assert_refused("--job cannot be used with a pid", "numawhy doctor --job 1 2");
   assert_refused("--all cannot be used with --job", "numawhy watch --job 1 --all");
@@ -90,6 +99,15 @@ TEST(a_script_whose_work_ran_elsewhere_gets_no_verdict) {
   assert_contains(outcome.err, "task");
 }
 
+TEST(a_command_that_leaves_its_work_running_gets_no_verdict) {
+  Outcome outcome =
+      shell("numawhy doctor -- sh -c 'sleep 2; while :; do :; done >/dev/null 2>&1 & echo $!'");
+  int left = (int)strtol(outcome.out, NULL, 10);
+  assert_true(left > 1);
+  kill(left, SIGKILL);
+  assert_contains(outcome.err, "no verdict");
+}
+
 TEST(a_stopped_job_is_not_a_healthy_one) {
   int job = start_job("victim sleep");
   kill(job, SIGSTOP);
@@ -109,8 +127,10 @@ TEST(no_list_of_targets_is_cut) {
   assert_int_equal(number_at(document, "jobs.0.pid"), first);
 }
 
-TEST_MAIN(RUN_JOBS(a_job_is_found_by_its_id), RUN(processes_are_chosen_in_one_way),
-          RUN_JOBS(a_job_on_other_nodes_gets_no_verdict),
+TEST_MAIN(RUN_JOBS(a_job_is_found_by_its_id),
+          RUN_JOBS(a_task_of_an_array_has_the_name_that_squeue_shows),
+          RUN(a_command_that_leaves_its_work_running_gets_no_verdict),
+          RUN(processes_are_chosen_in_one_way), RUN_JOBS(a_job_on_other_nodes_gets_no_verdict),
           RUN_JOBS(a_launcher_is_judged_by_its_tasks),
           RUN(a_script_whose_work_ran_elsewhere_gets_no_verdict),
           RUN_JOBS(a_stopped_job_is_not_a_healthy_one), RUN_JOBS(no_list_of_targets_is_cut))
