@@ -14,11 +14,13 @@ enum { FIRST_JUDGED_LOOK = 3, LAST_AWAITED_LOOK = 8, RECENT_LOOKS = 3, MOST_MISS
 
 struct JobTurnover {
   int job;
-  double cpu_seconds[2];   // in all, at the last two looks
-  int eager[RECENT_LOOKS]; // how many threads wanted a CPU at the last looks
-  double ran, wanted;      // seconds, of the young among those; the past fades
-  int last_cramped;        // the last look that found its threads hindered or crowded
-  int misses, last_miss;   // looks that missed its work, since one caught it
+  double cpu_seconds[2];                 // in all, at the last two looks
+  int eager[RECENT_LOOKS];               // how many threads wanted a CPU at the last looks
+  double ran, wanted;                    // seconds, of the young among those; the past fades
+  double missed_seconds, judged_seconds; // of CPU time: in those misses; in all other looks
+  bool harmless;                         // the last miss was of work that had room
+  int last_cramped;                      // the last look that found its threads hindered or crowded
+  int misses, last_miss;                 // looks that missed its work, since one caught it
 };
 
 typedef struct {
@@ -146,18 +148,26 @@ static Unfollowed follow_job(const Turnover *turnover, JobTurnover *job, const S
                              double window_seconds) {
   // A child's time drops out of the sum between its end and its parent's wait.
   double used = fmax(sample->all_seconds - fmax(job->cpu_seconds[0], job->cpu_seconds[1]), 0);
-  double young_cpus = (used - sample->old_seconds) / window_seconds;
+  // At first every thread is young, and those that are still there will soon be judged.
+  double old_seconds =
+      turnover->looks < FIRST_JUDGED_LOOK ? sample->followed_seconds : sample->old_seconds;
+  double young_cpus = (used - old_seconds) / window_seconds;
   double running = pool_lives(job, sample), caught = sample->light_cpus;
   if (turnover->looks >= FIRST_JUDGED_LOOK) caught += judge_young(job, sample, running, young_cpus);
 
   double tolerated =
       fmax(NOTABLE_LOAD, fmax(most_missed * young_cpus, negligible_share * used / window_seconds));
   bool harmless = has_room(turnover, job, sample, used, window_seconds);
-  if (young_cpus - caught > tolerated && !harmless) {
+  if (young_cpus - caught > tolerated) {
     job->misses++;
     job->last_miss = turnover->looks;
-  } else if (young_cpus > tolerated) {
-    job->misses = 0;
+    job->harmless = harmless;
+    if (!harmless) job->missed_seconds += young_cpus * window_seconds;
+  } else if (turnover->looks < FIRST_JUDGED_LOOK) {
+    job->missed_seconds += used;
+  } else {
+    job->judged_seconds += used;
+    if (young_cpus > tolerated) job->missed_seconds = job->misses = 0;
   }
   job->cpu_seconds[1] = job->cpu_seconds[0];
   job->cpu_seconds[0] = sample->all_seconds;
@@ -172,6 +182,15 @@ static JobTurnover *find_job(JobTurnover *jobs, int count, int number) {
   return NULL;
 }
 
+// Most of what the job did was missed, and has ended: no later look can make up for it. This holds
+// for about as many looks as were missed, so that the verdict gives it the right weight.
+static bool has_escaped(const Turnover *turnover, const JobTurnover *job) {
+  static const double notable_seconds = 0.5;
+  int since = turnover->looks - job->last_miss;
+  return job->missed_seconds > fmax(job->judged_seconds, notable_seconds) && since >= 2 &&
+         since <= job->misses + 2;
+}
+
 // A look may miss by chance, so only several in a row leave a gap.
 static void mark_missed(Turnover *turnover, Snapshot *snapshot) {
   bool awaited = false;
@@ -184,7 +203,7 @@ static void mark_missed(Turnover *turnover, Snapshot *snapshot) {
                       : job->last_miss >= turnover->looks - 1;
     if (missed && !turnover->concluded && turnover->looks < LAST_AWAITED_LOOK)
       awaited = true;
-    else if (missed)
+    else if (!job->harmless && (missed || has_escaped(turnover, job)))
       process->gaps |= GAP_SHORT_LIVED;
   }
   if (awaited) snapshot->progress = (double)turnover->looks / LAST_AWAITED_LOOK;

@@ -108,6 +108,17 @@ TEST(threads_that_take_turns_are_busy) {
   assert_share(world.seen->cpus[1].busy, 0);
 }
 
+TEST(lasting_threads_do_not_put_off_the_verdict) {
+  for (int look_number = 0; look_number < 3; look_number++) {
+    for (int i = 0; i < THREADS; i++) {
+      world.threads[i].running = 1;
+      world.reading.threads[i].process_seconds += THREADS * 0.5;
+    }
+    pass(0.5);
+  }
+  assert_false(world.seen->progress < 1);
+}
+
 TEST(one_busy_window_does_not_make_a_busy_thread) {
   look();
   pass(0.5);
@@ -227,6 +238,7 @@ TEST(throttling_before_the_first_look_does_not_count) {
 #define IN_WORLD(name) cmocka_unit_test_setup_teardown(name, start_world, end_world)
 TEST_MAIN(IN_WORLD(nothing_is_claimed_before_it_can_be_known),
           IN_WORLD(threads_that_take_turns_are_busy),
+          IN_WORLD(lasting_threads_do_not_put_off_the_verdict),
           IN_WORLD(one_busy_window_does_not_make_a_busy_thread),
           IN_WORLD(a_wait_that_has_not_ended_counts),
           IN_WORLD(a_spinning_thread_is_busy_though_its_run_time_lags),

@@ -103,6 +103,14 @@ TEST(later_only_many_misses_in_a_row_are_a_gap) {
   assert_true(is_judged());
 }
 
+TEST(work_that_ends_before_it_can_be_judged_is_a_gap) {
+  look_often(3, missed);
+  look_often(2, (Window){0});
+  assert_int_equal(seen->processes->gaps, GAP_SHORT_LIVED);
+  look_often(3, (Window){0});
+  assert_true(is_judged());
+}
+
 TEST(a_little_unseen_work_is_no_gap) {
   look_often(3, (Window){.used = 0.1});
   assert_true(is_judged());
@@ -110,7 +118,7 @@ TEST(a_little_unseen_work_is_no_gap) {
 
 TEST(unseen_work_that_leaves_a_cpu_of_its_mask_idle_is_no_gap) {
   idset_add(&mask, 1);
-  look_often(3, missed);
+  look_often(8, missed);
   assert_true(is_judged());
   look((Window){.caught = 3, .age = 0.01, .running = 0.5, .used = 1}); // but it comes in crowds
   look_often(5, missed);
@@ -143,4 +151,5 @@ TEST_MAIN(ON_HOST(children_that_take_turns_are_busy_and_are_no_other_work),
           ON_HOST(work_that_no_look_catches_puts_off_the_verdict_and_is_then_a_gap),
           ON_HOST(later_only_many_misses_in_a_row_are_a_gap),
           ON_HOST(a_little_unseen_work_is_no_gap),
+          ON_HOST(work_that_ends_before_it_can_be_judged_is_a_gap),
           ON_HOST(unseen_work_that_leaves_a_cpu_of_its_mask_idle_is_no_gap))
