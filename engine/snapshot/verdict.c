@@ -38,7 +38,6 @@ struct Verdict {
   unsigned last_gaps;
   int looks, judged_looks;
   double began, last_time;
-  double unjudged_seconds; // in which several threads worked, before any could be judged
 };
 
 static int compare_tallies(const void *left, const void *right) {
@@ -160,15 +159,6 @@ static bool is_busier(const Snapshot *snapshot, const Snapshot *other) {
   return more ? more > 0 : count_targets(snapshot, false) >= count_targets(other, false);
 }
 
-static bool several_work(const Snapshot *snapshot) {
-  int count = 0;
-  for (const ThreadView *thread = snapshot->threads;
-       thread < snapshot->threads + snapshot->thread_count; thread++)
-    count += process_of(snapshot, thread)->target &&
-             thread->running + fmax(thread->waiting, 0) >= BUSY_DEMAND;
-  return count > 1;
-}
-
 void verdict_add(Verdict *verdict, Snapshot *snapshot) {
   if (!verdict->looks++) verdict->began = verdict->last_time = snapshot->time;
   int targets = count_targets(snapshot, false);
@@ -187,8 +177,6 @@ void verdict_add(Verdict *verdict, Snapshot *snapshot) {
       if (process->target) count_gaps(verdict, snapshot, process->job, process->gaps);
     if (!verdict->busiest || is_busier(snapshot, verdict->busiest))
       replace(&verdict->busiest, snapshot);
-  } else if (several_work(snapshot)) {
-    verdict->unjudged_seconds += snapshot->time - verdict->last_time;
   }
   verdict->last_time = snapshot->time;
   verdict->last_gaps = snapshot->gaps;
@@ -231,16 +219,9 @@ static unsigned lasting_gaps(const Verdict *verdict, int job) {
   return gaps;
 }
 
-// The job's only work was over before it could be judged, and then it slept.
-static bool work_was_missed(const Verdict *verdict) {
-  return verdict->judged_looks > 1 && !count_targets(verdict->busiest, true) &&
-         verdict->unjudged_seconds > lasting_share * (verdict->last_time - verdict->began) / 2;
-}
-
 Summary verdict_so_far(const Verdict *verdict) {
   return (Summary){.findings = lasting_findings(verdict),
-                   .gaps = lasting_gaps(verdict, EVERY_JOB) | (verdict->last_gaps & final_gaps) |
-                           (work_was_missed(verdict) ? GAP_SHORT_LIVED : 0)};
+                   .gaps = lasting_gaps(verdict, EVERY_JOB) | (verdict->last_gaps & final_gaps)};
 }
 
 // Each job keeps its gaps that lasted. One that this look does not show goes to its first process.

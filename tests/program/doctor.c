@@ -117,8 +117,9 @@ TEST(churn_and_exec_are_survived) {
   expect_health(start_job("victim churn"), 1);
   end_jobs(NULL);
   const char *looks = scratch_path("exec.jsonl");
-  const char *job = scratch_file("exec.sh", "until [ -s $1 ] && [ $(wc -l <$1) -ge 2 ]\ndo sleep 0.1; done\n"
-                                            "exec victim busy\n");
+  const char *job =
+      scratch_file("exec.sh", "until [ -s $1 ] && [ $(wc -l <$1) -ge 2 ]\ndo sleep 0.1; done\n"
+                              "exec victim busy\n");
   json_t *document = shell_json(0, "numawhy doctor --format json --record %s -- %s sh %s %s 2>&1",
                                 looks, until_seen("\"busy\":true", looks).s, job, looks);
   assert_string_equal(text_at(document, "processes.0.name"), "victim");

@@ -43,8 +43,8 @@ int start_job(const char *format, ...) {
   vsnprintf(line, sizeof line, format, arguments);
   va_end(arguments);
   if (strchr(line, '$')) { // or else one core will do
-  setenv("A", text("%d", first_cpu()).s, 1);
-  setenv("B", text("%d", second_cpu()).s, 1);
+    setenv("A", text("%d", first_cpu()).s, 1);
+    setenv("B", text("%d", second_cpu()).s, 1);
   }
   setenv("OMPI_ALLOW_RUN_AS_ROOT", "1", 1);
   setenv("OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1", 1);

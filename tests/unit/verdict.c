@@ -43,25 +43,6 @@ static const char *outcome(void) {
   return all.s;
 }
 
-TEST(work_that_ends_before_it_can_be_judged_is_a_gap) {
-  for (int worked = 0; worked < 2; worked++) {
-    Verdict *own = verdict_create();
-    for (int i = 0; i < 7; i++) {
-      Snapshot *look = snapshot_create(machine, 1, 2);
-      look->phase = PHASE_WATCHING;
-      look->time = look->progress = i / 2.0;
-      look->processes->target = true;
-      look->threads[0].running = look->threads[1].running = worked && i == 1;
-      verdict_add(own, look);
-      snapshot_free(look);
-    }
-    Snapshot *telling = verdict_close(own);
-    assert_int_equal(telling->gaps, worked ? GAP_SHORT_LIVED : 0);
-    snapshot_free(telling);
-    verdict_free(own);
-  }
-}
-
 static const char *after_start_up(double stacked_seconds, double seconds) {
   pass(0.5 + stacked_seconds, "stacked", 0);
   pass(seconds - stacked_seconds, NULL, 0);
@@ -123,7 +104,6 @@ static int end(void **state) {
 
 #define IN_RUN(name) cmocka_unit_test_setup_teardown(name, begin, end)
 TEST_MAIN(IN_RUN(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run),
-          IN_RUN(work_that_ends_before_it_can_be_judged_is_a_gap),
           IN_RUN(bursts_add_up_but_rare_glimpses_do_not),
           IN_RUN(passing_causes_do_not_crowd_out_a_lasting_one),
           IN_RUN(a_fault_whose_cause_keeps_changing_counts_once_and_takes_little_memory),

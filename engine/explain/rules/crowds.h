@@ -12,8 +12,8 @@ typedef struct {
   double waiting; // their mean
 } Crowd;
 
-// `level` is LEVEL_CPU or LEVEL_CORE. With `neighbours`, the same user's other pinned work takes part.
-// Each crowd has a target in it. The caller frees them.
+// `level` is LEVEL_CPU or LEVEL_CORE. With `neighbours`, the same user's other pinned work takes
+// part. Each crowd has a target in it. The caller frees them.
 Crowd *find_crowds(const Case *job, Level level, bool neighbours, int *count);
 // The first target in a crowd.
 const ProcessView *crowd_leader(const Case *job, const Crowd *crowd);
