@@ -29,8 +29,13 @@ TEST(a_quota_on_an_ancestor) {
 TEST(siblings_while_a_core_idles) {
   static const char binding[] = "OMP_NUM_THREADS=2 OMP_PROC_BIND=close OMP_PLACES=threads";
   json_t *finding = expect_finding(start_job("%s omp_victim", binding), "smt-siblings", "fault");
-  json_t *mended = expect_health(restart_with_fix(finding, binding, ""), 2);
-  finding = finding_in(mended, "packed-domain");
+  assert_null(finding_in(expect_health(restart_with_fix(finding, "", ""), 2), "packed-domain"));
+}
+
+TEST(a_team_is_packed_into_one_node) {
+  static const char binding[] = "OMP_NUM_THREADS=2 OMP_PROC_BIND=close OMP_PLACES=cores";
+  json_t *finding =
+      finding_in(expect_health(start_job("%s omp_victim", binding), 2), "packed-domain");
   check(finding, "two threads in one of two nodes are not noted");
   assert_null(
       finding_in(expect_health(restart_with_fix(finding, binding, ""), 2), "packed-domain"));
@@ -180,7 +185,7 @@ TEST(a_full_disk_leaves_a_recording_that_plays) {
 }
 
 TEST_MAIN(RUN_JOBS(too_many_threads_for_the_allocation), RUN_JOBS(a_quota_on_an_ancestor),
-          RUN_JOBS(siblings_while_a_core_idles),
+          RUN_JOBS(siblings_while_a_core_idles), RUN_JOBS(a_team_is_packed_into_one_node),
           RUN_JOBS(no_cpus_are_named_where_the_allocation_is_unknown),
           RUN_JOBS(one_thread_filled_the_memory), RUN_JOBS(memory_is_bound_to_the_other_node),
           RUN_JOBS(a_helper_disturbs_one_worker), RUN_JOBS(a_thread_drifts),

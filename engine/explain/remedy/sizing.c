@@ -107,6 +107,17 @@ static void count_self_pinning_pools(const Patient *patient, Restart *restart, i
     if (pool->runtime->ignores_mask) size_pool(patient, restart, pool, MIN(threads, pool->size));
 }
 
+// A library may be linked statically, or loaded later, so its variable must not ask for more.
+static void lower_other_counts(const Patient *patient, Restart *restart, int threads) {
+  Text name;
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++)
+    for (const char *names = runtime->variables; words_next(&names, &name);) {
+      const char *value = launch_value(&restart->launch, patient->lead->environment, name.s);
+      if (value && strtol(value, NULL, 10) > threads)
+        launch_set(&restart->launch, name.s, text("%d", threads).s);
+    }
+}
+
 void fit_threads(const Patient *patient, Restart *restart) {
   int room = room_for_threads(patient, restart);
   Sizing *before = allocate(patient->member_count, sizeof *before);
@@ -124,6 +135,7 @@ void fit_threads(const Patient *patient, Restart *restart) {
   }
   if (!fits(patient, restart, before, room)) size_pools(patient, restart, before, least);
   count_self_pinning_pools(patient, restart, least);
+  if (restart->resized) lower_other_counts(patient, restart, least);
   if (!fits(patient, restart, before, room)) {
     restart->resized = NULL;
     restart->threads = room / patient->member_count;
