@@ -57,6 +57,7 @@ static void check_examples(const Example *examples, int count) {
     }
     check(!strcmp(found.s, example->finding ? example->finding : ""), "'%s' for %s and%s", found.s,
           example->masks, example->mappings);
+    check(!last || example->words, "the example for %s has no words", example->masks);
     if (last && !strstr(last->evidence.s, example->words))
       assert_contains(last->cause.s, example->words);
     if (last) assert_int_equal(last->measures, example->measures);

@@ -86,7 +86,9 @@ static bool is_proven(const Case *job, const ProcessView *process, const Balance
 }
 
 static void judge_own_pages(const Case *job, const ProcessView *process, const Balance *balance) {
-  if (!process->steady || process->directed || balance->misplaced < least_misplaced) return;
+  if (!balance->worst.node || !process->steady || process->directed ||
+      balance->misplaced < least_misplaced)
+    return;
   Finding finding = {RULE_REMOTE_MEMORY, is_proven(job, process, balance),
                      .evidence = evidence_of(process, balance, ""),
                      .cause = text("Pages lie where they were first written: one thread filled the "
@@ -117,7 +119,8 @@ static void judge_own_pages(const Case *job, const ProcessView *process, const B
 static void judge_mapped_pages(const Case *job, const ProcessView *process, const Balance *balance,
                                double own_bytes) {
   double far = process->sharers >= 1.5 ? balance->deserted : balance->misplaced;
-  if (!(far > 0 && far * balance->bytes >= least_misplaced * (balance->bytes + own_bytes)) ||
+  if (!(balance->worst.node && far > 0 &&
+        far * balance->bytes >= least_misplaced * (balance->bytes + own_bytes)) ||
       (process->directed && process->policy == POLICY_INTERLEAVE))
     return;
   Finding finding = {
