@@ -161,10 +161,9 @@ static void take_census(Roster *roster, bool thorough) {
     census.list[census.count] = subject->listed;
     subjects[census.count++] = subject;
   }
-  for (int i = 0; i < roster->census.count; i++) {
+  for (int i = 0; i < roster->census.count; i++)
     if (roster->subjects[i]) note_end(roster, roster->subjects[i]);
-    subject_free(roster->subjects[i]);
-  }
+  for (int i = 0; i < roster->census.count; i++) subject_free(roster->subjects[i]);
   free(roster->subjects);
   free(roster->census.list);
   free(roster->left_out);
@@ -176,6 +175,7 @@ static void take_census(Roster *roster, bool thorough) {
   EACH_SUBJECT (subject, roster) {
     const Listed *parent = census_find(&census, subject->view.parent);
     subject->parent = parent ? subjects[parent - census.list] : NULL;
+    if (subject->fresh) subject->forked = parent && !strcmp(parent->stat.name, subject->view.name);
   }
 }
 

@@ -12,6 +12,7 @@ struct Subject {
   Listed listed;
   Subject *parent; // in this look, or NULL
   bool fresh;      // new in this look, or it has become another program
+  bool forked;     // it began as the same program as its parent, which may since have gone
   int idle_looks;  // since it last ran
   double first_seen;
 

@@ -10,8 +10,7 @@ static const double working_seconds = 0.2;
 
 // The launcher whose command it is. srun forks a helper, which launches nothing.
 static const Launcher *command_of(const Subject *subject) {
-  bool helper = subject->parent && !strcmp(subject->parent->view.name, subject->view.name);
-  return helper ? NULL : launcher_with_command(subject->view.name);
+  return subject->forked ? NULL : launcher_with_command(subject->view.name);
 }
 
 static bool is_plumbing(const Subject *subject) {
