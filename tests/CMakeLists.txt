@@ -90,6 +90,8 @@ foreach(source IN LISTS test_sources)
     continue()
   endif()
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
+  # Of a program that was started in the background, whose status no one reads.
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Sanitizer: |: runtime error: ")
   if(label STREQUAL gpu)
     target_link_libraries(${name} PRIVATE emulated_kernels)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/emulation/nvidia)

@@ -117,7 +117,8 @@ TEST(the_emulation_catches_mistakes) {
                                          "missing-lane", "no-wait"};
   assert_int_equal(shell("stray_kernels").status, 0);
   for (int i = 0; i < COUNT_OF(mistakes); i++)
-    check(shell("ulimit -c 0; stray_kernels %s", mistakes[i]).status, "%s passed", mistakes[i]);
+    check(shell("ulimit -c 0; stray_kernels %s 2>/dev/null", mistakes[i]).status, "%s passed",
+          mistakes[i]);
 }
 
 TEST_MAIN(RUN(each_failure_has_its_message), RUN(the_cpus_go_on_after_each_failure),

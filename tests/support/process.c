@@ -53,6 +53,10 @@ static const char *slurp(const char *path, char **buffer) {
   return *buffer;
 }
 
+static bool has_sanitizer_report(const char *output) {
+  return strstr(output, "Sanitizer: ") || strstr(output, ": runtime error: ");
+}
+
 Outcome shell(const char *format, ...) {
   static char *out, *err;
   Line line;
@@ -65,6 +69,9 @@ Outcome shell(const char *format, ...) {
   outcome.err = slurp(scratch_path("err"), &err);
   transcribe(line, &outcome);
   check(outcome.status != NEVER_ENDED, "%s\ndoes not end:\n%s%s", line, outcome.out, outcome.err);
+  // The doctor keeps its command's status even if it crashes itself.
+  check(!has_sanitizer_report(outcome.out) && !has_sanitizer_report(outcome.err),
+        "%s\nupset a sanitizer:\n%s%s", line, outcome.out, outcome.err);
   return outcome;
 }
 
