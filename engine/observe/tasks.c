@@ -112,8 +112,9 @@ static bool job_has_other_nodes(const Roster *roster, const Membership *job) {
          (*nodes.s && !job->on_its_node && strcmp(nodes.s, roster->machine->name) != 0);
 }
 
-// Rather than by one of its steps.
-static bool is_named_whole(const Targets *targets, const Membership *job) {
+// Rather than one of its steps, or some of its processes.
+static bool is_judged_whole(const Targets *targets, const Membership *job) {
+  if (targets_survey(targets)) return true;
   Text id;
   for (const char *ids = targets->jobs; words_next(&ids, &id);)
     if (!strchr(id.s, '.') && membership_matches(job, id.s)) return true;
@@ -123,15 +124,15 @@ static bool is_named_whole(const Targets *targets, const Membership *job) {
 unsigned roster_gaps_elsewhere(const Roster *roster, const Subject *subject, bool job_is_busy) {
   const Targets *targets = &roster->targets;
   const Membership *membership = &subject->membership;
-  bool only_this_node = targets_survey(targets) || covers_job(roster, membership);
-  if (lacks_tasks(subject)) return only_this_node && job_is_busy ? GAP_REST_OF_JOB : GAP_TASKS;
-  if (!only_this_node && !job_is_busy && !subject->has_tasks &&
+  bool covered = covers_job(roster, membership), survey = targets_survey(targets);
+  if (lacks_tasks(subject)) return covered && job_is_busy ? GAP_REST_OF_JOB : GAP_TASKS;
+  if (!covered && !survey && !job_is_busy && !subject->has_tasks &&
       is_remote_client(subject->view.name))
     return GAP_TASKS;
-  if (is_named_whole(targets, membership) && job_has_other_nodes(roster, membership))
-    return only_this_node ? GAP_REST_OF_JOB : GAP_OTHER_NODES;
+  if (is_judged_whole(targets, membership) && job_has_other_nodes(roster, membership))
+    return covered ? GAP_REST_OF_JOB : GAP_OTHER_NODES;
   if (!launcher_spans_nodes(membership->environment)) return 0;
-  if ((subject->launched || targets->jobs) && !only_this_node) return GAP_OTHER_NODES;
+  if ((subject->launched || targets->jobs || survey) && !covered) return GAP_OTHER_NODES;
   // A doctor that the launcher has started has its fellows on the other nodes.
   return same_launch(roster->own.environment, membership->environment) ? 0 : GAP_REST_OF_JOB;
 }

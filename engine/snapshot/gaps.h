@@ -18,7 +18,7 @@ typedef enum {
   GAP_OTHER_NODES = 1 << 10,
   GAP_RECORDING = 1 << 11,   // damaged, cut short or unreadable
   GAP_TASKS = 1 << 12,       // a launcher or a client, of which no task was seen
-  GAP_REST_OF_JOB = 1 << 13, // on other nodes, where the user asked only about this one
+  GAP_REST_OF_JOB = 1 << 13, // on other nodes, which were not asked about or have a doctor too
   GAP_HIDDEN = 1 << 14,      // by hidepid
   GAP_TOO_MANY = 1 << 15,    // processes
   GAP_UNREAD_PAGES = 1 << 16,

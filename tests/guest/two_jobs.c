@@ -34,6 +34,13 @@ TEST(a_frozen_job_gets_no_verdict) {
   assert_contains(outcome.out, "no verdict: a process is stopped");
 }
 
+TEST(a_table_clears_no_job_that_has_other_nodes) {
+  start_job("SLURM_JOB_ID=8 SLURM_JOB_NUM_NODES=3 victim name=spread sleep");
+  json_t *job = job_of(shell_json(3, "numawhy doctor --all --format json"), "spread");
+  assert_true(json_is_null(field(job, "verdict")));
+  assert_string_equal(text_at(job, "gaps.0"), "other-nodes");
+}
+
 // Like an interactive shell, setsid gives a command a process group of its own.
 TEST(jobs_are_told_apart_and_named) {
   start(3, AS_USER("setsid sh -c \"victim name=pair busy@0 & victim name=pair busy@0 & wait\" & "
@@ -71,4 +78,4 @@ TEST(what_hidepid_hides_is_admitted) {
 }
 
 TEST_MAIN(RUN_JOBS(a_frozen_job_gets_no_verdict), RUN(what_hidepid_hides_is_admitted),
-          RUN(jobs_are_told_apart_and_named))
+          RUN_JOBS(a_table_clears_no_job_that_has_other_nodes), RUN(jobs_are_told_apart_and_named))
