@@ -1,13 +1,13 @@
-// The Slurm lines of the docs and of plan --export, as they are printed.
+// The docs' lines that need the guest, and those of plan --export, as they are printed.
 #include "tests/support/manual.h"
 #include "tests/support/slurm.h"
 
 // The guest has no GPU.
 static bool runs_here(const char *line) {
-  return manual_needs_slurm(line) && !strstr(line, "--gpu");
+  return manual_needs_guest(line) && !strstr(line, "--gpu");
 }
 
-TEST(every_srun_line_that_is_shown_works) {
+TEST(every_line_that_is_shown_works) {
   INSIDE("sbatch --exclusive");
   manual_set_the_stage();
   assert_true(manual_run_each("/data/*.md", runs_here) > 0);
@@ -41,6 +41,6 @@ TEST(an_export_works_in_the_shell_of_salloc) {
   assert_int_not_equal(first / 2, second / 2);
 }
 
-TEST_MAIN(RUN(every_srun_line_that_is_shown_works), RUN(an_export_works_in_a_part_of_the_node),
+TEST_MAIN(RUN(every_line_that_is_shown_works), RUN(an_export_works_in_a_part_of_the_node),
           RUN(an_export_works_where_slurm_counts_cores),
           RUN(an_export_works_in_an_interactive_step), RUN(an_export_works_in_the_shell_of_salloc))

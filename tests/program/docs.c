@@ -1,8 +1,8 @@
-// Runs the commands that the docs show. guest/slurm_docs.c has those that need Slurm.
+// Runs the commands that the docs show. guest/slurm_docs.c has those that need the guest.
 #include "tests/support/manual.h"
 
 static bool runs_here(const char *line) {
-  return (!strncmp(line, "numawhy", 7) || !strncmp(line, "mpirun", 6)) && !manual_needs_slurm(line);
+  return (!strncmp(line, "numawhy", 7) || !strncmp(line, "mpirun", 6)) && !manual_needs_guest(line);
 }
 
 TEST(every_command_that_is_shown_works) {

@@ -47,10 +47,13 @@ void manual_run(const char *line) {
   assert_between(status, 0, strstr(line, "doctor") && !strstr(line, " -- ") ? 1 : 0);
 }
 
-bool manual_needs_slurm(const char *line) {
-  Text command = text("%.*s", (int)strcspn(line, "#"), line);
+bool manual_needs_guest(const char *line) {
+  int length = (int)strcspn(line, "#\n");
+  while (length && line[length - 1] == ' ') length--;
+  Text command = text("%.*s", length, line);
   return words_hold(command.s, "srun") || words_hold(command.s, "sbatch") ||
-         words_hold(command.s, "salloc");
+         words_hold(command.s, "salloc") || words_hold(command.s, "--all") ||
+         words_hold(command.s, "--user") || !strcmp(command.s, "numawhy doctor");
 }
 
 int manual_run_each(const char *pages, bool (*wanted)(const char *line)) {

@@ -9,5 +9,5 @@ void manual_set_the_stage(void);
 void manual_run(const char *line);
 // Runs the wanted lines of the pages that match a pattern. Returns how many.
 int manual_run_each(const char *pages, bool (*wanted)(const char *line));
-// Such a line is run only in the guest, since this host's Slurm may be a real cluster's.
-bool manual_needs_slurm(const char *line);
+// This host's Slurm may be a real cluster's, and its other processes are not ours to judge.
+bool manual_needs_guest(const char *line);
