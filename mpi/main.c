@@ -25,7 +25,7 @@ typedef struct {
   Error message;
 } Complaint;
 
-static MPI_Comm circles[CIRCLE_COUNT];
+static MPI_Comm communicators[COMMUNICATOR_COUNT];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; // of every call of MPI
 static atomic_bool ending;
 
@@ -72,11 +72,11 @@ static void await(MPI_Request *request) {
   }
 }
 
-static void share(Circle circle, void *all, const int *sizes, const int *places) {
+static void share(Communicator communicator, void *all, const int *sizes, const int *places) {
   MPI_Request request;
   pthread_mutex_lock(&lock);
-  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes, places, MPI_BYTE, circles[circle],
-                  &request);
+  MPI_Iallgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, sizes, places, MPI_BYTE,
+                  communicators[communicator], &request);
   pthread_mutex_unlock(&lock);
   await(&request);
 }
@@ -101,12 +101,12 @@ int main(int argc, char **argv) {
   int threading;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &threading);
   Ranks others = {.share = share, .give_up = give_up};
-  circles[CIRCLE_JOB] = MPI_COMM_WORLD;
+  communicators[COMM_JOB] = MPI_COMM_WORLD;
   MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL,
-                      &circles[CIRCLE_HOST]);
-  for (Circle circle = 0; circle < CIRCLE_COUNT; circle++) {
-    MPI_Comm_rank(circles[circle], &others.index[circle]);
-    MPI_Comm_size(circles[circle], &others.count[circle]);
+                      &communicators[COMM_HOST]);
+  for (Communicator communicator = 0; communicator < COMMUNICATOR_COUNT; communicator++) {
+    MPI_Comm_rank(communicators[communicator], &others.index[communicator]);
+    MPI_Comm_size(communicators[communicator], &others.count[communicator]);
   }
   ranks_adopt(&others);
   pthread_t listener;

@@ -1,8 +1,8 @@
 #include "engine/control/controller.h"
 
 #include "engine/base/thread.h"
-#include "engine/explain/explain.h"
 #include "engine/observe/gpus.h"
+#include "engine/reasons/explain.h"
 
 #include <errno.h>
 #include <math.h>

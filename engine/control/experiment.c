@@ -2,12 +2,12 @@
 
 #include "engine/control/load.h"
 #include "engine/control/stopwatch.h"
-#include "engine/explain/explain.h"
 #include "engine/observe/gpus.h"
 #include "engine/observe/look.h"
 #include "engine/observe/pages.h"
 #include "engine/observe/restraints.h"
 #include "engine/observe/tallies.h"
+#include "engine/reasons/explain.h"
 #include "engine/runtime/ranks.h"
 #include "engine/workloads/blas.h"
 #include "engine/workloads/hmatrix/provide.h"
@@ -213,7 +213,7 @@ static bool lost_gpu(Experiment *experiment) {
 static bool all_ranks_passed(Lab *lab, bool passed) {
   if (rank_count() == 1) return passed;
   int *places = allocate(rank_count() + 1, sizeof(int)), first = 0;
-  char *causes = ranks_collect_uneven(CIRCLE_JOB, lab->error.text,
+  char *causes = ranks_collect_uneven(COMM_JOB, lab->error.text,
                                       passed ? 0 : strlen(lab->error.text) + 1, places);
   while (first < rank_count() && !places[first + 1]) first++;
   if (first < rank_count()) error_set(&lab->error, "on rank %d, %s", first, causes);

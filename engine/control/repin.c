@@ -1,7 +1,7 @@
 #include "engine/control/repin.h"
 
-#include "engine/explain/doctor.h"
 #include "engine/observe/proc.h"
+#include "engine/reasons/doctor.h"
 
 #include <errno.h>
 #include <sched.h>

@@ -79,7 +79,7 @@ typedef struct {
   struct {
     int other_ranks, neighbours; // in the job, and on this host
     int gpu;                     // that `device auto` means
-  } seat;
+  } rank;
   Abilities can;
   Profile *profile; // NULL until it is calibrated
   int16_t cpu_by_id[ID_LIMIT];

@@ -11,17 +11,17 @@
 // A survey holds our own mmap lock, so it gets a small share of the time.
 static const double shortest_interval_seconds = 1, interval_over_cost = 100;
 
-// Sets each probe's node. False unless nearly all were seen: some kernels hide the pages that NUMA
+// Sets each sample's node. False unless nearly all were seen: some kernels hide the pages that NUMA
 // balancing is watching, and a hidden page must not count as any node's.
 static bool ask_by_page(const Machine *machine, Region *region, double *bytes) {
-  int count = region->probe_count, seen = 0, *status = allocate(count, sizeof *status);
+  int count = region->sample_count, seen = 0, *status = allocate(count, sizeof *status);
   void **addresses = allocate(count, sizeof *addresses);
-  for (int i = 0; i < count; i++) addresses[i] = region->data + region->probes[i].offset;
+  for (int i = 0; i < count; i++) addresses[i] = region->data + region->samples[i].offset;
   bool answered =
       machine->can.page_query && !move_pages(0, (unsigned long)count, addresses, NULL, status, 0);
   for (int i = 0; i < count; i++) {
     status[i] = answered && status[i] >= 0 ? machine_node(machine, status[i]) : -1;
-    region->probes[i].node = (int16_t)(status[i] < 0 ? machine->node_count : status[i]);
+    region->samples[i].node = (int16_t)(status[i] < 0 ? machine->node_count : status[i]);
     seen += status[i] >= 0;
   }
   bool complete = seen >= 0.98 * count;
@@ -45,7 +45,7 @@ static bool ask_for_totals(const Machine *machine, Region *region, double *bytes
     bytes[node] += (double)region->bytes * totals[node] / all;
     if (totals[node] != all || all == 0) continue;
     one_node = true;
-    for (int i = 0; i < region->probe_count; i++) region->probes[i].node = (int16_t)node;
+    for (int i = 0; i < region->sample_count; i++) region->samples[i].node = (int16_t)node;
   }
   free(totals);
   return one_node;
@@ -84,10 +84,10 @@ void pages_report(const PageSurvey *survey, const Machine *machine, Region *cons
     array->huge_share = survey->huge_share[i];
     snapshot->data_bytes += array->bytes;
     for (int cell = 0; cell < STRIP_CELLS; cell++) {
-      const Probe *probe =
-          &region->probes[(2 * cell + 1) * region->probe_count / (2 * STRIP_CELLS)];
-      array->node[cell] = (int16_t)(probe->node < machine->node_count ? probe->node : -1);
-      array->thread[cell] = probe->worker;
+      const PageSample *sample =
+          &region->samples[(2 * cell + 1) * region->sample_count / (2 * STRIP_CELLS)];
+      array->node[cell] = (int16_t)(sample->node < machine->node_count ? sample->node : -1);
+      array->thread[cell] = sample->worker;
     }
   }
   ProcessView *process = snapshot->processes;

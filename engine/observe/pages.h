@@ -13,7 +13,7 @@ typedef struct {
   double last_cost; // seconds
 } PageSurvey;
 
-// Asks the kernel where the regions' probes lie, unless it did so too recently.
+// Asks the kernel where the regions' samples lie, unless it did so too recently.
 void pages_survey(PageSurvey *survey, const Machine *machine, Region *const *regions, int count);
 void pages_report(const PageSurvey *survey, const Machine *machine, Region *const *regions,
                   int count, Snapshot *snapshot);

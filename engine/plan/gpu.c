@@ -9,7 +9,7 @@ enum { SINGLE_STREAMS = 5, GROUPED_STREAMS = 3 };
 
 static void note_idle_knobs(Plan *plan) {
   for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
-    if (knob_applies(knob, plan->workload) && settings_sideline(&plan->asked, knob) &&
+    if (knob_applies(knob, plan->workload) && knob_is_idle(&plan->asked, knob) &&
         !settings_is_default(&plan->asked, knob))
       notes_add(&plan->notes, text("%s changes nothing: it acts only %s.", knobs[knob].name,
                                    plan->gpu.mode ? "on the CPUs" : "with gpu resident or copy"));
@@ -48,7 +48,7 @@ static bool plan_devices(const Machine *machine, Plan *plan, Error *error) {
   const Settings *asked = &plan->asked;
   GpuPlan *gpu = &plan->gpu;
   if (settings_is(asked, KNOB_DEVICE, "all")) return true;
-  gpu->devices[0] = machine->seat.gpu;
+  gpu->devices[0] = machine->rank.gpu;
   gpu->device_count =
       settings_is_default(asked, KNOB_DEVICE)
           ? 1

@@ -56,7 +56,7 @@ static bool plan_mesh(const Machine *machine, Plan *plan, Error *error) {
   else if (!plan_count(plan, KNOB_SIZE, FEWEST_PANELS, PANEL_LIMIT, &matrix->panels, error))
     return false;
   plan_resolve_count(plan, KNOB_SIZE, matrix->panels);
-  plan->data_bytes = estimated_bytes(plan, matrix->panels) / (1 + machine->seat.other_ranks);
+  plan->data_bytes = estimated_bytes(plan, matrix->panels) / (1 + machine->rank.other_ranks);
   plan->workspace_bytes = (double)matrix->panels * plan->threads * sizeof(double);
   return true;
 }

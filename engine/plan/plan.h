@@ -112,7 +112,7 @@ IdSet plan_thread_cpus(const Machine *machine, const Plan *plan, int thread);
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan);
 // Each thread's place in topology order, in which the threads get their parts of the data. Then
 // neighbours share the most caches, and few pages hold the parts of two NUMA nodes.
-void plan_seats(const Machine *machine, const Plan *plan, int *seats);
+void plan_positions(const Machine *machine, const Plan *plan, int *positions);
 // The node that gets a pinned thread's part of the data, unless the touch names nodes itself.
 int plan_touched_node(const Machine *machine, const Plan *plan, int thread);
 // The share of the data that each node is meant to hold. False if that is up to the kernel.

@@ -35,7 +35,7 @@ bool settings_is_default(const Settings *settings, KnobId knob) {
 
 bool settings_on_gpu(const Settings *settings) { return !settings_is_default(settings, KNOB_GPU); }
 
-bool settings_sideline(const Settings *settings, KnobId knob) {
+bool knob_is_idle(const Settings *settings, KnobId knob) {
   return knobs[knob].reach == (settings_on_gpu(settings) ? ACTS_ON_CPU : ACTS_ON_GPU);
 }
 

@@ -18,7 +18,7 @@ bool settings_is(const Settings *settings, KnobId knob, const char *value);
 bool settings_is_default(const Settings *settings, KnobId knob);
 bool settings_on_gpu(const Settings *settings);
 // Whether the knob acts only on the CPUs while the work is on a GPU, or the reverse.
-bool settings_sideline(const Settings *settings, KnobId knob);
+bool knob_is_idle(const Settings *settings, KnobId knob);
 bool settings_equal(const Settings *a, const Settings *b);
 
 // Sets a value that the program made.

@@ -14,7 +14,7 @@ static int usable_cores(const Machine *machine) {
 
 int plan_auto_threads(const Machine *machine, Notes *notes) {
   int threads = usable_cores(machine);
-  int sharers = 1 + machine->seat.neighbours, modest = MAX(SHARED_NODE_THREADS / sharers, 1),
+  int sharers = 1 + machine->rank.neighbours, modest = MAX(SHARED_NODE_THREADS / sharers, 1),
       granted = machine->limits.granted_cpus;
   double quota = machine->limits.cpu_quota / sharers;
   if (machine->limits.shared && threads > modest && quota >= modest) {
@@ -122,16 +122,16 @@ IdSet plan_thread_cpus(const Machine *machine, const Plan *plan, int thread) {
   return plan->cpus[thread] == UNPINNED ? machine->usable : idset_of(plan->cpus[thread]);
 }
 
-void plan_seats(const Machine *machine, const Plan *plan, int *seats) {
-  for (int thread = 0; thread < plan->threads; thread++) seats[thread] = thread;
+void plan_positions(const Machine *machine, const Plan *plan, int *positions) {
+  for (int thread = 0; thread < plan->threads; thread++) positions[thread] = thread;
   if (plan->cpus[0] == UNPINNED) return;
-  int *next_seat = allocate(machine->cpu_count + 1, sizeof *next_seat); // on each CPU
+  int *next_position = allocate(machine->cpu_count + 1, sizeof *next_position); // on each CPU
   for (int thread = 0; thread < plan->threads; thread++)
-    next_seat[machine->cpu_by_id[plan->cpus[thread]] + 1]++;
-  for (int cpu = 0; cpu < machine->cpu_count; cpu++) next_seat[cpu + 1] += next_seat[cpu];
+    next_position[machine->cpu_by_id[plan->cpus[thread]] + 1]++;
+  for (int cpu = 0; cpu < machine->cpu_count; cpu++) next_position[cpu + 1] += next_position[cpu];
   for (int thread = 0; thread < plan->threads; thread++)
-    seats[thread] = next_seat[machine->cpu_by_id[plan->cpus[thread]]]++;
-  free(next_seat);
+    positions[thread] = next_position[machine->cpu_by_id[plan->cpus[thread]]]++;
+  free(next_position);
 }
 
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan) {

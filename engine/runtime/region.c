@@ -66,7 +66,7 @@ void region_claim_ends(Region *region, Range bytes) {
 void region_free(Region *region) {
   if (!region) return;
   if (region->reservation) munmap(region->reservation, (size_t)region->reserved_bytes);
-  free(region->probes);
+  free(region->samples);
   free(region);
 }
 
@@ -75,17 +75,17 @@ void region_discard(Region *region, Range bytes) {
           MADV_DONTNEED);
 }
 
-void region_add_probes(Region *region, int count, int unknown_node) {
+void region_add_samples(Region *region, int count, int unknown_node) {
   region->cell_bytes = divide_up(region->bytes, count);
-  region->probe_count = (int)divide_up(region->bytes, region->cell_bytes);
-  region->probes = allocate(region->probe_count, sizeof(Probe));
-  for (int i = 0; i < region->probe_count; i++) {
-    Probe *probe = &region->probes[i];
-    // At a fixed stride, the probes could all hit the same node of an interleaved array.
+  region->sample_count = (int)divide_up(region->bytes, region->cell_bytes);
+  region->samples = allocate(region->sample_count, sizeof(PageSample));
+  for (int i = 0; i < region->sample_count; i++) {
+    PageSample *sample = &region->samples[i];
+    // At a fixed stride, the samples could all hit the same node of an interleaved array.
     int64_t cell = i * region->cell_bytes, length = MIN(region->cell_bytes, region->bytes - cell);
-    probe->offset = cell + random_below((uint64_t)region->name[0], i, length);
-    probe->node = (int16_t)unknown_node;
-    probe->worker = -1;
+    sample->offset = cell + random_below((uint64_t)region->name[0], i, length);
+    sample->node = (int16_t)unknown_node;
+    sample->worker = -1;
   }
 }
 
@@ -94,15 +94,15 @@ void region_visit_block(Region *region, Worker *worker, Range rows, Range column
   if (!worker->tracing) return;
   Range span = range_scaled(columns, column_bytes);
   int64_t weight = (int64_t)(words * (double)region->cell_bytes) + 1;
-  int64_t end = MIN(divide_up(span.end, region->cell_bytes), region->probe_count);
+  int64_t end = MIN(divide_up(span.end, region->cell_bytes), region->sample_count);
   for (int64_t i = span.begin / region->cell_bytes; i < end; i++) {
-    Probe *probe = &region->probes[i];
-    int64_t row = probe->offset % column_bytes;
-    if (probe->offset < span.begin || probe->offset >= span.end || row < rows.begin ||
+    PageSample *sample = &region->samples[i];
+    int64_t row = sample->offset % column_bytes;
+    if (sample->offset < span.begin || sample->offset >= span.end || row < rows.begin ||
         row >= rows.end)
       continue;
-    atomic_store_explicit(&probe->worker, (int16_t)worker->index, memory_order_relaxed);
-    tally_add(&worker->tally.traffic[atomic_load_explicit(&probe->node, memory_order_relaxed)],
+    atomic_store_explicit(&sample->worker, (int16_t)worker->index, memory_order_relaxed);
+    tally_add(&worker->tally.traffic[atomic_load_explicit(&sample->node, memory_order_relaxed)],
               weight);
   }
 }

@@ -1,8 +1,8 @@
 // An array in a fresh mapping of its own, so that no page of it is placed before it is touched.
 //
-// A region is cut into equal cells, each with one probe at a random byte. The observer asks the
-// kernel for each probe's node, and workers count the probes that their work passes over. Together
-// that tells how much of the work is done on local pages.
+// A region is cut into equal cells, each with one sample at a random byte. The observer asks the
+// kernel for each sample's node, and workers count the samples that their work passes over.
+// Together that tells how much of the work is done on local pages.
 #pragma once
 
 #include "engine/plan/arrays.h"
@@ -12,7 +12,7 @@ typedef struct {
   int64_t offset;
   _Atomic int16_t node;   // an index; the machine's node count where it is not known
   _Atomic int16_t worker; // the last to pass over it, or -1
-} Probe;
+} PageSample;
 
 typedef struct {
   char *data; // followed by at least KERNEL_OVERREAD readable bytes
@@ -20,8 +20,8 @@ typedef struct {
   char *pages; // the mapping, which begins at `data` or a little before
   int64_t mapped_bytes, page_bytes;
   const char *name;
-  Probe *probes;
-  int probe_count;
+  PageSample *samples;
+  int sample_count;
   int64_t cell_bytes;
   void *reservation;
   int64_t reserved_bytes;
@@ -39,7 +39,7 @@ void region_claim_ends(Region *region, Range bytes);
 // Returns whole pages to the kernel.
 void region_discard(Region *region, Range bytes);
 
-void region_add_probes(Region *region, int count, int unknown_node);
+void region_add_samples(Region *region, int count, int unknown_node);
 // Tallies `words` accesses to each byte in `rows` of `columns`, where a column has `column_bytes`.
 void region_visit_block(Region *region, Worker *worker, Range rows, Range columns,
                         int64_t column_bytes, double words);

@@ -72,7 +72,7 @@ static int start_threads(Team *team, int size) {
     member->team = team;
     member->worker = (Worker){.index = team->size,
                               .count = size,
-                              .seat = team->size,
+                              .position = team->size,
                               .everyone = &team->everyone,
                               .cancel = team->supervisor.cancel};
     int failure = thread_start(&member->thread, serve, member);
@@ -113,11 +113,11 @@ void team_free(Team *team) {
 bool team_pin(Team *team, const Plan *plan, Error *error) {
   IdSet all = plan_team_cpus(team->machine, plan);
   bool crowded = team->size > idset_count(&all) || team->size > team->machine->limits.cpu_quota;
-  int seats[THREAD_LIMIT];
-  plan_seats(team->machine, plan, seats);
+  int positions[THREAD_LIMIT];
+  plan_positions(team->machine, plan, positions);
   for (int i = 0; i < team->size; i++) {
     Member *member = &team->members[i];
-    member->worker.seat = seats[i];
+    member->worker.position = positions[i];
     IdSet cpus = plan_thread_cpus(team->machine, plan, i);
     member->worker.spin_seconds = crowded ? 0 : longest_spin_seconds;
     if (sched_setaffinity(member->thread_id, sizeof cpus, (cpu_set_t *)&cpus))

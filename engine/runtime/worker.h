@@ -18,7 +18,7 @@ typedef struct Barrier Barrier;
 typedef struct {
   alignas(CACHE_LINE) int index;
   int count;
-  int seat; // its place in topology order, and so which part of the data is its own
+  int position; // its place in topology order, and so which part of the data is its own
   Barrier *everyone;
   const atomic_bool *cancel;
   double spin_seconds; // at a barrier, before it sleeps

@@ -1,7 +1,7 @@
 #include "engine/studies/examination.h"
 
-#include "engine/explain/doctor.h"
-#include "engine/explain/explain.h"
+#include "engine/reasons/doctor.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/verdict.h"
 
 #include <sched.h>

@@ -2,7 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/observe/gpus.h"
-#include "engine/plan/seating.h"
+#include "engine/plan/rank_share.h"
 #include "engine/runtime/ranks.h"
 
 #include <ctype.h>
@@ -17,26 +17,26 @@ static int nearest_gpu(const Machine *machine, const int *rank_nodes) {
     double id = file_number(text(PCI_DEVICES "/%s", ids[i]).s, "numa_node");
     nodes[i] = id >= 0 ? machine_node(machine, (int)id) : -1;
   }
-  return seating_gpu(machine, rank_nodes, ranks()->count[CIRCLE_HOST], ranks()->index[CIRCLE_HOST],
-                     nodes, count);
+  return rank_share_gpu(machine, rank_nodes, ranks()->count[COMM_HOST], ranks()->index[COMM_HOST],
+                        nodes, count);
 }
 
-void job_take_seat(Machine *machine, const Sweep *sweep) {
-  int neighbours = ranks()->count[CIRCLE_HOST];
+void job_take_share(Machine *machine, const Sweep *sweep) {
+  int neighbours = ranks()->count[COMM_HOST];
   bool listed = false, on_gpu = false; // a list of CPUs is judged by the launcher's mask
   for (int i = 0; i < sweep->combinations; i++) {
     Settings settings = sweep_combination(sweep, i);
     listed |= isdigit((unsigned char)*settings_get(&settings, KNOB_PIN)) != 0;
     on_gpu |= settings_on_gpu(&settings);
   }
-  IdSet *masks = ranks_collect(CIRCLE_HOST, &machine->usable, sizeof(IdSet));
+  IdSet *masks = ranks_collect(COMM_HOST, &machine->usable, sizeof(IdSet));
   if (!listed)
-    machine->usable = seating_cpus(machine, masks, neighbours, ranks()->index[CIRCLE_HOST]);
+    machine->usable = rank_share_cpus(machine, masks, neighbours, ranks()->index[COMM_HOST]);
   int *nodes = ranks_collect(
-      CIRCLE_HOST, &(int){machine_home(machine, idset_next(&machine->usable, -1))}, sizeof(int));
-  if (on_gpu && cuda_calls()) machine->seat.gpu = nearest_gpu(machine, nodes);
-  machine->seat.other_ranks = rank_count() - 1;
-  machine->seat.neighbours = neighbours - 1;
+      COMM_HOST, &(int){machine_home(machine, idset_next(&machine->usable, -1))}, sizeof(int));
+  if (on_gpu && cuda_calls()) machine->rank.gpu = nearest_gpu(machine, nodes);
+  machine->rank.other_ranks = rank_count() - 1;
+  machine->rank.neighbours = neighbours - 1;
   machine->limits.memory = memory_share(neighbours);
   machine->profile = NULL; // it was measured with the node to itself
   free(masks);
@@ -63,7 +63,7 @@ bool job_agree(const Sweep *sweep, Error *error) {
   }
   snprintf(own[TIME], sizeof *own, "time %g, rounds %d and %d combinations", sweep->seconds,
            sweep->rounds, sweep->combinations);
-  all = ranks_collect(CIRCLE_JOB, own, sizeof own);
+  all = ranks_collect(COMM_JOB, own, sizeof own);
   int term = 0;
   while (term < TERMS && !strcmp(own[term], all[term])) term++;
   bool agreed = term == TERMS || fail(error, "it has %s, but rank 0 has %s",

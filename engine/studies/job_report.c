@@ -1,9 +1,9 @@
 #include "engine/studies/job_report.h"
 
-#include "engine/explain/doctor.h"
-#include "engine/explain/model/placed.h"
-#include "engine/explain/ranks.h"
 #include "engine/observe/circumstances.h"
+#include "engine/reasons/doctor.h"
+#include "engine/reasons/model/placed.h"
+#include "engine/reasons/ranks.h"
 #include "engine/runtime/ranks.h"
 #include "engine/snapshot/stored.h"
 
@@ -76,13 +76,13 @@ static Snapshot *judge_placements(const Machine *machine, const char *placements
 Snapshot *job_examine(const Machine *machine, const Settings *settings) {
   int *places = allocate(rank_count() + 1, sizeof(int));
   char *own = own_placement(machine, settings),
-       *placements = ranks_collect_uneven(CIRCLE_HOST, own, strlen(own), places);
-  Snapshot *host = ranks()->index[CIRCLE_HOST]
+       *placements = ranks_collect_uneven(COMM_HOST, own, strlen(own), places);
+  Snapshot *host = ranks()->index[COMM_HOST]
                        ? snapshot_create(machine, 0, 0)
-                       : judge_placements(machine, placements, places, ranks()->count[CIRCLE_HOST]),
+                       : judge_placements(machine, placements, places, ranks()->count[COMM_HOST]),
            *job = snapshot_create(machine, 0, 0);
   char *judged = findings_text(machine, host),
-       *found = ranks_collect_uneven(CIRCLE_JOB, judged, strlen(judged), places);
+       *found = ranks_collect_uneven(COMM_JOB, judged, strlen(judged), places);
   for (int rank = 0; rank < rank_count(); rank++) {
     Snapshot *part = restore(machine, found, places, rank);
     for (int i = 0; i < part->findings.count; i++)
@@ -126,6 +126,6 @@ static RankView own_row(const Machine *machine, const Snapshot *snapshot) {
 void job_combine(const Machine *machine, Snapshot *snapshot, const Findings *placement) {
   RankView own = own_row(machine, snapshot);
   snapshot->rank_count = rank_count();
-  snapshot->ranks = ranks_collect(CIRCLE_JOB, &own, sizeof own);
+  snapshot->ranks = ranks_collect(COMM_JOB, &own, sizeof own);
   explain_ranks(snapshot, placement);
 }

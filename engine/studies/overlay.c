@@ -1,9 +1,9 @@
 #include "engine/studies/overlay.h"
 
-#include "engine/explain/rules/rule.h"
 #include "engine/launch/environment.h"
 #include "engine/launch/launchers.h"
 #include "engine/observe/job_pages.h"
+#include "engine/reasons/rules/rule.h"
 #include "engine/snapshot/jobs.h"
 
 #include <math.h>

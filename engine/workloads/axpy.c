@@ -89,7 +89,7 @@ static bool prepare(Lab *lab, void *state) {
 static void step(Worker *worker, void *state) {
   Axpy *axpy = state;
   double a = factor_at((*steps_of(axpy, worker->index))++);
-  Cursor cursor = loop_begin(axpy->loop, worker, worker->seat, axpy->elements);
+  Cursor cursor = loop_begin(axpy->loop, worker, worker->position, axpy->elements);
   for (Range range; loop_next(&cursor, &range);) {
     Range bytes = range_scaled(range, type_bytes(axpy->type));
     axpy->kernel(range_length(range), a, axpy->x->data + bytes.begin, axpy->y->data + bytes.begin,

@@ -9,7 +9,7 @@ enum { FEW_COLUMNS = 768 };
 // The part of the product that a panel group is working on.
 typedef struct {
   const FiveLoops *loops;
-  const Seat *seat;
+  const Assignment *assigned;
   Worker *worker;
   Range columns, depth;
 } Panel;
@@ -49,14 +49,14 @@ static void note_owner(const FiveLoops *loops, const Worker *worker, Range rows,
 // With few columns, reading A to pack it is much of the work, unless it is fetched meanwhile.
 static Operand next_block_of_a(const Panel *panel, Range block) {
   const FiveLoops *loops = panel->loops;
-  const BlockGroup *group = panel->seat->block;
+  const BlockGroup *group = panel->assigned->block;
   bool deeper = !range_length(group->next_rows);
   if (!loops->plan.pack_a || group->barrier.members > 1 ||
       range_length(panel->columns) > FEW_COLUMNS ||
-      (deeper && panel->depth.end == panel->seat->depth.end))
+      (deeper && panel->depth.end == panel->assigned->depth.end))
     return (Operand){0};
   int64_t first_row =
-      range_part(loops->plan.m, loops->mr, panel->seat->way[LOOP_IC], loops->plan.ways[LOOP_IC])
+      range_part(loops->plan.m, loops->mr, panel->assigned->way[LOOP_IC], loops->plan.ways[LOOP_IC])
           .begin;
   return operand_at(loops, loops->a, loops->plan.m, deeper ? first_row : block.end,
                     deeper ? panel->depth.end : panel->depth.begin);
@@ -66,16 +66,16 @@ static Operand next_block_of_a(const Panel *panel, Range block) {
 static void multiply(const Panel *panel, Range block, Range rows, Range columns) {
   const FiveLoops *loops = panel->loops;
   const GemmPlan *plan = &loops->plan;
-  const Seat *seat = panel->seat;
+  const Assignment *assigned = panel->assigned;
   int64_t row = block.begin + rows.begin, column = panel->columns.begin + columns.begin;
   Gemm gemm = {range_length(rows),
                range_length(columns),
                range_length(panel->depth),
-               plan->pack_a ? (Operand){packed_at(panel, seat->block->packed, rows.begin), 0}
+               plan->pack_a ? (Operand){packed_at(panel, assigned->block->packed, rows.begin), 0}
                             : operand_at(loops, loops->a, plan->m, row, panel->depth.begin),
-               plan->pack_b ? (Operand){packed_at(panel, seat->panel->packed, columns.begin), 0}
+               plan->pack_b ? (Operand){packed_at(panel, assigned->panel->packed, columns.begin), 0}
                             : operand_at(loops, loops->b, plan->k, panel->depth.begin, column),
-               seat->c + (column * plan->m + row) * loops->word,
+               assigned->c + (column * plan->m + row) * loops->word,
                plan->m,
                next_block_of_a(panel, block)};
   if (gemm.m > 0) loops->kernels->gemm(&gemm);
@@ -89,15 +89,15 @@ static void multiply(const Panel *panel, Range block, Range rows, Range columns)
 
 static void pack_own_part_of_a(const Panel *panel, Range block) {
   const FiveLoops *loops = panel->loops;
-  const Seat *seat = panel->seat;
-  Range own =
-      rows_part(loops, range_length(block), seat->block_member, seat->block->barrier.members);
+  const Assignment *assigned = panel->assigned;
+  Range own = rows_part(loops, range_length(block), assigned->block_member,
+                        assigned->block->barrier.members);
   worker_turn_to(panel->worker, loops->plan.pack_a ? ACTIVITY_PACK_A : ACTIVITY_COMPUTE);
   if (loops->plan.pack_a && range_length(own))
     loops->kernels->pack_a(
         range_length(own), range_length(panel->depth),
         operand_at(loops, loops->a, loops->plan.m, block.begin + own.begin, panel->depth.begin),
-        packed_at(panel, seat->block->packed, own.begin));
+        packed_at(panel, assigned->block->packed, own.begin));
   worker_turn_to(panel->worker, ACTIVITY_COMPUTE);
   // A is read once for every panel, but counts once in all.
   if (panel->worker->tracing)
@@ -108,26 +108,26 @@ static void pack_own_part_of_a(const Panel *panel, Range block) {
 
 static void pack_own_part_of_b(const Panel *panel) {
   const FiveLoops *loops = panel->loops;
-  const Seat *seat = panel->seat;
-  Range own = range_part(range_length(panel->columns), loops->nr, seat->panel_member,
-                         seat->panel->barrier.members);
+  const Assignment *assigned = panel->assigned;
+  Range own = range_part(range_length(panel->columns), loops->nr, assigned->panel_member,
+                         assigned->panel->barrier.members);
   worker_turn_to(panel->worker, loops->plan.pack_b ? ACTIVITY_PACK_B : ACTIVITY_COMPUTE);
   if (loops->plan.pack_b && range_length(own))
     loops->kernels->pack_b(range_length(panel->depth), range_length(own),
                            operand_at(loops, loops->b, loops->plan.k, panel->depth.begin,
                                       panel->columns.begin + own.begin),
-                           packed_at(panel, seat->panel->packed, own.begin));
+                           packed_at(panel, assigned->panel->packed, own.begin));
   worker_turn_to(panel->worker, ACTIVITY_COMPUTE);
   region_visit_block(loops->b, panel->worker, range_scaled(panel->depth, loops->word),
                      shifted(own, panel->columns.begin), loops->plan.k * loops->word, 1);
 }
 
 static void run_jr_and_ir(const Panel *panel, Range block) {
-  const Seat *seat = panel->seat;
-  Range rows = rows_part(panel->loops, range_length(block), seat->way[LOOP_IR],
+  const Assignment *assigned = panel->assigned;
+  Range rows = rows_part(panel->loops, range_length(block), assigned->way[LOOP_IR],
                          panel->loops->plan.ways[LOOP_IR]);
-  Cursor cursor =
-      loop_begin(seat->jr_loop, panel->worker, seat->way[LOOP_JR], range_length(panel->columns));
+  Cursor cursor = loop_begin(assigned->jr_loop, panel->worker, assigned->way[LOOP_JR],
+                             range_length(panel->columns));
   for (Range columns; loop_next(&cursor, &columns);) multiply(panel, block, rows, columns);
 }
 
@@ -138,10 +138,10 @@ static void claim_block(void *context) {
 }
 
 static void run_ic(const Panel *panel) {
-  BlockGroup *group = panel->seat->block;
-  if (!panel->seat->block_member)
-    group->cursor = loop_begin(panel->seat->panel->ic_loop, panel->worker,
-                               panel->seat->way[LOOP_IC], panel->loops->plan.m);
+  BlockGroup *group = panel->assigned->block;
+  if (!panel->assigned->block_member)
+    group->cursor = loop_begin(panel->assigned->panel->ic_loop, panel->worker,
+                               panel->assigned->way[LOOP_IC], panel->loops->plan.m);
   // This barrier also keeps the packed block in place until all are done with it.
   while (barrier_wait(&group->barrier, panel->worker, claim_block, group) &&
          range_length(group->rows)) {
@@ -159,29 +159,30 @@ static Range next_block(Range whole, int64_t begin, int64_t longest, int64_t uni
   return (Range){begin, begin + round_up(divide_up(left, divide_up(left, longest)), unit)};
 }
 
-static void run_jc_and_pc(const FiveLoops *loops, const Seat *seat, Worker *worker) {
-  Panel panel = {.loops = loops, .seat = seat, .worker = worker};
-  for (int64_t j = seat->columns.begin; j < seat->columns.end; j = panel.columns.end) {
-    panel.columns = next_block(seat->columns, j, loops->plan.nc, loops->nr);
-    for (int64_t p = seat->depth.begin; p < seat->depth.end; p = panel.depth.end) {
-      panel.depth = next_block(seat->depth, p, loops->plan.kc, 1);
-      bool first = j == seat->columns.begin && p == seat->depth.begin;
-      if (!first && !barrier_wait(&seat->panel->barrier, worker, NULL, NULL)) return;
+static void run_jc_and_pc(const FiveLoops *loops, const Assignment *assigned, Worker *worker) {
+  Panel panel = {.loops = loops, .assigned = assigned, .worker = worker};
+  for (int64_t j = assigned->columns.begin; j < assigned->columns.end; j = panel.columns.end) {
+    panel.columns = next_block(assigned->columns, j, loops->plan.nc, loops->nr);
+    for (int64_t p = assigned->depth.begin; p < assigned->depth.end; p = panel.depth.end) {
+      panel.depth = next_block(assigned->depth, p, loops->plan.kc, 1);
+      bool first = j == assigned->columns.begin && p == assigned->depth.begin;
+      if (!first && !barrier_wait(&assigned->panel->barrier, worker, NULL, NULL)) return;
       pack_own_part_of_b(&panel);
-      if (loops->plan.pack_b) barrier_wait(&seat->panel->barrier, worker, NULL, NULL);
+      if (loops->plan.pack_b) barrier_wait(&assigned->panel->barrier, worker, NULL, NULL);
       run_ic(&panel);
     }
   }
 }
 
 // Adds the other PC ways' sums to C, and leaves them zero for the next step.
-static void gather_partial_sums(const FiveLoops *loops, const Seat *seat, const Worker *worker) {
+static void gather_partial_sums(const FiveLoops *loops, const Assignment *assigned,
+                                const Worker *worker) {
   const GemmPlan *plan = &loops->plan;
-  int group = seat->panel->barrier.members;
-  Range columns = range_scaled(seat->columns, plan->m);
-  Range own =
-      range_part(range_length(columns), CACHE_LINE, seat->way[LOOP_PC] * group + seat->panel_member,
-                 plan->ways[LOOP_PC] * group);
+  int group = assigned->panel->barrier.members;
+  Range columns = range_scaled(assigned->columns, plan->m);
+  Range own = range_part(range_length(columns), CACHE_LINE,
+                         assigned->way[LOOP_PC] * group + assigned->panel_member,
+                         plan->ways[LOOP_PC] * group);
   Range bytes = range_scaled(shifted(own, columns.begin), loops->word);
   AxpyKernel *axpy =
       (loops->kernels->pack_a ? loops->kernels : kernels_for(ISA_PORTABLE, loops->type))->axpy;
@@ -194,7 +195,7 @@ static void gather_partial_sums(const FiveLoops *loops, const Seat *seat, const 
 }
 
 void five_loops_run(FiveLoops *loops, Worker *worker) {
-  const Seat *seat = &loops->seats[worker->index];
-  run_jc_and_pc(loops, seat, worker);
-  if (loops->partial_sums && worker_meet(worker)) gather_partial_sums(loops, seat, worker);
+  const Assignment *assigned = &loops->assignments[worker->index];
+  run_jc_and_pc(loops, assigned, worker);
+  if (loops->partial_sums && worker_meet(worker)) gather_partial_sums(loops, assigned, worker);
 }

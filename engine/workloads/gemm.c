@@ -44,7 +44,7 @@ static void fill_columns(void *context, Range columns) {
     element_set(filling->type, filling->matrix->data, i, value_at(filling->seed, i));
 }
 
-// Columns go to the threads in the order of their seats, as JC and PC hand them out.
+// Columns go to the threads in the order of their positions, as JC and PC hand them out.
 static Region *create_matrix(Lab *lab, const char *name, int64_t rows, int64_t columns,
                              uint64_t seed) {
   Filling filling = {lab->plan->type,
@@ -83,8 +83,8 @@ static bool prepare(Lab *lab, void *state) {
                      .b_times_v = allocate(k, sizeof(double)),
                      .difference = allocate(m, sizeof(double))};
   if (!lab->offload) gemm->peak_gflops = peak_measure(lab);
-  int seats[THREAD_LIMIT];
-  plan_seats(lab->machine, plan, seats);
+  int positions[THREAD_LIMIT];
+  plan_positions(lab->machine, plan, positions);
   if (!(gemm->a = create_matrix(lab, "A", m, k, SEED_A)) ||
       !(gemm->b = create_matrix(lab, "B", k, n, SEED_B)) ||
       !(gemm->c = create_matrix(lab, "C", m, n, SEED_C)))
@@ -92,7 +92,7 @@ static bool prepare(Lab *lab, void *state) {
   if (lab->offload)
     move_to_gpu(lab->offload, gemm);
   else
-    gemm->loops = five_loops_create(lab, kernels, seats, gemm->a, gemm->b, gemm->c);
+    gemm->loops = five_loops_create(lab, kernels, positions, gemm->a, gemm->b, gemm->c);
   return lab->offload || gemm->loops;
 }
 

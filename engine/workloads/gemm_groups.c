@@ -2,22 +2,23 @@
 
 #include <stdlib.h>
 
-static Seat take_seat(const FiveLoops *loops, int place) {
+static Assignment assign(const FiveLoops *loops, int place) {
   const int *ways = loops->plan.ways;
   int block_size = loops->threads / loops->block_count,
       panel_size = loops->threads / loops->panel_count;
-  Seat seat = {.panel = &loops->panels[place / panel_size],
-               .block = &loops->blocks[place / block_size],
-               .panel_member = place % panel_size,
-               .block_member = place % block_size};
+  Assignment assigned = {.panel = &loops->panels[place / panel_size],
+                         .block = &loops->blocks[place / block_size],
+                         .panel_member = place % panel_size,
+                         .block_member = place % block_size};
   for (int loop = LOOP_COUNT - 1, rest = place; loop >= 0; rest /= ways[loop--])
-    seat.way[loop] = rest % ways[loop];
-  seat.jr_loop = loops->jr_loops[place / block_size * ways[LOOP_IR] + seat.way[LOOP_IR]];
-  seat.columns = range_part(loops->plan.n, loops->nr, seat.way[LOOP_JC], ways[LOOP_JC]);
-  seat.depth = range_part(loops->plan.k, 1, seat.way[LOOP_PC], ways[LOOP_PC]);
-  seat.c = seat.way[LOOP_PC] ? loops->partial_sums->data + (seat.way[LOOP_PC] - 1) * loops->c->bytes
-                             : loops->c->data;
-  return seat;
+    assigned.way[loop] = rest % ways[loop];
+  assigned.jr_loop = loops->jr_loops[place / block_size * ways[LOOP_IR] + assigned.way[LOOP_IR]];
+  assigned.columns = range_part(loops->plan.n, loops->nr, assigned.way[LOOP_JC], ways[LOOP_JC]);
+  assigned.depth = range_part(loops->plan.k, 1, assigned.way[LOOP_PC], ways[LOOP_PC]);
+  assigned.c = assigned.way[LOOP_PC]
+                   ? loops->partial_sums->data + (assigned.way[LOOP_PC] - 1) * loops->c->bytes
+                   : loops->c->data;
+  return assigned;
 }
 
 // The schedule acts where there is more than one way. Its chunks count tiles.
@@ -64,7 +65,7 @@ static void leave_unblocked(GemmPlan *plan, Impl impl, int64_t mr, int64_t nr) {
   plan->nc = round_up(impl == IMPL_BLAS ? side / 2 : 32, nr);
 }
 
-FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, const int *seats, Region *a,
+FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, const int *positions, Region *a,
                              Region *b, Region *c) {
   const Plan *plan = lab->plan;
 
@@ -87,7 +88,7 @@ FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, const int *seats,
                        allocate(panels, sizeof(PanelGroup)),
                        allocate(blocks, sizeof(BlockGroup)),
                        allocate(plan->threads, sizeof(Loop *)),
-                       allocate(plan->threads, sizeof(Seat))};
+                       allocate(plan->threads, sizeof(Assignment))};
   loops->owners = allocate(GRID_CELLS, sizeof *loops->owners);
   for (int i = 0; i < GRID_CELLS; i++) loops->owners[i] = -1;
   if (!kernels->pack_a) leave_unblocked(&loops->plan, plan->impl, loops->mr, loops->nr);
@@ -95,7 +96,7 @@ FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, const int *seats,
     five_loops_free(loops);
     return NULL;
   }
-  for (int i = 0; i < plan->threads; i++) loops->seats[i] = take_seat(loops, seats[i]);
+  for (int i = 0; i < plan->threads; i++) loops->assignments[i] = assign(loops, positions[i]);
   return loops;
 }
 
@@ -116,6 +117,6 @@ void five_loops_free(FiveLoops *loops) {
   free(loops->panels);
   free(loops->blocks);
   free(loops->jr_loops);
-  free(loops->seats);
+  free(loops->assignments);
   free(loops);
 }

@@ -27,7 +27,7 @@ typedef struct {
   Loop *jr_loop;        // shared with those that have its block and its IR way
   Range columns, depth; // its panel group's part of n and of k
   char *c;              // the real one, or its PC way's partial sum
-} Seat;
+} Assignment;
 
 struct FiveLoops {
   GemmPlan plan;
@@ -39,6 +39,6 @@ struct FiveLoops {
   PanelGroup *panels;
   BlockGroup *blocks;
   Loop **jr_loops;
-  Seat *seats; // by worker
+  Assignment *assignments; // by worker
   _Atomic int16_t *owners;
 };

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FEWEST_PROBES = 1024, PROBES_PER_THREAD = 16 };
+enum { FEWEST_SAMPLES = 1024, SAMPLES_PER_THREAD = 16 };
 
 void lab_announce(Lab *lab, const char *activity, int64_t steps) {
   lab->activity = activity;
@@ -17,7 +17,7 @@ void lab_announce(Lab *lab, const char *activity, int64_t steps) {
 
 FreeMemory lab_free_memory(const Lab *lab) {
   FreeMemory now = memory_available();
-  return lab->machine->seat.neighbours && lab->machine->limits.memory.bytes < now.bytes
+  return lab->machine->rank.neighbours && lab->machine->limits.memory.bytes < now.bytes
              ? lab->machine->limits.memory
              : now;
 }
@@ -39,8 +39,8 @@ Region *lab_array(Lab *lab, const char *name, int64_t bytes) {
   Region *region = region_map_array(lab->machine, lab->plan, lab->array_count, bytes, &lab->error);
   if (!region) return NULL;
   region->name = name;
-  region_add_probes(region, MAX(FEWEST_PROBES, PROBES_PER_THREAD * lab->plan->threads),
-                    lab->machine->node_count);
+  region_add_samples(region, MAX(FEWEST_SAMPLES, SAMPLES_PER_THREAD * lab->plan->threads),
+                     lab->machine->node_count);
   return lab->arrays[lab->array_count++] = region;
 }
 
@@ -92,7 +92,7 @@ typedef struct {
 // Without this, a page on the border of two parts would go to whichever thread came first.
 static void claim_border_pages(const Filling *filling, const Worker *worker) {
   const Lab *lab = filling->lab;
-  Cursor cursor = loop_begin(filling->claims, worker, worker->seat, filling->count);
+  Cursor cursor = loop_begin(filling->claims, worker, worker->position, filling->count);
   for (Range range; loop_next(&cursor, &range);)
     for (int i = lab->filled_count; i < lab->array_count; i++)
       region_claim_ends(lab->arrays[i],
@@ -109,7 +109,7 @@ static void fill_own_part(Worker *worker, void *context) {
   // All start together, or under a dynamic schedule the first to wake would touch everything.
   if (worker_meet(worker) && !filling->failure &&
       (lab->plan->touch != TOUCH_SERIAL || !worker->index)) {
-    int member = lab->plan->touch == TOUCH_SERIAL ? 0 : worker->seat;
+    int member = lab->plan->touch == TOUCH_SERIAL ? 0 : worker->position;
     Cursor cursor = loop_begin(filling->loop, worker, member, filling->count);
     for (Range range; loop_next(&cursor, &range); lab->steps_done += range_length(range))
       filling->fill(filling->context, range);

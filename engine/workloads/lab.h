@@ -45,5 +45,6 @@ bool lab_drive(Lab *lab, Job *job, void *context);
 typedef void Fill(void *context, Range range);
 
 // First touch of the arrays that are new. Calls `fill` for all of [0, count), on the threads and
-// under the memory policy that the plan names. A worker's member number in the loop is its seat.
+// under the memory policy that the plan names. A worker's member number in the loop is its
+// position.
 bool lab_fill(Lab *lab, LoopShape shape, int64_t count, Fill *fill, void *context);

@@ -22,8 +22,8 @@ Offload *offload_open(const GpuPlan *plan, const atomic_bool *cancel) {
   }
   cards->facts.peer_copies = count > 1;
   EACH_CARD (card, cards->next) {
-    bool there = cuda->befriend(cards->device, card->device),
-         back = cuda->befriend(card->device, cards->device);
+    bool there = cuda->enable_peer_access(cards->device, card->device),
+         back = cuda->enable_peer_access(card->device, cards->device);
     cards->facts.peer_copies &= there && back;
   }
   return cards;

@@ -38,7 +38,7 @@ static bool prepare_reading(Lab *lab, void *state) {
 
 static void read_all(Worker *worker, void *state) {
   Reading *reading = state;
-  Cursor cursor = loop_begin(reading->loop, worker, worker->seat, reading->pieces);
+  Cursor cursor = loop_begin(reading->loop, worker, worker->position, reading->pieces);
   for (Range pieces; loop_next(&cursor, &pieces);)
     for (int64_t piece = pieces.begin; piece < pieces.end; piece++)
       reading->kernels->dense(ROWS, COLUMNS, reading->data->data + piece * PIECE_BYTES,

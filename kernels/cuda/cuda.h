@@ -103,7 +103,7 @@ typedef struct {
   void (*clear)(Device *device, void *memory, int64_t bytes);
 
   // Lets a device read another's memory directly. False if their copies must go through the host.
-  bool (*befriend)(Device *device, Device *other);
+  bool (*enable_peer_access)(Device *device, Device *other);
   // What follows waits for all that the other has been given so far.
   void (*follow)(Device *device, Device *other);
   // That, and then a copy.

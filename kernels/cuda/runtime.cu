@@ -147,7 +147,7 @@ void follow(Device *device, Device *other) {
   if (device != other) keep_behind(device, 0, other, 0);
 }
 
-bool befriend(Device *device, Device *other) {
+bool enable_peer_access(Device *device, Device *other) {
   int possible = 0;
   return !failure(other) && device_ready(device) &&
          cudaDeviceCanAccessPeer(&possible, device->index, other->index) == cudaSuccess &&
@@ -175,7 +175,7 @@ Cuda table() noexcept {
   calls.unpin = unpin;
   calls.copy = copy;
   calls.clear = clear;
-  calls.befriend = befriend;
+  calls.enable_peer_access = enable_peer_access;
   calls.follow = follow;
   calls.fetch_from = fetch_from;
   calls.mark = mark;

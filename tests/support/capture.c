@@ -1,8 +1,8 @@
 #include "tests/support/capture.h"
 
-#include "engine/explain/explain.h"
 #include "engine/observe/look.h"
 #include "engine/observe/watcher.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/fields.h"
 #include "engine/snapshot/stored.h"
 #include "engine/snapshot/verdict.h"

@@ -1,6 +1,6 @@
 #include "tests/support/job.h"
 
-#include "engine/explain/explain.h"
+#include "engine/reasons/explain.h"
 
 static void describe_process(const Machine *machine, ProcessView *process, int index) {
   snprintf(process->name, NAME_SIZE, "solver");

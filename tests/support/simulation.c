@@ -1,7 +1,7 @@
 #include "tests/support/simulation.h"
 
-#include "engine/explain/explain.h"
 #include "engine/observe/job_pages.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/jobs.h"
 
 #include <math.h>

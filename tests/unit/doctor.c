@@ -2,18 +2,18 @@
 #include "tests/support/job.h"
 #include "tests/support/screen.h"
 
-#include "engine/explain/doctor.h"
-#include "engine/explain/explain.h"
 #include "engine/observe/proc.h"
+#include "engine/reasons/doctor.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/stored.h"
 #include "kernels/random.h"
 
 static const Journal journal; // empty
 
-static bool can_be_seated(const Snapshot *snapshot, int thread, unsigned long taken) {
+static bool can_be_matched(const Snapshot *snapshot, int thread, unsigned long taken) {
   if (thread == snapshot->thread_count) return true;
   IDSET_EACH (id, &snapshot->threads[thread].allowed)
-    if (!(taken >> id & 1) && can_be_seated(snapshot, thread + 1, taken | 1UL << id)) return true;
+    if (!(taken >> id & 1) && can_be_matched(snapshot, thread + 1, taken | 1UL << id)) return true;
   return false;
 }
 
@@ -107,7 +107,7 @@ TEST(masks_can_hold_a_job_to_its_grant) {
   machine_free(machine);
 }
 
-TEST(the_proof_agrees_with_trying_every_seating) {
+TEST(the_proof_agrees_with_trying_every_matching) {
   Machine *machine = model("pack:1 [numa] core:7 pu:1");
   int faults = 0;
   for (uint64_t seed = 0; seed < 2000; seed++) {
@@ -119,7 +119,7 @@ TEST(the_proof_agrees_with_trying_every_seating) {
               .s);
     Snapshot *snapshot = job_of(machine, masks.s);
     const Finding *finding = findings_get(&snapshot->findings, RULE_SHARED_CPU);
-    check(!finding == can_be_seated(snapshot, 0, 0), "%s", masks.s);
+    check(!finding == can_be_matched(snapshot, 0, 0), "%s", masks.s);
     faults += finding != NULL;
     snapshot_free(snapshot);
   }
@@ -279,7 +279,8 @@ TEST_MAIN(RUN(other_work_does_not_hide_a_stack),
           RUN(threads_that_sleep_are_a_stack_only_among_equals),
           RUN(a_fix_warns_of_the_work_that_it_would_slow), RUN(masks_can_hold_a_job_to_its_grant),
 
-          RUN(the_proof_agrees_with_trying_every_seating), RUN(a_little_oversubscription_is_a_note),
-          RUN(mixed_cores_and_far_gpus_are_noted), RUN(remote_memory_has_its_exemptions),
+          RUN(the_proof_agrees_with_trying_every_matching),
+          RUN(a_little_oversubscription_is_a_note), RUN(mixed_cores_and_far_gpus_are_noted),
+          RUN(remote_memory_has_its_exemptions),
           RUN(what_is_stored_comes_back_and_damage_does_no_harm),
           RUN(a_name_cannot_shift_the_fields_of_stat), RUN(a_watched_job_on_the_screen))

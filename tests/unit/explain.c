@@ -1,7 +1,7 @@
 #include "tests/support/test.h"
 
-#include "engine/explain/explain.h"
 #include "engine/plan/workload.h"
+#include "engine/reasons/explain.h"
 
 static Text advice_of(const Snapshot *snapshot) {
   const Explanation *explanation = &snapshot->explanation;

@@ -4,9 +4,9 @@
 #include "tests/support/screen.h"
 
 #include "engine/base/file.h"
-#include "engine/explain/explain.h"
 #include "engine/observe/numa_maps.h"
 #include "engine/observe/proc.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
 #include "tui/display/theme.h"
 

@@ -1,8 +1,8 @@
 // Which job a process belongs to, what is unseen of that job, and the verdict on each.
 #include "tests/support/screen.h"
 
-#include "engine/explain/explain.h"
 #include "engine/observe/membership.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/jobs.h"
 
 #define SLURM_V2 "0::/system.slice/slurmstepd.scope/job_4711/step_2/user/task_0\n"

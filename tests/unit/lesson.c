@@ -1,6 +1,6 @@
 #include "tests/support/screen.h"
 
-#include "engine/explain/explain.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/changes.h"

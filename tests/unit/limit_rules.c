@@ -1,9 +1,9 @@
 // The rules about a job's quota, memory limit and isolated CPUs; and what its scheduler granted.
 #include "tests/support/job.h"
 
-#include "engine/explain/doctor.h"
 #include "engine/launch/launchers.h"
 #include "engine/observe/observer.h"
+#include "engine/reasons/doctor.h"
 
 #define FLAT "pack:1 [numa] core:8 pu:1"
 

@@ -1,8 +1,8 @@
 // From the lines of numa_maps to the rules about a job's pages, each beside its healthy look-alike.
 #include "tests/support/job.h"
 
-#include "engine/explain/doctor.h"
 #include "engine/observe/job_pages.h"
+#include "engine/reasons/doctor.h"
 
 // CPUs 0-3 and 4-7 are two NUMA nodes.
 #define FLAT "pack:2 [numa(memory=8000000000)] l3:1(size=16777216) core:4 pu:1"

@@ -1,7 +1,7 @@
 // The bottleneck model, and the advice that follows from it.
 #include "tests/support/test.h"
 
-#include "engine/explain/explain.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/calibration.h"
 

@@ -1,8 +1,8 @@
 // The size of the pages, and the locality that a plan predicts from it.
 #include "tests/support/test.h"
 
-#include "engine/explain/explain.h"
 #include "engine/plan/arrays.h"
+#include "engine/reasons/explain.h"
 
 #define FOUR_NODES "pack:2 group:2 [numa(memory=64GB)] core:2 pu:1"
 
@@ -73,14 +73,14 @@ TEST(auto_takes_huge_pages_where_they_do_no_harm) {
 // Item by item: a page lies with the thread that has its middle byte.
 static double counted_local(const Machine *machine, const Plan *plan) {
   ArrayShape shapes[MOST_PLANNED_ARRAYS];
-  int count = plan_arrays(plan, shapes), seats[THREAD_LIMIT];
-  plan_seats(machine, plan, seats);
+  int count = plan_arrays(plan, shapes), positions[THREAD_LIMIT];
+  plan_positions(machine, plan, positions);
   int64_t items = shapes->count, bytes = items * shapes->item_bytes, local = 0;
   int *homes = allocate(items, sizeof *homes);
   for (int thread = 0; thread < plan->threads; thread++) {
-    Range block = range_part(items, shapes->unit, seats[thread], plan->threads);
+    Range block = range_part(items, shapes->unit, positions[thread], plan->threads);
     for (int64_t i = 0; i < items; i++)
-      if (plan->chunk > 0 ? i / plan->chunk % plan->threads == seats[thread]
+      if (plan->chunk > 0 ? i / plan->chunk % plan->threads == positions[thread]
                           : i >= block.begin && i < block.end)
         homes[i] = machine_home(machine, plan->cpus[thread]);
   }

@@ -1,15 +1,15 @@
 #include "tests/support/screen.h"
 
-#include "engine/explain/explain.h"
-#include "engine/explain/ranks.h"
-#include "engine/plan/seating.h"
+#include "engine/plan/rank_share.h"
+#include "engine/reasons/explain.h"
+#include "engine/reasons/ranks.h"
 
-static Text seats(const Machine *machine, const char *const *lists, int count) {
+static Text shares(const Machine *machine, const char *const *lists, int count) {
   IdSet masks[16];
   Text all = {""};
   for (int i = 0; i < count; i++) assert_true(idset_parse(lists[i] ? lists[i] : "0-7", &masks[i]));
   for (int i = 0; i < count; i++) {
-    IdSet own = seating_cpus(machine, masks, count, i);
+    IdSet own = rank_share_cpus(machine, masks, count, i);
     text_join(&all, " ", idset_text(&own, 30).s);
   }
   return all;
@@ -18,10 +18,10 @@ static Text seats(const Machine *machine, const char *const *lists, int count) {
 TEST(equal_masks_are_divided) {
   Machine *machine = model(SMALL_MACHINE);
   const char *unbound[16] = {0};
-  assert_string_equal(seats(machine, unbound, 2).s, "0-1,4-5 2-3,6-7");
-  assert_string_equal(seats(machine, unbound, 8).s, "0 4 1 5 2 6 3 7");
-  assert_string_equal(seats(machine, unbound, 9).s, "0 4 1 5 2 6 3 7 0");
-  assert_string_equal(seats(machine, (const char *[]){"0,1,4,5", "2,3,6,7", "0,1,4,5"}, 3).s,
+  assert_string_equal(shares(machine, unbound, 2).s, "0-1,4-5 2-3,6-7");
+  assert_string_equal(shares(machine, unbound, 8).s, "0 4 1 5 2 6 3 7");
+  assert_string_equal(shares(machine, unbound, 9).s, "0 4 1 5 2 6 3 7 0");
+  assert_string_equal(shares(machine, (const char *[]){"0,1,4,5", "2,3,6,7", "0,1,4,5"}, 3).s,
                       "0,4 2-3,6-7 1,5");
   machine_free(machine);
 }
@@ -30,7 +30,7 @@ static Text gpus(const Machine *machine, const int *rank_nodes, int count, const
                  int gpu_count) {
   Text all = {""};
   for (int i = 0; i < count; i++)
-    text_add(&all, "%d", seating_gpu(machine, rank_nodes, count, i, gpu_nodes, gpu_count));
+    text_add(&all, "%d", rank_share_gpu(machine, rank_nodes, count, i, gpu_nodes, gpu_count));
   return all;
 }
 

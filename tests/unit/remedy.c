@@ -1,7 +1,7 @@
 // The one line that a job gets, for each launcher and runtime; and when it gets none.
 #include "tests/support/job.h"
 
-#include "engine/explain/doctor.h"
+#include "engine/reasons/doctor.h"
 #include "kernels/random.h"
 
 // CPUs 0-3 and 4-7 are two NUMA nodes. With SMT, 0-1 is one core.

@@ -1,6 +1,6 @@
 #include "tests/support/screen.h"
 
-#include "engine/explain/explain.h"
+#include "engine/reasons/explain.h"
 #include "kernels/random.h"
 #include "tui/display/terminal.h"
 

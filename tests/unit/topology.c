@@ -1,9 +1,9 @@
 // Reading machines that are not plain: special memory, kinds of core, GPUs and odd distances.
 #include "tests/support/test.h"
 
-#include "engine/explain/explain.h"
+#include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
-#include "tui/panels/map_layout.h"
+#include "tui/panels/map/map_layout.h"
 
 #include <glob.h>
 #include <hwloc.h>

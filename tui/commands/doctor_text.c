@@ -1,8 +1,8 @@
 // The doctor's report, for people.
 #include "tui/commands/doctor_report.h"
 
-#include "engine/explain/doctor.h"
 #include "engine/launch/launchers.h"
+#include "engine/reasons/doctor.h"
 #include "tui/panels/panel.h"
 
 #include <ctype.h>

@@ -2,8 +2,8 @@
 #include "tui/commands/screens.h"
 
 #include "engine/base/file.h"
-#include "engine/explain/model/ceilings.h"
-#include "engine/explain/model/placed.h"
+#include "engine/reasons/model/ceilings.h"
+#include "engine/reasons/model/placed.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/workloads/executor.h"
 #include "engine/workloads/offload.h"

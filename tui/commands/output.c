@@ -33,7 +33,7 @@ void print_knobs(const Settings *settings, unsigned omitted) {
   for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
     bool unused = (knob == KNOB_SEED && !settings_is(settings, KNOB_PIN, "random")) ||
                   (knob == KNOB_BLAS && !settings_is(settings, KNOB_IMPL, "blas")) ||
-                  (!(omitted & 1U << KNOB_GPU) && settings_sideline(settings, knob));
+                  (!(omitted & 1U << KNOB_GPU) && knob_is_idle(settings, knob));
     if (omitted >> knob & 1 || unused ||
         (!(omitted & 1U << KNOB_WORKLOAD) && !knob_applies(knob, settings_workload(settings))))
       continue;

@@ -1,8 +1,8 @@
 #include "tui/commands/output.h"
 
 #include "engine/control/load.h"
-#include "engine/explain/explain.h"
 #include "engine/plan/export.h"
+#include "engine/reasons/explain.h"
 #include "engine/workloads/executor.h"
 #include "tui/display/glyphs.h"
 

@@ -179,11 +179,11 @@ static int measure(const Request *request, const Machine *machine, const Sweep *
 
 static int run(const Request *request, const Machine *machine, Error *error) {
   Sweep sweep = sweep_create(&request->settings, 2, 1);
-  Machine seat = *machine;
+  Machine share = *machine;
   bool read = read_sweep(request, &sweep, error);
-  if (read && rank_count() > 1) job_take_seat(&seat, &sweep);
-  int status = read && sweep_check(&seat, &sweep, error) && job_agree(&sweep, error)
-                   ? measure(request, &seat, &sweep, error)
+  if (read && rank_count() > 1) job_take_share(&share, &sweep);
+  int status = read && sweep_check(&share, &sweep, error) && job_agree(&sweep, error)
+                   ? measure(request, &share, &sweep, error)
                    : EXIT_REFUSED;
   sweep_free(&sweep);
   return status;

@@ -1,8 +1,8 @@
 #include "tui/explorer/exports.h"
 
 #include "engine/base/file.h"
-#include "engine/explain/model/placed.h"
 #include "engine/plan/export.h"
+#include "engine/reasons/model/placed.h"
 #include "engine/snapshot/csv.h"
 #include "engine/snapshot/json.h"
 #include "tui/explorer/menus.h"

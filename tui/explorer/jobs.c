@@ -1,6 +1,6 @@
 #include "tui/explorer/jobs.h"
 
-#include "engine/explain/doctor.h"
+#include "engine/reasons/doctor.h"
 #include "tui/explorer/menus.h"
 
 #include <stdlib.h>

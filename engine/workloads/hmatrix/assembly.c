@@ -6,7 +6,7 @@
 
 #include <math.h>
 #include <stdlib.h>
-enum { SHELF_BYTES = 32 * MIB, LEAVES_PER_CHUNK = 32 };
+enum { ARENA_BYTES = 32 * MIB, LEAVES_PER_CHUNK = 32 };
 
 // In units of eps. Entries and crosses are finer than the result, to leave recompression the
 // choice. Leaves fall short of their allowance, and dense ones use none: together they come to
@@ -35,38 +35,38 @@ typedef struct {
 typedef struct {
   Assembly *assembly;
   Factors factors;
-  Shelf *shelf;
+  Arena *arena;
   int64_t used;
-} Bench;
+} Workspace;
 
 static bool give_up(Assembly *assembly, const Error *error) {
   if (!atomic_exchange(&assembly->failed, true)) assembly->lab->error = *error;
   return false;
 }
 
-static bool find_room(Bench *bench, Leaf *leaf) {
-  Assembly *assembly = bench->assembly;
+static bool find_room(Workspace *own, Leaf *leaf) {
+  Assembly *assembly = own->assembly;
   int64_t bytes = leaf_bytes(assembly->matrix, leaf);
   Error error;
   if ((double)(atomic_fetch_add(&assembly->bytes, bytes) + bytes) >
           memory_budget(assembly->memory.bytes) ||
-      !buffer_reserve(&bench->factors.scratch, leaf->block.rows)) {
+      !buffer_reserve(&own->factors.scratch, leaf->block.rows)) {
     error_set(&error, "the matrix needs more than the limit of %s",
               memory_budget_text(assembly->memory).s);
     return give_up(assembly, &error);
   }
-  if (!bench->shelf || bench->used + bytes > bench->shelf->region->bytes) {
+  if (!own->arena || own->used + bytes > own->arena->region->bytes) {
     // Huge pages are faulted in much faster, but each thread would waste most of its first.
-    bool huge = bench->shelf && assembly->lab->plan->huge_pages;
-    Region *region = region_map(MAX(bytes, bench->shelf ? SHELF_BYTES : SHELF_PAGE), huge, &error);
+    bool huge = own->arena && assembly->lab->plan->huge_pages;
+    Region *region = region_map(MAX(bytes, own->arena ? ARENA_BYTES : ARENA_PAGE), huge, &error);
     if (!region) return give_up(assembly, &error);
-    bench->shelf = shelf_add(&assembly->matrix->shelves, region);
-    bench->used = 0;
+    own->arena = arena_add(&assembly->matrix->arenas, region);
+    own->used = 0;
   }
-  leaf->shelf = bench->shelf;
-  leaf->data = bench->shelf->region->data + bench->used;
-  shelf_put(leaf->shelf, leaf->data, bytes);
-  bench->used += bytes;
+  leaf->arena = own->arena;
+  leaf->data = own->arena->region->data + own->used;
+  arena_put(leaf->arena, leaf->data, bytes);
+  own->used += bytes;
   return true;
 }
 
@@ -99,10 +99,10 @@ static void store_entries(const Assembly *assembly, const Leaf *leaf, double *co
 }
 
 // The rank, or DENSE if the factors would be no smaller than the block.
-static int compress(Bench *bench, Block block) {
-  const Assembly *assembly = bench->assembly;
+static int compress(Workspace *own, Block block) {
+  const Assembly *assembly = own->assembly;
   const Recipe *recipe = &assembly->matrix->recipe;
-  Factors *factors = &bench->factors;
+  Factors *factors = &own->factors;
   int worthwhile = (int)(((int64_t)block.rows * block.columns - 1) / (block.rows + block.columns));
   const double eps = assembly->eps;
   if (!cross_approximate(&assembly->entries, block, recipe->tuned ? cross_accuracy * eps : eps,
@@ -113,13 +113,13 @@ static int compress(Bench *bench, Block block) {
   return factors->rank <= worthwhile ? factors->rank : DENSE;
 }
 
-static void assemble_leaf(Bench *bench, const Worker *worker, Leaf *leaf) {
-  leaf->rank = leaf->block.far ? compress(bench, leaf->block) : DENSE;
-  if (worker_cancelled(worker) || !find_room(bench, leaf)) return;
+static void assemble_leaf(Workspace *own, const Worker *worker, Leaf *leaf) {
+  leaf->rank = leaf->block.far ? compress(own, leaf->block) : DENSE;
+  if (worker_cancelled(worker) || !find_room(own, leaf)) return;
   if (leaf->rank == DENSE)
-    store_entries(bench->assembly, leaf, bench->factors.scratch.at);
+    store_entries(own->assembly, leaf, own->factors.scratch.at);
   else
-    store_crosses(bench->assembly->matrix, &bench->factors, leaf);
+    store_crosses(own->assembly->matrix, &own->factors, leaf);
 }
 
 // The work on a leaf goes roughly with the sum of its sides.
@@ -127,14 +127,14 @@ static int64_t effort(const Leaf *leaf) { return leaf->block.rows + leaf->block.
 
 static void assemble_leaves(Worker *worker, void *context) {
   Assembly *assembly = context;
-  Bench bench = {assembly, {assembly->kernels}};
+  Workspace own = {assembly, {assembly->kernels}};
   Cursor cursor = loop_begin(assembly->loop, worker, worker->index, assembly->matrix->leaf_count);
   for (Range range; !assembly->failed && loop_next(&cursor, &range);) {
     Leaf *leaf = &assembly->matrix->leaves[range.begin];
-    assemble_leaf(&bench, worker, leaf);
+    assemble_leaf(&own, worker, leaf);
     assembly->lab->steps_done += effort(leaf);
   }
-  factors_free(&bench.factors);
+  factors_free(&own.factors);
 }
 
 // The diagonal of the box round the mesh.

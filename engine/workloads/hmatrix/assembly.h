@@ -1,5 +1,5 @@
 // Computes an H-matrix's leaves in parallel. A leaf's size is known only once it is compressed, so
-// each thread stacks its leaves on shelves of its own, from which they are moved into place later.
+// each thread stacks its leaves in arenas of its own, from which they are moved into place later.
 #pragma once
 
 #include "engine/workloads/hmatrix/matrix.h"

@@ -18,7 +18,7 @@ static bool same_mesh_as_first(const HMatrix *matrix, Error *error) {
   for (int i = 0; i < matrix->mesh->count; i++)
     own[1] +=
         (i % 101 + 1) * (point_along(matrix->centroids[i], i % 3) + matrix->mesh->potential[i]);
-  double *all = ranks_collect(CIRCLE_JOB, own, sizeof own);
+  double *all = ranks_collect(COMM_JOB, own, sizeof own);
   bool same = all[0] == own[0] && all[1] == own[1];
   free(all);
   return same || fail(error, "its mesh differs from the one that rank 0 has read");
@@ -41,7 +41,7 @@ bool exchange_keep_own(HMatrix *matrix, Error *error) {
 }
 
 MatrixFacts exchange_facts(const MatrixFacts *own) {
-  MatrixFacts *all = ranks_collect(CIRCLE_JOB, own, sizeof *own), whole = *all;
+  MatrixFacts *all = ranks_collect(COMM_JOB, own, sizeof *own), whole = *all;
   for (const MatrixFacts *part = all + 1; part < all + rank_count(); part++) {
     whole.bytes += part->bytes;
     whole.assembly_seconds = fmax(whole.assembly_seconds, part->assembly_seconds);
@@ -68,7 +68,7 @@ Exchange *exchange_create(const HMatrix *matrix) {
     own =
         (Range){MIN(own.begin, leaf->block.row), MAX(own.end, leaf->block.row + leaf->block.rows)};
   Exchange *exchange = allocate(1, sizeof *exchange);
-  *exchange = (Exchange){ranks_collect(CIRCLE_JOB, &own, sizeof own), allocate(count, sizeof(int)),
+  *exchange = (Exchange){ranks_collect(COMM_JOB, &own, sizeof own), allocate(count, sizeof(int)),
                          allocate(count, sizeof(int))};
   for (int i = 0; i < count; i++) {
     exchange->places[i] = bytes;
@@ -94,7 +94,7 @@ static double *part_of(const Exchange *exchange, int rank) {
 void exchange_parts(Exchange *exchange, const double *y) {
   int own = rank_index();
   memcpy(part_of(exchange, own), y + exchange->rows[own].begin, (size_t)exchange->sizes[own]);
-  ranks()->share(CIRCLE_JOB, exchange->parts, exchange->sizes, exchange->places);
+  ranks()->share(COMM_JOB, exchange->parts, exchange->sizes, exchange->places);
 }
 
 void exchange_add_up(const Exchange *exchange, Range rows, double *y) {

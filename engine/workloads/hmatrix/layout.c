@@ -88,18 +88,18 @@ LoopShape layout_loop_shape(const Lab *lab, const HMatrix *matrix) {
   return shape;
 }
 
-// A cancellation can leave some leaves moved and some not. Each knows its shelf, so that is fine.
+// A cancellation can leave some leaves moved and some not. Each knows its arena, so that is fine.
 static void move_leaves(void *context, Range bytes) {
   HMatrix *matrix = context;
-  Shelf *shelf = matrix->shelves;
+  Arena *arena = matrix->arenas;
   Range leaves = layout_leaves_in(matrix, bytes);
   for (Leaf *leaf = matrix->leaves + leaves.begin; leaf < matrix->leaves + leaves.end; leaf++) {
     int64_t size = leaf_bytes(matrix, leaf);
-    char *moved = memcpy(shelf->region->data + leaf->start, leaf->data, (size_t)size);
-    shelf_put(shelf, moved, size);
-    shelf_take(leaf->shelf, leaf->data, size);
+    char *moved = memcpy(arena->region->data + leaf->start, leaf->data, (size_t)size);
+    arena_put(arena, moved, size);
+    arena_take(leaf->arena, leaf->data, size);
     leaf->data = moved;
-    leaf->shelf = shelf;
+    leaf->arena = arena;
     leaf->worker = -1;
   }
 }
@@ -108,9 +108,9 @@ Region *layout_place(Lab *lab, HMatrix *matrix) {
   if (!plan_fits(lab->machine, lab->plan, (double)matrix->facts.bytes, &lab->error)) return NULL;
   Region *region = lab_array(lab, "matrix", MAX(matrix->facts.bytes, 1)); // a rank may have no leaf
   if (!region) return NULL;
-  shelf_add(&matrix->shelves, region);
+  arena_add(&matrix->arenas, region);
   bool moved =
       lab_fill(lab, layout_loop_shape(lab, matrix), matrix->facts.bytes, move_leaves, matrix);
-  if (matrix->leaf_count) shelves_free(&matrix->shelves, false); // or the new one would go too
+  if (matrix->leaf_count) arenas_free(&matrix->arenas, false); // or the new one would go too
   return moved ? region : NULL;
 }

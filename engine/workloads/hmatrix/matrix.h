@@ -6,7 +6,7 @@
 #pragma once
 
 #include "engine/mesh/mesh.h"
-#include "engine/workloads/hmatrix/shelf.h"
+#include "engine/workloads/hmatrix/arena.h"
 #include "engine/workloads/lab.h"
 #include "kernels/hmatrix/partition.h"
 
@@ -16,7 +16,7 @@ typedef struct {
   _Atomic int16_t worker; // that multiplied it in the last traced step, or -1
   int64_t start;          // bytes before it in the layout
   char *data;             // as the dense or the low-rank kernel takes it
-  Shelf *shelf;
+  Arena *arena;
 } Leaf;
 
 // What the matrix is made from: while this stays the same, it is not assembled again.
@@ -42,7 +42,7 @@ struct HMatrix {
   double *divisors; // of the columns
   Leaf *leaves;
   int64_t leaf_count;
-  Shelf *_Atomic shelves;
+  Arena *_Atomic arenas;
   Reference reference;
   MatrixFacts facts, whole;     // of this rank's leaves, and of all
   int64_t pictured[GRID_CELLS]; // a byte of the leaf under each cell of the picture, or -1

@@ -2,9 +2,9 @@
 
 #include "engine/runtime/ranks.h"
 #include "engine/workloads/hmatrix/layout.h"
-#include "engine/workloads/hmatrix/portrait.h"
 #include "engine/workloads/hmatrix/provide.h"
 #include "engine/workloads/hmatrix/reference.h"
+#include "engine/workloads/hmatrix/statistics.h"
 
 #include <float.h>
 #include <math.h>
@@ -45,7 +45,7 @@ void product_release(Product *product) {
 }
 
 Range product_rows(const Product *product, const Worker *worker) {
-  return range_part(product->size, CACHE_LINE / sizeof(double), worker->seat, worker->count);
+  return range_part(product->size, CACHE_LINE / sizeof(double), worker->position, worker->count);
 }
 
 static void add_leaves(const Product *product, const Worker *worker, Range leaves,
@@ -96,7 +96,7 @@ static bool add_up_ranks(const Product *product, Worker *worker, double *y) {
 bool product_apply(Product *product, Worker *worker, const double *x, double *y) {
   Activity before = worker_turn_to(worker, ACTIVITY_COMPUTE);
   product->partials[worker->index].rows = (Range){product->size, 0};
-  Cursor cursor = loop_begin(product->loop, worker, worker->seat, product->matrix->facts.bytes);
+  Cursor cursor = loop_begin(product->loop, worker, worker->position, product->matrix->facts.bytes);
   for (Range bytes; loop_next(&cursor, &bytes);) {
     add_leaves(product, worker, layout_leaves_in(product->matrix, bytes), x);
     region_visit(product->stored, worker, bytes, 1);
@@ -165,6 +165,6 @@ void product_report(const Product *product, Snapshot *snapshot) {
               text("The product's error is %.3g, which is more than --eps %g. For less, %s.",
                    product->error, recipe->plan.eps,
                    error_aimed_at(recipe) > recipe->plan.eps ? "use --type f64" : "lower --eps"));
-  portrait_owners(product->matrix, snapshot->owners);
+  statistics_owners(product->matrix, snapshot->owners);
   for (int i = 0; i < mesh->notes.count; i++) notes_add(&snapshot->notes, mesh->notes.lines[i]);
 }

@@ -4,15 +4,15 @@
 #include "engine/workloads/hmatrix/assembly.h"
 #include "engine/workloads/hmatrix/exchange.h"
 #include "engine/workloads/hmatrix/layout.h"
-#include "engine/workloads/hmatrix/portrait.h"
 #include "engine/workloads/hmatrix/reference.h"
+#include "engine/workloads/hmatrix/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 void hmatrix_free(HMatrix *matrix) {
   if (!matrix) return;
-  shelves_free(&matrix->shelves, true);
+  arenas_free(&matrix->arenas, true);
   mesh_free(matrix->mesh);
   free(matrix->centroids);
   free(matrix->divisors);
@@ -88,7 +88,7 @@ static bool build(Lab *lab, HMatrix *matrix) {
   if (built) layout_sort(matrix, matrix->recipe.plan.sort);
   if (!built || !assemble(lab, matrix)) return false;
   matrix->facts.assembly_seconds = clock_now() - began;
-  portrait_take(matrix);
+  statistics_gather(matrix);
   layout_arrange(matrix);
   matrix->whole = exchange_facts(&matrix->facts);
   return reference_compute(lab, matrix);

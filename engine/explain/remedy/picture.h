@@ -1,9 +1,0 @@
-// The job as it would be after a remedy, diagnosed. It is a model, and errs on the side of trouble:
-// what no known switch explains is taken to come back.
-#pragma once
-
-#include "engine/explain/remedy/moves.h"
-#include "engine/explain/remedy/restart.h"
-
-Snapshot *picture_after_moves(const Patient *patient, const Moves *moves);
-Snapshot *picture_after_restart(const Patient *patient, const Restart *restart);

@@ -1,7 +1,0 @@
-// What a user must know beside a line, or do by hand where there is none.
-#pragma once
-
-#include "engine/explain/remedy/restart.h"
-
-// Whole sentences, or none.
-Text restart_remark(const Patient *patient, const Restart *restart);

@@ -1,0 +1,210 @@
+#include "engine/reasons/bottleneck.h"
+
+#include "engine/plan/workload.h"
+#include "engine/reasons/model/ceilings.h"
+#include "engine/reasons/model/placed.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// A rate within these shares of a ceiling is explained by it.
+static const double least_share = 0.7, most_share = 1.3;
+static const double worthwhile = 1.1, harmless = 0.97;
+enum { MOST_PRESSES = 3 };
+
+// The values that advice leads to. Since none leads away from them, following it never goes round.
+static const struct {
+  KnobId knob;
+  const char *from, *to; // `from` NULL means any other
+  const char *advice;
+} cures[] = {
+    {KNOB_PIN, NULL, "numa", "Spread the threads over the cores and nodes"},
+    {KNOB_TOUCH, NULL, "parallel", "Let each thread fill its own part"},
+    {KNOB_SCHEDULE, "dynamic", "static", "Give each thread the same part in every step"},
+    {KNOB_SCHEDULE, "guided", "static", "Give each thread the same part in every step"},
+    {KNOB_THREADS, NULL, "auto", "Run a thread for each core"},
+    {KNOB_STORE, "separate", "streaming", "Write past the cache"},
+    {KNOB_GPU, "copy", "resident", "Leave the data on the GPU"},
+    {KNOB_HOST_MEMORY, "pageable", "pinned", "Let the GPU read the pages itself"},
+    // These two are taken only for a gain:
+    {KNOB_PIN, "numa", "l3", "Spread the threads over the L3 caches"},
+    {KNOB_SCHEDULE, "static", "steal", "Let a thread that is done help the others"},
+};
+enum { SURE_CURES = COUNT_OF(cures) - 2 };
+
+// With the load and the data that were seen. Unpinned threads are taken to be well spread.
+static Prediction predict_settings(const Machine *machine, const Settings *settings,
+                                   const Snapshot *seen) {
+  Settings pinned = *settings;
+  if (settings_is(settings, KNOB_PIN, "none")) settings_put(&pinned, KNOB_PIN, "numa");
+  Plan plan;
+  double *load = allocate(machine->cpu_count, sizeof *load);
+  for (int i = 0; i < machine->cpu_count; i++) load[i] = seen->cpus[i].other;
+  bool possible = plan_make_beside(machine, load, &pinned, &plan, &(Error){""});
+  free(load);
+  if (!possible) return unknown_prediction;
+  Snapshot *placed = placed_as_planned(machine, &plan);
+  memcpy(placed->cpus, seen->cpus, (size_t)machine->cpu_count * sizeof(CpuView));
+  placed->solver = seen->solver;
+  if (seen->matrix.panels) placed->data_bytes = seen->data_bytes;
+  Prediction prediction = predict(machine, &plan, placed);
+  snapshot_free(placed);
+  return prediction;
+}
+
+void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
+  Plan plan;
+  if (!machine->profile) return;
+  bool seen = snapshot->phase == PHASE_RUNNING && !isnan(snapshot->local) &&
+              plan_make(machine, &snapshot->asked, &plan, &(Error){""});
+  if (seen) plan_pin_as_seen(&plan, snapshot);
+  const Prediction *model = &snapshot->prediction;
+  snapshot->prediction = seen ? predict(machine, &plan, snapshot)
+                              : predict_settings(machine, &snapshot->asked, snapshot);
+  add_roofs(machine, &snapshot->prediction);
+  if (machine->modelled)
+    snapshot->rates = snapshot->latest =
+        (Rates){model->gbs, model->gflops, model->step_seconds, NAN};
+  machine_partly_calibrated(machine, &snapshot->notes);
+  if (machine->profile->disturbed)
+    notes_add(&snapshot->notes,
+              text("Other work disturbed the calibration, so its ceilings may be too low."));
+}
+
+void bottleneck_name(const Evidence *evidence, Explanation *explanation, bool routine) {
+  const Snapshot *snapshot = evidence->snapshot;
+  const Ceiling *lowest = snapshot->prediction.ceilings;
+  if (!snapshot->prediction.count) return;
+  WorkloadId workload = settings_workload(evidence->knobs);
+  double share = snapshot->source == SOURCE_MEASURED
+                     ? headline_rate(workload, &snapshot->rates) / lowest->rate
+                     : NAN;
+  Text rate = text("%s %s", figure_text(lowest->rate).s, headline_unit(workload));
+  if (routine) explanation->why.s[0] = '\0';
+  if (share < least_share && !routine) // the reason that was found is one that the model lacks
+    text_join(&explanation->why, " ",
+              text("This is %s of the lowest ceiling (%s: %s).", percent_text(share).s,
+                   lowest->name, rate.s)
+                  .s);
+  else if (share < least_share || share > most_share)
+    text_join(&explanation->why, " ",
+              text("The rate is unexplained: it is %s of the lowest ceiling (%s: %s).",
+                   percent_text(share).s, lowest->name, rate.s)
+                  .s);
+  else
+    text_join(&explanation->why, " ",
+              text("The ceiling is %s: %s%s.", lowest->name, rate.s,
+                   isnan(share) ? "" : text(", and this is %s of it", percent_text(share).s).s)
+                  .s);
+}
+
+static bool can_cure(const Evidence *evidence, int cure) {
+  const Settings *asked = &evidence->snapshot->asked;
+  if (!knob_applies(cures[cure].knob, settings_workload(asked)) ||
+      knob_is_idle(asked, cures[cure].knob))
+    return false;
+  if (cures[cure].knob == KNOB_THREADS &&
+      evidence->snapshot->thread_count == evidence->auto_threads)
+    return false;
+  return cures[cure].from ? settings_is(asked, cures[cure].knob, cures[cure].from)
+                          : !settings_is(asked, cures[cure].knob, cures[cure].to);
+}
+
+static bool is_modelled(KnobId knob) {
+  for (int cure = 0; cure < COUNT_OF(cures); cure++)
+    if (cures[cure].knob == knob) return true;
+  return false;
+}
+
+// The rate after some cures: a bit for each.
+static double cured(const Evidence *evidence, unsigned chosen) {
+  Settings changed = evidence->snapshot->asked;
+  for (int cure = 0; cure < COUNT_OF(cures); cure++)
+    if (chosen >> cure & 1) settings_change(&changed, cures[cure].knob, cures[cure].to);
+  return predict_settings(evidence->machine, &changed, evidence->snapshot).gbs;
+}
+
+static double gain_of(const Evidence *evidence, const Explanation *change, double before) {
+  if (!change->value || !is_modelled(change->knob)) return NAN;
+  Settings changed = evidence->snapshot->asked;
+  explanation_apply(change, &changed);
+  return predict_settings(evidence->machine, &changed, evidence->snapshot).gbs / before;
+}
+
+// The fewest that reach what all would. One alone may gain nothing: neither spread threads nor
+// spread pages are of use without the other.
+static unsigned needed_cures(const Evidence *evidence, unsigned needed, double before) {
+  if (!needed) return needed;
+  double best = cured(evidence, needed);
+  if (!(best >= worthwhile * before)) return 0;
+  for (int cure = SURE_CURES; cure--;)
+    if (needed >> cure & 1 && cured(evidence, needed & ~(1U << cure)) >= best / worthwhile)
+      needed &= ~(1U << cure);
+  return needed;
+}
+
+static void advise_cure(const Evidence *evidence, Explanation *explanation, int cure) {
+  *explanation = (Explanation){explanation->why, .fault = explanation->fault};
+  if (cure >= 0)
+    advise(evidence, explanation, cures[cure].knob, cures[cure].to, "%s", cures[cure].advice);
+}
+
+static bool is_among(const Explanation *explanation, unsigned chosen) {
+  for (int cure = 0; cure < COUNT_OF(cures); cure++)
+    if (chosen >> cure & 1 && explanation->value && cures[cure].knob == explanation->knob &&
+        !strcmp(cures[cure].to, explanation->value))
+      return true;
+  return false;
+}
+
+// The advice of the reasons stands, unless the model knows better.
+static void take_largest_gain(const Evidence *evidence, Explanation *explanation, double before,
+                              unsigned needed) {
+  double own = gain_of(evidence, explanation, before);
+  if (!is_among(explanation, needed) &&
+      (own < harmless ||
+       (own < worthwhile && !explanation->fault && explanation->knob == KNOB_THREADS)))
+    advise_cure(evidence, explanation, -1);
+  // What the model cannot judge, such as plain loops, comes first.
+  if (explanation->value && isnan(own)) return;
+  double to_beat = needed && !is_among(explanation, needed) && !(own >= worthwhile)
+                       ? 0
+                       : worthwhile * fmax(own, 1);
+  for (int cure = 0; cure < COUNT_OF(cures); cure++) {
+    if (needed ? !(needed >> cure & 1) : !can_cure(evidence, cure)) continue;
+    double gain = cured(evidence, 1U << cure) / before;
+    if (!(gain > to_beat)) continue;
+    advise_cure(evidence, explanation, cure);
+    to_beat = gain;
+  }
+}
+
+// Where more is wrong than a few presses would mend, one press mends two things.
+static void add_second_change(const Evidence *evidence, Explanation *explanation,
+                              unsigned possible) {
+  int presses = __builtin_popcount(possible);
+  for (int cure = SURE_CURES;
+       presses > 1 && evidence->snapshot->prediction.count && cure < COUNT_OF(cures); cure++)
+    presses += cured(evidence, possible | 1U << cure) > worthwhile * cured(evidence, possible);
+  if (presses <= MOST_PRESSES || !explanation->value) return;
+  for (int cure = 0; cure < SURE_CURES && !explanation->second_value; cure++) {
+    Explanation second = {0};
+    if (possible >> cure & 1 && cures[cure].knob != explanation->knob)
+      advise_cure(evidence, &second, cure);
+    explanation->second_knob = second.knob;
+    explanation->second_value = second.value;
+  }
+}
+
+void bottleneck_advise(const Evidence *evidence, Explanation *explanation) {
+  double before = evidence->snapshot->prediction.count ? cured(evidence, 0) : NAN;
+  unsigned possible = 0;
+  for (int cure = 0; cure < SURE_CURES; cure++)
+    possible |= (unsigned)can_cure(evidence, cure) << cure;
+  if (!isnan(before))
+    take_largest_gain(evidence, explanation, before, needed_cures(evidence, possible, before));
+  add_second_change(evidence, explanation, possible);
+  double gain = isnan(before) ? NAN : gain_of(evidence, explanation, before);
+  explanation->gain = gain >= worthwhile ? gain : 0;
+}

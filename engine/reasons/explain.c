@@ -1,0 +1,106 @@
+#include "engine/reasons/explain.h"
+
+#include "engine/plan/workload.h"
+#include "engine/reasons/bottleneck.h"
+#include "engine/reasons/doctor.h"
+#include "engine/reasons/model/ceilings.h"
+#include "engine/reasons/model/placed.h"
+
+#include <math.h>
+#include <stdio.h>
+
+static Reason *const on_cpus[] = {
+    lost_pin,     throttled,     shared_cpu,     too_many_threads,  stuck_on_isolated,
+    other_load,   plain_loops,   fits_in_cache,  pages_on_one_node, remote_pages,
+    smt_siblings, packed_domain, narrow_vectors, third_array,       imbalance,
+    idle_cores,   nothing_amiss, NULL,
+};
+static Reason *const on_gpu[] = {link_bound,   pageable_copies, far_from_gpu, plain_kernels,
+                                 poor_batches, device_bound,    NULL};
+
+static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
+  Evidence evidence = {machine,
+                       snapshot,
+                       &snapshot->resolved,
+                       workloads[settings_workload(&snapshot->resolved)]->compute_bound,
+                       .pinned = snapshot->threads[0].planned_cpu != UNPINNED,
+                       .auto_threads = plan_auto_threads(machine, NULL)};
+  for (int i = 0; i < snapshot->thread_count; i++)
+    idset_add(&evidence.cpus, snapshot->threads[i].cpu);
+  evidence.domains = machine_groups_in(machine, &evidence.cpus, LEVEL_DOMAIN);
+  evidence.cache_bytes = machine_cache_bytes(machine, &evidence.cpus, LEVEL_LLC);
+  evidence.in_cache = snapshot->data_bytes <= CACHE_FILL * evidence.cache_bytes;
+  return evidence;
+}
+
+static void explain_rate(const Machine *machine, Snapshot *snapshot) {
+  Evidence evidence = gather(machine, snapshot);
+  Explanation *first = &snapshot->explanation;
+  bool routine = false;
+  bottleneck_predict(machine, snapshot);
+  Reason *const *reasons = settings_on_gpu(evidence.knobs) ? on_gpu : on_cpus;
+  for (int i = 0; reasons[i]; i++) {
+    Explanation found = {0};
+    if (!reasons[i](&evidence, &found)) continue;
+    if (!first->why.s[0]) {
+      *first = found;
+      routine = reasons[i] == idle_cores || reasons[i] == nothing_amiss;
+    } else if (found.fault || reasons[i] == plain_loops || reasons[i] == fits_in_cache) {
+      notes_add(&snapshot->notes, found.why); // these change what the rate means
+    }
+  }
+  bottleneck_name(&evidence, first, routine);
+  bottleneck_advise(&evidence, first);
+}
+
+static Text load_text(const Machine *machine, const Snapshot *snapshot) {
+  int known = 0, busy = 0, usable = idset_count(&machine->usable);
+  for (int i = 0; i < machine->cpu_count; i++) {
+    if (!idset_has(&machine->usable, machine->cpus[i].id)) continue;
+    known += !isnan(snapshot->cpus[i].other);
+    busy += snapshot->cpus[i].other >= NOTABLE_LOAD;
+  }
+  if (!known) return text("No experiment is running.");
+  if (!busy) return text("No experiment is running, and no usable CPU is busy.");
+  return text("No experiment is running. Other work keeps %d of the %d usable CPU%s busy.", busy,
+              usable, plural(usable));
+}
+
+void explain(const Machine *machine, Snapshot *snapshot) {
+  Explanation *explanation = &snapshot->explanation;
+  *explanation = (Explanation){0};
+  diagnose(machine, snapshot);
+  if (machine->profile && snapshot->phase != PHASE_WATCHING)
+    add_roofs(machine, &snapshot->prediction);
+  switch (snapshot->phase) {
+  case PHASE_WATCHING:
+    explanation->why = job_summary(snapshot);
+    prescribe(machine, snapshot, true);
+    break;
+  case PHASE_IDLE: explanation->why = load_text(machine, snapshot); break;
+  case PHASE_PREPARING:
+    explanation->why =
+        text("Nothing is timed until the data is in place and a result has been checked.");
+    break;
+  case PHASE_PAUSED:
+    explanation->why = text("The threads sleep. The pages, and any figures, are the last trial's.");
+    break;
+  case PHASE_REFUSED:
+    *explanation = (Explanation){.why = snapshot->status, .fault = true};
+    advise(&(Evidence){machine, snapshot}, explanation, KNOB_GPU, "off", "Return to the CPUs");
+    break;
+  case PHASE_FAILED:
+    *explanation =
+        (Explanation){.why = text("The check failed, so there is no rate: %s.", snapshot->status.s),
+                      .fault = true};
+    break;
+  case PHASE_RUNNING:
+  case PHASE_PLANNED: explain_rate(machine, snapshot); break;
+  }
+}
+
+Snapshot *model_snapshot(const Machine *machine, const Plan *plan) {
+  Snapshot *snapshot = placed_as_planned(machine, plan);
+  explain(machine, snapshot);
+  return snapshot;
+}

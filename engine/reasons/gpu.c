@@ -1,0 +1,100 @@
+// Reasons that lie in a GPU, and in the link to it.
+#include "engine/reasons/reasons.h"
+
+#include <math.h>
+
+static const double most_of_the_step = 0.5, notable_copies = 0.2, notable_waste = 0.3;
+
+static bool copies(const Evidence *evidence) {
+  return settings_is(evidence->knobs, KNOB_GPU, "copy");
+}
+
+// If it is not known yet, they may matter.
+static bool copies_matter(const Evidence *evidence) {
+  return copies(evidence) && !(copy_share(evidence->snapshot) < notable_copies);
+}
+
+bool link_bound(const Evidence *evidence, Explanation *explanation) {
+  const Snapshot *snapshot = evidence->snapshot;
+  double share = copy_share(snapshot),
+         bytes = snapshot->offload.sent_bytes + snapshot->offload.fetched_bytes;
+  if (!(share >= most_of_the_step) || isnan(snapshot->rates.step_seconds)) return false;
+  explanation->why = text(
+      "The link sets the rate: copying %s at %s GB/s takes %s of each step.", bytes_text(bytes).s,
+      figure_text(bytes / (share * snapshot->rates.step_seconds) / 1e9).s, percent_text(share).s);
+  advise(evidence, explanation, KNOB_GPU, "resident", "Leave the data on the GPU");
+  return true;
+}
+
+bool pageable_copies(const Evidence *evidence, Explanation *explanation) {
+  if (!copies_matter(evidence) || settings_is_default(evidence->knobs, KNOB_HOST_MEMORY))
+    return false;
+  explanation->why =
+      text("The GPU cannot reach pageable memory, so a CPU first copies it all to a buffer.");
+  advise(evidence, explanation, KNOB_HOST_MEMORY, "pinned", "Let the GPU read the pages itself");
+  return explanation->fault = true;
+}
+
+bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
+  const GpuView *gpu = gpu_in_use(evidence->snapshot);
+  if (!copies_matter(evidence) || !gpu || gpu->node < 0) return false;
+  double far = 1 - evidence->snapshot->page_share[gpu->node];
+  int id = evidence->machine->nodes[gpu->node].id;
+  if (!(far >= 0.25)) return false;
+  explanation->why =
+      text("The GPU hangs on node %d, but %s of the pages are copied from other nodes.", id,
+           percent_text(far).s);
+  advise(evidence, explanation, KNOB_TOUCH, text("node:%d", id).s, "Put the pages beside the GPU");
+  return explanation->fault = true;
+}
+
+bool plain_kernels(const Evidence *evidence, Explanation *explanation) {
+  static const char *const ways[WORKLOAD_COUNT] = {
+      [WORKLOAD_AXPY] = "Each GPU thread moves one number, where it could move 16 bytes at once.",
+      [WORKLOAD_GEMM] = "Each GPU thread loads a whole row and column, for one number of C."};
+  const char *way = ways[settings_workload(evidence->knobs)];
+  if (!settings_is(evidence->knobs, KNOB_IMPL, "plain")) return false;
+  explanation->why =
+      text("%s", way ? way : "Each leaf gets one block of threads, however large or small it is.");
+  advise(evidence, explanation, KNOB_IMPL, "tuned", "Use the tuned kernels");
+  return true;
+}
+
+bool poor_batches(const Evidence *evidence, Explanation *explanation) {
+  const OffloadFacts *offload = &evidence->snapshot->offload;
+  if (!offload->launches) return false;
+  if (settings_is(evidence->knobs, KNOB_BATCH, "single"))
+    explanation->why =
+        text("A product is %s calls of cuBLAS, most of them far too small to fill the GPU.",
+             count_text(offload->launches).s);
+  else if (!(offload->wasted >= notable_waste))
+    return false;
+  else if (settings_is(evidence->knobs, KNOB_BATCH, "padded"))
+    explanation->why =
+        text("%s of the numbers that are read are padding, which the rate does not count.",
+             percent_text(offload->wasted).s);
+  else
+    explanation->why =
+        text("A batch's grid fits its largest leaf, so %s of the blocks find no work.",
+             percent_text(offload->wasted).s);
+  if (settings_is(evidence->knobs, KNOB_IMPL, "blas"))
+    advise(evidence, explanation, KNOB_IMPL, "tuned", "Batch the leaves");
+  advise(evidence, explanation, KNOB_BATCH, "fused", "Cut the leaves into equal tiles");
+  return true;
+}
+
+bool device_bound(const Evidence *evidence, Explanation *explanation) {
+  const Snapshot *snapshot = evidence->snapshot;
+  double share = copy_share(snapshot);
+  const char *name = *snapshot->offload.device.name ? snapshot->offload.device.name : "GPU";
+  if (!copies(evidence))
+    explanation->why = text(
+        "The data stays on the %s, so this is its own rate: the link has no part in it.", name);
+  else if (isnan(share))
+    explanation->why = text("The data crosses the link to the %s in every step.", name);
+  else
+    explanation->why =
+        text("There is enough work for each byte to pay for the link: copies take %s of each step.",
+             percent_text(share).s);
+  return true;
+}

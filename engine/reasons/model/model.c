@@ -1,0 +1,28 @@
+#include "engine/reasons/model/model.h"
+
+#include <stdio.h>
+
+void add_ceiling(Model *model, double gbs, Text name) {
+  Prediction *prediction = model->prediction;
+  if (!isfinite(gbs) || prediction->count == MOST_CEILINGS) return;
+  Ceiling ceiling = {.rate = gbs * (model->compute_bound ? model->plan->flops_per_byte : 1)};
+  snprintf(ceiling.name, sizeof ceiling.name, "%s", name.s);
+  int at = prediction->count++;
+  for (; at && prediction->ceilings[at - 1].rate > ceiling.rate; at--)
+    prediction->ceilings[at] = prediction->ceilings[at - 1];
+  prediction->ceilings[at] = ceiling;
+  prediction->gbs = fmin(prediction->gbs, gbs);
+}
+
+void lack(Model *model, const char *what) {
+  snprintf(model->prediction->lacking, sizeof model->prediction->lacking, "%s", what);
+}
+
+void traffic_shares(const Model *model, int home, double *shares) {
+  int nodes = model->machine->node_count;
+  double all = 0;
+  for (int i = 0; home >= 0 && i < nodes; i++) all += model->placed->traffic[home * nodes + i];
+  for (int node = 0; node < nodes; node++)
+    shares[node] = all > 0 ? model->placed->traffic[home * nodes + node] / all
+                           : either(model->placed->page_share[node], node == MAX(home, 0));
+}

@@ -1,0 +1,107 @@
+#include "engine/reasons/ranks.h"
+
+#include "engine/base/series.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double outlying = 0.85, notable_mpi = 0.15, notable_imbalance = 0.1;
+enum { MOST_NAMED = 4 };
+
+static void add_up(Snapshot *snapshot) {
+  double own = snapshot->rates.gbs, most = 0, mean = 0;
+  snapshot->rates = (Rates){0};
+  snapshot->data_bytes = 0;
+  for (const RankView *rank = snapshot->ranks; rank < snapshot->ranks + snapshot->rank_count;
+       rank++) {
+    snapshot->rates.gbs += rank->rates.gbs;
+    snapshot->rates.gflops += rank->rates.gflops;
+    snapshot->rates.step_seconds = fmax(snapshot->rates.step_seconds, rank->rates.step_seconds);
+    snapshot->rates.spread = fmax(snapshot->rates.spread, rank->rates.spread);
+    snapshot->setup_seconds = fmax(snapshot->setup_seconds, rank->setup_seconds);
+    snapshot->data_bytes += rank->bytes;
+    most = fmax(most, rank->seconds[PART_COMPUTE]);
+    mean += rank->seconds[PART_COMPUTE] / snapshot->rank_count;
+  }
+  if (isnan(snapshot->rates.gbs)) snapshot->rates = unknown_rates;
+  if (isnan(snapshot->ranks->rates.spread)) snapshot->rates.spread = NAN;
+  snapshot->latest = isnan(own) ? unknown_rates : snapshot->rates;
+  snapshot->imbalance = most / mean - 1;
+}
+
+// The median of the other ranks that have as many threads.
+static Rates rates_of_peers(const Snapshot *snapshot, const RankView *rank) {
+  double *gbs = allocate(snapshot->rank_count, sizeof *gbs);
+  int count = 0;
+  for (const RankView *peer = snapshot->ranks; peer < snapshot->ranks + snapshot->rank_count;
+       peer++)
+    if (peer != rank && peer->threads == rank->threads) gbs[count++] = peer->rates.gbs;
+  double median = summarise(gbs, count).median;
+  free(gbs);
+  return (Rates){median, NAN, NAN, 0};
+}
+
+// Each has the same work, so a slow one is slow for a reason of its own.
+static Text name_outliers(Snapshot *snapshot) {
+  WorkloadId workload = settings_workload(&snapshot->asked);
+  Text named = {""};
+  int count = 0, compared = 0;
+  double least = INFINITY, most = 0;
+  for (RankView *rank = snapshot->ranks; rank < snapshot->ranks + snapshot->rank_count; rank++) {
+    Rates peers = rates_of_peers(snapshot, rank);
+    double share = rank->rates.gbs / peers.gbs;
+    compared += !isnan(share);
+    least = fmin(least, headline_rate(workload, &rank->rates));
+    most = fmax(most, headline_rate(workload, &rank->rates));
+    rank->outlier = share < fmin(outlying, 1 - rates_noise(&rank->rates, &peers));
+    if (rank->outlier && count++ < MOST_NAMED)
+      text_join(&named, ", ",
+                text("rank %d on %.30s (%s)", (int)(rank - snapshot->ranks), rank->host,
+                     percent_text(share).s)
+                    .s);
+  }
+  snapshot->explanation.fault = count;
+  if (count)
+    return text("%d of %d ranks fall%s short of the others' median: %s%s.", count,
+                snapshot->rank_count, count > 1 ? "" : "s", named.s,
+                count > MOST_NAMED ? ", ..." : "");
+  return text("%s: each of the %d ranks reaches %s to %s %s.",
+              compared ? "No outlier" : "No two have as many threads, so none is judged",
+              snapshot->rank_count, figure_text(least).s, figure_text(most).s,
+              headline_unit(workload));
+}
+
+static Text tell_of_exchange(const Snapshot *snapshot) {
+  double mpi = ranks_mean_seconds(snapshot, PART_MPI) / snapshot->rates.step_seconds;
+  Text why =
+      text("The %d ranks spend %s of their time in MPI", snapshot->rank_count, percent_text(mpi).s);
+  if (!(mpi >= notable_mpi))
+    text_add(&why, ", so their own work sets the rate.");
+  else if (snapshot->imbalance >= notable_imbalance)
+    text_add(&why,
+             ", partly in waiting for the slowest, which computes for %s longer than the mean.",
+             percent_text(snapshot->imbalance).s);
+  else
+    text_add(&why, ". The work is balanced, so that is the cost of gathering y.");
+  return why;
+}
+
+void explain_ranks(Snapshot *snapshot, const Findings *placement) {
+  Explanation own = snapshot->explanation, *explanation = &snapshot->explanation;
+  add_up(snapshot);
+  findings_free(&snapshot->findings);
+  for (int i = 0; i < placement->count; i++) findings_add(&snapshot->findings, &placement->list[i]);
+  if (snapshot->phase != PHASE_RUNNING || isnan(snapshot->rates.gbs)) return;
+  *explanation = (Explanation){0};
+  explanation->why = snapshot->matrix.panels ? tell_of_exchange(snapshot) : name_outliers(snapshot);
+  for (const Finding *finding = placement->list; finding < placement->list + placement->count;
+       finding++) {
+    if (!finding->fault) continue;
+    // Rank 0 would take its fellows for other people's work.
+    snapshot->notes.count = 0;
+    notes_add(&snapshot->notes, explanation->why);
+    *explanation = (Explanation){finding->evidence, text("%s.", finding->remedy.s), .fault = true};
+    return;
+  }
+  if (own.fault) notes_add(&snapshot->notes, text("On rank 0: %s", own.why.s));
+}

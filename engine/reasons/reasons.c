@@ -1,0 +1,22 @@
+#include "engine/reasons/reasons.h"
+
+#include "engine/plan/workload.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void advise(const Evidence *evidence, Explanation *explanation, KnobId knob, const char *value,
+            const char *format, ...) {
+  Settings changed = evidence->snapshot->asked;
+  settings_change(&changed, knob, value);
+  Error error;
+  if (explanation->value || settings_is(&evidence->snapshot->asked, knob, value) ||
+      !plan_possible(evidence->machine, &changed, &error))
+    return;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(explanation->advice.s, sizeof explanation->advice.s, format, arguments);
+  va_end(arguments);
+  explanation->knob = knob;
+  explanation->value = settings_get(&changed, knob);
+}

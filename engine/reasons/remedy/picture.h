@@ -1,0 +1,9 @@
+// The job as it would be after a remedy, diagnosed. It is a model, and errs on the side of trouble:
+// what no known switch explains is taken to come back.
+#pragma once
+
+#include "engine/reasons/remedy/moves.h"
+#include "engine/reasons/remedy/restart.h"
+
+Snapshot *picture_after_moves(const Patient *patient, const Moves *moves);
+Snapshot *picture_after_restart(const Patient *patient, const Restart *restart);

@@ -1,0 +1,7 @@
+// How many threads a job has room for, and the switches that give it so many.
+#pragma once
+
+#include "engine/reasons/remedy/restart.h"
+
+// Adds the switches to a restart whose masks are settled, unless the threads fit as they are.
+void fit_threads(const Patient *patient, Restart *restart);

@@ -1,0 +1,58 @@
+#include "engine/workloads/hmatrix/statistics.h"
+
+#include "engine/workloads/hmatrix/layout.h"
+
+// The cells of the grid whose centres lie among some rows, or columns.
+static Range cells_among(int first, int count, int64_t panels) {
+  Range cells = {first * (int64_t)GRID_SIDE / panels, 0};
+  while (cells.begin < GRID_SIDE && grid_centre((int)cells.begin, panels) < first) cells.begin++;
+  cells.end = cells.begin;
+  while (cells.end < GRID_SIDE && grid_centre((int)cells.end, panels) < first + count) cells.end++;
+  return cells;
+}
+
+static void paint(HMatrix *matrix, const Leaf *leaf, int64_t start) {
+  Range rows = cells_among(leaf->block.row, leaf->block.rows, matrix->facts.panels),
+        columns = cells_among(leaf->block.column, leaf->block.columns, matrix->facts.panels);
+  for (int64_t y = rows.begin; y < rows.end; y++) {
+    for (int64_t x = columns.begin; x < columns.end; x++) {
+      int16_t *rank = &matrix->facts.ranks[y * GRID_SIDE + x];
+      if (*rank != DENSE) *rank = (int16_t)MIN(leaf->rank, INT16_MAX);
+      // Spread over the leaf, in case that is cut into pieces for several threads.
+      matrix->pictured[y * GRID_SIDE + x] =
+          start + leaf_bytes(matrix, leaf) * (y - rows.begin) / range_length(rows);
+    }
+  }
+}
+
+// Dense leaves are far smaller than a cell. As in a plot of a sparse matrix, each marks its own.
+static void mark_dense(MatrixFacts *facts, Block block) {
+  int64_t y = (block.row + block.rows / 2) * (int64_t)GRID_SIDE / facts->panels,
+          x = (block.column + block.columns / 2) * (int64_t)GRID_SIDE / facts->panels;
+  facts->ranks[y * GRID_SIDE + x] = DENSE;
+}
+
+void statistics_gather(HMatrix *matrix) {
+  MatrixFacts *facts = &matrix->facts;
+  for (int cell = 0; cell < GRID_CELLS; cell++) matrix->pictured[cell] = -1;
+  for (const Leaf *leaf = matrix->leaves; leaf < matrix->leaves + matrix->leaf_count; leaf++) {
+    LeafClass *class = facts->classes;
+    while (leaf->block.rows > leaf_class_rows((int)(class - facts->classes))) class ++;
+    class->dense += leaf->rank == DENSE;
+    if (leaf->rank != DENSE)
+      class->mean_rank += (leaf->rank - class->mean_rank) / (double)++class->low_rank;
+    class->bytes += leaf_bytes(matrix, leaf);
+    paint(matrix, leaf, facts->bytes);
+    if (leaf->rank == DENSE) mark_dense(facts, leaf->block);
+    facts->bytes += leaf_bytes(matrix, leaf);
+  }
+}
+
+void statistics_owners(const HMatrix *matrix, int16_t *owners) {
+  for (int cell = 0; cell < GRID_CELLS; cell++) {
+    Range leaves = layout_leaves_in(matrix, (Range){0, matrix->pictured[cell] + 1});
+    if (leaves.end)
+      owners[cell] =
+          atomic_load_explicit(&matrix->leaves[leaves.end - 1].worker, memory_order_relaxed);
+  }
+}

@@ -1,0 +1,53 @@
+// The knobs that have keys, and any other that is not at its default.
+#include "tui/panels/panel.h"
+
+#include <string.h>
+
+static Text shown_value(const Scene *scene, KnobId knob) {
+  const Snapshot *snapshot = scene->snapshot;
+  bool resolved = scene_is_current(scene) && snapshot->thread_count &&
+                  settings_equal(&snapshot->asked, &scene->settings) &&
+                  settings_choice(&scene->settings, knob) >= 0;
+  const char *value = settings_get(resolved ? &snapshot->resolved : &scene->settings, knob);
+  int64_t count;
+  if (knob == KNOB_SIZE && parse_count(value, &count) && count >= 1 << 16 && !(count & (count - 1)))
+    return text("2^%d", __builtin_ctzll((unsigned long long)count));
+  value = knobs[knob].path ? basename(value) : value;
+  return strlen(value) > 24 ? text("%.21s…", value) : text("%s", value);
+}
+
+// Returns the rows used. The knobs from `terse` on go without their names.
+static int draw_knobs(const Scene *scene, Area area, KnobId terse) {
+  int x = 0, y = 0;
+  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
+    bool changed = knob != KNOB_WORKLOAD && !settings_is_default(&scene->settings, knob);
+    if (!knob_applies(knob, settings_workload(&scene->settings)) ||
+        (!changed && (!knobs[knob].key || knob_is_idle(&scene->settings, knob))))
+      continue;
+    Text key = knobs[knob].key ? text("%c ", knobs[knob].key) : (Text){""},
+         value = shown_value(scene, knob);
+    Text label = knobs[knob].key && (knob >= terse || knob == KNOB_WORKLOAD)
+                     ? (Text){""}
+                     : text("%s ", knob_label(knob));
+    if (x && x + text_width(key.s) + text_width(label.s) + text_width(value.s) > area.width) {
+      x = 0;
+      y++;
+    }
+    x = draw(area, draw(area, x, y, ROLE_KEY, "%s", key.s), y, ROLE_DIM, "%s", label.s);
+    x = draw(area, x, y, changed ? ROLE_CHANGED : ROLE_TEXT, "%s", value.s) +
+        (area.width < 90 ? 2 : 3);
+  }
+  return y + 1;
+}
+
+static int height(const Scene *scene, int width, int room) {
+  return draw_knobs(scene, (Area){.width = width, .height = room}, KNOB_COUNT);
+}
+
+static void draw_bar_of_knobs(const Scene *scene, Area area) {
+  KnobId terse = KNOB_COUNT;
+  while (terse && draw_knobs(scene, (Area){.width = area.width}, terse) > area.height) terse--;
+  draw_knobs(scene, area, terse);
+}
+
+const Panel knob_panel = {"", height, draw_bar_of_knobs};

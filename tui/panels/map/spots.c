@@ -1,0 +1,102 @@
+#include "tui/panels/map/spots.h"
+
+#include <math.h>
+
+static const struct {
+  wchar_t glyph;
+  Role role;
+  const char *meaning;
+} kinds[SPOT_KIND_COUNT] = {
+    [SPOT_NOT_OURS] = {L'x', ROLE_RULE, "not yours"},
+    [SPOT_UNSEEN] = {L'?', ROLE_DIM, "not yet seen"},
+    [SPOT_FREE] = {L'·', ROLE_DIM, "free"},
+    [SPOT_OTHER_WORK] = {L'o', ROLE_OTHER, "other work"},
+    [SPOT_ASLEEP] = {L'◌', ROLE_TEXT, "asleep"},
+    [SPOT_THREAD] = {L'○', ROLE_PAGES, "busy thread"},
+    [SPOT_LOCAL] = {L'●', ROLE_LOCAL, "data local"},
+    [SPOT_MIXED] = {L'◐', ROLE_MIXED, "partly remote"},
+    [SPOT_REMOTE] = {L'◆', ROLE_REMOTE, "data remote"},
+    [SPOT_SHARED] = {L'!', ROLE_SHARED, "shared"},
+};
+
+static bool nodes_have_digits(const Machine *machine) {
+  return machine->nodes[machine->node_count - 1].id < 10;
+}
+
+static SpotKind kind_of_thread(const Snapshot *snapshot, const ThreadView *thread) {
+  if (snapshot->phase == PHASE_PAUSED || snapshot->phase == PHASE_FAILED) return SPOT_ASLEEP;
+  if (*snapshot->offload.device.name && !(thread->running >= NOTABLE_LOAD)) return SPOT_ASLEEP;
+  if (isnan(thread->local)) return SPOT_THREAD;
+  return thread->local >= 0.85 ? SPOT_LOCAL : thread->local < 0.01 ? SPOT_REMOTE : SPOT_MIXED;
+}
+
+Spot *spots_of(const Machine *machine, const Snapshot *snapshot) {
+  Spot *spots = allocate(machine->cpu_count, sizeof *spots);
+  IdSet ours = snapshot_allocation(machine, snapshot);
+  for (int i = 0; i < machine->cpu_count; i++) {
+    double other = snapshot->cpus[i].other;
+    SpotKind kind = !idset_has(&ours, machine->cpus[i].id) ? SPOT_NOT_OURS
+                    : other >= NOTABLE_LOAD                ? SPOT_OTHER_WORK
+                    : machine->sandboxed || (snapshot->phase == PHASE_WATCHING &&
+                                             snapshot->progress < 1 && isnan(other))
+                        ? SPOT_UNSEEN
+                        : SPOT_FREE;
+    spots[i] =
+        (Spot){kind, .first_thread = -1, .data_node_id = -1, .other_load = other, .waiting = NAN};
+  }
+  for (int i = 0; i < snapshot->thread_count; i++) {
+    const ThreadView *thread = &snapshot->threads[i];
+    const Cpu *cpu = machine_cpu(machine, thread->cpu);
+    // A job's sleeping threads have a last CPU too, but they are not in anyone's way.
+    bool at_work =
+        snapshot->phase != PHASE_WATCHING || thread->busy || thread->demand >= NOTABLE_LOAD / 2;
+    if (!cpu || !at_work || !process_of(snapshot, thread)->target) continue;
+    Spot *spot = &spots[cpu - machine->cpus];
+    SpotKind kind = kind_of_thread(snapshot, thread);
+    bool contested =
+        spot->threads || (spot->other_load >= NOTABLE_LOAD && thread->waiting >= NOTABLE_LOAD / 2);
+    if (kind != SPOT_ASLEEP || !spot->threads)
+      spot->kind = contested && kind != SPOT_ASLEEP ? SPOT_SHARED : kind;
+    if (!spot->threads++) spot->first_thread = i;
+    if (thread->data_node >= 0 && nodes_have_digits(machine))
+      spot->data_node_id = machine->nodes[thread->data_node].id;
+    spot->waiting = fmax(spot->waiting, thread->waiting);
+  }
+  return spots;
+}
+
+Spot spots_fold(const Spot *spots, int count) {
+  Spot worst = {.first_thread = -1, .other_load = NAN, .waiting = NAN};
+  for (const Spot *spot = spots; spot < spots + count; spot++) {
+    if (spot->kind > worst.kind) {
+      worst.kind = spot->kind;
+      worst.first_thread = spot->first_thread;
+      worst.data_node_id = spot->data_node_id;
+    }
+    worst.threads += spot->threads;
+    worst.other_load = fmax(worst.other_load, spot->other_load);
+    worst.waiting = fmax(worst.waiting, spot->waiting);
+  }
+  return worst;
+}
+
+wchar_t spot_glyph(const Spot *spot) {
+  return spot->kind == SPOT_REMOTE && spot->data_node_id >= 0 ? L'0' + spot->data_node_id
+                                                              : kinds[spot->kind].glyph;
+}
+
+Style spot_style(const Spot *spot) {
+  return spot->kind == SPOT_NOT_OURS && spot->other_load >= NOTABLE_LOAD ? ROLE_OTHER
+                                                                         : kinds[spot->kind].role;
+}
+
+const char *spot_meaning(SpotKind kind) { return kinds[kind].meaning; }
+
+int spot_draw_legend(Area area, int x, int y, SpotKind kind, const Machine *machine) {
+  if (kind == SPOT_REMOTE && machine && machine->node_count > 1 && nodes_have_digits(machine)) {
+    x = draw(area, x, y, ROLE_REMOTE, "0-%d", machine->nodes[machine->node_count - 1].id);
+    return draw(area, x, y, ROLE_DIM, " data on that node");
+  }
+  draw_glyph(area, x, y, kinds[kind].role, kinds[kind].glyph);
+  return draw(area, x + 2, y, ROLE_DIM, "%s", kinds[kind].meaning);
+}
