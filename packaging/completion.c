@@ -1,4 +1,5 @@
 // Writes the completion for bash, from the tables of commands, options and knobs.
+#include "engine/workloads/list.h"
 #include "tui/commands/command.h"
 #include "tui/lessons/lesson.h"
 
@@ -11,7 +12,7 @@ static void write_choices(KnobId knob) {
 }
 
 static void write_values(void) {
-  for (KnobId knob = KNOB_WORKLOAD + 1; knob < KNOB_COUNT; knob++) {
+  EACH_FLAG_KNOB (knob) {
     printf("    --%s) words='", knobs[knob].name);
     write_choices(knob);
     printf("'%s ;;\n", knobs[knob].path ? " files=1" : "");
@@ -19,8 +20,8 @@ static void write_values(void) {
   for (OptionId id = 0; id < OPTION_COUNT; id++) {
     if (!options[id].argument) continue;
     printf("    --%s) words='%s", options[id].name, options[id].values ? options[id].values : "");
-    for (KnobId knob = 0; id == OPTION_SWEEP && knob < KNOB_COUNT; knob++)
-      printf("%s= ", knobs[knob].name);
+    EACH_KNOB (knob)
+      if (id == OPTION_SWEEP) printf("%s= ", knobs[knob].name);
     printf("'%s ;;\n",
            strstr(options[id].argument, "FILE") || id == OPTION_THEME || id == OPTION_MACHINE
                ? " files=1"
@@ -32,9 +33,8 @@ static void write_command(const Command *command) {
   printf("      %s) flags='", *command->name ? command->name : "*");
   for (OptionId id = 0; id < OPTION_COUNT; id++)
     if (command_takes(command, id)) printf("--%s ", options[id].name);
-  for (KnobId knob = KNOB_WORKLOAD + 1; command->operands == TAKES_WORKLOAD && knob < KNOB_COUNT;
-       knob++)
-    printf("--%s ", knobs[knob].name);
+  EACH_FLAG_KNOB (knob)
+    if (command_takes_knob(command, knob)) printf("--%s ", knobs[knob].name);
   fputs("' words='", stdout);
   if (command->operands == TAKES_WORKLOAD) write_choices(KNOB_WORKLOAD);
   for (int i = 0; command->operands == TAKES_LESSON && lesson_shipped(i); i++)
@@ -45,6 +45,7 @@ static void write_command(const Command *command) {
 }
 
 int main(void) {
+  workloads_register();
   puts("_numawhy() {\n  local current=$2 words='' flags='' files=''\n  case $3 in");
   write_values();
   puts("    *) case ${COMP_WORDS[1]} in");

@@ -1,6 +1,7 @@
 // Writes a command's man page, from the tables of commands, options and knobs.
 //
 //   write_manual [COMMAND]    without one, the explorer's, which names the others
+#include "engine/workloads/list.h"
 #include "tui/commands/command.h"
 #include "tui/panels/keymap.h"
 
@@ -24,9 +25,10 @@ static void item(const char *term, const char *meaning) {
   line(meaning);
 }
 
-static void write_knobs(void) {
+static void write_knobs(const Command *command) {
   puts(".SH KNOBS\nThe first value is the default.");
-  for (KnobId id = 0; id < KNOB_COUNT; id++) {
+  EACH_KNOB (id) {
+    if (!command_takes_knob(command, id)) continue;
     item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s, knob_help(id).s);
     puts(".RS");
     for (const Choice *choice = knobs[id].choices; choice->name; choice++)
@@ -46,6 +48,7 @@ static void write_explorer(void) {
 }
 
 int main(int argc, char **argv) {
+  workloads_register();
   const Command *command = &explore_command;
   for (const Command *const *other = commands; argc > 1 && *other; other++)
     if (!strcmp((*other)->name, argv[1])) command = *other;
@@ -67,7 +70,8 @@ int main(int argc, char **argv) {
       item(text("--%s %s", options[id].name, options[id].argument ? options[id].argument : "").s,
            options[id].help);
   if (!*command->name) write_explorer();
-  if (command->operands == TAKES_WORKLOAD) write_knobs();
+  if (command->operands == TAKES_WORKLOAD || command->operands == TAKES_LESSON)
+    write_knobs(command);
   puts(".SH EXIT STATUS");
   line(EXIT_STATUSES);
   puts(".SH SEE ALSO\nThe manual in share/doc/numawhy.");

@@ -2,11 +2,12 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 
 // Starts a thread that leaves signals to the front end, but for those of its own crashes. Returns
 // pthread_create's error number.
 static inline int thread_start(pthread_t *thread, void *(*body)(void *), void *argument) {
-  static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+  static const int crashes[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP, SIGSYS};
   sigset_t blocked, previous;
   sigfillset(&blocked);
   for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++) sigdelset(&blocked, crashes[i]);
@@ -14,4 +15,14 @@ static inline int thread_start(pthread_t *thread, void *(*body)(void *), void *a
   int failure = pthread_create(thread, NULL, body, argument);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   return failure;
+}
+
+enum { CRASH_STACK_BYTES = 64 * 1024 };
+
+// Gives the calling thread's crash handler a stack, so that it can tell of a stack overflow too.
+// False if there is one already, as under a sanitizer.
+static inline bool thread_set_crash_stack(void *stack) {
+  stack_t present;
+  return !sigaltstack(NULL, &present) && present.ss_flags & SS_DISABLE &&
+         !sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = CRASH_STACK_BYTES}, NULL);
 }

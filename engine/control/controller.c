@@ -73,11 +73,14 @@ static bool take_request(Controller *controller, Request *request) {
   return pending;
 }
 
-static Snapshot *answer_by_model(const Machine *machine, const Request *request) {
+static Snapshot *answer_by_model(const Controller *controller, const Request *request) {
+  const Machine *machine = controller->machine;
+  const char *messages;
   Plan plan;
   Error error;
   Snapshot *snapshot;
-  if (plan_make(machine, &request->settings, &plan, &error)) {
+  if (executor_build(&request->settings, &controller->pending, &messages, &error) &&
+      plan_make(machine, &request->settings, &plan, &error)) {
     snapshot = model_snapshot(machine, &plan);
   } else {
     snapshot = snapshot_create(machine, 0, 0);
@@ -86,6 +89,7 @@ static Snapshot *answer_by_model(const Machine *machine, const Request *request)
     snapshot->status = text("%s", error.text);
     explain(machine, snapshot);
   }
+  snapshot->messages = messages;
   return snapshot;
 }
 
@@ -93,7 +97,7 @@ static void serve_model(Controller *controller) {
   for (Request request = {0}; !request.quit;) {
     await(controller->requested, -1);
     if (take_request(controller, &request))
-      publish(controller, answer_by_model(controller->machine, &request));
+      publish(controller, answer_by_model(controller, &request));
   }
 }
 

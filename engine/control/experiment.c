@@ -9,8 +9,7 @@
 #include "engine/observe/tallies.h"
 #include "engine/reasons/explain.h"
 #include "engine/runtime/ranks.h"
-#include "engine/workloads/blas.h"
-#include "engine/workloads/hmatrix/provide.h"
+#include "engine/workloads/common/blas.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -26,8 +25,9 @@ struct Experiment {
   Phase phase;
   unsigned trial;
   const Executor *executor, *stand_in;
-  void *state; // NULL unless the data is in place
-  bool verified;
+  void *state;          // NULL unless the data is in place
+  const char *messages; // of its build
+  bool passed;          // its check, or its first step where it has none
   double setup_seconds;
   Stopwatch stopwatch;
   int timings_reported;
@@ -48,11 +48,13 @@ struct Experiment {
 static void describe_trial(Experiment *experiment, Snapshot *snapshot) {
   const Lab *lab = &experiment->lab;
   if (lab->offload) snapshot->offload = offload_facts(lab->offload);
-  snapshot->verified = experiment->verified;
+  snapshot->verified = experiment->passed && !experiment->plan.unchecked;
+  snapshot->unchecked = experiment->passed && experiment->plan.unchecked;
   snapshot->setup_seconds = experiment->setup_seconds;
-  if (experiment->verified) {
-    snapshot->rates = stopwatch_rates(&experiment->stopwatch, 0);
-    snapshot->latest = stopwatch_rates(&experiment->stopwatch, experiment->timings_reported);
+  if (experiment->passed) {
+    snapshot->rates = stopwatch_rates(&experiment->stopwatch, experiment->plan.workload, 0);
+    snapshot->latest = stopwatch_rates(&experiment->stopwatch, experiment->plan.workload,
+                                       experiment->timings_reported);
     experiment->timings_reported = experiment->stopwatch.count;
   }
   pages_survey(&experiment->pages, lab->machine, lab->arrays, lab->array_count);
@@ -66,6 +68,7 @@ Snapshot *experiment_look(Experiment *experiment) {
   Snapshot *snapshot = snapshot_of_team(lab->machine, &experiment->plan,
                                         lab->team ? team_size(lab->team) : 0, experiment->phase);
   snapshot->trial = experiment->trial;
+  snapshot->messages = experiment->messages;
   snapshot->processes->pid = getpid();
   for (int i = 0; i < snapshot->thread_count; i++)
     snapshot->threads[i].tid = team_thread_id(lab->team, i);
@@ -98,8 +101,9 @@ static void report_if_due(void *context) {
 Experiment *experiment_open(const Machine *machine, const atomic_bool *cancel, Publish *publish,
                             void *context) {
   Experiment *experiment = allocate(1, sizeof *experiment);
-  experiment->lab =
-      (Lab){machine, &experiment->plan, .supervisor = {cancel, report_if_due, experiment}};
+  experiment->lab = (Lab){.machine = machine,
+                          .plan = &experiment->plan,
+                          .supervisor = {cancel, report_if_due, experiment}};
   experiment->plan.asked = experiment->plan.resolved = settings_default();
   experiment->observer = observer_create(machine);
   experiment->gpus = gpus_open(machine, PCI_DEVICES);
@@ -132,9 +136,14 @@ static void dismiss_team(Lab *lab) {
   lab->team = NULL;
 }
 
+static void drop_kept(Experiment *experiment) {
+  if (experiment->lab.kept) experiment->executor->free_kept(experiment->lab.kept);
+  experiment->lab.kept = NULL;
+}
+
 void experiment_close(Experiment *experiment) {
   release(experiment, experiment->state);
-  hmatrix_free(experiment->lab.matrix);
+  drop_kept(experiment);
   dismiss_team(&experiment->lab);
   dismiss_gpu(&experiment->lab);
   gpus_close(experiment->gpus);
@@ -164,12 +173,10 @@ static bool engage_gpu(Lab *lab) {
 
 static bool prepare(Experiment *experiment) {
   Lab *lab = &experiment->lab;
-  if (experiment->plan.matrix.eps == 0) { // this workload has no use for the last one's matrix
-    hmatrix_free(lab->matrix);
-    lab->matrix = NULL;
-  }
-  experiment->executor =
-      experiment->stand_in ? experiment->stand_in : executors[experiment->plan.workload];
+  const Executor *executor =
+      experiment->stand_in ? experiment->stand_in : experiment->plan.workload->executor;
+  if (lab->kept && executor->free_kept != experiment->executor->free_kept) drop_kept(experiment);
+  experiment->executor = executor;
   void *state = allocate(1, experiment->executor->state_size);
   if (!gather_team(lab) || !engage_gpu(lab) || !experiment->executor->prepare(lab, state)) {
     release(experiment, state);
@@ -181,7 +188,7 @@ static bool prepare(Experiment *experiment) {
   if (experiment->plan.impl == IMPL_BLAS)
     settings_put(&experiment->plan.resolved, KNOB_BLAS,
                  !lab->offload ? blas_library() : lab->offload->cublas);
-  if (lab->array_count) // an H-matrix's size is known only now
+  if (lab->array_count) // some workloads know their size only now
     settings_put(&experiment->plan.resolved, KNOB_PAGES,
                  lab->arrays[0]->page_bytes > lab->machine->page_bytes ? "huge" : "small");
   experiment->tallies = tallies_create(lab->machine, lab->team);
@@ -225,7 +232,7 @@ static bool all_ranks_passed(Lab *lab, bool passed) {
 void experiment_check(Experiment *experiment) {
   bool passed = experiment->executor->verify(&experiment->lab, experiment->state);
   if (lost_gpu(experiment) || cancelled(experiment)) return;
-  experiment->verified = passed = all_ranks_passed(&experiment->lab, passed);
+  experiment->passed = passed = all_ranks_passed(&experiment->lab, passed);
   experiment->phase = passed ? PHASE_RUNNING : PHASE_FAILED;
 }
 
@@ -241,7 +248,7 @@ static bool plan_trial(Experiment *experiment, const Settings *settings) {
 // How many threads a BLAS library can serve is known only once it is loaded.
 static bool fit_threads_to_blas(Experiment *experiment, const Settings *settings) {
   Plan *plan = &experiment->plan;
-  if (plan->impl != IMPL_BLAS || plan->gpu.mode || !plan_chose_threads(plan)) return true;
+  if (plan->impl != IMPL_BLAS || plan->gpu.mode || !plan->chose_threads) return true;
   int most = blas_most_threads(plan);
   if (plan->threads <= most) return true;
   Settings fewer = *settings;
@@ -265,18 +272,27 @@ static bool make_plan(Experiment *experiment, const Settings *settings) {
   return plan_trial(experiment, settings) && fit_threads_to_blas(experiment, settings);
 }
 
+static bool build(Experiment *experiment, const Settings *settings) {
+  Lab *lab = &experiment->lab;
+  if (settings->rebuilds > experiment->plan.asked.rebuilds) lab_announce(lab, "compiling", 0);
+  if (executor_build(settings, lab->supervisor.cancel, &experiment->messages, &lab->error))
+    return true;
+  experiment->plan = (Plan){.asked = *settings, .resolved = *settings};
+  return false;
+}
+
 void experiment_start(Experiment *experiment, const Settings *settings, unsigned trial) {
   Lab *lab = &experiment->lab;
   release(experiment, experiment->state);
   experiment->trial = trial;
   experiment->phase = PHASE_PREPARING;
-  experiment->verified = false;
+  experiment->passed = false;
   experiment->stopwatch = (Stopwatch){0};
   experiment->timings_reported = 0;
   experiment->next_report = 0;
   lab->activity = "starting the threads";
   lab->steps_expected = 0;
-  bool planned = make_plan(experiment, settings);
+  bool planned = build(experiment, settings) && make_plan(experiment, settings);
   double began = lab->activity_began = clock_now();
   if (!planned || !prepare(experiment)) {
     give_up(experiment);
@@ -284,7 +300,7 @@ void experiment_start(Experiment *experiment, const Settings *settings, unsigned
   }
   experiment->setup_seconds = clock_now() - began;
   experiment->next_report = 0; // so that the pages are known before any step is traced
-  lab_announce(lab, "checking the result", 0);
+  lab_announce(lab, experiment->plan.unchecked ? "taking a first step" : "checking the result", 0);
   experiment_check(experiment);
   // A library may bind each thread that calls it for the first time.
   if (experiment->phase == PHASE_RUNNING && experiment->plan.impl == IMPL_BLAS &&

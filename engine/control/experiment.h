@@ -2,7 +2,7 @@
 // and `run` both go through it, so they give the same figures. All calls are from one thread.
 #pragma once
 
-#include "engine/workloads/executor.h"
+#include "engine/workloads/common/executor.h"
 
 #include <stdatomic.h>
 
@@ -19,7 +19,7 @@ void experiment_close(Experiment *experiment);
 
 // Later trials run this in place of their workload's own, unless it is NULL.
 void experiment_use(Experiment *experiment, const Executor *executor);
-// Ends the previous trial; then plans, pins, places the data and checks one step.
+// Ends the previous trial; then builds, plans, pins, places the data and checks one step.
 void experiment_start(Experiment *experiment, const Settings *settings, unsigned trial);
 // These two need PHASE_RUNNING. The first returns the seconds that have been measured so far.
 double experiment_time(Experiment *experiment, double seconds);

@@ -1,6 +1,5 @@
 #include "engine/control/stopwatch.h"
 
-#include "engine/base/series.h"
 #include "engine/runtime/ranks.h"
 
 #include <math.h>
@@ -56,11 +55,6 @@ static void repeat_on_gpu(Worker *worker, void *context) {
   timing->ended = clock_now();
 }
 
-static Work planned_work(const Plan *plan, int64_t steps) {
-  double bytes = (double)steps * plan->step_bytes;
-  return (Work){bytes * plan->flops_per_byte, bytes};
-}
-
 bool stopwatch_time(Stopwatch *stopwatch, Lab *lab, const Executor *executor, void *state,
                     double seconds) {
   Timing timing = {executor, state, MAX(stopwatch->repeats, 1), lab->offload};
@@ -69,34 +63,26 @@ bool stopwatch_time(Stopwatch *stopwatch, Lab *lab, const Executor *executor, vo
                      : team_run(lab->team, repeat_steps, &timing)))
     return false;
   Work work = executor->count ? executor->count(state, timing.repeats)
-                              : planned_work(lab->plan, timing.repeats);
-  // Ranks keep and drop the same timings. Those that share a matrix must also take the same steps.
+                              : work_times(lab->plan->demand.step, (double)timing.repeats);
+  // Ranks keep and drop the same timings. Those that share a problem must also take the same steps.
   double took = fmax(timing.ended - timing.began, 1e-9), worst[] = {took, was_stopped()};
   ranks_take_largest(worst, COUNT_OF(worst));
   if (worst[1] > 0) return true;
-  if (lab->matrix) took = worst[0];
+  if (lab->plan->demand.exchange) took = worst[0];
   stopwatch->repeats = llround((double)timing.repeats * fmin(seconds / took, 100));
   stopwatch->warm |= worst[0] > seconds / 2;
   if (!stopwatch->warm) return true;
   int slot = stopwatch->count++ % KEPT_TIMINGS;
   stopwatch->seconds += worst[0];
   if (lab->offload) took = timing.device_seconds;
-  stopwatch->gbs[slot] = work.bytes / took / 1e9;
-  stopwatch->gflops[slot] = work.flops / took / 1e9;
-  stopwatch->step_seconds[slot] = took / (double)timing.repeats;
+  stopwatch->timings[slot] = rates_of(lab->plan->workload, work, timing.repeats, took);
   return true;
 }
 
-static Summary summarise_from(const Stopwatch *stopwatch, const double *ring, int first) {
-  double values[KEPT_TIMINGS];
+Rates stopwatch_rates(const Stopwatch *stopwatch, const Workload *workload, int first) {
+  Rates timings[KEPT_TIMINGS];
   int count = 0;
   for (int i = MAX(first, stopwatch->count - KEPT_TIMINGS); i < stopwatch->count; i++)
-    values[count++] = ring[i % KEPT_TIMINGS];
-  return summarise(values, count);
-}
-
-Rates stopwatch_rates(const Stopwatch *stopwatch, int first) {
-  Summary gbs = summarise_from(stopwatch, stopwatch->gbs, first);
-  return (Rates){gbs.median, summarise_from(stopwatch, stopwatch->gflops, first).median,
-                 summarise_from(stopwatch, stopwatch->step_seconds, first).median, gbs.spread};
+    timings[count++] = stopwatch->timings[i % KEPT_TIMINGS];
+  return rates_median(workload, timings, count);
 }

@@ -1,4 +1,4 @@
-// Finds the source that a plan names, and hands a file to the reader of its format.
+// Makes a built-in body, or hands a file to the reader of its format.
 #include "engine/mesh/reader.h"
 
 #include "engine/base/file.h"
@@ -58,12 +58,12 @@ static Mesh *read_file(const char *path, FreeMemory memory, Error *error) {
   return refuse_file(path, error);
 }
 
-Mesh *mesh_load_within(const MatrixPlan *plan, FreeMemory memory, Error *error) {
-  if (plan->body == BODY_FILE) return read_file(plan->path, memory, error);
-  if (!memory_fits((double)plan->panels * BYTES_PER_PANEL, memory, error)) return NULL;
-  return mesh_of_body(plan->body, plan->panels);
+Mesh *mesh_load_within(const MeshSource *source, FreeMemory memory, Error *error) {
+  if (source->body == BODY_FILE) return read_file(source->path, memory, error);
+  if (!memory_fits((double)source->panels * BYTES_PER_PANEL, memory, error)) return NULL;
+  return mesh_of_body(source->body, source->panels);
 }
 
-Mesh *mesh_load(const MatrixPlan *plan, Error *error) {
-  return mesh_load_within(plan, memory_available(), error);
+Mesh *mesh_load(const MeshSource *source, Error *error) {
+  return mesh_load_within(source, memory_available(), error);
 }

@@ -63,25 +63,23 @@ static double bytes_on(const ProcessView *process, int node) {
 }
 
 // Nothing tells which thread works on which address, so both strips are shares, in node order.
-static ArrayView strips_of(const Machine *machine, const Snapshot *snapshot,
-                           const ProcessView *process, double bytes) {
-  ArrayView array = {.bytes = bytes, .huge_share = NAN};
-  memcpy(array.name, process->name, NAME_SIZE);
-  memset(array.thread, -1, sizeof array.thread);
+static void add_strips(const Machine *machine, Snapshot *snapshot, const ProcessView *process,
+                       double bytes) {
+  ArrayView *array = snapshot_add_array(snapshot, process->name, bytes);
   double before = 0;
   for (int node = 0, placed = 0; node < machine->node_count; before += bytes_on(process, node++)) {
     for (int cell = (int)lround(STRIP_CELLS * before / bytes); cell < STRIP_CELLS; cell++)
-      array.node[cell] = (int16_t)node;
+      array->node[cell] = (int16_t)node;
     EACH_THREAD (thread, snapshot, process) {
       if (!thread->busy || machine_home(machine, thread->cpu) != node) continue;
       for (int cell = STRIP_CELLS * placed++ / process->busy_count; cell < STRIP_CELLS; cell++)
-        array.thread[cell] = (int16_t)(thread - snapshot->threads);
+        array->thread[cell] = (int16_t)(thread - snapshot->threads);
     }
   }
-  return array;
 }
 
 void job_pages_report(const Machine *machine, Snapshot *snapshot) {
+  enum { MOST_STRIPS = 3 };
   double *sums = allocate(machine->node_count, sizeof *sums), all = 0;
   EACH_PROCESS (process, snapshot) {
     double bytes = 0;
@@ -93,8 +91,7 @@ void job_pages_report(const Machine *machine, Snapshot *snapshot) {
       sums[node] += counted_once;
       all += counted_once;
     }
-    if (snapshot->array_count < MOST_ARRAYS)
-      snapshot->arrays[snapshot->array_count++] = strips_of(machine, snapshot, process, bytes);
+    if (snapshot->array_count < MOST_STRIPS) add_strips(machine, snapshot, process, bytes);
   }
   for (int node = 0; node < machine->node_count; node++)
     snapshot->page_share[node] = sums[node] / all;

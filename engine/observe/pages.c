@@ -74,13 +74,11 @@ void pages_survey(PageSurvey *survey, const Machine *machine, Region *const *reg
 
 void pages_report(const PageSurvey *survey, const Machine *machine, Region *const *regions,
                   int count, Snapshot *snapshot) {
-  snapshot->array_count = count;
+
   snapshot->data_bytes = 0;
   for (int i = 0; i < count; i++) {
     const Region *region = regions[i];
-    ArrayView *array = &snapshot->arrays[i];
-    snprintf(array->name, sizeof array->name, "%s", region->name);
-    array->bytes = (double)region->bytes;
+    ArrayView *array = snapshot_add_array(snapshot, region->name, (double)region->bytes);
     array->huge_share = survey->huge_share[i];
     snapshot->data_bytes += array->bytes;
     for (int cell = 0; cell < STRIP_CELLS; cell++) {

@@ -4,16 +4,7 @@
 
 #include "engine/plan/plan.h"
 
-enum { MOST_PLANNED_ARRAYS = 3 };
-
-// An array as the loop that fills it sees it.
-typedef struct {
-  int64_t count, item_bytes; // of elements, columns or bytes
-  int64_t unit;              // the threads' blocks are cut at multiples of it
-  int64_t chunk;             // items that are dealt out in turn, or 0 for a block each
-} ArrayShape;
-
-// Returns how many there are: none for an H-matrix from a file, whose size is not known.
+// Returns how many there are: none while the size of the data is not known.
 int plan_arrays(const Plan *plan, ArrayShape *arrays);
 // The size of the pages that an array of so many bytes gets.
 int64_t plan_page_bytes(const Machine *machine, const Plan *plan, int64_t array_bytes);

@@ -34,18 +34,16 @@ static bool read_values(Sweep *sweep, Axis *axis, const char *values, Error *err
 }
 
 bool sweep_add_axis(Sweep *sweep, const char *written, Error *error) {
-  const char *equals = strchr(written, '='), *names[KNOB_COUNT];
+  const char *equals = strchr(written, '=');
   if (!equals)
     return fail(error, "--sweep %s: expected KNOB=V1,V2,... such as threads=1,2,4", written);
   Text name = text("%.*s", (int)(equals - written), written);
-  int knob = knob_named(name.s);
-  for (int i = 0; i < KNOB_COUNT; i++) names[i] = knobs[i].name;
-  if (knob < 0)
-    return fail(error, "--sweep: there is no knob '%s'%s", name.s,
-                text_suggestion(name.s, names, KNOB_COUNT).s);
-  if (sweep_varies(sweep, (KnobId)knob)) return fail(error, "--sweep: %s is swept twice", name.s);
+  KnobId knob = knob_named(name.s);
+  if (knob == NO_KNOB)
+    return fail(error, "--sweep: there is no knob '%s'%s", name.s, knob_name_suggestion(name.s).s);
+  if (sweep_varies(sweep, knob)) return fail(error, "--sweep: %s is swept twice", name.s);
   Axis *axis = &sweep->axes[sweep->axis_count++];
-  axis->knob = (KnobId)knob;
+  axis->knob = knob;
   if (!read_values(sweep, axis, equals + 1, error)) return false;
   if (axis->count > COMBINATION_LIMIT / sweep->combinations)
     return fail(error, "--sweep: more than the limit of %s combinations",

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
   Settings base;
-  Axis axes[KNOB_COUNT]; // the first varies slowest
+  Axis axes[MOST_KNOBS]; // the first varies slowest
   int axis_count, combinations;
   int rounds;
   double seconds; // of each measurement

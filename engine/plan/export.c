@@ -4,6 +4,7 @@
 #include "engine/launch/launch.h"
 #include "engine/launch/launchers.h"
 #include "engine/launch/runtimes.h"
+#include "engine/plan/workload.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -146,7 +147,7 @@ void plan_export_command(const Machine *machine, const Plan *plan, FILE *out) {
   fprintf(out, "numawhy %s %s", machine->modelled ? "plan" : "run",
           settings_get(&plan->asked, KNOB_WORKLOAD));
   if (machine->source) write_flag("machine", machine->source, out);
-  for (KnobId knob = KNOB_WORKLOAD + 1; knob < KNOB_COUNT; knob++)
+  EACH_FLAG_KNOB (knob)
     if (knob_applies(knob, plan->workload) && !settings_is_default(&plan->asked, knob))
       write_flag(knobs[knob].name, settings_get(&plan->asked, knob), out);
   fputc('\n', out);

@@ -5,43 +5,14 @@
 
 #include <math.h>
 
-enum { SINGLE_STREAMS = 5, GROUPED_STREAMS = 3 };
-
 static void note_idle_knobs(Plan *plan) {
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
+  EACH_KNOB (knob)
     if (knob_applies(knob, plan->workload) && knob_is_idle(&plan->asked, knob) &&
         !settings_is_default(&plan->asked, knob))
       notes_add(&plan->notes, text("%s changes nothing: it acts only %s.", knobs[knob].name,
                                    plan->gpu.mode ? "on the CPUs" : "with gpu resident or copy"));
   if (plan->gpu.mode == GPU_RESIDENT && !plan->gpu.pinned)
     notes_add(&plan->notes, text("host-memory changes nothing: gpu resident copies in no step."));
-}
-
-static bool plan_batches(Plan *plan, Error *error) {
-  const Settings *asked = &plan->asked;
-  GpuPlan *gpu = &plan->gpu;
-  gpu->batching = plan->impl == IMPL_BLAS    ? BATCH_SINGLE
-                  : plan->impl == IMPL_PLAIN ? BATCH_PLAIN
-                                             : (Batching)settings_choice(asked, KNOB_BATCH);
-  int64_t streams = gpu->batching == BATCH_SINGLE ? SINGLE_STREAMS : GROUPED_STREAMS;
-  if (!plan_count(plan, KNOB_BATCH_COUNT, 1, INT32_MAX, &gpu->batch_count, error) ||
-      !(settings_is_default(asked, KNOB_STREAMS) ||
-        plan_count(plan, KNOB_STREAMS, 1, MOST_STREAMS, &streams, error)))
-    return false;
-  bool concurrent = gpu->batching == BATCH_SINGLE || gpu->batching == BATCH_GROUPED;
-  gpu->streams = concurrent ? (int)streams : 1;
-  if (!gpu->mode || !knob_applies(KNOB_BATCH, plan->workload)) return true;
-
-  plan_resolve_count(plan, KNOB_BATCH_COUNT, gpu->batch_count);
-  plan_resolve_count(plan, KNOB_STREAMS, gpu->streams);
-  if (gpu->batching == BATCH_SINGLE) settings_put(&plan->resolved, KNOB_BATCH, "single");
-  if (plan->impl != IMPL_TUNED && !settings_is_default(asked, KNOB_BATCH))
-    notes_add(&plan->notes, text("batch changes nothing: only impl tuned uses it."));
-  if (!concurrent && !settings_is_default(asked, KNOB_STREAMS))
-    notes_add(&plan->notes, text("streams changes nothing: only batch single and grouped use it."));
-  return gpu->batching != BATCH_SINGLE || plan->type == TYPE_F64 ||
-         refuse(error, asked, plan->impl == IMPL_BLAS ? KNOB_IMPL : KNOB_BATCH,
-                "cuBLAS cannot sum an f32 matrix in f64");
 }
 
 static bool plan_devices(const Machine *machine, Plan *plan, Error *error) {
@@ -68,6 +39,8 @@ bool plan_gpu(const Machine *machine, Plan *plan, Error *error) {
   GpuPlan *gpu = &plan->gpu;
   gpu->mode = (GpuMode)settings_choice(asked, KNOB_GPU);
   gpu->pinned = settings_is_default(asked, KNOB_HOST_MEMORY);
+  gpu->uses_cublas = plan->impl == IMPL_BLAS;
+  if (!knob_applies(KNOB_GPU, plan->workload)) return true;
   if (gpu->mode && machine->modelled && (!machine->profile || isnan(machine->profile->gpu_gbs)))
     return refuse(error, asked, KNOB_GPU, "%s",
                   machine->gpu_count
@@ -78,5 +51,5 @@ bool plan_gpu(const Machine *machine, Plan *plan, Error *error) {
                   "this build has no GPU support: it was made without the CUDA toolkit");
   if (!plan_devices(machine, plan, error)) return false;
   note_idle_knobs(plan);
-  return plan_batches(plan, error);
+  return true;
 }

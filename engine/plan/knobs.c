@@ -1,22 +1,13 @@
 #include "engine/plan/knobs.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum {
-  FOR_AXPY = 1 << WORKLOAD_AXPY,
-  FOR_GEMM = 1 << WORKLOAD_GEMM,
-  FOR_SOLVER = 1 << WORKLOAD_BICGSTAB,
-  FOR_HMATRIX = 1 << WORKLOAD_GEMV | FOR_SOLVER,
-};
-
 // clang-format off
-const Knob knobs[KNOB_COUNT] = {
-  [KNOB_WORKLOAD] = {"workload", .key = 'w', .help = "The experiment", .choices = {
-    {"axpy", "y = a x + y: as fast as memory can feed it"},
-    {"gemm", "C += A B: as fast as the cores can multiply"},
-    {"gemv", "an H-matrix times a vector: thousands of small GEMVs"},
-    {"bicgstab", "a whole boundary-element solve with that H-matrix"}}},
+Knob knobs[MOST_KNOBS] = {
+  // Its choices, and the forms of the size, come with the workloads.
+  [KNOB_WORKLOAD] = {"workload", .key = 'w', .help = "The experiment", .must_agree = true},
   [KNOB_THREADS] = {"threads", .key = 't', .help = "How many threads", .numeric = true,
     .free_form = "a count", .choices = {
     {"auto", "all, within any CPU quota; at most 4 on a shared node"},
@@ -43,55 +34,23 @@ const Knob knobs[KNOB_COUNT] = {
     {"serial", "thread 0 fills everything"},
     {"interleave", "pages go to all nodes in turn"},
     {"remote", "each node's threads have their parts on one far node"}}},
-  [KNOB_GPU] = {"gpu", .key = 'g', .help = "Offloading to a GPU", .choices = {
+  [KNOB_GPU] = {"gpu", .key = 'g', .help = "Offloading to a GPU", .must_agree = true,
+    .choices = {
     {"off", "everything runs on the CPUs"},
     {"resident", "the data stays on the device"},
     {"copy", "the data crosses the link in every step"}}},
   [KNOB_SIZE] = {"size", .key = 'n', .help = "The size of the problem", .numeric = true,
-    .free_form = "axpy: 2^27, 1e8, 512MiB; gemm: N, MxNxK; else panels", .choices = {
+    .must_agree = true, .choices = {
     {"auto", "large enough to leave the caches, if memory allows"}}},
-  [KNOB_TYPE] = {"type", .key = 'd', .help = "How numbers are stored", .choices = {
+  [KNOB_TYPE] = {"type", .key = 'd', .help = "How numbers are stored", .must_agree = true,
+    .choices = {
     {"f64", "8 bytes each"},
-    {"f32", "4 bytes each; an H-matrix product still sums in f64"}}},
-  [KNOB_IMPL] = {"impl", .key = 'i', .help = "Whose code does the arithmetic", .choices = {
+    {"f32", "4 bytes each"}}},
+  [KNOB_IMPL] = {"impl", .key = 'i', .help = "Whose code does the arithmetic", .must_agree = true,
+    .choices = {
     {"tuned", "our vector kernels"},
     {"plain", "the textbook loops, left to the compiler"},
     {"blas", "a BLAS library, called by each of our threads; or cuBLAS"}}},
-  [KNOB_STORE] = {"store", .help = "Where axpy's result goes", .workloads = FOR_AXPY, .choices = {
-    {"inplace", "back into y"},
-    {"separate", "into a third array, which the cache reads first"},
-    {"streaming", "into a third array, past the cache"}}},
-  [KNOB_WAYS] = {"ways", .key = 'y', .help = "Threads on gemm's five loops",
-    .workloads = FOR_GEMM, .reach = ACTS_ON_CPU, .free_form = "JCxPCxICxJRxIR", .choices = {
-    {"auto", "from the shape, and the caches that the threads share"}}},
-  [KNOB_BLOCKS] = {"blocks", .key = 'k', .help = "gemm's cache blocks", .workloads = FOR_GEMM,
-    .reach = ACTS_ON_CPU, .free_form = "MCxKCxNC", .choices = {
-    {"auto", "from the sizes of the caches"}}},
-  [KNOB_MESH] = {"mesh", .key = 'm', .help = "The conductor", .workloads = FOR_HMATRIX,
-    .free_form = "a .pbf, .stl, .obj or .ply file", .path = true, .choices = {
-    {"two-spheres", "radius 0.25, centres 1 apart, at +1 V and -1 V"},
-    {"sphere", "radius 1"},
-    {"plate", "the unit square, finer towards its edges"},
-    {"cube", "the unit cube, finer towards its edges"}}},
-  [KNOB_EPS] = {"eps", .help = "The accuracy of the compression", .workloads = FOR_HMATRIX,
-    .numeric = true, .free_form = "a number from 1e-12 to 0.1", .choices = {
-    {"1e-6", "about six digits"},
-    {"1e-4", "smaller and rougher"},
-    {"1e-8", "larger and finer"}}},
-  [KNOB_TOL] = {"tol", .help = "The relative residual to reach", .workloads = FOR_SOLVER,
-    .numeric = true, .free_form = "a number from 1e-15 to 0.1", .choices = {
-    {"1e-6", "about six digits"},
-    {"1e-4", "fewer iterations"},
-    {"1e-10", "more iterations"}}},
-  [KNOB_MAX_ITERATIONS] = {"max-iterations", .help = "When the solver gives up",
-    .workloads = FOR_SOLVER, .numeric = true, .free_form = "a count", .choices = {
-    {"500", "far more than the built-in bodies need"}}},
-  [KNOB_SORT] = {"sort", .help = "The order of the H-matrix's leaves", .workloads = FOR_HMATRIX,
-    .choices = {
-    {"auto", "by position, which keeps to few rows of y; groups for a GPU's batches"},
-    {"none", "as the partition made them"},
-    {"rows", "by their number of rows"},
-    {"groups", "in bands of row count, and by column count within a band"}}},
   [KNOB_DEVICE] = {"device", .help = "Which GPU, as CUDA counts them", .reach = ACTS_ON_GPU,
     .numeric = true, .free_form = "a number, or a list (0,2-3)", .choices = {
     {"auto", "the first that is visible; MPI ranks take the nearest in turn"},
@@ -100,23 +59,6 @@ const Knob knobs[KNOB_COUNT] = {
     .reach = ACTS_ON_GPU, .choices = {
     {"pinned", "locked pages, which the GPU reads itself"},
     {"pageable", "ordinary pages, which go through the driver's buffer"}}},
-  [KNOB_BATCH] = {"batch", .help = "How the leaves are handed to a GPU", .workloads = FOR_HMATRIX,
-    .reach = ACTS_ON_GPU, .choices = {
-    {"fused", "one flat list of equal tiles"},
-    {"single", "one cuBLAS call for each"},
-    {"padded", "in batches of one size, filled up with zeros"},
-    {"variable", "in batches whose grid fits their largest"},
-    {"grouped", "the same, with a batch for each range of sizes"}}},
-  [KNOB_BATCH_COUNT] = {"batch-count", .help = "The most GEMVs in a batch",
-    .workloads = FOR_HMATRIX, .reach = ACTS_ON_GPU, .numeric = true, .free_form = "a count",
-    .choices = {
-    {"5000", "few launches, and much waste"},
-    {"500", "more launches, and less waste"}}},
-  [KNOB_STREAMS] = {"streams", .help = "GPU queues for batch single and grouped",
-    .workloads = FOR_HMATRIX, .reach = ACTS_ON_GPU, .numeric = true,
-    .free_form = "a count up to 32", .choices = {
-    {"auto", "5 for single, and 3 for grouped"},
-    {"1", "one after another"}}},
   [KNOB_CHUNK] = {"chunk", .help = "The grain of the schedule", .reach = ACTS_ON_CPU,
     .numeric = true,
     .free_form = "a count of elements, tiles or leaves", .choices = {
@@ -146,10 +88,40 @@ const Knob knobs[KNOB_COUNT] = {
 };
 // clang-format on
 
-int knob_named(const char *name) {
-  for (int knob = 0; knob < KNOB_COUNT; knob++)
+int knob_count = GENERAL_KNOB_COUNT;
+static KnobId order[MOST_KNOBS + 1] = {
+    KNOB_WORKLOAD, KNOB_THREADS, KNOB_PIN,      KNOB_SCHEDULE, KNOB_TOUCH,       KNOB_GPU,
+    KNOB_SIZE,     KNOB_TYPE,    KNOB_IMPL,     KNOB_DEVICE,   KNOB_HOST_MEMORY, KNOB_CHUNK,
+    KNOB_ISA,      KNOB_PAGES,   KNOB_AUTONUMA, KNOB_SEED,     KNOB_BLAS,        NO_KNOB};
+
+static KnobId *place_of(KnobId knob) {
+  KnobId *place = order;
+  while (*place != knob) place++;
+  return place;
+}
+
+KnobId knob_after(KnobId knob) { return place_of(knob)[1]; }
+
+// It is shown after the common knobs, or after those of the GPU, and before the rare ones.
+void knob_add(const Knob *knob) {
+  if (knob_named(knob->name) != NO_KNOB) return;
+  if (knob_count == MOST_KNOBS) abort();
+  KnobId *place = place_of(knob->reach == ACTS_ON_GPU ? KNOB_CHUNK : KNOB_DEVICE);
+  memmove(place + 1, place, (size_t)(order + knob_count + 1 - place) * sizeof *place);
+  *place = knob_count;
+  knobs[knob_count++] = *knob;
+}
+
+KnobId knob_named(const char *name) {
+  for (KnobId knob = 0; knob < knob_count; knob++)
     if (!strcasecmp(knobs[knob].name, name)) return knob;
-  return -1;
+  return NO_KNOB;
+}
+
+Text knob_name_suggestion(const char *name) {
+  const char *names[MOST_KNOBS];
+  for (KnobId knob = 0; knob < knob_count; knob++) names[knob] = knobs[knob].name;
+  return text_suggestion(name, names, knob_count);
 }
 
 int knob_choice(KnobId knob, const char *value) {
@@ -166,10 +138,6 @@ int knob_choice_count(KnobId knob) {
 
 const char *knob_label(KnobId knob) {
   return knobs[knob].label ? knobs[knob].label : knobs[knob].name;
-}
-
-bool knob_applies(KnobId knob, WorkloadId workload) {
-  return !knobs[knob].workloads || knobs[knob].workloads >> workload & 1;
 }
 
 Text knob_values_text(KnobId knob) {

@@ -3,7 +3,9 @@
 
 #include "engine/base/text.h"
 
-typedef enum {
+// These are general. A workload's own knobs get the further ids, when it is added.
+typedef int KnobId;
+enum {
   KNOB_WORKLOAD,
   KNOB_THREADS,
   KNOB_PIN,
@@ -13,36 +15,18 @@ typedef enum {
   KNOB_SIZE,
   KNOB_TYPE,
   KNOB_IMPL,
-  KNOB_STORE,
-  KNOB_WAYS,
-  KNOB_BLOCKS,
-  KNOB_MESH,
-  KNOB_EPS,
-  KNOB_TOL,
-  KNOB_MAX_ITERATIONS,
-  KNOB_SORT,
   KNOB_DEVICE,
   KNOB_HOST_MEMORY,
-  KNOB_BATCH,
-  KNOB_BATCH_COUNT,
-  KNOB_STREAMS,
   KNOB_CHUNK,
   KNOB_ISA,
   KNOB_PAGES,
   KNOB_AUTONUMA,
   KNOB_SEED,
   KNOB_BLAS,
-  KNOB_COUNT
-} KnobId;
+  GENERAL_KNOB_COUNT
+};
 
 // Each of these follows the order of its knob's choices.
-typedef enum {
-  WORKLOAD_AXPY,
-  WORKLOAD_GEMM,
-  WORKLOAD_GEMV,
-  WORKLOAD_BICGSTAB,
-  WORKLOAD_COUNT
-} WorkloadId;
 typedef enum {
   PIN_NUMA,
   PIN_CORES,
@@ -56,21 +40,10 @@ typedef enum {
 typedef enum { SCHEDULE_STATIC, SCHEDULE_DYNAMIC, SCHEDULE_GUIDED, SCHEDULE_STEAL } Schedule;
 typedef enum { TOUCH_PARALLEL, TOUCH_SERIAL, TOUCH_INTERLEAVE, TOUCH_REMOTE, TOUCH_NODE } Touch;
 typedef enum { IMPL_TUNED, IMPL_PLAIN, IMPL_BLAS } Impl;
-typedef enum { STORE_INPLACE, STORE_SEPARATE, STORE_STREAMING } Store;
-typedef enum { BODY_TWO_SPHERES, BODY_SPHERE, BODY_PLATE, BODY_CUBE, BODY_FILE } Body;
-typedef enum { SORT_AUTO, SORT_NONE, SORT_ROWS, SORT_GROUPS } Sort;
 
 typedef enum { GPU_OFF, GPU_RESIDENT, GPU_COPY } GpuMode;
-typedef enum {
-  BATCH_FUSED,
-  BATCH_SINGLE,
-  BATCH_PADDED,
-  BATCH_VARIABLE,
-  BATCH_GROUPED,
-  BATCH_PLAIN // no choice of its own: it comes with impl plain
-} Batching;
 
-enum { MOST_CHOICES = 8 };
+enum { MOST_KNOBS = 64, MOST_CHOICES = 16, NO_KNOB = -1 };
 
 typedef enum { ACTS_ANYWHERE, ACTS_ON_CPU, ACTS_ON_GPU } Reach;
 
@@ -84,22 +57,45 @@ typedef struct {
   const char *help;
   Choice choices[MOST_CHOICES + 1]; // the first is the default
   const char *free_form;            // what else may be written, or NULL if nothing
-  unsigned workloads;               // a bit for each that it applies to; 0 for all
   Reach reach;
   char key;
-  bool numeric; // a number in JSON, once resolved
-  bool path;    // its free form names a file, so case matters
+  bool numeric;        // a number in JSON, once resolved
+  bool path;           // its free form names a file, so case matters
+  bool must_agree;     // between the ranks of a job, since it changes what they compute
+  bool has_own_size;   // its file does, so that the size must be auto
+  bool is_source;      // of a program, which is built again when the file is saved
+  bool only_from_user; // it decides what code runs, so no lesson may choose its value
+  const char *follows; // the knob whose change in the explorer returns it to its default
+  // Reads the file, to refuse a bad one before anything runs.
+  bool (*check_file)(const char *path, Error *error);
 } Knob;
 
-extern const Knob knobs[KNOB_COUNT];
+extern Knob knobs[MOST_KNOBS];
+extern int knob_count;
 
-// -1 if there is none.
-int knob_named(const char *name);
+// Unless there is one of that name, which workloads may share. Before there are threads.
+void knob_add(const Knob *knob);
+
+// In the order in which they are shown.
+KnobId knob_after(KnobId knob);
+// NOLINTBEGIN(bugprone-macro-parentheses): `knob` is being declared
+#define EACH_KNOB(knob)                                                                            \
+  for (KnobId knob = KNOB_WORKLOAD; (knob) != NO_KNOB; (knob) = knob_after(knob))
+// All but the workload, which is an operand.
+#define EACH_FLAG_KNOB(knob)                                                                       \
+  for (KnobId knob = knob_after(KNOB_WORKLOAD); (knob) != NO_KNOB; (knob) = knob_after(knob))
+// NOLINTEND(bugprone-macro-parentheses)
+
+// NO_KNOB if there is none.
+KnobId knob_named(const char *name);
+// " (did you mean X?)", or nothing.
+Text knob_name_suggestion(const char *name);
+// -1 if the value is none of its choices.
 int knob_choice(KnobId knob, const char *value);
 
 int knob_choice_count(KnobId knob);
 const char *knob_label(KnobId knob);
-bool knob_applies(KnobId knob, WorkloadId workload);
+
 // "static, dynamic, guided or steal"
 Text knob_values_text(KnobId knob);
 // " (did you mean X?)", or nothing.

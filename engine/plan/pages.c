@@ -43,7 +43,7 @@ static bool plan_touch(const Machine *machine, Plan *plan, Error *error) {
     plan->touch = (Touch)choice;
   else if (!plan_node(machine, plan, error))
     return false;
-  bool by_policy = plan->touch >= TOUCH_INTERLEAVE;
+  bool by_policy = plan->touch != TOUCH_PARALLEL && plan->touch != TOUCH_SERIAL;
   if (by_policy && !machine->can.memory_policy)
     return refuse(error, &plan->asked, KNOB_TOUCH, "%s", forbidden);
   if (plan->touch != TOUCH_PARALLEL && machine_usable_nodes(machine) == 1)
@@ -147,10 +147,10 @@ void plan_note_spill(const Machine *machine, Plan *plan) {
   if (is_bound(plan) || plan->cpus[0] == UNPINNED || machine_usable_nodes(machine) == 1) return;
   int fullest = 0;
   double share = 1;
-  if (plan->data_bytes > placed_capacity(machine, plan, &fullest, &share))
+  if (plan->demand.footprint > placed_capacity(machine, plan, &fullest, &share))
     notes_add(&plan->notes,
               text("Node %d has no room for its %s of the data, so some pages will lie elsewhere.",
-                   machine->nodes[fullest].id, bytes_text(plan->data_bytes * share).s));
+                   machine->nodes[fullest].id, bytes_text(plan->demand.footprint * share).s));
 }
 
 bool plan_fits(const Machine *machine, const Plan *plan, double data_bytes, Error *error) {
@@ -158,7 +158,7 @@ bool plan_fits(const Machine *machine, const Plan *plan, double data_bytes, Erro
   FreeMemory memory = machine->limits.memory;
   if (usable_capacity(machine) < memory.bytes)
     memory = (FreeMemory){.bytes = usable_capacity(machine)};
-  if (!memory_fits(data_bytes + plan->workspace_bytes, memory, error)) return false;
+  if (!memory_fits(data_bytes + plan->demand.workspace, memory, error)) return false;
   if (!is_bound(plan)) return true;
   int fullest = 0;
   double share = 1, capacity = placed_capacity(machine, plan, &fullest, &share);

@@ -5,14 +5,14 @@
 enum { BLAS_CALLER_LIMIT = 512 };
 
 static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
-  int choice = settings_choice(&plan->asked, KNOB_ISA);
+  int choice = settings_choice(&plan->resolved, KNOB_ISA);
   plan->isa = choice ? (Isa)(choice - 1) : machine_best_isa(machine);
   if (!kernels_for(plan->isa, plan->type))
     return refuse(error, &plan->asked, KNOB_ISA, "this build is for another kind of CPU");
   if (!machine->can.isa[plan->isa])
     return refuse(error, &plan->asked, KNOB_ISA, "this CPU does not have it");
   // A topology does not say which vectors its CPUs have.
-  if (!machine->modelled)
+  if (!machine->modelled && knob_applies(KNOB_ISA, plan->workload))
     settings_put(&plan->resolved, KNOB_ISA, knobs[KNOB_ISA].choices[plan->isa + 1].name);
   if (choice && plan->impl != IMPL_TUNED)
     notes_add(&plan->notes,
@@ -20,11 +20,23 @@ static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
   return true;
 }
 
+// A general knob that the workload does not use counts as its default.
+static bool drop_unused_knobs(Plan *plan, Error *error) {
+  if (settings_on_gpu(&plan->asked) && !knob_applies(KNOB_GPU, plan->workload))
+    return refuse(error, &plan->asked, KNOB_GPU, "the workload '%s' runs only on CPUs",
+                  plan->workload->name);
+  for (KnobId knob = 0; knob < GENERAL_KNOB_COUNT; knob++)
+    if (!knob_applies(knob, plan->workload))
+      settings_put(&plan->resolved, knob, knobs[knob].choices->name);
+  return true;
+}
+
 static bool plan_code(const Machine *machine, Plan *plan, Error *error) {
-  const Settings *asked = &plan->asked;
-  plan->type = (Type)settings_choice(asked, KNOB_TYPE);
-  plan->impl = (Impl)settings_choice(asked, KNOB_IMPL);
-  plan->blas = settings_is_default(asked, KNOB_BLAS) ? NULL : settings_get(asked, KNOB_BLAS);
+  if (!drop_unused_knobs(plan, error)) return false;
+  const Settings *used = &plan->resolved;
+  plan->type = (Type)settings_choice(used, KNOB_TYPE);
+  plan->impl = (Impl)settings_choice(used, KNOB_IMPL);
+  plan->blas = settings_is_default(used, KNOB_BLAS) ? NULL : settings_get(used, KNOB_BLAS);
   if (plan->blas && plan->impl != IMPL_BLAS)
     notes_add(&plan->notes, text("The library given as blas is used only by impl blas."));
   return plan_gpu(machine, plan, error) && plan_isa(machine, plan, error);
@@ -46,26 +58,26 @@ static bool plan_schedule(Plan *plan, Error *error) {
 
 static bool plan_memory(const Machine *machine, Plan *plan, Error *error) {
   // Twice, since only the arrays of a size that fits can be counted in bytes.
-  if (!plan_fits(machine, plan, plan->data_bytes, error)) return false;
+  if (!plan_fits(machine, plan, plan->demand.footprint, error)) return false;
   plan_resolve_pages(machine, plan);
   plan_note_spill(machine, plan);
-  return plan_fits(machine, plan, plan->data_bytes, error);
+  return plan_fits(machine, plan, plan->demand.footprint, error);
 }
 
 // An automatic size is chosen as if there were ever less memory, until it fits.
 static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
-  const Workload *workload = workloads[plan->workload];
+  const Workload *workload = plan->workload;
   const Plan unsized = *plan;
   if (!workload->plan(machine, plan, error)) return false;
   if (plan_memory(machine, plan, error)) return true;
   Machine smaller = *machine;
-  smaller.limits.memory.bytes = 4 * plan->data_bytes;
+  smaller.limits.memory.bytes = 4 * plan->demand.footprint;
   while (settings_is_default(&plan->asked, KNOB_SIZE) && (smaller.limits.memory.bytes /= 2) > MIB) {
     *plan = unsized;
     if (!workload->plan(&smaller, plan, error)) return false;
     if (!plan_memory(machine, plan, error)) continue;
     notes_add(&plan->notes, text("size auto is only %s here, since no more fits into the memory.",
-                                 bytes_text(plan->data_bytes).s));
+                                 bytes_text(plan->demand.footprint).s));
     return true;
   }
   return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);

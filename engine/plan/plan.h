@@ -2,23 +2,19 @@
 #pragma once
 
 #include "engine/base/notes.h"
+#include "engine/plan/demand.h"
 #include "engine/plan/pinning.h"
 #include "engine/plan/settings.h"
 
-enum { UNPINNED = -1, CHUNK_AUTO = 0, CHUNK_BLOCK = -1, PANEL_LIMIT = 5000000, MOST_DEVICES = 16 };
+enum { UNPINNED = -1, CHUNK_AUTO = 0, CHUNK_BLOCK = -1, MOST_DEVICES = 16, MOST_ARRAYS = 16 };
 
-typedef struct {
-  int64_t elements;
-  Store store;
-} AxpyPlan;
-
-// What a thread spends its time on.
+// What a thread spends its time on. Every result has all of them, so they are listed here.
 typedef enum {
   ACTIVITY_COMPUTE,
   ACTIVITY_PACK_A,
   ACTIVITY_PACK_B,
-  ACTIVITY_GATHER,  // an H-matrix product's partial sums
-  ACTIVITY_VECTORS, // the solver's own arithmetic
+  ACTIVITY_GATHER,  // adding up the threads' partial results
+  ACTIVITY_VECTORS, // a solver's own arithmetic
   ACTIVITY_BARRIER,
   ACTIVITY_SEND, // to a GPU. While a thread drives one, its time is the device's
   ACTIVITY_FETCH,
@@ -26,43 +22,29 @@ typedef enum {
   ACTIVITY_COUNT
 } Activity;
 
-// gemm's loops, from the outermost in.
-typedef enum { LOOP_JC, LOOP_PC, LOOP_IC, LOOP_JR, LOOP_IR, LOOP_COUNT } GemmLoop;
-
+// An array as the loop that fills it sees it.
 typedef struct {
-  int64_t m, n, k;
-  int ways[LOOP_COUNT];
-  int64_t mc, kc, nc;
-  int64_t mr, nr; // the register tile
-  bool pack_a, pack_b;
-  int panels_in_llc, blocks_in_l2; // groups that keep theirs in one cache
-  Text reason;                     // for the ways
-} GemmPlan;
-
-typedef struct {
-  Body body;
-  const char *path; // of BODY_FILE
-  int64_t panels;   // roughly; 0 for a file
-  double eps, tol;
-  int64_t max_iterations;
-  Sort sort;
-} MatrixPlan;
+  const char *name;
+  int64_t count, item_bytes; // of elements, columns or bytes
+  int64_t unit;              // the threads' blocks are cut at multiples of it
+  int64_t chunk;             // items that are dealt out in turn, or 0 for a block each
+  bool rewritten;            // each item is read and written in a step, and so counts twice
+} ArrayShape;
 
 typedef struct {
   GpuMode mode;
   int device_count, devices[MOST_DEVICES]; // none stands for all that are visible
   bool pinned;                             // the host's memory
-  Batching batching;
-  int64_t batch_count;
-  int streams;
+  bool uses_cublas;
 } GpuPlan;
 
 typedef struct {
   Settings asked;
   Settings resolved; // with what each `auto` became
-  WorkloadId workload;
+  const Workload *workload;
 
   int threads;
+  bool chose_threads;     // the count is auto's: neither given, nor set by another knob
   int cpus[THREAD_LIMIT]; // ids, or UNPINNED
   Schedule schedule;
   int64_t chunk; // a count, CHUNK_AUTO or CHUNK_BLOCK
@@ -78,16 +60,23 @@ typedef struct {
   const char *blas; // NULL for the system's
 
   GpuPlan gpu;
-  AxpyPlan axpy;
-  GemmPlan gemm;
-  MatrixPlan matrix;
-  double data_bytes; // an estimate for an H-matrix, and NaN if that comes from a file
-  double step_bytes; // that a step counts; NaN for an H-matrix, which is read once a product
-  double flops_per_byte;
-  double workspace_bytes; // what the threads need beside it
+
+  // The workload sets these.
+  Demand demand;
+  int array_count; // 0 if the data is one run of bytes, in pieces of uneven size
+  ArrayShape arrays[MOST_ARRAYS];
+  bool unchecked;                       // nothing tells whether its result is right
+  _Alignas(max_align_t) char own[1024]; // see PLAN_OWN
 
   Notes notes; // what the user might not expect
 } Plan;
+
+// The workload's own part of a plan, which begins as zeros and is copied with the rest.
+#define PLAN_OWN(type, plan)                                                                       \
+  ({                                                                                               \
+    _Static_assert(sizeof(type) <= sizeof((plan)->own), "a plan has no room for " #type);          \
+    (type *)(plan)->own; /* NOLINT(bugprone-macro-parentheses): it is a type */                    \
+  })
 
 // Refuses, with the knob and the cause, whatever cannot work on this machine.
 bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error);
@@ -101,8 +90,7 @@ bool plan_possible(const Machine *machine, const Settings *settings, Error *erro
 // What `threads auto` means here. If that is less than all cores, `notes` (or NULL) gets the
 // reason.
 int plan_auto_threads(const Machine *machine, Notes *notes);
-// Whether the thread count is `auto`'s: neither given, nor set by a CPU list or by gemm's ways.
-bool plan_chose_threads(const Plan *plan);
+
 // Whether only some of the usable cores are ours, with nobody to say which.
 bool plan_heeds_load(const Machine *machine);
 // The usable CPUs of the quiet cores, or of enough of the least busy for so many threads.

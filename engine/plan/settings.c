@@ -1,24 +1,31 @@
 #include "engine/plan/settings.h"
 
+#include "engine/plan/workload.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 Settings settings_default(void) {
-  Settings settings;
-  for (int knob = 0; knob < KNOB_COUNT; knob++)
+  Settings settings = {0};
+  for (KnobId knob = 0; knob < knob_count; knob++)
     settings.values[knob] = text_intern(knobs[knob].choices[0].name);
-  for (int workload = 0; workload < WORKLOAD_COUNT; workload++)
-    settings.sizes[workload] = settings.values[KNOB_SIZE];
+  for (int i = 0; i < COUNT_OF(settings.sizes); i++) settings.sizes[i] = settings.values[KNOB_SIZE];
   return settings;
 }
 
-WorkloadId settings_workload(const Settings *settings) {
-  return (WorkloadId)knob_choice(KNOB_WORKLOAD, settings->values[KNOB_WORKLOAD]);
+static int workload_index(const Settings *settings) {
+  int index = knob_choice(KNOB_WORKLOAD, settings->values[KNOB_WORKLOAD]);
+  return index < 0 ? MOST_WORKLOADS : index;
+}
+
+const Workload *settings_workload(const Settings *settings) {
+  int index = workload_index(settings);
+  return index < workload_count ? workloads[index] : &unknown_workload;
 }
 
 const char *settings_get(const Settings *settings, KnobId knob) {
-  return knob == KNOB_SIZE ? settings->sizes[settings_workload(settings)] : settings->values[knob];
+  return knob == KNOB_SIZE ? settings->sizes[workload_index(settings)] : settings->values[knob];
 }
 
 int settings_choice(const Settings *settings, KnobId knob) {
@@ -43,15 +50,9 @@ bool settings_equal(const Settings *a, const Settings *b) { return !memcmp(a, b,
 
 void settings_put(Settings *settings, KnobId knob, const char *value) {
   if (knob == KNOB_SIZE)
-    settings->sizes[settings_workload(settings)] = text_intern(value);
+    settings->sizes[workload_index(settings)] = text_intern(value);
   else
     settings->values[knob] = text_intern(value);
-}
-
-void settings_turn_to_user_of(Settings *settings, KnobId knob) {
-  for (const Choice *other = knobs[KNOB_WORKLOAD].choices;
-       !knob_applies(knob, settings_workload(settings)); other++)
-    settings_put(settings, KNOB_WORKLOAD, other->name);
 }
 
 bool settings_parse(Settings *settings, KnobId knob, const char *value, Error *error) {

@@ -3,17 +3,21 @@
 
 #include "engine/plan/knobs.h"
 
+typedef struct Workload Workload;
+enum { MOST_WORKLOADS = MOST_CHOICES };
+
 // A small value, to be copied freely: the strings are interned.
 typedef struct {
-  const char *values[KNOB_COUNT];
-  const char *sizes[WORKLOAD_COUNT]; // each workload keeps its own
+  const char *values[MOST_KNOBS];
+  const char *sizes[MOST_WORKLOADS + 1]; // each workload keeps its own, and so does an unknown one
+  int64_t rebuilds; // how often the user has had the workload's source built again
 } Settings;
 
 Settings settings_default(void);
 const char *settings_get(const Settings *settings, KnobId knob);
 // The index of the value among the knob's choices, or -1 if it is free-form.
 int settings_choice(const Settings *settings, KnobId knob);
-WorkloadId settings_workload(const Settings *settings);
+const Workload *settings_workload(const Settings *settings);
 bool settings_is(const Settings *settings, KnobId knob, const char *value);
 bool settings_is_default(const Settings *settings, KnobId knob);
 bool settings_on_gpu(const Settings *settings);
@@ -23,8 +27,7 @@ bool settings_equal(const Settings *a, const Settings *b);
 
 // Sets a value that the program made.
 void settings_put(Settings *settings, KnobId knob, const char *value);
-// Changes to a workload that uses the knob, unless the present one does.
-void settings_turn_to_user_of(Settings *settings, KnobId knob);
+
 // Sets a value that a person wrote. Refuses a word that the knob cannot have on any machine.
 bool settings_parse(Settings *settings, KnobId knob, const char *value, Error *error);
 

@@ -1,5 +1,6 @@
 #include "engine/plan/combinations.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -30,27 +31,27 @@ static void over_threads(const Machine *machine, Sweep *sweep) {
   sweep_add_ladder(sweep, KNOB_THREADS, &counts);
 }
 
+static Text footprint_text(int64_t kib) {
+  int unit = (kib >= KIB) + (kib >= MIB);
+  return text("%lld%s", (long long)kib >> 10 * unit, (const char *[]){"KiB", "MiB", "GiB"}[unit]);
+}
+
 // Up to the default size, which leaves the caches.
 static void over_size(const Machine *machine, Sweep *sweep) {
-  static const int64_t least[WORKLOAD_COUNT] = {16, 16, 625, 625};
-  Plan plan;
-  if (settings_choice(&sweep->base, KNOB_MESH) < 0)
-    settings_put(&sweep->base, KNOB_MESH, knobs[KNOB_MESH].choices->name);
+  enum { LEAST_KIB = 16 };
+  EACH_KNOB (knob)
+    if (knobs[knob].has_own_size && settings_choice(&sweep->base, knob) < 0)
+      settings_put(&sweep->base, knob, knobs[knob].choices->name);
   settings_put(&sweep->base, KNOB_SIZE, "auto");
+  Plan plan;
   plan_make(machine, &sweep->base, &plan, &(Error){""});
-  bool in_kib = plan.workload == WORKLOAD_AXPY;
-  int64_t size = least[plan.workload],
-          most = in_kib                           ? (int64_t)(plan.data_bytes / KIB)
-                 : plan.workload == WORKLOAD_GEMM ? plan.gemm.m
-                                                  : plan.matrix.panels,
+  bool in_kib = !plan.workload->least_size;
+  int64_t size = in_kib ? LEAST_KIB : plan.workload->least_size,
+          most = in_kib ? (int64_t)fmax(plan.demand.footprint / KIB, 0) : plan.demand.size,
           factor = most / size < 1 << MOST_LADDER_STEPS ? 2 : 4;
   Ladder sizes = {0};
-  do {
-    int unit = in_kib ? (size >= KIB) + (size >= MIB) : 0;
-    ladder_add(&sizes, text("%lld%s", (long long)size >> 10 * unit,
-                            in_kib ? (const char *[]){"KiB", "MiB", "GiB"}[unit] : "")
-                           .s);
-  } while ((size *= factor) <= most);
+  do ladder_add(&sizes, (in_kib ? footprint_text(size) : text("%lld", (long long)size)).s);
+  while ((size *= factor) <= most);
   sweep_add_ladder(sweep, KNOB_SIZE, &sizes);
 }
 

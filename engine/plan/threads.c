@@ -41,12 +41,6 @@ bool plan_heeds_load(const Machine *machine) {
   return machine->limits.shared || plan_auto_threads(machine, NULL) < cores;
 }
 
-bool plan_chose_threads(const Plan *plan) {
-  return settings_is_default(&plan->asked, KNOB_THREADS) &&
-         settings_is_default(&plan->asked, KNOB_WAYS) &&
-         settings_choice(&plan->asked, KNOB_PIN) >= 0;
-}
-
 static bool read_order(const Machine *machine, Plan *plan, CpuOrder *order, Error *error) {
   const Settings *asked = &plan->asked;
   int64_t seed;
@@ -66,7 +60,7 @@ static bool read_order(const Machine *machine, Plan *plan, CpuOrder *order, Erro
 
 static bool count_threads(const Machine *machine, Plan *plan, const CpuOrder *order, Error *error) {
   const Settings *asked = &plan->asked;
-  const Workload *workload = workloads[plan->workload];
+  const Workload *workload = plan->workload;
   int64_t count = 0;
   if (settings_is(asked, KNOB_THREADS, "all"))
     count = usable_cores(machine);
@@ -75,9 +69,9 @@ static bool count_threads(const Machine *machine, Plan *plan, const CpuOrder *or
     return false;
   plan->threads = (int)count;
   if (workload->fix_threads && !workload->fix_threads(plan, error)) return false;
-  if (!plan->threads)
-    plan->threads = settings_choice(asked, KNOB_PIN) < 0 ? order->count
-                                                         : plan_auto_threads(machine, &plan->notes);
+  plan->chose_threads = !plan->threads && settings_choice(asked, KNOB_PIN) >= 0;
+  if (plan->chose_threads) plan->threads = plan_auto_threads(machine, &plan->notes);
+  if (!plan->threads) plan->threads = order->count;
   plan_resolve_count(plan, KNOB_THREADS, plan->threads);
   return true;
 }
@@ -108,7 +102,7 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
   if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)
     notes_add(&plan->notes, text("%d threads on %d CPU%s: the pin order wraps round.",
                                  plan->threads, order.count, plural(order.count)));
-  if (pin == PIN_NUMA || pin < 0 || pin > PIN_COMPACT) return true;
+  if (pin != PIN_CORES && pin != PIN_SOCKETS && pin != PIN_L3 && pin != PIN_COMPACT) return true;
   pin_order(machine, PIN_NUMA, 0, &order);
   if (!memcmp(order.ids, plan->cpus, (size_t)MIN(order.count, plan->threads) * sizeof(int)))
     notes_add(&plan->notes,

@@ -1,11 +1,81 @@
 #include "engine/plan/workload.h"
 
-const Workload *const workloads[WORKLOAD_COUNT] = {
-    [WORKLOAD_AXPY] = &axpy_workload,
-    [WORKLOAD_GEMM] = &gemm_workload,
-    [WORKLOAD_GEMV] = &matrix_workload,
-    [WORKLOAD_BICGSTAB] = &matrix_workload,
-};
+#include "engine/plan/sizes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const Workload *workloads[MOST_WORKLOADS];
+int workload_count;
+
+static bool refuse_unknown(const Machine *machine, Plan *plan, Error *error) {
+  (void)machine;
+  return refuse_form(error, &plan->asked, KNOB_WORKLOAD);
+}
+
+const Workload unknown_workload = {
+    .name = "", .summary = "", .metric = &metric_gbs, .plan = refuse_unknown};
+
+// "axpy, kernel: 2^27, 1e8, 512MiB; gemm: N, MxNxK"
+static const char *forms_of_size(void) {
+  TextStream forms;
+  FILE *out = text_open(&forms);
+  for (int i = 0; i < workload_count; i++) {
+    const char *names = NULL;
+    int first = -1;
+    for (int other = 0; other < workload_count; other++) {
+      if (strcmp(workloads[other]->sizes, workloads[i]->sizes) != 0) continue;
+      names = names ? text_intern(text("%s, %s", names, workloads[other]->name).s)
+                    : workloads[other]->name;
+      if (first < 0) first = other;
+    }
+    if (first == i) fprintf(out, "%s%s: %s", i ? "; " : "", names, workloads[i]->sizes);
+  }
+  return text_close_interned(&forms);
+}
+
+void workload_add(const Workload *workload) {
+  if (knob_choice(KNOB_WORKLOAD, workload->name) >= 0) return;
+  if (workload_count == MOST_WORKLOADS) abort();
+  knobs[KNOB_WORKLOAD].choices[workload_count] = (Choice){workload->name, workload->summary};
+  workloads[workload_count++] = workload;
+  knobs[KNOB_SIZE].free_form = forms_of_size();
+  for (const Knob *knob = workload->knobs; knob && knob->name; knob++) knob_add(knob);
+}
+
+bool knob_applies(KnobId knob, const Workload *workload) {
+  bool has_it = knob < GENERAL_KNOB_COUNT;
+  for (const Knob *own = workload->knobs; !has_it && own && own->name; own++)
+    has_it = !strcmp(own->name, knobs[knob].name);
+  return has_it && !words_hold(workload->unused_knobs, knobs[knob].name);
+}
+
+bool workload_is_offered(const Workload *workload, const Settings *settings) {
+  return !workload->needed_knob ||
+         !settings_is_default(settings, knob_named(workload->needed_knob));
+}
+
+bool knob_is_offered(KnobId knob, const Settings *settings) {
+  for (int i = 0; i < workload_count; i++)
+    if (knob_applies(knob, workloads[i]) && workload_is_offered(workloads[i], settings))
+      return true;
+  return false;
+}
+
+int knobs_offered(const Settings *settings, KnobId *offered) {
+  int count = 0;
+  EACH_KNOB (knob)
+    if (knob_is_offered(knob, settings)) offered[count++] = knob;
+  return count;
+}
+
+const char *settings_source(const Settings *settings) {
+  EACH_KNOB (knob)
+    if (knobs[knob].is_source && knob_applies(knob, settings_workload(settings)) &&
+        !settings_is_default(settings, knob))
+      return settings_get(settings, knob);
+  return NULL;
+}
 
 void ladder_add(Ladder *ladder, const char *value) {
   value = text_intern(value);
@@ -23,19 +93,32 @@ Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob
     return ladder;
   }
   for (const Choice *choice = knobs[knob].choices; choice->name; choice++)
-    ladder_add(&ladder, choice->name);
+    if (knob != KNOB_WORKLOAD ||
+        workload_is_offered(workloads[choice - knobs[knob].choices], settings))
+      ladder_add(&ladder, choice->name);
+  const Workload *workload = settings_workload(settings);
+  if (knob == KNOB_SIZE && !workload->least_size) suggest_footprints(machine, &ladder);
+  if (!workload->suggest) return ladder;
   Settings automatic = *settings;
   settings_put(&automatic, knob, knobs[knob].choices[0].name);
   Plan plan;
   Error error;
   if (plan_make(machine, &automatic, &plan, &error))
-    workloads[plan.workload]->suggest(machine, &plan, knob, &ladder);
+    workload->suggest(machine, &plan, knob, &ladder);
   return ladder;
 }
 
 void settings_change(Settings *settings, KnobId knob, const char *value) {
   settings_put(settings, knob, value);
-  if (knob == KNOB_THREADS) settings_put(settings, KNOB_WAYS, "auto");
-  if (knob == KNOB_MESH && settings_choice(settings, knob) < 0)
-    settings->sizes[WORKLOAD_GEMV] = settings->sizes[WORKLOAD_BICGSTAB] = text_intern("auto");
+  EACH_KNOB (other)
+    if (words_hold(knobs[other].follows, knobs[knob].name))
+      settings_put(settings, other, knobs[other].choices->name);
+  if (!knobs[knob].has_own_size || settings_choice(settings, knob) >= 0) return;
+  for (int i = 0; i < workload_count; i++)
+    if (knob_applies(knob, workloads[i])) settings->sizes[i] = text_intern("auto");
+}
+
+void settings_turn_to_user_of(Settings *settings, KnobId knob) {
+  for (int i = 0; i < workload_count && !knob_applies(knob, settings_workload(settings)); i++)
+    settings_put(settings, KNOB_WORKLOAD, workloads[i]->name);
 }

@@ -1,4 +1,5 @@
-// What planning and explaining need to know of a workload. Running it is engine/workloads' job.
+// A workload, as the rest of the program knows it. Each lives in a folder of engine/workloads, and
+// is handed down by the list there. docs/architecture.md has a whole small one.
 #pragma once
 
 #include "engine/plan/arrays.h"
@@ -13,22 +14,57 @@ typedef struct {
 
 void ladder_add(Ladder *ladder, const char *value);
 
-typedef struct {
-  bool compute_bound; // GFLOP/s is its figure, rather than GB/s
-  // Where the workload's own knobs set the thread count. `plan->threads` is 0 unless it was given.
+// The general knobs that choose among the code in kernels/.
+#define KNOBS_OF_OUR_KERNELS "gpu device host-memory type impl isa blas"
+
+// Only the name, the summary, the metric, the sizes, `plan` and the executor must be given.
+struct Workload {
+  const char *name, *summary;
+  const Metric *metric;
+
+  const Knob *knobs;        // its own, ending with {0}
+  const char *unused_knobs; // of those, and of the general ones
+  const char *needed_knob;  // until that is given, the explorer does not offer the workload
+  // Those that change the bytes of one and the same problem, so that a sweep is ranked by time.
+  const char *timed_knobs;
+  const char *sizes;          // how the size is written
+  int64_t least_size;         // of a sweep over sizes; 0 where they are footprints
+  bool shows_each_array;      // in a model too, where one strip would stand for all
+  const char *const *example; // a file to start from, for --template
+
+  // Where its own knobs set the thread count. `plan->threads` is 0 unless that was given.
   bool (*fix_threads)(Plan *plan, Error *error);
-  // Resolves the size and the workload's own knobs, and sets the bytes needed.
+  // Resolves the size and its own knobs, and sets the demand and the arrays. It runs nothing.
   bool (*plan)(const Machine *machine, Plan *plan, Error *error);
-  // As plan_arrays. NULL if the data is one run of bytes.
-  int (*arrays)(const Plan *plan, ArrayShape *arrays);
   // Adds values worth trying for the size and its own knobs.
   void (*suggest)(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder);
-} Workload;
 
-extern const Workload *const workloads[WORKLOAD_COUNT];
-extern const Workload axpy_workload, gemm_workload, matrix_workload;
+  // The layers above define these.
+  const struct Executor *executor; // workloads/common/executor.h: its run and its check
+  const struct Facts *facts;       // snapshot/facts.h: its own fields
+  const struct Reasons *reasons;   // reasons/reasons.h
+};
+
+// With its knobs. Before there are threads, and before any settings are made.
+void workload_add(const Workload *workload);
+// In the order in which they were added. The first is the default.
+extern const Workload *workloads[MOST_WORKLOADS];
+extern int workload_count;
+// Stands for one that a later version has stored. It has no place among them, and cannot run.
+extern const Workload unknown_workload;
+
+bool knob_applies(KnobId knob, const Workload *workload);
+bool workload_is_offered(const Workload *workload, const Settings *settings);
+// Whether a workload that is offered uses it.
+bool knob_is_offered(KnobId knob, const Settings *settings);
+// Lists those, in the order in which they are shown. Returns how many there are.
+int knobs_offered(const Settings *settings, KnobId *offered);
+// The file that the workload is built from, or NULL.
+const char *settings_source(const Settings *settings);
 
 // The named choices of a knob, and what else is worth trying on this machine.
 Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob);
 // Sets a knob as the explorer does, which returns the knobs that hang on it to auto.
 void settings_change(Settings *settings, KnobId knob, const char *value);
+// Changes to a workload that uses the knob, unless the present one does.
+void settings_turn_to_user_of(Settings *settings, KnobId knob);

@@ -1,6 +1,5 @@
 #include "engine/reasons/bottleneck.h"
 
-#include "engine/plan/workload.h"
 #include "engine/reasons/model/ceilings.h"
 #include "engine/reasons/model/placed.h"
 
@@ -13,25 +12,33 @@ static const double least_share = 0.7, most_share = 1.3;
 static const double worthwhile = 1.1, harmless = 0.97;
 enum { MOST_PRESSES = 3 };
 
-// The values that advice leads to. Since none leads away from them, following it never goes round.
-static const struct {
-  KnobId knob;
-  const char *from, *to; // `from` NULL means any other
-  const char *advice;
-} cures[] = {
-    {KNOB_PIN, NULL, "numa", "Spread the threads over the cores and nodes"},
-    {KNOB_TOUCH, NULL, "parallel", "Let each thread fill its own part"},
-    {KNOB_SCHEDULE, "dynamic", "static", "Give each thread the same part in every step"},
-    {KNOB_SCHEDULE, "guided", "static", "Give each thread the same part in every step"},
-    {KNOB_THREADS, NULL, "auto", "Run a thread for each core"},
-    {KNOB_STORE, "separate", "streaming", "Write past the cache"},
-    {KNOB_GPU, "copy", "resident", "Leave the data on the GPU"},
-    {KNOB_HOST_MEMORY, "pageable", "pinned", "Let the GPU read the pages itself"},
+static const Cure cures[] = {
+    {"pin", NULL, "numa", "Spread the threads over the cores and nodes"},
+    {"touch", NULL, "parallel", "Let each thread fill its own part"},
+    {"schedule", "dynamic", "static", "Give each thread the same part in every step"},
+    {"schedule", "guided", "static", "Give each thread the same part in every step"},
+    {"threads", NULL, "auto", "Run a thread for each core"},
+    {0}, // the place of the workload's own
+    {"gpu", "copy", "resident", "Leave the data on the GPU"},
+    {"host-memory", "pageable", "pinned", "Let the GPU read the pages itself"},
     // These two are taken only for a gain:
-    {KNOB_PIN, "numa", "l3", "Spread the threads over the L3 caches"},
-    {KNOB_SCHEDULE, "static", "steal", "Let a thread that is done help the others"},
+    {"pin", "numa", "l3", "Spread the threads over the L3 caches"},
+    {"schedule", "static", "steal", "Let a thread that is done help the others"},
 };
-enum { SURE_CURES = COUNT_OF(cures) - 2 };
+enum { CURE_COUNT = COUNT_OF(cures), SURE_CURES = CURE_COUNT - 2 };
+
+static const Cure *cure_at(const Evidence *evidence, int cure) {
+  return cures[cure].knob ? &cures[cure] : &reasons_of(settings_workload(evidence->knobs))->cure;
+}
+
+static KnobId knob_of(const Evidence *evidence, int cure) {
+  const char *name = cure_at(evidence, cure)->knob;
+  return name ? knob_named(name) : NO_KNOB;
+}
+
+static void refine(Plan *plan, const Snapshot *seen) {
+  if (reasons_of(plan->workload)->refine) reasons_of(plan->workload)->refine(plan, seen);
+}
 
 // With the load and the data that were seen. Unpinned threads are taken to be well spread.
 static Prediction predict_settings(const Machine *machine, const Settings *settings,
@@ -46,11 +53,20 @@ static Prediction predict_settings(const Machine *machine, const Settings *setti
   if (!possible) return unknown_prediction;
   Snapshot *placed = placed_as_planned(machine, &plan);
   memcpy(placed->cpus, seen->cpus, (size_t)machine->cpu_count * sizeof(CpuView));
-  placed->solver = seen->solver;
-  if (seen->matrix.panels) placed->data_bytes = seen->data_bytes;
+  refine(&plan, seen);
   Prediction prediction = predict(machine, &plan, placed);
   snapshot_free(placed);
   return prediction;
+}
+
+static Rates predicted_rates(const Snapshot *snapshot) {
+  const Prediction *model = &snapshot->prediction;
+  bool own = model->count && has_own_metric(settings_workload(&snapshot->asked));
+  return (Rates){.gbs = model->gbs,
+                 .gflops = model->gflops,
+                 .step_seconds = model->step_seconds,
+                 .spread = NAN,
+                 .own = own ? model->ceilings->rate : NAN};
 }
 
 void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
@@ -58,27 +74,29 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   if (!machine->profile) return;
   bool seen = snapshot->phase == PHASE_RUNNING && !isnan(snapshot->local) &&
               plan_make(machine, &snapshot->asked, &plan, &(Error){""});
-  if (seen) plan_pin_as_seen(&plan, snapshot);
-  const Prediction *model = &snapshot->prediction;
+  if (seen) {
+    plan_pin_as_seen(&plan, snapshot);
+    refine(&plan, snapshot);
+  }
   snapshot->prediction = seen ? predict(machine, &plan, snapshot)
                               : predict_settings(machine, &snapshot->asked, snapshot);
   add_roofs(machine, &snapshot->prediction);
-  if (machine->modelled)
-    snapshot->rates = snapshot->latest =
-        (Rates){model->gbs, model->gflops, model->step_seconds, NAN};
+  if (machine->modelled) snapshot->rates = snapshot->latest = predicted_rates(snapshot);
   machine_partly_calibrated(machine, &snapshot->notes);
   if (machine->profile->disturbed)
     notes_add(&snapshot->notes,
               text("Other work disturbed the calibration, so its ceilings may be too low."));
 }
 
-void bottleneck_name(const Evidence *evidence, Explanation *explanation, bool routine) {
+void bottleneck_name(const Evidence *evidence, Explanation *explanation) {
+  bool routine = explanation->routine;
   const Snapshot *snapshot = evidence->snapshot;
   const Ceiling *lowest = snapshot->prediction.ceilings;
   if (!snapshot->prediction.count) return;
-  WorkloadId workload = settings_workload(evidence->knobs);
+  const Workload *workload = settings_workload(evidence->knobs);
   double share = snapshot->source == SOURCE_MEASURED
-                     ? headline_rate(workload, &snapshot->rates) / lowest->rate
+                     ? metric_speedup(workload->metric, headline_rate(workload, &snapshot->rates),
+                                      lowest->rate)
                      : NAN;
   Text rate = text("%s %s", figure_text(lowest->rate).s, headline_unit(workload));
   if (routine) explanation->why.s[0] = '\0';
@@ -101,32 +119,33 @@ void bottleneck_name(const Evidence *evidence, Explanation *explanation, bool ro
 
 static bool can_cure(const Evidence *evidence, int cure) {
   const Settings *asked = &evidence->snapshot->asked;
-  if (!knob_applies(cures[cure].knob, settings_workload(asked)) ||
-      knob_is_idle(asked, cures[cure].knob))
+  KnobId knob = knob_of(evidence, cure);
+  const char *from = cure_at(evidence, cure)->from;
+  if (knob == NO_KNOB || !knob_applies(knob, settings_workload(asked)) || knob_is_idle(asked, knob))
     return false;
-  if (cures[cure].knob == KNOB_THREADS &&
-      evidence->snapshot->thread_count == evidence->auto_threads)
+  if (knob == KNOB_THREADS && evidence->snapshot->thread_count == evidence->auto_threads)
     return false;
-  return cures[cure].from ? settings_is(asked, cures[cure].knob, cures[cure].from)
-                          : !settings_is(asked, cures[cure].knob, cures[cure].to);
+  return from ? settings_is(asked, knob, from)
+              : !settings_is(asked, knob, cure_at(evidence, cure)->to);
 }
 
-static bool is_modelled(KnobId knob) {
-  for (int cure = 0; cure < COUNT_OF(cures); cure++)
-    if (cures[cure].knob == knob) return true;
+static bool is_modelled(const Evidence *evidence, KnobId knob) {
+  for (int cure = 0; cure < CURE_COUNT; cure++)
+    if (knob_of(evidence, cure) == knob) return true;
   return false;
 }
 
 // The rate after some cures: a bit for each.
 static double cured(const Evidence *evidence, unsigned chosen) {
   Settings changed = evidence->snapshot->asked;
-  for (int cure = 0; cure < COUNT_OF(cures); cure++)
-    if (chosen >> cure & 1) settings_change(&changed, cures[cure].knob, cures[cure].to);
+  for (int cure = 0; cure < CURE_COUNT; cure++)
+    if (chosen >> cure & 1)
+      settings_change(&changed, knob_of(evidence, cure), cure_at(evidence, cure)->to);
   return predict_settings(evidence->machine, &changed, evidence->snapshot).gbs;
 }
 
 static double gain_of(const Evidence *evidence, const Explanation *change, double before) {
-  if (!change->value || !is_modelled(change->knob)) return NAN;
+  if (!change->value || !is_modelled(evidence, change->knob)) return NAN;
   Settings changed = evidence->snapshot->asked;
   explanation_apply(change, &changed);
   return predict_settings(evidence->machine, &changed, evidence->snapshot).gbs / before;
@@ -137,7 +156,7 @@ static double gain_of(const Evidence *evidence, const Explanation *change, doubl
 static unsigned needed_cures(const Evidence *evidence, unsigned needed, double before) {
   if (!needed) return needed;
   double best = cured(evidence, needed);
-  if (!(best >= worthwhile * before)) return 0;
+  if (isnan(best) || best < worthwhile * before) return 0;
   for (int cure = SURE_CURES; cure--;)
     if (needed >> cure & 1 && cured(evidence, needed & ~(1U << cure)) >= best / worthwhile)
       needed &= ~(1U << cure);
@@ -145,15 +164,16 @@ static unsigned needed_cures(const Evidence *evidence, unsigned needed, double b
 }
 
 static void advise_cure(const Evidence *evidence, Explanation *explanation, int cure) {
-  *explanation = (Explanation){explanation->why, .fault = explanation->fault};
+  *explanation = (Explanation){.why = explanation->why, .fault = explanation->fault};
   if (cure >= 0)
-    advise(evidence, explanation, cures[cure].knob, cures[cure].to, "%s", cures[cure].advice);
+    advise(evidence, explanation, knob_of(evidence, cure), cure_at(evidence, cure)->to, "%s",
+           cure_at(evidence, cure)->advice);
 }
 
-static bool is_among(const Explanation *explanation, unsigned chosen) {
-  for (int cure = 0; cure < COUNT_OF(cures); cure++)
-    if (chosen >> cure & 1 && explanation->value && cures[cure].knob == explanation->knob &&
-        !strcmp(cures[cure].to, explanation->value))
+static bool is_among(const Evidence *evidence, const Explanation *explanation, unsigned chosen) {
+  for (int cure = 0; cure < CURE_COUNT; cure++)
+    if (chosen >> cure & 1 && explanation->value && knob_of(evidence, cure) == explanation->knob &&
+        !strcmp(cure_at(evidence, cure)->to, explanation->value))
       return true;
   return false;
 }
@@ -162,19 +182,19 @@ static bool is_among(const Explanation *explanation, unsigned chosen) {
 static void take_largest_gain(const Evidence *evidence, Explanation *explanation, double before,
                               unsigned needed) {
   double own = gain_of(evidence, explanation, before);
-  if (!is_among(explanation, needed) &&
+  if (!is_among(evidence, explanation, needed) &&
       (own < harmless ||
        (own < worthwhile && !explanation->fault && explanation->knob == KNOB_THREADS)))
     advise_cure(evidence, explanation, -1);
   // What the model cannot judge, such as plain loops, comes first.
   if (explanation->value && isnan(own)) return;
-  double to_beat = needed && !is_among(explanation, needed) && !(own >= worthwhile)
-                       ? 0
-                       : worthwhile * fmax(own, 1);
-  for (int cure = 0; cure < COUNT_OF(cures); cure++) {
+  bool gains = !isnan(own) && own >= worthwhile;
+  double to_beat =
+      needed && !is_among(evidence, explanation, needed) && !gains ? 0 : worthwhile * fmax(own, 1);
+  for (int cure = 0; cure < CURE_COUNT; cure++) {
     if (needed ? !(needed >> cure & 1) : !can_cure(evidence, cure)) continue;
     double gain = cured(evidence, 1U << cure) / before;
-    if (!(gain > to_beat)) continue;
+    if (isnan(gain) || gain <= to_beat) continue;
     advise_cure(evidence, explanation, cure);
     to_beat = gain;
   }
@@ -185,12 +205,12 @@ static void add_second_change(const Evidence *evidence, Explanation *explanation
                               unsigned possible) {
   int presses = __builtin_popcount(possible);
   for (int cure = SURE_CURES;
-       presses > 1 && evidence->snapshot->prediction.count && cure < COUNT_OF(cures); cure++)
+       presses > 1 && evidence->snapshot->prediction.count && cure < CURE_COUNT; cure++)
     presses += cured(evidence, possible | 1U << cure) > worthwhile * cured(evidence, possible);
   if (presses <= MOST_PRESSES || !explanation->value) return;
   for (int cure = 0; cure < SURE_CURES && !explanation->second_value; cure++) {
     Explanation second = {0};
-    if (possible >> cure & 1 && cures[cure].knob != explanation->knob)
+    if (possible >> cure & 1 && knob_of(evidence, cure) != explanation->knob)
       advise_cure(evidence, &second, cure);
     explanation->second_knob = second.knob;
     explanation->second_value = second.value;

@@ -111,7 +111,7 @@ bool idle_cores(const Evidence *evidence, Explanation *explanation) {
   if (threads >= evidence->auto_threads) return false;
   explanation->why =
       text("%d of the %d usable cores %s at work.", threads, cores, threads == 1 ? "is" : "are");
-  if (settings_choice(evidence->knobs, KNOB_PIN) >= 0)
+  if (evidence->demand->modelled && settings_choice(evidence->knobs, KNOB_PIN) >= 0)
     advise(evidence, explanation, KNOB_THREADS, "auto", "Put more cores to work");
-  return true;
+  return explanation->routine = true;
 }

@@ -1,6 +1,5 @@
 #include "engine/reasons/explain.h"
 
-#include "engine/plan/workload.h"
 #include "engine/reasons/bottleneck.h"
 #include "engine/reasons/doctor.h"
 #include "engine/reasons/model/ceilings.h"
@@ -9,20 +8,11 @@
 #include <math.h>
 #include <stdio.h>
 
-static Reason *const on_cpus[] = {
-    lost_pin,     throttled,     shared_cpu,     too_many_threads,  stuck_on_isolated,
-    other_load,   plain_loops,   fits_in_cache,  pages_on_one_node, remote_pages,
-    smt_siblings, packed_domain, narrow_vectors, third_array,       imbalance,
-    idle_cores,   nothing_amiss, NULL,
-};
-static Reason *const on_gpu[] = {link_bound,   pageable_copies, far_from_gpu, plain_kernels,
-                                 poor_batches, device_bound,    NULL};
-
 static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   Evidence evidence = {machine,
                        snapshot,
                        &snapshot->resolved,
-                       workloads[settings_workload(&snapshot->resolved)]->compute_bound,
+                       &snapshot->demand,
                        .pinned = snapshot->threads[0].planned_cpu != UNPINNED,
                        .auto_threads = plan_auto_threads(machine, NULL)};
   for (int i = 0; i < snapshot->thread_count; i++)
@@ -33,24 +23,34 @@ static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   return evidence;
 }
 
-static void explain_rate(const Machine *machine, Snapshot *snapshot) {
-  Evidence evidence = gather(machine, snapshot);
-  Explanation *first = &snapshot->explanation;
-  bool routine = false;
-  bottleneck_predict(machine, snapshot);
-  Reason *const *reasons = settings_on_gpu(evidence.knobs) ? on_gpu : on_cpus;
-  for (int i = 0; reasons[i]; i++) {
+// The first that speaks gives the WHY.
+static void ask_in_turn(const Evidence *evidence, Reason *const *reasons, int count,
+                        Snapshot *snapshot) {
+  for (int i = 0; i < count; i++) {
     Explanation found = {0};
-    if (!reasons[i](&evidence, &found)) continue;
-    if (!first->why.s[0]) {
-      *first = found;
-      routine = reasons[i] == idle_cores || reasons[i] == nothing_amiss;
-    } else if (found.fault || reasons[i] == plain_loops || reasons[i] == fits_in_cache) {
-      notes_add(&snapshot->notes, found.why); // these change what the rate means
-    }
+    if (!reasons[i] || !reasons[i](evidence, &found)) continue;
+    if (!snapshot->explanation.why.s[0])
+      snapshot->explanation = found;
+    else if (found.fault || found.caveat)
+      notes_add(&snapshot->notes, found.why);
   }
-  bottleneck_name(&evidence, first, routine);
-  bottleneck_advise(&evidence, first);
+}
+
+static void explain_rate(const Machine *machine, Snapshot *snapshot) {
+  const Reasons *own = reasons_of(settings_workload(&snapshot->asked));
+  Reason *const on_cpus[] = {lost_pin,          throttled,    shared_cpu,   too_many_threads,
+                             stuck_on_isolated, other_load,   own->major,   fits_in_cache,
+                             pages_on_one_node, remote_pages, smt_siblings, packed_domain,
+                             own->minor,        imbalance,    idle_cores,   nothing_amiss};
+  Reason *const on_gpu[] = {link_bound, pageable_copies, far_from_gpu, own->on_gpu, device_bound};
+  Evidence evidence = gather(machine, snapshot);
+  bottleneck_predict(machine, snapshot);
+  if (settings_on_gpu(evidence.knobs))
+    ask_in_turn(&evidence, on_gpu, COUNT_OF(on_gpu), snapshot);
+  else
+    ask_in_turn(&evidence, on_cpus, COUNT_OF(on_cpus), snapshot);
+  bottleneck_name(&evidence, &snapshot->explanation);
+  if (snapshot->demand.modelled) bottleneck_advise(&evidence, &snapshot->explanation);
 }
 
 static Text load_text(const Machine *machine, const Snapshot *snapshot) {

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const double most_of_the_step = 0.5, notable_copies = 0.2, notable_waste = 0.3;
+static const double most_of_the_step = 0.5, notable_copies = 0.2;
 
 static bool copies(const Evidence *evidence) {
   return settings_is(evidence->knobs, KNOB_GPU, "copy");
@@ -48,38 +48,10 @@ bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
   return explanation->fault = true;
 }
 
-bool plain_kernels(const Evidence *evidence, Explanation *explanation) {
-  static const char *const ways[WORKLOAD_COUNT] = {
-      [WORKLOAD_AXPY] = "Each GPU thread moves one number, where it could move 16 bytes at once.",
-      [WORKLOAD_GEMM] = "Each GPU thread loads a whole row and column, for one number of C."};
-  const char *way = ways[settings_workload(evidence->knobs)];
+bool plain_kernels(const Evidence *evidence, Explanation *explanation, const char *why) {
   if (!settings_is(evidence->knobs, KNOB_IMPL, "plain")) return false;
-  explanation->why =
-      text("%s", way ? way : "Each leaf gets one block of threads, however large or small it is.");
+  explanation->why = text("%s", why);
   advise(evidence, explanation, KNOB_IMPL, "tuned", "Use the tuned kernels");
-  return true;
-}
-
-bool poor_batches(const Evidence *evidence, Explanation *explanation) {
-  const OffloadFacts *offload = &evidence->snapshot->offload;
-  if (!offload->launches) return false;
-  if (settings_is(evidence->knobs, KNOB_BATCH, "single"))
-    explanation->why =
-        text("A product is %s calls of cuBLAS, most of them far too small to fill the GPU.",
-             count_text(offload->launches).s);
-  else if (!(offload->wasted >= notable_waste))
-    return false;
-  else if (settings_is(evidence->knobs, KNOB_BATCH, "padded"))
-    explanation->why =
-        text("%s of the numbers that are read are padding, which the rate does not count.",
-             percent_text(offload->wasted).s);
-  else
-    explanation->why =
-        text("A batch's grid fits its largest leaf, so %s of the blocks find no work.",
-             percent_text(offload->wasted).s);
-  if (settings_is(evidence->knobs, KNOB_IMPL, "blas"))
-    advise(evidence, explanation, KNOB_IMPL, "tuned", "Batch the leaves");
-  advise(evidence, explanation, KNOB_BATCH, "fused", "Cut the leaves into equal tiles");
   return true;
 }
 

@@ -7,6 +7,7 @@ static const double nearly_all = 0.9, enough_local = 0.85;
 
 static bool shares_huge_pages(const Evidence *evidence) {
   const Snapshot *snapshot = evidence->snapshot;
+  if (!snapshot->array_count) return false;
   double part = snapshot->arrays[0].bytes / snapshot->thread_count;
   if (snapshot->arrays[0].huge_share <= 0.5) return false; // the kernel did not grant them
   return settings_is(&snapshot->asked, KNOB_PAGES, "huge") && evidence->domains > 1 &&
@@ -75,10 +76,10 @@ static const char *cause_of_remote(const Evidence *evidence) {
 }
 
 bool remote_pages(const Evidence *evidence, Explanation *explanation) {
-  // Every thread of a gemm reads all of A or of B, wherever that lies, and then works from caches.
-  bool by_nature =
-      evidence->compute_bound && (settings_is_default(evidence->knobs, KNOB_TOUCH) ||
-                                  settings_is(evidence->knobs, KNOB_TOUCH, "interleave"));
+  // Where every thread needs the others' parts too, no placement would make them local.
+  bool by_nature = evidence->demand->access == ACCESS_READS_OTHERS &&
+                   (settings_is_default(evidence->knobs, KNOB_TOUCH) ||
+                    settings_is(evidence->knobs, KNOB_TOUCH, "interleave"));
   if (!(evidence->snapshot->local < enough_local) || evidence->in_cache || by_nature ||
       one_node_feeds_all(evidence))
     return false;
@@ -92,8 +93,8 @@ bool packed_domain(const Evidence *evidence, Explanation *explanation) {
   const Machine *machine = evidence->machine;
   int threads = evidence->snapshot->thread_count,
       all = machine_groups_in(machine, &machine->usable, LEVEL_DOMAIN);
-  if (evidence->compute_bound || evidence->in_cache || !evidence->pinned ||
-      machine_usable_nodes(machine) < 2 ||
+  if (!evidence->demand->modelled || evidence->demand->compute_bound || evidence->in_cache ||
+      !evidence->pinned || machine_usable_nodes(machine) < 2 ||
       evidence->domains >= MIN(all, idset_count(&evidence->cpus)))
     return false;
   explanation->why =

@@ -1,7 +1,5 @@
 #include "engine/reasons/ranks.h"
 
-#include "engine/base/series.h"
-
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,13 +7,17 @@ static const double outlying = 0.85, notable_mpi = 0.15, notable_imbalance = 0.1
 enum { MOST_NAMED = 4 };
 
 static void add_up(Snapshot *snapshot) {
-  double own = snapshot->rates.gbs, most = 0, mean = 0;
+  bool timed = rates_known(&snapshot->rates),
+       adds_up = !settings_workload(&snapshot->asked)->metric->lower_is_better, all_timed = true;
+  double most = 0, mean = 0;
   snapshot->rates = (Rates){0};
   snapshot->data_bytes = 0;
   for (const RankView *rank = snapshot->ranks; rank < snapshot->ranks + snapshot->rank_count;
        rank++) {
     snapshot->rates.gbs += rank->rates.gbs;
     snapshot->rates.gflops += rank->rates.gflops;
+    snapshot->rates.own += adds_up ? rank->rates.own : rank->rates.own / snapshot->rank_count;
+    all_timed &= rates_known(&rank->rates);
     snapshot->rates.step_seconds = fmax(snapshot->rates.step_seconds, rank->rates.step_seconds);
     snapshot->rates.spread = fmax(snapshot->rates.spread, rank->rates.spread);
     snapshot->setup_seconds = fmax(snapshot->setup_seconds, rank->setup_seconds);
@@ -23,33 +25,34 @@ static void add_up(Snapshot *snapshot) {
     most = fmax(most, rank->seconds[PART_COMPUTE]);
     mean += rank->seconds[PART_COMPUTE] / snapshot->rank_count;
   }
-  if (isnan(snapshot->rates.gbs)) snapshot->rates = unknown_rates;
+  if (!all_timed) snapshot->rates = unknown_rates;
   if (isnan(snapshot->ranks->rates.spread)) snapshot->rates.spread = NAN;
-  snapshot->latest = isnan(own) ? unknown_rates : snapshot->rates;
+  snapshot->latest = timed ? snapshot->rates : unknown_rates;
   snapshot->imbalance = most / mean - 1;
 }
 
 // The median of the other ranks that have as many threads.
 static Rates rates_of_peers(const Snapshot *snapshot, const RankView *rank) {
-  double *gbs = allocate(snapshot->rank_count, sizeof *gbs);
+  Rates *peers = allocate(snapshot->rank_count, sizeof *peers);
   int count = 0;
   for (const RankView *peer = snapshot->ranks; peer < snapshot->ranks + snapshot->rank_count;
        peer++)
-    if (peer != rank && peer->threads == rank->threads) gbs[count++] = peer->rates.gbs;
-  double median = summarise(gbs, count).median;
-  free(gbs);
-  return (Rates){median, NAN, NAN, 0};
+    if (peer != rank && peer->threads == rank->threads) peers[count++] = peer->rates;
+  Rates median = rates_median(settings_workload(&snapshot->asked), peers, count);
+  median.spread = 0; // it is not the noise of a measurement
+  free(peers);
+  return median;
 }
 
 // Each has the same work, so a slow one is slow for a reason of its own.
 static Text name_outliers(Snapshot *snapshot) {
-  WorkloadId workload = settings_workload(&snapshot->asked);
+  const Workload *workload = settings_workload(&snapshot->asked);
   Text named = {""};
   int count = 0, compared = 0;
   double least = INFINITY, most = 0;
   for (RankView *rank = snapshot->ranks; rank < snapshot->ranks + snapshot->rank_count; rank++) {
     Rates peers = rates_of_peers(snapshot, rank);
-    double share = rank->rates.gbs / peers.gbs;
+    double share = rates_speedup(workload, &rank->rates, &peers);
     compared += !isnan(share);
     least = fmin(least, headline_rate(workload, &rank->rates));
     most = fmax(most, headline_rate(workload, &rank->rates));
@@ -82,7 +85,7 @@ static Text tell_of_exchange(const Snapshot *snapshot) {
              ", partly in waiting for the slowest, which computes for %s longer than the mean.",
              percent_text(snapshot->imbalance).s);
   else
-    text_add(&why, ". The work is balanced, so that is the cost of gathering y.");
+    text_add(&why, ". The work is balanced, so that is the cost of %s.", snapshot->demand.exchange);
   return why;
 }
 
@@ -91,9 +94,10 @@ void explain_ranks(Snapshot *snapshot, const Findings *placement) {
   add_up(snapshot);
   findings_free(&snapshot->findings);
   for (int i = 0; i < placement->count; i++) findings_add(&snapshot->findings, &placement->list[i]);
-  if (snapshot->phase != PHASE_RUNNING || isnan(snapshot->rates.gbs)) return;
+  if (snapshot->phase != PHASE_RUNNING || !rates_known(&snapshot->rates)) return;
   *explanation = (Explanation){0};
-  explanation->why = snapshot->matrix.panels ? tell_of_exchange(snapshot) : name_outliers(snapshot);
+  explanation->why =
+      snapshot->demand.exchange ? tell_of_exchange(snapshot) : name_outliers(snapshot);
   for (const Finding *finding = placement->list; finding < placement->list + placement->count;
        finding++) {
     if (!finding->fault) continue;

@@ -1,9 +1,12 @@
 #include "engine/reasons/reasons.h"
 
-#include "engine/plan/workload.h"
-
 #include <stdarg.h>
 #include <stdio.h>
+
+const Reasons *reasons_of(const Workload *workload) {
+  static const Reasons none;
+  return workload->reasons ? workload->reasons : &none;
+}
 
 void advise(const Evidence *evidence, Explanation *explanation, KnobId knob, const char *value,
             const char *format, ...) {

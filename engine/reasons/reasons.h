@@ -9,7 +9,7 @@ typedef struct {
   const Machine *machine;
   const Snapshot *snapshot;
   const Settings *knobs;
-  bool compute_bound;
+  const Demand *demand;
   bool pinned;
   IdSet cpus;         // where the threads are
   int domains;        // that those lie in
@@ -20,16 +20,41 @@ typedef struct {
 
 typedef bool Reason(const Evidence *evidence, Explanation *explanation);
 
+// A value that advice leads to, and never away from. The model must be able to judge it.
+typedef struct {
+  const char *knob;
+  const char *from, *to; // `from` NULL means any other
+  const char *advice;
+} Cure;
+
+typedef struct Traffic Traffic;
+
+// What a workload adds to the general reasons and to the model. Each may be left out.
+typedef struct Reasons {
+  Reason *major;  // is asked after the threads' places, and before the pages'
+  Reason *minor;  // after both
+  Reason *on_gpu; // after the link
+  Cure cure;
+  // Corrects a plan's demand by what a trial has shown.
+  void (*refine)(Plan *plan, const Snapshot *seen);
+  // Where a thread does not keep to its own part: tells traffic_add what it works on.
+  void (*traffic)(const Plan *plan, int position, Traffic *traffic);
+} Reasons;
+
+const Reasons *reasons_of(const Workload *workload);
+
 // cpus.c
 Reason lost_pin, throttled, shared_cpu, too_many_threads, stuck_on_isolated, other_load,
     smt_siblings, imbalance, idle_cores;
 // pages.c
 Reason pages_on_one_node, remote_pages, packed_domain;
 // code.c
-Reason plain_loops, narrow_vectors, fits_in_cache, third_array, nothing_amiss;
+Reason fits_in_cache, nothing_amiss;
 
 // gpu.c
-Reason link_bound, pageable_copies, far_from_gpu, plain_kernels, poor_batches, device_bound;
+Reason link_bound, pageable_copies, far_from_gpu, device_bound;
+// For a workload's reason on a GPU: with impl plain, `why` is what its plain kernels do badly.
+bool plain_kernels(const Evidence *evidence, Explanation *explanation, const char *why);
 
 // Names a change, unless the knob has that value already or cannot have it here.
 PRINTF_LIKE(5)

@@ -32,12 +32,16 @@ struct Team {
 static void *serve(void *argument) {
   Member *member = argument;
   Team *team = member->team;
+  char crash_stack[CRASH_STACK_BYTES]; // at the top of ours, far from where that would overflow
+  bool has_stack = thread_set_crash_stack(crash_stack);
   for (unsigned done = 0;; done++) {
     while (team->jobs_posted == done) futex_wait(&team->jobs_posted, done, NULL);
-    if (!team->job) return NULL;
+    if (!team->job) break;
     team->job(&member->worker, team->context);
     if (!--team->busy) futex_wake_all(&team->busy);
   }
+  if (has_stack) sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+  return NULL;
 }
 
 static void post(Team *team, Job *job, void *context) {

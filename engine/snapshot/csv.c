@@ -1,6 +1,6 @@
 #include "engine/snapshot/csv.h"
 
-#include "engine/base/text.h"
+#include "engine/snapshot/stored.h"
 
 #include <string.h>
 
@@ -45,13 +45,13 @@ void csv_write(FILE *out, json_t *columns, json_t *rows) {
 void csv_write_results(FILE *out, const Machine *machine, Snapshot *const *results, int count) {
   json_t *columns = json_object();
   for (int i = 0; i < count; i++) {
-    json_t *row = csv_row_of_result(json_of_result(machine, results[i]));
+    json_t *row = csv_row_of_result(snapshot_write(IN_RESULT, machine, results[i]));
     json_object_update_missing(columns, row);
     json_decref(row);
   }
   write_row(out, columns, NULL);
   for (int i = 0; i < count; i++) {
-    json_t *row = csv_row_of_result(json_of_result(machine, results[i]));
+    json_t *row = csv_row_of_result(snapshot_write(IN_RESULT, machine, results[i]));
     write_row(out, columns, row);
     json_decref(row);
   }

@@ -13,6 +13,11 @@ typedef struct {
 // The weightiest first.
 static const Kind kinds[] = {
     {.gap = GAP_RECORDING, .id = "recording", .forbids = true, .brief = "a recording is damaged"},
+    {.gap = GAP_UNKNOWN_RULE,
+     .id = "unknown-rule",
+     .forbids = true,
+     .brief = "a later numawhy recorded a fault",
+     .cause = "A fault that a later numawhy recorded: this version does not know its rule"},
     {.gap = GAP_OTHER_NODES, .id = "other-nodes", .forbids = true},
     {.gap = GAP_TASKS,
      .id = "tasks",

@@ -22,6 +22,7 @@ typedef enum {
   GAP_HIDDEN = 1 << 14,      // by hidepid
   GAP_TOO_MANY = 1 << 15,    // processes
   GAP_UNREAD_PAGES = 1 << 16,
+  GAP_UNKNOWN_RULE = 1 << 17, // a later version recorded a fault
 } Gap;
 
 // Whether threads went unseen or unjudged, so that "no fault" cannot be said.

@@ -46,7 +46,7 @@ static json_t *json_of_summary(const Machine *machine, Summary summary) {
   Snapshot *bare = snapshot_create(machine, 0, 0);
   bare->findings = summary.findings;
   bare->gaps = summary.gaps;
-  json_t *all = snapshot_store(machine, bare),
+  json_t *all = snapshot_write(IN_RECORDING, machine, bare),
          *kept = json_pack("{sO* sO*}", "findings", json_object_get(all, "findings"), "gaps",
                            json_object_get(all, "gaps"));
   json_decref(all);
@@ -56,7 +56,7 @@ static json_t *json_of_summary(const Machine *machine, Summary summary) {
 
 static void write_snapshot(Recorder *recorder, const Snapshot *snapshot) {
   if (recorder->failure) return;
-  json_t *line = snapshot_store(recorder->machine, snapshot);
+  json_t *line = snapshot_write(IN_RECORDING, recorder->machine, snapshot);
   if (recorder->thinned)
     json_object_set_new(line, "verdict",
                         json_of_summary(recorder->machine, verdict_so_far(recorder->verdict)));

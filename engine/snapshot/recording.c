@@ -245,7 +245,7 @@ static json_t *load(const Recording *recording, const Line *line, Error *error) 
 Snapshot *recording_read(Recording *recording, int index, Error *error) {
   const Line *line = &recording->lines[index];
   json_t *value = load(recording, line, error);
-  Snapshot *snapshot = value ? snapshot_restore(recording->machine, value, error) : NULL;
+  Snapshot *snapshot = value ? snapshot_read(IN_RECORDING, recording->machine, value, error) : NULL;
   json_decref(value);
   if (snapshot && line->damaged) {
     snapshot_free(snapshot);
@@ -266,7 +266,7 @@ bool recording_read_summary(Recording *recording, Summary *summary) {
     line = load(recording, &recording->lines[i], &error);
   json_t *stored = json_object_get(line, "verdict");
   json_object_set_new(stored, "time", json_integer(0));
-  Snapshot *bare = stored ? snapshot_restore(recording->machine, stored, &error) : NULL;
+  Snapshot *bare = stored ? snapshot_read(IN_RECORDING, recording->machine, stored, &error) : NULL;
   json_decref(line);
   if (!bare) return false;
   *summary = (Summary){.findings = bare->findings, .gaps = bare->gaps};

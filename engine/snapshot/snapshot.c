@@ -1,13 +1,23 @@
 #include "engine/snapshot/snapshot.h"
 
-#include "engine/plan/workload.h"
+#include "engine/launch/launch.h"
+#include "engine/snapshot/facts.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-const Rates unknown_rates = {NAN, NAN, NAN, NAN};
+const ThreadView unknown_thread = {.cpu = -1,
+                                   .demand = NAN,
+                                   .planned_cpu = UNPINNED,
+                                   .running = NAN,
+                                   .waiting = NAN,
+                                   .migrations = NAN,
+                                   .work_share = NAN,
+                                   .barrier_share = NAN,
+                                   .local = NAN,
+                                   .data_node = -1};
 const Prediction unknown_prediction = {false, NAN, NAN, NAN,
                                        .roofs = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}};
 const char *const activity_names[ACTIVITY_COUNT] = {
@@ -38,22 +48,11 @@ Snapshot *snapshot_create(const Machine *machine, int process_count, int thread_
       .imbalance = NAN,
       .prediction = unknown_prediction,
   };
-  for (int i = 0; i < thread_count; i++)
-    snapshot->threads[i] = (ThreadView){.cpu = -1,
-                                        .demand = NAN,
-                                        .planned_cpu = UNPINNED,
-                                        .running = NAN,
-                                        .waiting = NAN,
-                                        .migrations = NAN,
-                                        .work_share = NAN,
-                                        .barrier_share = NAN,
-                                        .local = NAN,
-                                        .data_node = -1};
+  for (int i = 0; i < thread_count; i++) snapshot->threads[i] = unknown_thread;
   for (int i = 0; i < ACTIVITY_COUNT; i++) snapshot->time_split[i] = NAN;
-  snapshot->gemm.peak_gflops = NAN;
-  snapshot->solver.known_charge = snapshot->offload.wasted = NAN;
+  snapshot->peak_gflops = snapshot->offload.wasted = NAN;
   for (int i = 0; i < MOST_GPUS; i++) snapshot->gpus[i] = unknown_gpu;
-  memset(snapshot->owners, -1, sizeof snapshot->owners);
+
   for (int i = 0; i < process_count; i++) snapshot->processes[i] = process_unknown(machine);
   for (int i = 0; i < machine->cpu_count; i++) snapshot->cpus[i] = (CpuView){NAN, NAN, NAN};
   for (int i = 0; i < nodes; i++) snapshot->page_share[i] = NAN;
@@ -76,6 +75,8 @@ void snapshot_free(Snapshot *snapshot) {
   free(snapshot->page_share);
   free(snapshot->traffic);
   free(snapshot->ranks);
+  free(snapshot->arrays);
+  free(snapshot->facts);
   free(snapshot);
 }
 
@@ -86,7 +87,10 @@ Snapshot *snapshot_of_team(const Machine *machine, const Plan *plan, int thread_
   snapshot->asked = plan->asked;
   snapshot->resolved = plan->resolved;
   snapshot->notes = plan->notes;
-  if (!plan->gpu.mode) snapshot->gemm.plan = plan->gemm;
+  snapshot->demand = plan->demand;
+  facts_create(snapshot);
+  if (snapshot->facts && snapshot->facts_kind->plan)
+    snapshot->facts_kind->plan(machine, plan, snapshot);
   ProcessView *process = snapshot->processes;
   snprintf(process->name, sizeof process->name, "numawhy");
   process->target = process->allocation_known = true;
@@ -100,6 +104,16 @@ Snapshot *snapshot_of_team(const Machine *machine, const Plan *plan, int thread_
   }
   snapshot_count_threads(snapshot);
   return snapshot;
+}
+
+ArrayView *snapshot_add_array(Snapshot *snapshot, const char *name, double bytes) {
+  snapshot->arrays = reallocate(snapshot->arrays, snapshot->array_count + 1, sizeof(ArrayView));
+  ArrayView *array = &snapshot->arrays[snapshot->array_count++];
+  *array = (ArrayView){.bytes = bytes, .huge_share = NAN};
+  snprintf(array->name, sizeof array->name, "%s", name);
+  memset(array->node, -1, sizeof array->node);
+  memset(array->thread, -1, sizeof array->thread);
+  return array;
 }
 
 void snapshot_count_threads(Snapshot *snapshot) {
@@ -178,7 +192,7 @@ void snapshot_close_traffic(const Machine *machine, Snapshot *snapshot) {
 
 double share_of_peak(const Snapshot *snapshot) {
   double share = (snapshot->rank_count ? snapshot->ranks->rates : snapshot->rates).gflops /
-                 snapshot->gemm.peak_gflops;
+                 snapshot->peak_gflops;
   return share <= 1 ? share : NAN; // or else the peak was disturbed while it was measured
 }
 
@@ -195,12 +209,6 @@ const GpuView *gpu_in_use(const Snapshot *snapshot) {
   return NULL;
 }
 
-double share_of_full_matrix(const Snapshot *snapshot) {
-  double panels = (double)snapshot->matrix.panels;
-  return (double)snapshot->matrix.bytes /
-         (panels * panels * type_bytes((Type)settings_choice(&snapshot->asked, KNOB_TYPE)));
-}
-
 void explanation_apply(const Explanation *explanation, Settings *settings) {
   if (explanation->value) settings_change(settings, explanation->knob, explanation->value);
   if (explanation->second_value)
@@ -208,7 +216,10 @@ void explanation_apply(const Explanation *explanation, Settings *settings) {
 }
 
 static Text change_text(KnobId knob, const char *value, bool as_flag) {
-  return text("%s%s %s", as_flag ? "--" : "", as_flag ? knobs[knob].name : knob_label(knob), value);
+  if (!as_flag) return text("%s %s", knob_label(knob), value);
+  TextStream word;
+  shell_write_word(text_open(&word), value);
+  return text("--%s %s", knobs[knob].name, text_close_interned(&word));
 }
 
 Text explanation_advice(const Explanation *explanation, bool as_flags) {
@@ -221,20 +232,4 @@ Text explanation_advice(const Explanation *explanation, bool as_flags) {
   if (explanation->gain > 0)
     text_add(&line, " (model: ×%.*f)", explanation->gain < 9.95, explanation->gain);
   return line;
-}
-
-double rates_noise(const Rates *a, const Rates *b) {
-  return fmax(fmax(a->spread, b->spread), 0.02);
-}
-
-bool rates_differ(WorkloadId workload, const Rates *a, const Rates *b) {
-  return !(fabs(headline_rate(workload, a) / headline_rate(workload, b) - 1) <= rates_noise(a, b));
-}
-
-double headline_rate(WorkloadId workload, const Rates *rates) {
-  return workloads[workload]->compute_bound ? rates->gflops : rates->gbs;
-}
-
-const char *headline_unit(WorkloadId workload) {
-  return workloads[workload]->compute_bound ? "GFLOP/s" : "GB/s";
 }

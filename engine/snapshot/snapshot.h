@@ -2,13 +2,12 @@
 // a snapshot. A figure that could not be observed is NaN, and an index that is unknown is -1.
 #pragma once
 
-#include "engine/plan/plan.h"
 #include "engine/snapshot/finding.h"
 #include "engine/snapshot/process.h"
+#include "engine/snapshot/rates.h"
 #include "kernels/cuda/cuda.h"
 
-enum { MOST_ARRAYS = 3, STRIP_CELLS = 256, GRID_SIDE = 32, GRID_CELLS = GRID_SIDE * GRID_SIDE };
-enum { DENSE = -1, LEAF_CLASSES = 8, RESIDUAL_POINTS = 128, MOST_GPUS = 16 };
+enum { STRIP_CELLS = 256, LONGEST_ARRAY_NAME = 31, MOST_GPUS = 16 };
 
 // Other work on a CPU is worth a word from this share of its time on.
 #define NOTABLE_LOAD 0.2
@@ -25,11 +24,6 @@ typedef enum {
   PHASE_PLANNED,  // nothing runs: this is what the knobs would give
   PHASE_WATCHING, // other processes, rather than an experiment
 } Phase;
-
-typedef struct {
-  double gbs, gflops, step_seconds; // medians
-  double spread;                    // the interquartile range of the rate, over its median
-} Rates;
 
 typedef struct {
   double busy;
@@ -49,55 +43,16 @@ typedef struct {
   bool peer_copies;                 // between them, without the host
   double bytes;                     // that the trial holds there
   double sent_bytes, fetched_bytes; // in each step
-  int64_t launches;                 // in an H-matrix product
+  int64_t launches;                 // in a pass over the data, where it takes several
   double wasted;                    // the share of their blocks that is idle, or that is padding
 } OffloadFacts;
 
 typedef struct {
-  char name[16];
+  char name[LONGEST_ARRAY_NAME + 1];
   double bytes;
   double huge_share;
   int16_t node[STRIP_CELLS], thread[STRIP_CELLS]; // along the array: where it lies, who works on it
 } ArrayView;
-
-// The leaves of about one height, as they are stored.
-typedef struct {
-  int64_t dense, low_rank, bytes;
-  double mean_rank;
-} LeafClass;
-
-// The most rows that a leaf of a class has.
-static inline int leaf_class_rows(int class) {
-  return class + 1 < LEAF_CLASSES ? 8 << class : PANEL_LIMIT;
-}
-
-typedef struct {
-  int64_t panels; // 0 if the workload has no H-matrix
-  int64_t dense_leaves, low_rank_leaves, bytes;
-  double error, assembly_seconds;
-  LeafClass classes[LEAF_CLASSES];
-  int16_t ranks[GRID_CELLS]; // a picture, row by row; DENSE where a cell has any dense leaf
-} MatrixFacts;
-
-typedef struct {
-  GemmPlan plan;      // `m` is 0 unless the workload is gemm, on the CPUs
-  double peak_gflops; // of the same threads, multiplying in registers
-} GemmFacts;
-
-// The row, or column, of a matrix that one of its picture stands for.
-static inline int64_t grid_centre(int cell, int64_t count) {
-  return (2 * cell + 1) * count / (2 * (int64_t)GRID_SIDE);
-}
-
-typedef struct {
-  bool ran, converged;
-  int64_t iterations;
-  double residual, charge;
-  double known_charge; // of the ideal body that a built-in mesh stands for
-  // The iteration's own relative residuals, evenly spaced from its start to its last iteration.
-  int residual_count;
-  double residuals[RESIDUAL_POINTS];
-} SolverFacts;
 
 typedef enum { PART_COMPUTE, PART_COPY, PART_MPI, PART_OTHER, PART_COUNT } StepPart;
 
@@ -133,7 +88,7 @@ typedef struct {
   double gbs, gflops, step_seconds;
   char lacking[48]; // what the model has no figure for, if there is no rate
   int count;
-  Ceiling ceilings[MOST_CEILINGS]; // the lowest first
+  Ceiling ceilings[MOST_CEILINGS]; // the tightest first
   Roof roofs[ROOF_COUNT];
 } Prediction;
 
@@ -146,27 +101,32 @@ typedef struct {
   KnobId second_knob;       // a change to make with the first,
   const char *second_value; // or NULL
   double gain;              // the factor that the model expects of them, or 0
+  bool caveat;  // it changes what the rate means, so it is told even beside a weightier reason
+  bool routine; // it only says that nothing is amiss
 } Explanation;
 
 typedef struct {
   Source source;
   Phase phase;
-  unsigned trial; // the request that it answers
-  double time;    // on the monotonic clock
-  Text status;    // what is being prepared, or why it was refused or failed
+  unsigned trial;       // the request that it answers
+  double time;          // on the monotonic clock
+  Text status;          // what is being prepared, or why it was refused or failed
+  const char *messages; // what a compiler has said of the workload, or NULL. It is interned
   double progress;
   Settings asked, resolved;
 
+  Demand demand; // of the plan; it is not stored
+
   bool verified;
+  bool unchecked;   // it has run, but has no check to pass
   bool interrupted; // a result with less than the time or the rounds that were asked for
   Rates rates;
   Rates latest; // of the last timing alone; NaN if there was none since the previous snapshot
   double setup_seconds, data_bytes;
   double time_split[ACTIVITY_COUNT]; // shares of all the threads' time
-  int16_t owners[GRID_CELLS]; // who works on each part of gemm's C or of the H-matrix, row by row
-  GemmFacts gemm;
-  MatrixFacts matrix;
-  SolverFacts solver;
+  double peak_gflops;                // of the same threads, multiplying in registers
+  const struct Facts *facts_kind;    // the workload's, or NULL
+  void *facts;
   OffloadFacts offload;
 
   int process_count, thread_count;
@@ -178,7 +138,7 @@ typedef struct {
   GpuView gpus[MOST_GPUS];
 
   int array_count;
-  ArrayView arrays[MOST_ARRAYS];
+  ArrayView *arrays;
   double *page_share; // for each node, of the data
   double *traffic;    // [threads' node][pages' node], as shares of the work
   double local;
@@ -198,7 +158,8 @@ typedef struct {
   int holders;
 } Snapshot;
 
-extern const Rates unknown_rates;
+extern const ThreadView unknown_thread;
+
 extern const GpuView unknown_gpu;
 extern const Prediction unknown_prediction;
 extern const char *const activity_names[ACTIVITY_COUNT]; // in JSON
@@ -210,6 +171,13 @@ Snapshot *snapshot_hold(Snapshot *snapshot);
 void snapshot_free(Snapshot *snapshot);
 // Of a team that follows a plan, in one process that may use the machine's usable CPUs.
 Snapshot *snapshot_of_team(const Machine *machine, const Plan *plan, int thread_count, Phase phase);
+
+// Whether its rates may be shown: its result was right, or cannot be checked.
+static inline bool snapshot_passed(const Snapshot *snapshot) {
+  return snapshot->verified || snapshot->unchecked;
+}
+// With nothing known of it.
+ArrayView *snapshot_add_array(Snapshot *snapshot, const char *name, double bytes);
 
 // Sets each process's counts, from its threads.
 void snapshot_count_threads(Snapshot *snapshot);
@@ -252,19 +220,7 @@ static inline double copy_share(const Snapshot *snapshot) {
   return snapshot->time_split[ACTIVITY_SEND] + snapshot->time_split[ACTIVITY_FETCH];
 }
 
-// The numbers that an H-matrix stores, over those that it stands for.
-double share_of_full_matrix(const Snapshot *snapshot);
-
 // Makes the changes that the advice names.
 void explanation_apply(const Explanation *explanation, Settings *settings);
 // "Let each thread fill its own part: touch parallel (×7.6 by the model)", or with flags.
 Text explanation_advice(const Explanation *explanation, bool as_flags);
-
-// The larger of two spreads, and no less than any machine drifts by.
-double rates_noise(const Rates *a, const Rates *b);
-// Whether one rate differs from another by more than that.
-bool rates_differ(WorkloadId workload, const Rates *a, const Rates *b);
-
-// The rate that the workload is judged by, and its unit.
-double headline_rate(WorkloadId workload, const Rates *rates);
-const char *headline_unit(WorkloadId workload);

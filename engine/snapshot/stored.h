@@ -1,5 +1,5 @@
-// Machines and snapshots in full, as a recording stores them. What is read is checked, so that no
-// index in it points outside its array.
+// Machines and snapshots, to JSON and back. What is read is checked, so that no index in it points
+// outside its array.
 #pragma once
 
 #include "engine/snapshot/fields.h"
@@ -11,5 +11,6 @@ Machine *machine_restore(const json_t *object, Error *error);
 
 extern const Field origin_fields[];
 
-json_t *snapshot_store(const Machine *machine, const Snapshot *snapshot);
-Snapshot *snapshot_restore(const Machine *machine, json_t *object, Error *error);
+json_t *snapshot_write(Form form, const Machine *machine, const Snapshot *snapshot);
+// Findings of rules that this version does not know are taken out of `object`.
+Snapshot *snapshot_read(Form form, const Machine *machine, json_t *object, Error *error);

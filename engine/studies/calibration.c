@@ -3,8 +3,8 @@
 #include "engine/control/load.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/readings.h"
-#include "engine/studies/sweep.h"
-#include "engine/workloads/probes.h"
+#include "engine/studies/trials.h"
+#include "engine/workloads/calibration/probes.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,7 +29,7 @@ static double figure_of(const Snapshot *result, Take take) {
   case TAKE_GBS: return result->rates.gbs;
   case TAKE_GFLOPS: return result->rates.gflops;
   case TAKE_GFLOPS_EACH: return result->rates.gflops / result->thread_count;
-  case TAKE_PEAK: return result->gemm.peak_gflops / result->thread_count;
+  case TAKE_PEAK: return result->peak_gflops / result->thread_count;
   case TAKE_STEP_NS: return 1e9 * result->rates.step_seconds;
   case TAKE_HOP_NS: return 1e9 * result->rates.step_seconds / CHASE_HOPS;
   case TAKE_LINK: return result->rates.gbs / copy_share(result);
@@ -55,7 +55,7 @@ static bool take_readings(Calibration *c, const atomic_bool *cancel, Notes *note
     const Reading *reading = &c->readings[c->done];
     experiment_use(experiment, reading->executor);
     Settings settings = reading_settings(c, reading);
-    Snapshot *result = sweep_measure(experiment, &settings, reading->seconds, cancel);
+    Snapshot *result = trial_measure(experiment, &settings, reading->seconds, cancel);
     bool disturbed = result->verified && was_disturbed(&c->machine, reading, result);
     if (result->verified) *reading->figure = figure_of(result, reading->take);
     // Trouble with the GPU takes nothing from the figures of the CPUs.

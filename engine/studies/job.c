@@ -43,22 +43,17 @@ void job_take_share(Machine *machine, const Sweep *sweep) {
   free(nodes);
 }
 
-// Any other may differ, as it must on unlike nodes. Meshes are compared once they are read.
-static bool must_agree(KnobId knob) {
-  return knob == KNOB_WORKLOAD || knob == KNOB_SIZE || knob == KNOB_TYPE || knob == KNOB_IMPL ||
-         knob == KNOB_GPU || (knob > KNOB_MESH && knob <= KNOB_SORT);
-}
-
 bool job_agree(const Sweep *sweep, Error *error) {
-  enum { TIME = KNOB_COUNT, TERMS };
+  // Knobs that need not agree may differ, as they must on unlike nodes.
+  enum { TIME = MOST_KNOBS, TERMS };
   char own[TERMS][96] = {0}, (*all)[96];
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
-    if (must_agree(knob))
+  EACH_KNOB (knob)
+    if (knobs[knob].must_agree)
       snprintf(own[knob], sizeof *own, "%s %s", knobs[knob].name, settings_get(&sweep->base, knob));
   for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
     Text values = text("sweep %d, of %s", (int)(axis - sweep->axes) + 1, knobs[axis->knob].name);
     for (int i = 0; i < axis->count; i++)
-      text_add(&values, " %s", must_agree(axis->knob) ? axis->values[i] : "*");
+      text_add(&values, " %s", knobs[axis->knob].must_agree ? axis->values[i] : "*");
     snprintf(own[axis->knob], sizeof *own, "%s", values.s);
   }
   snprintf(own[TIME], sizeof *own, "time %g, rounds %d and %d combinations", sweep->seconds,
@@ -77,7 +72,7 @@ void job_agree_on_size(const Machine *machine, Settings *settings) {
   Plan plan;
   if (!settings_is_default(settings, KNOB_SIZE)) return;
   plan_make(machine, settings, &plan, &(Error){""});
-  double negated = -(double)(plan.axpy.elements + plan.gemm.m + plan.matrix.panels);
+  double negated = -(double)plan.demand.size;
   ranks_take_largest(&negated, 1);
   if (negated < 0) settings_put(settings, KNOB_SIZE, text("%.0f", -negated).s);
 }

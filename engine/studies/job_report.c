@@ -13,7 +13,7 @@
 
 // As a recording stores it. The caller frees it.
 static char *stored_text(const Machine *machine, const Snapshot *snapshot) {
-  json_t *stored = snapshot_store(machine, snapshot);
+  json_t *stored = snapshot_write(IN_RECORDING, machine, snapshot);
   char *written = json_dumps(stored, JSON_COMPACT);
   json_decref(stored);
   return written;
@@ -21,7 +21,7 @@ static char *stored_text(const Machine *machine, const Snapshot *snapshot) {
 
 // Without the rest, which would not fit the machine of another host.
 static char *findings_text(const Machine *machine, const Snapshot *snapshot) {
-  json_t *stored = snapshot_store(machine, snapshot),
+  json_t *stored = snapshot_write(IN_RECORDING, machine, snapshot),
          *part = json_pack("{si sO*}", "time", 0, "findings", json_object_get(stored, "findings"));
   char *written = json_dumps(part, JSON_COMPACT);
   json_decref(part);
@@ -32,7 +32,7 @@ static char *findings_text(const Machine *machine, const Snapshot *snapshot) {
 static Snapshot *restore(const Machine *machine, const char *texts, const int *places, int index) {
   json_t *stored =
       json_loadb(texts + places[index], (size_t)(places[index + 1] - places[index]), 0, NULL);
-  Snapshot *snapshot = snapshot_restore(machine, stored, &(Error){""});
+  Snapshot *snapshot = snapshot_read(IN_RECORDING, machine, stored, &(Error){""});
   json_decref(stored);
   return snapshot;
 }

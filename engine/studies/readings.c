@@ -1,6 +1,6 @@
 #include "engine/studies/readings.h"
 
-#include "engine/workloads/probes.h"
+#include "engine/workloads/calibration/probes.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -7,3 +7,6 @@ add_executable(bench_step step.c)
 target_link_libraries(bench_step PRIVATE commands OpenMP::OpenMP_C)
 add_executable(bench_recordings recordings.c)
 target_link_libraries(bench_recordings PRIVATE support)
+add_executable(bench_triad triad.c)
+target_link_libraries(bench_triad PRIVATE commands OpenMP::OpenMP_C)
+target_compile_options(bench_triad PRIVATE -O3 -march=native) # as numawhy compiles a kernel

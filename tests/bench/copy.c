@@ -1,7 +1,7 @@
 // Prints the GB/s of a copy within the first GPU's memory, counting what is read and what is
 // written.
 #include "engine/base/series.h"
-#include "engine/workloads/offload.h"
+#include "engine/workloads/common/offload.h"
 
 #include <err.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@ enum { TIMINGS = 9, COPIES = 20 };
 int main(void) {
   static const atomic_bool never;
   if (!cuda_calls()) errx(2, "this build has no GPU support");
-  Offload *offload = offload_open(0, &never);
+  Offload *offload = offload_open(&(GpuPlan){.device_count = 1}, &never);
   const Cuda *cuda = offload->cuda;
   void *from = offload_allocate(offload, NULL, GIB), *to = offload_allocate(offload, NULL, GIB);
   double rates[TIMINGS];

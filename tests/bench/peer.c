@@ -3,8 +3,9 @@
 //
 //   bench_peer LIBRARY axpy|gemm f64|f32 SIZE THREADS SECONDS
 #include "engine/base/series.h"
-#include "engine/plan/plan.h"
 #include "engine/runtime/region.h"
+#include "engine/workloads/gemm/gemm.h"
+#include "engine/workloads/list.h"
 #include "kernels/random.h"
 
 #include <dirent.h>
@@ -57,9 +58,9 @@ static void step(void) {
   static const double one_f64 = 1;
   static const float one_f32 = 1;
   const void *one = plan.type == TYPE_F64 ? (const void *)&one_f64 : (const void *)&one_f32;
-  const GemmPlan *g = &plan.gemm;
-  if (plan.workload == WORKLOAD_AXPY)
-    ((Axpy *)routine)(&plan.axpy.elements, one, arrays[0], &stride, arrays[1], &stride);
+  const GemmPlan *g = gemm_plan(&plan);
+  if (!g->m)
+    ((Axpy *)routine)(&plan.demand.size, one, arrays[0], &stride, arrays[1], &stride);
   else
     ((GemmRoutine *)routine)("N", "N", &g->m, &g->n, &g->k, one, arrays[0], &g->m, arrays[1], &g->k,
                              one, arrays[2], &g->m);
@@ -110,6 +111,7 @@ static double median_step_seconds(double seconds) {
 int main(int argc, char **argv) {
   static const KnobId order[] = {KNOB_WORKLOAD, KNOB_TYPE, KNOB_SIZE, KNOB_THREADS};
   if (argc != 7) errx(2, "usage: bench_peer LIBRARY axpy|gemm f64|f32 SIZE THREADS SECONDS");
+  workloads_register();
   Error error;
   Settings settings = settings_default();
   for (int i = 0; i < COUNT_OF(order); i++)
@@ -123,16 +125,15 @@ int main(int argc, char **argv) {
       library ? dlsym(library, text("%c%s_", plan.type == TYPE_F64 ? 'd' : 's', argv[2]).s) : NULL;
   if (!routine) errx(2, "%s", dlerror());
 
-  const GemmPlan *g = &plan.gemm;
-  int64_t elements = plan.axpy.elements,
+  const GemmPlan *g = gemm_plan(&plan);
+  int64_t elements = g->m ? 0 : plan.demand.size,
           sizes[] = {elements + g->m * g->k, elements + g->k * g->n, 1 + g->m * g->n};
   for (int i = 0; i < COUNT_OF(arrays); i++) arrays[i] = make_array(sizes[i], (uint64_t)i);
   step();
   pin_existing_threads();
   threads_made = 0;
   step();
-  double work = 3.0 * (double)(elements * type_bytes(plan.type)) +
-                2.0 * (double)g->m * (double)g->n * (double)g->k;
+  double work = g->m ? plan.demand.step.flops : plan.demand.step.bytes;
   printf("%g\n", work / median_step_seconds(strtod(argv[6], NULL)) / 1e9);
   return 0;
 }

@@ -3,6 +3,7 @@
 //
 //   bench_read BYTES THREADS SECONDS
 #include "engine/control/stopwatch.h"
+#include "engine/workloads/list.h"
 
 #include <err.h>
 #include <math.h>
@@ -58,6 +59,7 @@ int main(int argc, char **argv) {
   static const atomic_bool never;
   static Plan plan;
   if (argc != 4) errx(2, "usage: bench_read BYTES THREADS SECONDS");
+  workloads_register();
   Error error;
   Settings settings = settings_default();
   settings_put(&settings, KNOB_THREADS, argv[2]);
@@ -71,9 +73,9 @@ int main(int argc, char **argv) {
   for (reading.streams = 1; reading.streams <= 8; reading.streams *= 2) {
     Stopwatch stopwatch = {0};
     while (stopwatch.seconds < seconds)
-      stopwatch_time(&stopwatch, &(Lab){.team = team}, &(Executor){.step = step, .count = count},
-                     &reading, seconds / 4);
-    best = fmax(best, stopwatch_rates(&stopwatch, 0).gbs);
+      stopwatch_time(&stopwatch, &(Lab){.plan = &plan, .team = team},
+                     &(Executor){.step = step, .count = count}, &reading, seconds / 4);
+    best = fmax(best, stopwatch_rates(&stopwatch, plan.workload, 0).gbs);
   }
   printf("%g\n", best);
   return 0;

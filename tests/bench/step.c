@@ -3,6 +3,7 @@
 //   bench_step team|openmp THREADS SECONDS
 #include "engine/base/series.h"
 #include "engine/control/stopwatch.h"
+#include "engine/workloads/list.h"
 
 #include <err.h>
 #include <omp.h>
@@ -25,9 +26,9 @@ static double time_team(const Machine *machine, const Plan *plan, double seconds
   if (!team || !team_pin(team, plan, &error)) errx(1, "%s", error.text);
   Stopwatch stopwatch = {0};
   while (stopwatch.seconds < seconds)
-    stopwatch_time(&stopwatch, &(Lab){.team = team},
+    stopwatch_time(&stopwatch, &(Lab){.plan = plan, .team = team},
                    &(Executor){.step = do_nothing, .count = no_work}, NULL, seconds / 10);
-  return stopwatch_rates(&stopwatch, 0).step_seconds;
+  return stopwatch_rates(&stopwatch, plan->workload, 0).step_seconds;
 }
 
 static double time_openmp(const Plan *plan, double seconds) {
@@ -53,6 +54,7 @@ static double time_openmp(const Plan *plan, double seconds) {
 int main(int argc, char **argv) {
   static Plan plan;
   if (argc != 4) errx(2, "usage: bench_step team|openmp THREADS SECONDS");
+  workloads_register();
   Error error;
   Settings settings = settings_default();
   settings_put(&settings, KNOB_THREADS, argv[2]);

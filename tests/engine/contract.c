@@ -1,7 +1,8 @@
 // Every workload must verify under every schedule, instruction set and awkward size and team.
 #include "tests/support/trial.h"
+#include "tests/support/workloads.h"
 
-#include "engine/workloads/peak.h"
+#include "engine/workloads/common/peak.h"
 
 // In place of the real one, whose bursts would take most of these trials' time. peak.c tests that.
 double peak_measure(__attribute__((unused)) Lab *lab) { return NAN; }
@@ -61,7 +62,7 @@ TEST(gemm) {
 
 TEST(gemm_tells_its_anatomy) {
   const Snapshot *snapshot = verified_trial("gemm size=192 blocks=48x64x96 ways=2x1x2x1x1");
-  const int16_t *owners = snapshot->owners;
+  const int16_t *owners = gemm_in(snapshot)->owners;
   IdSet corners = {0};
   for (int64_t i = 0; i < 4; i++)
     idset_add(&corners, owners[(i / 2 * GRID_SIDE + i % 2) * (GRID_SIDE - 1)]);
@@ -97,11 +98,11 @@ TEST(bicgstab) {
 }
 
 TEST(the_same_knobs_give_the_same_bits) {
-  double first = verified_trial("bicgstab size=700 threads=3")->solver.residual;
+  double first = hmatrix_in(verified_trial("bicgstab size=700 threads=3"))->solver.residual;
   verified_trial("bicgstab size=700 threads=2 schedule=dynamic touch=serial");
-  assert_true(verified_trial("bicgstab size=700 threads=3")->solver.residual == first);
+  assert_true(hmatrix_in(verified_trial("bicgstab size=700 threads=3"))->solver.residual == first);
   verified_trial("axpy size=1");
-  assert_true(verified_trial("bicgstab size=700 threads=3")->solver.residual == first);
+  assert_true(hmatrix_in(verified_trial("bicgstab size=700 threads=3"))->solver.residual == first);
 }
 
 TEST(a_wrong_kernel_gets_no_rate) {
@@ -112,7 +113,7 @@ TEST(a_wrong_kernel_gets_no_rate) {
         settings_of("%s threads=1 impl=blas blas=%s", cases[i], getenv("WRONG_BLAS"));
     const Snapshot *snapshot = trial_of(&settings);
     assert_true(snapshot->phase == PHASE_FAILED && !snapshot->verified &&
-                isnan(snapshot->rates.gbs));
+                !rates_known(&snapshot->rates));
   }
 }
 

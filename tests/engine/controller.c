@@ -52,7 +52,7 @@ TEST(a_long_set_up_shows_progress_and_is_overtaken) {
   for (bool assembling = false; !assembling;) {
     Snapshot *snapshot = await(controller, 1, PHASE_PREPARING);
     assembling = strstr(snapshot->status.s, "assembling") && snapshot->progress > 0;
-    assert_true(isnan(snapshot->rates.gbs));
+    assert_true(!rates_known(&snapshot->rates));
     snapshot_free(snapshot);
   }
   controller_request(controller, &quick, true, 2);

@@ -1,22 +1,26 @@
 // The H-matrix's answers on real meshes, and what becomes of it when a knob changes.
 #include "tests/support/trial.h"
+#include "tests/support/workloads.h"
 
 #include "engine/mesh/mesh.h"
 
 TEST(bodies_hold_their_known_charge) {
   const Snapshot *plate = verified_trial("bicgstab mesh=plate size=800");
-  assert_near(plate->solver.charge, 0.366077, 1e-5);
-  assert_between(plate->solver.iterations, 10, 16);
-  assert_between(plate->matrix.error, 1e-12, 1e-6);
-  assert_int_equal(plate->solver.residual_count, plate->solver.iterations + 1);
-  assert_near(plate->solver.residuals[0], 1, 1e-9);
-  assert_near(plate->solver.residuals[plate->solver.iterations], plate->solver.residual, 1e-3);
+  assert_near(hmatrix_in(plate)->solver.charge, 0.366077, 1e-5);
+  assert_between(hmatrix_in(plate)->solver.iterations, 10, 16);
+  assert_between(hmatrix_in(plate)->matrix.error, 1e-12, 1e-6);
+  assert_int_equal(hmatrix_in(plate)->solver.residual_count,
+                   hmatrix_in(plate)->solver.iterations + 1);
+  assert_near(hmatrix_in(plate)->solver.residuals[0], 1, 1e-9);
+  assert_near(hmatrix_in(plate)->solver.residuals[hmatrix_in(plate)->solver.iterations],
+              hmatrix_in(plate)->solver.residual, 1e-3);
   const Snapshot *cube = verified_trial("bicgstab mesh=cube size=768");
-  assert_near(cube->solver.charge, 0.659896, 1e-5);
-  assert_between(cube->solver.iterations, 10, 20);
-  assert_near(verified_trial("bicgstab mesh=sphere size=1280")->solver.charge, 1, 0.004);
-  assert_near(verified_trial("bicgstab mesh=two-spheres size=1000")->solver.charge, 0.33526495,
-              0.015);
+  assert_near(hmatrix_in(cube)->solver.charge, 0.659896, 1e-5);
+  assert_between(hmatrix_in(cube)->solver.iterations, 10, 20);
+  assert_near(hmatrix_in(verified_trial("bicgstab mesh=sphere size=1280"))->solver.charge, 1,
+              0.004);
+  assert_near(hmatrix_in(verified_trial("bicgstab mesh=two-spheres size=1000"))->solver.charge,
+              0.33526495, 0.015);
 }
 
 // As .pbf or .obj, with its panels shuffled, each starting at another corner.
@@ -45,9 +49,10 @@ static const char *rewritten(Mesh *mesh, const char *format, double scale, doubl
 
 static void check_charge(const char *path, double charge) {
   const Snapshot *snapshot = verified_trial("bicgstab mesh=%s", path);
-  check(fabs(snapshot->solver.charge / charge - 1) < 1e-4 && snapshot->matrix.error <= 1e-6,
-        "%s: charge %g, not %g, with error %g", path, snapshot->solver.charge, charge,
-        snapshot->matrix.error);
+  check(fabs(hmatrix_in(snapshot)->solver.charge / charge - 1) < 1e-4 &&
+            hmatrix_in(snapshot)->matrix.error <= 1e-6,
+        "%s: charge %g, not %g, with error %g", path, hmatrix_in(snapshot)->solver.charge, charge,
+        hmatrix_in(snapshot)->matrix.error);
 }
 
 TEST(real_meshes_hold_their_charge_anywhere_at_any_scale) {
@@ -61,7 +66,7 @@ TEST(real_meshes_hold_their_charge_anywhere_at_any_scale) {
   for (int i = 0; i < COUNT_OF(known); i++) {
     Text path = text("%s", corpus_path(text("meshes/%s", known[i].name).s));
     check_charge(path.s, known[i].charge);
-    Mesh *mesh = mesh_load(&(MatrixPlan){BODY_FILE, path.s}, &(Error){""});
+    Mesh *mesh = mesh_load(&(MeshSource){BODY_FILE, path.s}, &(Error){""});
     for (int power = -6; power <= 6; power += 6) {
       double scale = pow(10, power);
       check_charge(rewritten(mesh, "pbf", scale, 1e5), scale * known[i].charge);
@@ -75,20 +80,21 @@ TEST(the_error_follows_eps) {
   int64_t bytes = 0;
   for (int digits = 2; digits <= 10; digits += 4) {
     const Snapshot *snapshot = verified_trial("gemv size=1500 eps=1e-%d", digits);
-    assert_between(snapshot->matrix.error, pow(10, -digits - 2), pow(10, -digits));
-    assert_true(snapshot->matrix.bytes > bytes);
-    bytes = snapshot->matrix.bytes;
+    assert_between(hmatrix_in(snapshot)->matrix.error, pow(10, -digits - 2), pow(10, -digits));
+    assert_true(hmatrix_in(snapshot)->matrix.bytes > bytes);
+    bytes = hmatrix_in(snapshot)->matrix.bytes;
   }
 }
 
 TEST(placement_moves_the_matrix_and_does_not_assemble_it) {
-  const MatrixFacts first = verified_trial("gemv size=1500 threads=2")->matrix;
+  const MatrixFacts first = hmatrix_in(verified_trial("gemv size=1500 threads=2"))->matrix;
   static const char *const changes[] = {"threads=2 pin=none", "threads=3 schedule=guided",
                                         "threads=1 touch=serial"};
   for (int i = 0; i < COUNT_OF(changes); i++)
-    assert_true(verified_trial("gemv size=1500 %s", changes[i])->matrix.assembly_seconds ==
-                first.assembly_seconds);
-  const MatrixFacts single = verified_trial("gemv size=1500 type=f32")->matrix;
+    assert_true(
+        hmatrix_in(verified_trial("gemv size=1500 %s", changes[i]))->matrix.assembly_seconds ==
+        first.assembly_seconds);
+  const MatrixFacts single = hmatrix_in(verified_trial("gemv size=1500 type=f32"))->matrix;
   assert_true(single.assembly_seconds != first.assembly_seconds);
   assert_int_equal(2 * single.bytes, first.bytes);
 }
@@ -96,8 +102,10 @@ TEST(placement_moves_the_matrix_and_does_not_assemble_it) {
 TEST(threads_get_equal_bytes) {
   const Snapshot *snapshot = verified_trial("gemv size=3000 threads=3 pin=none");
   for (int i = 0; i < 3; i++) assert_near(snapshot->threads[i].work_share, 1.0 / 3, 0.02);
-  assert_true(snapshot->owners[0] == 0 && snapshot->owners[GRID_CELLS - 1] == 2);
-  assert_true(snapshot->matrix.ranks[0] == DENSE && snapshot->matrix.ranks[GRID_SIDE - 1] > 0);
+  assert_true(hmatrix_in(snapshot)->owners[0] == 0 &&
+              hmatrix_in(snapshot)->owners[GRID_CELLS - 1] == 2);
+  assert_true(hmatrix_in(snapshot)->matrix.ranks[0] == DENSE &&
+              hmatrix_in(snapshot)->matrix.ranks[GRID_SIDE - 1] > 0);
 }
 
 TEST_MAIN(RUN(bodies_hold_their_known_charge),

@@ -1,5 +1,6 @@
 // Meshes as CAD programs export them, against a solve of the whole matrix by elimination.
 #include "tests/support/trial.h"
+#include "tests/support/workloads.h"
 
 #include "engine/mesh/mesh.h"
 
@@ -95,7 +96,7 @@ static void eliminate(int n, double (*a)[n + 1]) {
 
 static double dense_charge(const char *path) {
   Error error;
-  Mesh *mesh = mesh_load(&(MatrixPlan){.body = BODY_FILE, .path = path}, &error);
+  Mesh *mesh = mesh_load(&(MeshSource){.body = BODY_FILE, .path = path}, &error);
   check(mesh, "%s", error.text);
   const int n = mesh->count;
   double(*a)[n + 1] = allocate(n, sizeof *a), charge = 0;
@@ -137,11 +138,12 @@ TEST(they_compress_within_eps_and_converge_to_the_dense_answer) {
     for (int k = 0; k < COUNT_OF(settings); k++) {
       const Snapshot *snapshot =
           verified_trial("bicgstab threads=1 mesh=%s %s", path.s, settings[k]);
-      check(snapshot->matrix.error <= 1e-6 && snapshot->solver.iterations <= 40 &&
-                fabs(snapshot->solver.charge / charge - 1) < 1e-5,
+      check(hmatrix_in(snapshot)->matrix.error <= 1e-6 &&
+                hmatrix_in(snapshot)->solver.iterations <= 40 &&
+                fabs(hmatrix_in(snapshot)->solver.charge / charge - 1) < 1e-5,
             "%s %s: error %g, and the charge is %.8g after %d iterations, not %.8g", meshes[i].name,
-            settings[k], snapshot->matrix.error, snapshot->solver.charge,
-            (int)snapshot->solver.iterations, charge);
+            settings[k], hmatrix_in(snapshot)->matrix.error, hmatrix_in(snapshot)->solver.charge,
+            (int)hmatrix_in(snapshot)->solver.iterations, charge);
     }
   }
 }
@@ -152,7 +154,7 @@ TEST(a_rod_compresses_at_every_eps) {
   Text path = file_of("fine-rod.obj", fine_rod);
   for (int digits = 2; digits <= 10; digits += 4) {
     const MatrixFacts *matrix =
-        &verified_trial("gemv threads=1 mesh=%s eps=1e-%d", path.s, digits)->matrix;
+        &hmatrix_in(verified_trial("gemv threads=1 mesh=%s eps=1e-%d", path.s, digits))->matrix;
     assert_between(matrix->error, 0, pow(10, -digits));
     assert_between((double)matrix->bytes / (8 * pow(1600, 2)), 0.02, 0.1 + 0.03 * digits);
   }
@@ -180,7 +182,8 @@ static Text stack_file(int plates, double pitch, double angle) {
 TEST(stacks_of_plates_compress_within_eps) {
   for (int i = 1; i <= 5; i += 2) {
     Text path = stack_file(100 + 10 * i, 0.5 - 0.05 * i, 0.2 * i);
-    assert_between(verified_trial("gemv threads=1 mesh=%s", path.s)->matrix.error, 0, 1e-6);
+    assert_between(hmatrix_in(verified_trial("gemv threads=1 mesh=%s", path.s))->matrix.error, 0,
+                   1e-6);
   }
 }
 
@@ -193,7 +196,7 @@ static const char *note_on_eps(const Snapshot *snapshot) {
 TEST(an_error_above_eps_gets_a_note) {
   Text path = file_of("short-rod.obj", short_rod);
   const Snapshot *snapshot = verified_trial("gemv threads=1 type=f32 eps=1e-9 mesh=%s", path.s);
-  assert_between(snapshot->matrix.error, 1e-9, 1e-6);
+  assert_between(hmatrix_in(snapshot)->matrix.error, 1e-9, 1e-6);
   assert_contains(note_on_eps(snapshot), "more than --eps 1e-09. For less, use --type f64.");
   assert_string_equal(note_on_eps(verified_trial("gemv threads=1 mesh=%s", path.s)), "");
 }

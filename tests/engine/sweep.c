@@ -1,7 +1,7 @@
 // A signal may come at any moment. Whatever was reported before it is among the results.
 #include "tests/support/test.h"
 
-#include "engine/studies/sweep.h"
+#include "engine/studies/trials.h"
 
 typedef struct {
   atomic_bool cancel;
@@ -11,7 +11,7 @@ typedef struct {
 static void cancel_at_first_rate(void *context, int done, const Snapshot *snapshot) {
   (void)done;
   Interruption *interruption = context;
-  if (isnan(snapshot->rates.gbs)) return;
+  if (!rates_known(&snapshot->rates)) return;
   interruption->gbs = snapshot->rates.gbs;
   interruption->cancel = true;
 }
@@ -20,15 +20,17 @@ static void cancel_at_first_rate(void *context, int done, const Snapshot *snapsh
 static Snapshot *interrupted_result(double seconds) {
   Settings settings = settings_of("axpy threads=1 size=1000");
   Sweep sweep = sweep_create(&settings, seconds, 1);
-  Snapshot *result = NULL;
-  Results results = {.lock = PTHREAD_MUTEX_INITIALIZER, .list = &result};
+  Results results = {.lock = PTHREAD_MUTEX_INITIALIZER};
+  results_begin(&results, &sweep);
   Interruption interruption = {0};
-  assert_true(sweep_run(this_machine(), &sweep, &interruption.cancel, &results,
-                        cancel_at_first_rate, &interruption, &(Error){""}));
-  sweep_free(&sweep);
+  assert_true(trials_run(this_machine(), &interruption.cancel, &results, cancel_at_first_rate,
+                         &interruption, &(Error){""}));
+  Snapshot *result = results.list[0];
   check(result, "the rate that was reported is lost");
   assert_true(result->verified && result->rates.gbs == interruption.gbs);
   assert_int_equal(result->interrupted, !results.finished);
+  snapshot_hold(result);
+  results_end(&results);
   return result;
 }
 

@@ -1,5 +1,6 @@
 // Every workload on the emulated GPU, with awkward sizes, in both orders of blocks and streams.
 #include "tests/support/trial.h"
+#include "tests/support/workloads.h"
 
 #include "tests/emulation/emulation.h"
 
@@ -11,7 +12,7 @@ static const Snapshot *gpu_trial(const char *words) {
   const Snapshot *snapshot = trial_of(&settings);
   check(snapshot->verified, "%s: %s", words, snapshot->status.s);
   assert_string_equal(snapshot->offload.device.name, "Emulated GPU");
-  assert_true(isnan(snapshot->rates.gbs) && isnan(snapshot->rates.step_seconds));
+  assert_true(!rates_known(&snapshot->rates) && isnan(snapshot->rates.step_seconds));
   return snapshot;
 }
 
@@ -79,15 +80,15 @@ TEST(better_batches_waste_less) {
 TEST(a_batch_may_have_more_leaves_than_a_grid_is_high) {
   if (!getenv("NUMAWHY_OPTIMISED") || !thorough()) skip();
   const Snapshot *snapshot = gpu_trial("gemv mesh=sphere size=60000 eps=0.1 impl=plain");
-  assert_true(snapshot->matrix.dense_leaves > 65535 && snapshot->offload.launches == 3);
+  assert_true(hmatrix_in(snapshot)->matrix.dense_leaves > 65535 && snapshot->offload.launches == 3);
 }
 
 TEST(bicgstab) {
   check_all_code("bicgstab mesh=plate size=2", false);
-  SolverFacts on_cpu = verified_trial("bicgstab size=300")->solver;
+  SolverFacts on_cpu = hmatrix_in(verified_trial("bicgstab size=300"))->solver;
   for (const Choice *batch = knobs[KNOB_BATCH].choices; batch->name; batch++) {
     const SolverFacts *solver =
-        &in_both_orders(text("bicgstab size=300 batch=%s", batch->name).s)->solver;
+        &hmatrix_in(in_both_orders(text("bicgstab size=300 batch=%s", batch->name).s))->solver;
     assert_near(solver->charge, on_cpu.charge, 1e-6);
     assert_between(solver->iterations, on_cpu.iterations - 1, on_cpu.iterations + 1);
     assert_near(solver->residuals[1], on_cpu.residuals[1], 1e-6);
@@ -96,7 +97,7 @@ TEST(bicgstab) {
 
 // The panels at the plate's edges are narrow, so its columns are scaled.
 TEST(bicgstab_is_preconditioned) {
-  const SolverFacts *solver = &gpu_trial("bicgstab mesh=plate size=800")->solver;
+  const SolverFacts *solver = &hmatrix_in(gpu_trial("bicgstab mesh=plate size=800"))->solver;
   assert_near(solver->charge, 0.366077, 1e-5);
   assert_between(solver->iterations, 10, 16);
 }
@@ -111,7 +112,8 @@ static long waits_in(const char *words) {
 TEST(the_solver_seldom_waits_for_the_device) {
   const char *few = "bicgstab mesh=plate size=200 tol=0.1",
              *many = "bicgstab mesh=plate size=200 tol=1e-10";
-  int64_t more_iterations = gpu_trial(many)->solver.iterations - gpu_trial(few)->solver.iterations;
+  int64_t more_iterations = hmatrix_in(gpu_trial(many))->solver.iterations -
+                            hmatrix_in(gpu_trial(few))->solver.iterations;
   assert_true(more_iterations > 10);
   assert_true(waits_in(many) - waits_in(few) < 2 * more_iterations);
 }
@@ -136,12 +138,12 @@ TEST(several_devices_share_the_work) {
                                       "gemv size=400 batch=single",
                                       "gemv size=400 impl=plain"};
   for (int i = 0; i < COUNT_OF(cases); i++) in_both_orders(text("%s device=all", cases[i]).s);
-  double charge = verified_trial("bicgstab size=500")->solver.charge;
+  double charge = hmatrix_in(verified_trial("bicgstab size=500"))->solver.charge;
   for (int peers = 1; peers >= 0; peers--) {
     if (!peers) setenv("EMULATED_FAILURE", "no-peers", 1);
     const Snapshot *snapshot =
         in_both_orders(peers ? "bicgstab size=500 device=all" : "bicgstab size=500 device=1,0");
-    assert_near(snapshot->solver.charge, charge, 1e-6);
+    assert_near(hmatrix_in(snapshot)->solver.charge, charge, 1e-6);
     assert_true(snapshot->offload.cards == 2 && snapshot->offload.peer_copies == peers);
     assert_between((double)emulated_bytes_used(1) / snapshot->offload.bytes, 0.4, 0.6);
   }

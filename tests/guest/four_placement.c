@@ -4,7 +4,8 @@
 #include "engine/base/file.h"
 #include "engine/control/controller.h"
 
-#define AXPY "numawhy run axpy --threads 4 --pin numa --size 16MiB --format json"
+#define FOUR_THREADS " --threads 4 --pin numa --size 16MiB --format json"
+#define AXPY "numawhy run axpy" FOUR_THREADS
 
 static json_t *result_of(const char *command) {
   return field(shell_json(0, "%s", command), "results.0");
@@ -34,13 +35,13 @@ TEST(balancing_moves_pages_when_it_is_allowed) {
       0, 0.9);
 }
 
-TEST(each_touch_puts_the_pages_where_it_says) {
-  static const char *const pages[] = {"--pages huge --size 64MiB", "--pages small --size 4MiB"};
+static void assert_follows_each_touch(const char *command) {
+  static const char *const pages[] = {"--pages huge --size 2^22", "--pages small --size 2^18"};
   for (int i = 0; i < COUNT_OF(pages); i++) {
     // One process for all, so this also shows that a trial inherits nothing from the one before.
     json_t *results = field(
-        shell_json(0, AXPY " %s --time 0.01 --sweep touch=serial,parallel,remote,interleave,node:2",
-                   pages[i]),
+        shell_json(0, "%s %s --time 0.01 --sweep touch=serial,parallel,remote,interleave,node:2",
+                   command, pages[i]),
         "results");
     json_t *parallel = json_array_get(results, 1), *remote = json_array_get(results, 2);
     assert_between(share(json_array_get(results, 0), 0), 0.95, 1);
@@ -54,6 +55,12 @@ TEST(each_touch_puts_the_pages_where_it_says) {
     for (int thread = 0; thread < 4; thread++)
       assert_true(number_at(parallel, text("workers.%d.node", thread).s) == thread);
   }
+}
+
+TEST(each_touch_puts_the_pages_where_it_says) { assert_follows_each_touch(AXPY); }
+
+TEST(so_it_does_for_the_users_kernel) {
+  assert_follows_each_touch("numawhy run kernel --kernel $(command -v triad.so)" FOUR_THREADS);
 }
 
 TEST(a_node_that_lists_no_cpus_is_special_memory) {
@@ -181,8 +188,9 @@ TEST(other_people_make_the_default_modest) {
 TEST_MAIN(RUN(other_people_make_the_default_modest),
           RUN(a_node_that_lists_no_cpus_is_special_memory), RUN(serial_touch_stays_on_one_node),
           RUN(balancing_moves_pages_when_it_is_allowed),
-          RUN(each_touch_puts_the_pages_where_it_says), RUN(a_dynamic_schedule_loses_locality),
-          RUN(the_other_workloads_are_placed_too), RUN(without_huge_pages_that_is_said),
-          RUN(the_kernels_reserve_is_not_taken_for_room), RUN(the_touch_can_change_again_and_again),
+          RUN(each_touch_puts_the_pages_where_it_says), RUN(so_it_does_for_the_users_kernel),
+          RUN(a_dynamic_schedule_loses_locality), RUN(the_other_workloads_are_placed_too),
+          RUN(without_huge_pages_that_is_said), RUN(the_kernels_reserve_is_not_taken_for_room),
+          RUN(the_touch_can_change_again_and_again),
           RUN(locality_is_known_although_balancing_hid_fresh_pages),
           RUN(first_touch_works_where_numa_calls_are_forbidden))

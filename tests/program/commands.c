@@ -14,7 +14,7 @@ TEST(run_prints_the_promised_json) {
   assert_string_equal(text_at(document, "kind"), "run");
   assert_string_equal(text_at(result, "source"), "measured");
   assert_string_equal(text_at(result, "knobs.pin"), "stacked");
-  assert_int_equal(json_object_size(field(result, "knobs")), KNOB_COUNT - 1);
+  assert_int_equal(json_object_size(field(result, "knobs")), 27); // as in the first release
   assert_true(json_is_true(field(result, "verified")) && number_at(result, "knobs.size") == 1e6);
   assert_true(json_is_false(field(result, "interrupted")));
   assert_near(number_at(result, "gbs"), 12 * number_at(result, "gflops"), 1e-6);
@@ -138,8 +138,7 @@ TEST(bad_requests_get_one_line) {
 TEST(help_lists_every_knob) {
   Outcome help = shell("numawhy run --help");
   assert_int_equal(help.status, 0);
-  for (KnobId knob = KNOB_WORKLOAD + 1; knob < KNOB_COUNT; knob++)
-    assert_contains(help.out, text("  --%s ", knobs[knob].name).s);
+  EACH_FLAG_KNOB (knob) assert_contains(help.out, text("  --%s ", knobs[knob].name).s);
   assert_contains(shell("numawhy --version").out, "portable");
 }
 

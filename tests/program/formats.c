@@ -1,6 +1,7 @@
 // What format 1 has promised. The files of tests/formats/1 may be added to, but never changed.
-#include "tests/support/process.h"
+#include "tests/support/console.h"
 
+#include "engine/snapshot/gaps.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/snapshot/recording.h"
 #include "engine/snapshot/stored.h"
@@ -59,6 +60,19 @@ static void assert_keeps_file(const char *path, json_t *now, Strictness strictne
   json_decref(old);
 }
 
+// The first release wrote these for every workload, with zeros where they did not apply.
+static void drop_placeholders(json_t *snapshot) {
+  static const char *const names[] = {"gemm", "matrix", "solver"};
+  for (int i = 0; i < COUNT_OF(names); i++) {
+    const char *key;
+    json_t *value;
+    bool empty = true;
+    json_object_foreach (json_object_get(snapshot, names[i]), key, value)
+      empty &= json_is_number(value) && json_number_value(value) == 0;
+    if (empty) json_object_del(snapshot, names[i]);
+  }
+}
+
 TEST(recordings_open_whole) {
   static const char *const paths[] = {KEPT "gemm.jsonl", KEPT "ranks.jsonl", KEPT "doctor.jsonl"};
   for (int i = 0; i < COUNT_OF(paths); i++) {
@@ -71,8 +85,9 @@ TEST(recordings_open_whole) {
     for (json_t *old; (old = json_loadf(file, JSON_DISABLE_EOF_CHECK, NULL)); count++) {
       Snapshot *snapshot = recording_read(recording, count, &error);
       check(snapshot, "%s", error.text);
-      json_t *now = snapshot_store(recording_machine(recording), snapshot);
+      json_t *now = snapshot_write(IN_RECORDING, recording_machine(recording), snapshot);
       json_object_del(old, "time"); // it has become the time of day
+      drop_placeholders(old);
       assert_keeps(old, now, SAME_VALUES, basename(paths[i]));
       json_decref(old);
       json_decref(now);
@@ -141,6 +156,89 @@ TEST(so_do_those_of_ranks_and_gpus) {
       SAME_KINDS);
 }
 
-TEST_MAIN(RUN(recordings_open_whole), RUN(a_profile_opens_whole),
+// With the CPUs and the NUMA node that the kept files name.
+static Machine *kept_machine(void) { return model("pack:1 [numa(memory=8GB)] core:2 pu:1"); }
+
+// What the model and the sums work out again differs in the digits that were not written.
+static json_t *as_written(json_t *value) {
+  char *written = json_dumps(value, JSON_REAL_PRECISION(7));
+  json_t *rounded = json_loads(written, 0, NULL);
+  free(written);
+  return rounded;
+}
+
+static void assert_reads_back(const Machine *machine, Form form, json_t *old) {
+  Error error;
+  Snapshot *snapshot = snapshot_read(form, machine, old, &error);
+  check(snapshot, "%s", error.text);
+  json_t *written = snapshot_write(form, machine, snapshot), *before = as_written(old),
+         *after = as_written(written);
+  assert_keeps(before, after, SAME_VALUES, "result");
+  json_decref(written);
+  json_decref(before);
+  json_decref(after);
+  snapshot_free(snapshot);
+}
+
+TEST(results_and_plans_read_back_whole) {
+  static const char *const paths[] = {KEPT "run-gemm.json", KEPT "run-bicgstab.json",
+                                      KEPT "run-ranks.json"};
+  Machine *machine = kept_machine();
+  for (int i = 0; i < COUNT_OF(paths); i++) {
+    json_t *document = json_load_file(paths[i], 0, NULL);
+    assert_reads_back(machine, IN_RESULT, field(document, "results.0"));
+    json_decref(document);
+  }
+  machine_free(machine);
+  machine = machine_named("noctua2", &(Error){""});
+  json_t *plan = json_load_file(KEPT "plan.json", 0, NULL);
+  for (const char *const *key = (const char *[]){"format", "kind", "machine", NULL}; *key; key++)
+    json_object_del(plan, *key);
+  assert_reads_back(machine, IN_PLAN, plan);
+  json_decref(plan);
+  machine_free(machine);
+}
+
+TEST(a_workload_of_a_later_version_shows_all_but_its_own_fields) {
+  const char *later = scratch_path("later.jsonl");
+  assert_int_equal(
+      shell("sed 's/\"workload\":\"gemm\"/\"workload\":\"lattice\",\"beta\":\"6\"/g' " KEPT
+            "gemm.jsonl >%s",
+            later)
+          .status,
+      0);
+  Console *console = console_open(120, 40, "exec numawhy replay %s", later);
+  console_expect(console, "lattice f64 · running ✓");
+  console_expect(console, "does not know the workload 'lattice'");
+  console_expect(console, "thread 1");
+  console_expect(console, "▸ lattice GB/s");
+  assert_lacks(console->screen, "skipped");
+  console_quit(console);
+}
+
+// A job whose only fault we cannot show is not cleared.
+TEST(a_rule_of_a_later_version_is_skipped) {
+  const char *later = scratch_path("rule.jsonl");
+  Error error;
+  assert_int_equal(shell("sed 's/\"findings\":\\[/&{\"rule\":\"bad-luck\",\"fault\":true},/' " KEPT
+                         "doctor.jsonl >%s",
+                         later)
+                       .status,
+                   0);
+  json_t *report = shell_json(1, "numawhy doctor --from %s --format json", later);
+  assert_string_equal(text_at(report, "findings.0.id"), "shared-cpu");
+  Recording *recording = recording_open(later, &error);
+  Snapshot *last = recording_read(recording, recording_length(recording) - 1, &error);
+  check(last, "%s", error.text);
+  assert_true(findings_get(&last->findings, RULE_SHARED_CPU) && last->gaps & GAP_UNKNOWN_RULE &&
+              gaps_forbid_all_clear(GAP_UNKNOWN_RULE));
+  assert_contains(last->unseen.lines[last->unseen.count - 1].s, "'bad-luck'");
+  snapshot_free(last);
+  recording_close(recording);
+}
+
+TEST_MAIN(RUN(recordings_open_whole), RUN(results_and_plans_read_back_whole),
+          RUN(a_workload_of_a_later_version_shows_all_but_its_own_fields),
+          RUN(a_rule_of_a_later_version_is_skipped), RUN(a_profile_opens_whole),
           RUN(a_theme_and_a_lesson_open_whole), RUN(results_keep_their_fields),
           RUN(so_do_those_of_ranks_and_gpus))

@@ -62,7 +62,8 @@ static json_t *json_of_reading(const Machine *machine, const Snapshot *job,
 }
 
 void capture_write(FILE *file, const Machine *machine, const Snapshot *job, const char *command) {
-  json_t *header = json_document("capture", machine), *stored = snapshot_store(machine, job);
+  json_t *header = json_document("capture", machine),
+         *stored = snapshot_write(IN_RECORDING, machine, job);
   machine_store(machine, json_object_get(header, "machine"));
   json_object_set_new(header, "command", json_string(command));
   json_object_set_new(header, "job",
@@ -88,7 +89,7 @@ static Snapshot *replay_reading(const Machine *machine, Observer *observer, json
     json_array_append_new(threads, json_pack("{sO sO}", "process", field(named, "process"), "tid",
                                              field(named, "tid")));
   json_object_set_new(job, "threads", threads);
-  Snapshot *snapshot = snapshot_restore(machine, job, &error);
+  Snapshot *snapshot = snapshot_read(IN_RECORDING, machine, job, &error);
   check(snapshot, "%s", error.text);
   Reading reading = reading_create(machine, snapshot->thread_count);
   check(fields_read(reading_fields, line, &reading, &error) &&

@@ -1,7 +1,11 @@
 #include "tests/support/test.h"
 
+#include "engine/workloads/list.h"
+
 #include <ftw.h>
 #include <sys/stat.h>
+
+__attribute__((constructor)) static void before_main(void) { workloads_register(); }
 
 Machine *model(const char *source) {
   Error error;

@@ -1,7 +1,7 @@
 // What every test uses: cmocka, machines, settings and scratch files.
 #pragma once
 
-#include "engine/plan/plan.h"
+#include "engine/plan/workload.h"
 
 #include <math.h>
 #include <setjmp.h>

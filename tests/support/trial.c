@@ -1,7 +1,7 @@
 #include "tests/support/trial.h"
 
 #include "engine/control/experiment.h"
-#include "engine/workloads/blas.h"
+#include "engine/workloads/common/blas.h"
 
 static Experiment *experiment;
 static Snapshot *last;

@@ -226,12 +226,13 @@ TEST(what_is_stored_comes_back_and_damage_does_no_harm) {
   int refused = 0;
   for (uint64_t seed = 0; seed < 1200; seed++) {
     const Snapshot *original = originals[seed % 2];
-    json_t *header = json_object(), *stored = snapshot_store(machine, original);
+    json_t *header = json_object(), *stored = snapshot_write(IN_RECORDING, machine, original);
     machine_store(machine, header);
     if (seed >= 2) damage(seed % 6 < 2 ? header : stored, seed);
     Error error;
     Machine *machine_again = machine_restore(header, &error);
-    Snapshot *again = machine_again ? snapshot_restore(machine_again, stored, &error) : NULL;
+    Snapshot *again =
+        machine_again ? snapshot_read(IN_RECORDING, machine_again, stored, &error) : NULL;
     check(again || seed >= 2, "%s", error.text);
     Text digest = again ? screen_digest(machine_again, again) : (Text){""};
     if (seed < 2) assert_string_equal(digest.s, screen_digest(machine, original).s);

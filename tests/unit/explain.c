@@ -29,7 +29,7 @@ TEST(each_mistake_is_named_with_its_cure) {
     Snapshot *snapshot = model_snapshot(machine, plan_of(machine, cases[i][0]));
     assert_contains(snapshot->explanation.why.s, cases[i][1]);
     assert_string_equal(advice_of(snapshot).s, cases[i][2]);
-    assert_true(snapshot->source == SOURCE_MODELLED && isnan(snapshot->rates.gbs));
+    assert_true(snapshot->source == SOURCE_MODELLED && !rates_known(&snapshot->rates));
     snapshot_free(snapshot);
   }
   machine_free(machine);

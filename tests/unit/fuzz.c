@@ -34,7 +34,7 @@ static bool plans_soundly(const Machine *machine, const Settings *settings) {
   assert_between(plan.threads, 1, THREAD_LIMIT);
   for (int i = 0; i < plan.threads; i++)
     assert_true(plan.cpus[i] == UNPINNED || idset_has(&machine->usable, plan.cpus[i]));
-  assert_false(plan.data_bytes <= 0 || plan.data_bytes > machine->limits.memory.bytes);
+  assert_false(plan.demand.footprint <= 0 || plan.demand.footprint > machine->limits.memory.bytes);
   if (plan.threads <= 64) snapshot_free(model_snapshot(machine, &plan));
   return true;
 }
@@ -127,7 +127,7 @@ TEST(profiles) {
     Machine *machine = machine_named(scratch_file("damaged.json", damaged(clean, turn)), &error);
     if (!machine) assert_contains(error.text, "damaged.json");
     Settings settings =
-        settings_of("%s touch=remote", knobs[KNOB_WORKLOAD].choices[turn % WORKLOAD_COUNT].name);
+        settings_of("%s touch=remote", knobs[KNOB_WORKLOAD].choices[turn % workload_count].name);
     accepted += machine && plans_soundly(machine, &settings);
     machine_free(machine);
   }

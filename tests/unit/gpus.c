@@ -2,7 +2,7 @@
 #include "tests/support/test.h"
 
 #include "engine/observe/gpus.h"
-#include "engine/workloads/offload.h"
+#include "engine/workloads/common/offload.h"
 
 static void plug(const char *bus_id, const char *class, const char *vendor, const char *node) {
   scratch_file(text("pci/%s/class", bus_id).s, class);

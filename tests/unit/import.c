@@ -40,7 +40,7 @@ static Mesh *load(File file, Error *error) {
   const char *path = scratch_path(file.name);
   FILE *out = fopen(path, "w");
   check(out && fwrite(file.content, 1, file.size, out) == file.size && !fclose(out), "%s", path);
-  return mesh_load(&(MatrixPlan){BODY_FILE, path}, error);
+  return mesh_load(&(MeshSource){BODY_FILE, path}, error);
 }
 
 static void check_triangles(File file) {
@@ -322,9 +322,9 @@ TEST(what_may_never_end_is_refused_unread) {
   Text pipe = text("%s", scratch_path("pipe.stl")), zero = text("%s", scratch_path("zero.obj"));
   assert_true(!mkfifo(pipe.s, 0600) && !symlink("/dev/zero", zero.s));
   Error error;
-  assert_null(mesh_load(&(MatrixPlan){.body = BODY_FILE, .path = pipe.s}, &error));
+  assert_null(mesh_load(&(MeshSource){.body = BODY_FILE, .path = pipe.s}, &error));
   assert_contains(error.text, "pipe.stl: not a regular file");
-  assert_null(mesh_load(&(MatrixPlan){.body = BODY_FILE, .path = zero.s}, &error));
+  assert_null(mesh_load(&(MeshSource){.body = BODY_FILE, .path = zero.s}, &error));
   assert_contains(error.text, "zero.obj: not a regular file");
   check_triangles((File)FILE_OF("names-a-pipe.obj", "mtllib pipe.stl\n" VERTICES FACES));
 }
@@ -333,7 +333,7 @@ TEST(a_mesh_too_large_for_the_memory_is_refused_with_the_limit) {
   for (int i = 0; i < COUNT_OF(whole); i++) {
     Error error;
     mesh_free(load(whole[i], &error));
-    const MatrixPlan plan = {.body = BODY_FILE, .path = scratch_path(whole[i].name)};
+    const MeshSource plan = {.body = BODY_FILE, .path = scratch_path(whole[i].name)};
     assert_null(mesh_load_within(&plan, (FreeMemory){.bytes = 40, .ulimit = 'v'}, &error));
     assert_contains(error.text, "80% of the 40 B of memory available under ulimit -v");
     assert_null(

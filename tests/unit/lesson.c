@@ -1,4 +1,5 @@
 #include "tests/support/screen.h"
+#include "tests/support/workloads.h"
 
 #include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
@@ -322,7 +323,7 @@ TEST(sweeps_and_the_roofline_can_be_seen) {
   Explorer *explorer = explorer_create(machine, &settings, true);
   for (StandardSweep kind = 0; kind < SWEEP_COUNT; kind++) {
     press(explorer, "x");
-    while (explorer->swept.at >= 0) answer(explorer);
+    while (explorer->scene.sweeping) answer(explorer);
     answer(explorer);
     assert_true(settings_equal(&settings, &explorer->scene.settings));
     if (kind != SWEEP_SIZE)

@@ -7,7 +7,7 @@
 #define NODES "4\n0 0 0\n1 0 0\n0 1 0\n0 0 1.5\n"
 
 static Mesh *load(const char *path, Error *error) {
-  return mesh_load(&(MatrixPlan){BODY_FILE, path}, error);
+  return mesh_load(&(MeshSource){BODY_FILE, path}, error);
 }
 
 TEST(the_integral_matches_quadrature) {

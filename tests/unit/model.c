@@ -90,7 +90,7 @@ TEST(each_ceiling_binds_where_it_should) {
 TEST(a_figure_that_the_profile_lacks_gives_no_rate) {
   Machine *machine = noctua2();
   const Snapshot *snapshot = modelled(machine, "size=1MiB");
-  assert_true(isnan(snapshot->rates.gbs));
+  assert_true(!rates_known(&snapshot->rates));
   assert_string_equal(snapshot->prediction.lacking, "the caches");
   machine_free(machine);
 }
@@ -123,7 +123,7 @@ TEST(a_calibration_with_few_threads_speaks_only_for_as_many) {
   assert_contains(calibration_keep(machine).s, "had more threads");
   assert_near(gbs(machine, "threads=32"), 32 * 12, 0.01);
   const Snapshot *snapshot = modelled(machine, "threads=5 pin=cores");
-  assert_true(isnan(snapshot->rates.gbs) && isnan(snapshot->prediction.roofs[ROOF_MEMORY].gbs));
+  assert_true(!rates_known(&snapshot->rates) && isnan(snapshot->prediction.roofs[ROOF_MEMORY].gbs));
   assert_string_equal(snapshot->prediction.lacking, "more than 4 threads on a NUMA node");
   assert_contains(snapshot->notes.lines[0].s, "only 4 threads on a NUMA node of 16 cores");
   assert_true(gbs(machine, "gemm size=8000") > 0);

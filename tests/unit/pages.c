@@ -72,7 +72,7 @@ TEST(auto_takes_huge_pages_where_they_do_no_harm) {
 
 // Item by item: a page lies with the thread that has its middle byte.
 static double counted_local(const Machine *machine, const Plan *plan) {
-  ArrayShape shapes[MOST_PLANNED_ARRAYS];
+  ArrayShape shapes[MOST_ARRAYS];
   int count = plan_arrays(plan, shapes), positions[THREAD_LIMIT];
   plan_positions(machine, plan, positions);
   int64_t items = shapes->count, bytes = items * shapes->item_bytes, local = 0;

@@ -1,4 +1,5 @@
 #include "tests/support/test.h"
+#include "tests/support/workloads.h"
 
 #include "engine/control/load.h"
 #include "engine/plan/export.h"
@@ -86,13 +87,14 @@ TEST(teams_that_start_together_take_different_cores) {
 
 TEST(default_sizes_leave_the_caches_and_fit_the_memory) {
   Machine *machine = model(LARGE_MACHINE);
-  assert_between(plan_of(machine, "axpy")->data_bytes, 4 * 512e6, 8 * 512e6);
-  assert_true(plan_of(machine, "gemv")->data_bytes >= 4 * 512e6);
-  assert_int_equal(plan_of(machine, "size=48MiB store=separate")->axpy.elements, 2 * MIB);
+  assert_between(plan_of(machine, "axpy")->demand.footprint, 4 * 512e6, 8 * 512e6);
+  assert_true(plan_of(machine, "gemv")->demand.footprint >= 4 * 512e6);
+  assert_int_equal(plan_of(machine, "size=48MiB store=separate")->demand.size, 2 * MIB);
   machine->limits.memory.bytes = 100.0 * MIB;
-  for (const Choice *workload = knobs[KNOB_WORKLOAD].choices; workload->name; workload++)
-    assert_between(plan_of(machine, text("%s threads=2", workload->name).s)->data_bytes, 4.0 * MIB,
-                   25.0 * MIB);
+  for (int i = 0; i < workload_count; i++)
+    if (!workloads[i]->needed_knob)
+      assert_between(plan_of(machine, text("%s threads=2", workloads[i]->name).s)->demand.footprint,
+                     4.0 * MIB, 25.0 * MIB);
   machine_free(machine);
 }
 
@@ -103,7 +105,7 @@ TEST(an_automatic_size_shrinks_until_it_fits) {
   Machine *machine = model("pack:8 [numa(memory=100MB)] l3:1(size=256MB) core:4 pu:1");
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const Plan *plan = plan_of(machine, cases[i]);
-    assert_between(plan->data_bytes, 15e6, 80e6);
+    assert_between(plan->demand.footprint, 15e6, 80e6);
     assert_contains(plan->notes.lines[0].s, "size auto is only");
   }
   assert_int_equal(plan_of(machine, "axpy")->notes.count, 0);
@@ -166,10 +168,11 @@ TEST(a_value_that_changes_nothing_says_so) {
 TEST(ways_multiply_to_the_threads) {
   Machine *machine = model(LARGE_MACHINE);
   for (int threads = 1; threads <= 130; threads++) {
-    const int *ways = plan_of(machine, text("gemm size=300x5000x700 schedule=%s threads=%d",
-                                            threads % 2 ? "static" : "steal", threads)
-                                           .s)
-                          ->gemm.ways;
+    const int *ways =
+        gemm_plan(plan_of(machine, text("gemm size=300x5000x700 schedule=%s threads=%d",
+                                        threads % 2 ? "static" : "steal", threads)
+                                       .s))
+            ->ways;
     assert_int_equal(ways[0] * ways[1] * ways[2] * ways[3] * ways[4], threads);
   }
   assert_int_equal(plan_of(machine, "gemm ways=2x1x3x1x1")->threads, 6);
@@ -186,15 +189,15 @@ TEST(ways_follow_the_shape_and_the_caches) {
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const Plan *plan = plan_of(machine, text("gemm %s", cases[i][0]).s);
     assert_string_equal(settings_get(&plan->resolved, KNOB_WAYS), cases[i][1]);
-    assert_contains(plan->gemm.reason.s, cases[i][2]);
+    assert_contains(gemm_plan(plan)->reason.s, cases[i][2]);
   }
-  assert_true(plan_of(machine, "gemm size=8000 ways=2x1x8x1x1 pin=cores")->gemm.pack_b);
-  assert_false(plan_of(machine, "gemm size=8000 ways=1x1x16x1x1 pin=cores")->gemm.pack_b);
-  assert_false(plan_of(machine, "gemm size=8000x4x8000")->gemm.pack_a);
+  assert_true(gemm_plan(plan_of(machine, "gemm size=8000 ways=2x1x8x1x1 pin=cores"))->pack_b);
+  assert_false(gemm_plan(plan_of(machine, "gemm size=8000 ways=1x1x16x1x1 pin=cores"))->pack_b);
+  assert_false(gemm_plan(plan_of(machine, "gemm size=8000x4x8000"))->pack_a);
   assert_contains(plan_of(machine, "gemm size=1")->notes.lines[0].s, "only 1 of the 128");
   machine_free(machine);
   machine = model("pack:1 l3:1(size=32MB) l2:4(size=1MB) core:1 pu:2");
-  assert_int_equal(plan_of(machine, "gemm size=4000 threads=8")->gemm.ways[LOOP_JR], 2);
+  assert_int_equal(gemm_plan(plan_of(machine, "gemm size=4000 threads=8"))->ways[LOOP_JR], 2);
   machine_free(machine);
 }
 

@@ -1,4 +1,5 @@
 #include "tests/support/screen.h"
+#include "tests/support/workloads.h"
 
 #include "engine/reasons/explain.h"
 #include "kernels/random.h"
@@ -108,7 +109,7 @@ TEST(the_matrix_can_be_seen) {
   Explorer *explorer = explore(machine, "bicgstab mesh=sphere size=4000 threads=2");
   answer(explorer, 40, 3);
   Snapshot *snapshot = explorer->snapshot;
-  snapshot->matrix =
+  hmatrix_in(snapshot)->matrix =
       (MatrixFacts){.panels = 4000,
                     .bytes = 32000000,
                     .error = 6e-7,
@@ -116,11 +117,11 @@ TEST(the_matrix_can_be_seen) {
                     .classes = {[1] = {900, 0, 8000000}, [4] = {0, 70, 24000000, 14}}};
   for (int cell = 0; cell < GRID_CELLS; cell++) {
     int row = cell / GRID_SIDE, distance = abs(row / 4 - cell % GRID_SIDE / 4);
-    snapshot->matrix.ranks[cell] = (int16_t)(distance ? 24 / distance : DENSE);
-    snapshot->owners[cell] = (int16_t)(row >= GRID_SIDE / 2);
+    hmatrix_in(snapshot)->matrix.ranks[cell] = (int16_t)(distance ? 24 / distance : DENSE);
+    hmatrix_in(snapshot)->owners[cell] = (int16_t)(row >= GRID_SIDE / 2);
   }
   snapshot->time_split[ACTIVITY_COMPUTE] = 0.9;
-  snapshot->solver = (SolverFacts){true, true, 3, 2e-7, 0.999, 1, 4, {1, 1e-2, 3e-5, 2e-7}};
+  hmatrix_in(snapshot)->solver = (SolverFacts){true, 3, 2e-7, 0.999, 1, 4, {1, 1e-2, 3e-5, 2e-7}};
   press(explorer, "4");
   assert_screen("matrix-120x36", &explorer->scene, 120, 36);
   press(explorer, "v");

@@ -4,6 +4,7 @@
 #include "engine/observe/targets.h"
 #include "engine/snapshot/recording.h"
 #include "tui/display/theme.h"
+#include "tui/lessons/lesson.h"
 
 enum { EXIT_FAILED_CHECK = 1, EXIT_FAULT = 1, EXIT_REFUSED = 2, EXIT_UNSEEN = 3 };
 
@@ -13,6 +14,7 @@ typedef enum {
   OPTION_SWEEP,
   OPTION_ROUNDS,
   OPTION_EXPORT,
+  OPTION_TEMPLATE,
   OPTION_FORMAT,
   OPTION_MACHINE,
   OPTION_IDLE_STOP,
@@ -35,6 +37,7 @@ typedef struct {
   const char *argument; // NULL if it takes none
   const char *help;
   const char *values; // for completion
+  bool everywhere;    // every command takes it
 } Option;
 
 extern const Option options[OPTION_COUNT];
@@ -48,8 +51,9 @@ typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV } Format;
 typedef struct {
   Settings settings;
   bool names_workload;
+  Allowed allowed; // every value that was given to a knob that only the user may set
   const char *given[OPTION_COUNT]; // the last value of each: "" for a switch, NULL if absent
-  const char *sweeps[KNOB_COUNT];
+  const char *sweeps[MOST_KNOBS];
   int sweep_count;
   const char **operands; // pids, names or files
   int operand_count;
@@ -74,6 +78,7 @@ extern const Command explore_command, run_command, plan_command, doctor_command,
 extern const Command *const commands[]; // ends with NULL
 
 bool command_takes(const Command *command, OptionId option);
+bool command_takes_knob(const Command *command, KnobId knob);
 bool request_parse(const Command *command, int argc, char **argv, Request *request, Error *error);
 // Leaves `value` alone if the option is absent.
 bool request_number(const Request *request, OptionId option, double least, double most,

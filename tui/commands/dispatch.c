@@ -3,8 +3,9 @@
 #include "engine/control/stopwatch.h"
 #include "engine/runtime/ranks.h"
 #include "engine/snapshot/profile_file.h"
-#include "engine/workloads/blas.h"
-#include "engine/workloads/executor.h"
+#include "engine/workloads/common/blas.h"
+#include "engine/workloads/list.h"
+#include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
 
@@ -17,19 +18,13 @@ const Command *const commands[] = {&explore_command,   &run_command,    &plan_co
                                    &doctor_command,    &watch_command,  &replay_command,
                                    &calibrate_command, &lesson_command, NULL};
 
-// A knob of another workload takes effect when the user switches to that, so it is checked now.
-static bool check_idle_knobs(const Machine *machine, const Settings *settings, Error *error) {
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
-    if (knob_applies(knob, settings_workload(settings)) || settings_is_default(settings, knob))
-      continue;
-    Settings alone = settings_default();
-    settings_put(&alone, knob, settings_get(settings, knob));
-    settings_turn_to_user_of(&alone, knob);
-    Plan plan;
-    if (!plan_make(machine, &alone, &plan, error) || !executor_check_files(&plan, error))
-      return false;
-  }
-  return true;
+static int print_template(const Request *request, Error *error) {
+  const Workload *workload = settings_workload(&request->settings);
+  if (!workload->example)
+    return error_set(error, "--template: %s is built in, and has none", workload->name),
+           EXIT_REFUSED;
+  fputs(*workload->example, stdout);
+  return EXIT_SUCCESS;
 }
 
 static int execute(const Command *command, const Request *request, Error *error) {
@@ -42,6 +37,7 @@ static int execute(const Command *command, const Request *request, Error *error)
       print_version();
     return EXIT_SUCCESS;
   }
+  if (request->given[OPTION_TEMPLATE]) return print_template(request, error);
   if (rank_count() > 1 && command != &run_command)
     return error_set(error, "several ranks can share only the command 'run'"), EXIT_REFUSED;
   if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] || request->program)
@@ -54,7 +50,7 @@ static int execute(const Command *command, const Request *request, Error *error)
   Machine *machine = source ? machine_named(source, error) : machine_discover(error);
   if (machine && !source && command != &doctor_command)
     machine->profile = profile_from_cache(machine);
-  int status = machine && check_idle_knobs(machine, &request->settings, error)
+  int status = machine && check_other_workloads(machine, &request->settings, error)
                    ? command->run(request, machine, error)
                    : EXIT_REFUSED;
   machine_free(machine);
@@ -72,6 +68,7 @@ static void occupy_closed_streams(void) {
 
 int numawhy(int argc, char **argv) {
   signals_start();
+  workloads_register();
   occupy_closed_streams();
   json_set_alloc_funcs(allocate_for_json, free);
   const Command *command = &explore_command;

@@ -2,7 +2,8 @@
 #include "tui/commands/ending.h"
 #include "tui/commands/screens.h"
 
-#include "engine/workloads/executor.h"
+#include "engine/workloads/common/executor.h"
+#include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/jobs.h"
@@ -34,18 +35,24 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
   return status;
 }
 
+static bool check_settings(const Machine *machine, const Settings *settings, Error *error) {
+  Plan plan;
+  if (!build_workload(settings, error) || !plan_make(machine, settings, &plan, error)) return false;
+  return (machine->modelled || executor_check_library(&plan, error)) &&
+         executor_check_data(settings, error);
+}
+
 static int explore(const Request *request, const Machine *machine, Error *error) {
   double minutes = IDLE_MINUTES;
-  Plan plan;
   Text instead = text("%s %s", machine->modelled ? "plan" : "run",
                       settings_get(&request->settings, KNOB_WORKLOAD));
   if (!request_number(request, OPTION_IDLE_STOP, 0, 1e5, &minutes, error) ||
-      !plan_make(machine, &request->settings, &plan, error) ||
-      !(machine->modelled ? executor_check_mesh : executor_check_files)(&plan, error) ||
-      !has_terminal("the explorer", instead.s, error) ||
-      (machine->modelled && request->given[OPTION_RECORD] &&
-       !fail(error, "--record: nothing runs on a model, so there is nothing to record")))
+      !check_settings(machine, &request->settings, error) ||
+      !has_terminal("the explorer", instead.s, error))
     return EXIT_REFUSED;
+  if (machine->modelled && request->given[OPTION_RECORD])
+    return error_set(error, "--record: nothing runs on a model, so there is nothing to record"),
+           EXIT_REFUSED;
   return open_screen(request, explorer_create(machine, &request->settings, request->names_workload),
                      minutes, error);
 }
@@ -93,7 +100,7 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
 const Command explore_command = {
     "", "[WORKLOAD] [KNOBS] [OPTIONS]",
     "The explorer: live maps, and keys that turn the knobs. Idle without a workload",
-    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | RECORDS, explore};
+    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | RECORDS, explore};
 const Command watch_command = {"watch",
                                "watch [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all",
                                "The maps and the doctor's findings, live, for other processes",

@@ -14,9 +14,9 @@ static void print_choices(const Knob *knob) {
 Text knob_help(KnobId id) {
   const Knob *knob = &knobs[id];
   Text remarks = {""};
-  for (WorkloadId workload = 0; knob->workloads && workload < WORKLOAD_COUNT; workload++)
-    if (knob_applies(id, workload))
-      text_join(&remarks, ", ", knobs[KNOB_WORKLOAD].choices[workload].name);
+  // A general knob is for all, even where one has no use for it.
+  for (int i = 0; id >= GENERAL_KNOB_COUNT && i < workload_count; i++)
+    if (knob_applies(id, workloads[i])) text_join(&remarks, ", ", workloads[i]->name);
   if (knob->key) text_join(&remarks, "; ", text("key %c", knob->key).s);
   return remarks.s[0] ? text("%s (%s)", knob->help, remarks.s) : text("%s", knob->help);
 }
@@ -44,7 +44,8 @@ void print_help(const Command *command) {
              text("%s %s", option->name, option->argument ? option->argument : "").s, option->help);
   }
   if (has_knobs) puts("\nKnobs (the first value is the default):");
-  for (KnobId knob = KNOB_WORKLOAD + 1; has_knobs && knob < KNOB_COUNT; knob++) print_knob(knob);
+  EACH_FLAG_KNOB (knob)
+    if (command_takes_knob(command, knob)) print_knob(knob);
   puts("\nExit status: " EXIT_STATUSES);
 }
 

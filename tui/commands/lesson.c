@@ -1,12 +1,12 @@
+#include "tui/commands/inputs.h"
 #include "tui/commands/output.h"
 #include "tui/commands/screens.h"
 
-#include "engine/base/file.h"
 #include "engine/reasons/model/ceilings.h"
 #include "engine/reasons/model/placed.h"
 #include "engine/snapshot/profile_file.h"
-#include "engine/workloads/executor.h"
-#include "engine/workloads/offload.h"
+#include "engine/workloads/common/executor.h"
+#include "engine/workloads/common/offload.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/changes.h"
 #include "tui/explorer/menus.h"
@@ -158,19 +158,17 @@ static bool ask_about_libraries(const Request *request, Lesson *lesson, Error *e
   return true;
 }
 
-// A pipe is refused, since it could keep us waiting.
-static bool can_read_mesh(const char *path, Error *error) {
-  int descriptor = file_open(path, false, error);
-  if (descriptor < 0) return fail(error, "%s: %s", path, error->text);
-  close(descriptor);
-  return executor_check_mesh(&(Plan){.matrix = {.body = BODY_FILE, .path = path}}, error);
-}
-
-static bool check_meshes(const Lesson *lesson, Error *error) {
-  for (const Step *step = lesson->steps; step < lesson->steps + lesson->count; step++)
-    if (step->knobs[KNOB_MESH] && settings_choice(&step->settings, KNOB_MESH) < 0 &&
-        !can_read_mesh(settings_get(&step->settings, KNOB_MESH), error))
-      return fail(error, "%s: line %d: %s", lesson->name, step->knob_lines[KNOB_MESH], error->text);
+// Reads the files of data that the steps name, and builds the code that the user has allowed.
+static bool check_files(const Lesson *lesson, Error *error) {
+  for (const Step *step = lesson->steps; step < lesson->steps + lesson->count; step++) {
+    EACH_KNOB (knob) {
+      bool names_file =
+          step->knobs[knob] && knobs[knob].check_file && settings_choice(&step->settings, knob) < 0;
+      if (names_file && !knobs[knob].check_file(settings_get(&step->settings, knob), error))
+        return fail(error, "%s: line %d: %s", lesson->name, step->knob_lines[knob], error->text);
+    }
+    if (!build_workload(&step->settings, error)) return false;
+  }
   return true;
 }
 
@@ -203,8 +201,8 @@ static int teach(const Request *request, const Machine *machine, Error *error) {
   const char *name =
       request->operand_count ? request->operands[0] : choose_lesson(request, machine, error);
   if (!name) return *error->text ? EXIT_REFUSED : EXIT_SUCCESS;
-  Lesson *lesson = lesson_load(name, machine, error);
-  bool ready = lesson && check_meshes(lesson, error) && has_terminal("a lesson", "run", error);
+  Lesson *lesson = lesson_load_allowing(name, machine, &request->allowed, error);
+  bool ready = lesson && check_files(lesson, error) && has_terminal("a lesson", "run", error);
   if (ready) *error = (Error){""};
   int status = ready ? play(request, lesson, minutes, error) : EXIT_REFUSED;
   free(lesson);

@@ -1,5 +1,6 @@
 #include "tui/commands/output.h"
 
+#include "engine/snapshot/facts.h"
 #include "tui/panels/panel.h"
 
 #include <stdlib.h>
@@ -28,36 +29,46 @@ void print_machine(const Machine *machine) {
     print_line(stdout, "from figures %s", machine->profile->source);
 }
 
-void print_knobs(const Settings *settings, unsigned omitted) {
-  Text line = {""};
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
-    bool unused = (knob == KNOB_SEED && !settings_is(settings, KNOB_PIN, "random")) ||
-                  (knob == KNOB_BLAS && !settings_is(settings, KNOB_IMPL, "blas")) ||
-                  (!(omitted & 1U << KNOB_GPU) && knob_is_idle(settings, knob));
-    if (omitted >> knob & 1 || unused ||
-        (!(omitted & 1U << KNOB_WORKLOAD) && !knob_applies(knob, settings_workload(settings))))
-      continue;
-    const char *value = settings_get(settings, knob);
-    Text item = knob == KNOB_WORKLOAD ? text("%s", value) : text("%s %s", knobs[knob].name, value);
-    if (line.s[0] && text_width(line.s) + text_width(item.s) + 3 > PAGE_WIDTH) {
-      print_line(stdout, "%s", line.s);
-      line.s[0] = '\0';
-    }
-    text_join(&line, " · ", item.s);
+void print_lines(FILE *out, const char *lines) {
+  while (*lines) {
+    int length = (int)strcspn(lines, "\n");
+    print_line(out, "%.*s", length, lines);
+    lines += length + (lines[length] == '\n');
   }
-  print_line(stdout, "%s", line.s);
 }
 
-void print_gemm(const Snapshot *snapshot) {
-  const GemmPlan *plan = &snapshot->gemm.plan;
-  if (!plan->m) return;
-  print_line(stdout, "ways %s (JC PC IC JR IR). %s", settings_get(&snapshot->resolved, KNOB_WAYS),
-             plan->reason.s);
-  if (settings_is_default(&snapshot->resolved, KNOB_IMPL))
-    print_line(stdout, "blocks %s (MC KC NC) round a %dx%d tile; A is %s, and B %s.",
-               settings_get(&snapshot->resolved, KNOB_BLOCKS), (int)plan->mr, (int)plan->nr,
-               plan->pack_a ? "packed" : "read in place",
-               plan->pack_b ? "packed" : "read in place");
+static bool is_swept(const Sweep *sweep, KnobId knob) { return sweep && sweep_varies(sweep, knob); }
+
+static bool is_worth_printing(const Settings *settings, const Sweep *sweep, KnobId knob) {
+  if (knob == KNOB_SEED && !settings_is(settings, KNOB_PIN, "random")) return false;
+  if (knob == KNOB_BLAS && !settings_is(settings, KNOB_IMPL, "blas")) return false;
+  if (is_swept(sweep, knob) || (knob_is_idle(settings, knob) && !is_swept(sweep, KNOB_GPU)))
+    return false;
+  return is_swept(sweep, KNOB_WORKLOAD) ? knob_is_offered(knob, settings)
+                                        : knob_applies(knob, settings_workload(settings));
+}
+
+void print_knobs(const Settings *settings, const Sweep *sweep) {
+  int column = 0;
+  EACH_KNOB (knob) {
+    if (!is_worth_printing(settings, sweep, knob)) continue;
+    Text name = knob == KNOB_WORKLOAD ? (Text){""} : text("%s ", knobs[knob].name);
+    int width = text_width(name.s) + text_width(settings_get(settings, knob));
+    bool wraps = column && column + 3 + width > PAGE_WIDTH;
+    if (wraps) putchar('\n');
+    if (column && !wraps) print_text(stdout, " · ");
+    print_text(stdout, name.s);
+    print_text(stdout, settings_get(settings, knob));
+    column = column && !wraps ? column + 3 + width : width;
+  }
+  putchar('\n');
+}
+
+void print_facts(const Snapshot *snapshot) {
+  TextStream lines;
+  facts_describe(snapshot, text_open(&lines));
+  print_lines(stdout, text_close(&lines));
+  free(lines.string);
 }
 
 void print_map(const Request *request, const Machine *machine, const Snapshot *snapshot) {

@@ -1,6 +1,7 @@
 // What the commands that print a result have in common.
 #pragma once
 
+#include "engine/plan/combinations.h"
 #include "engine/snapshot/csv.h"
 #include "engine/snapshot/json.h"
 #include "tui/commands/command.h"
@@ -17,10 +18,12 @@ void print_canvas(const Request *request, Canvas *canvas);
 
 // "cn0417 · 2 sockets · ...", marked MODEL if it is one.
 void print_machine(const Machine *machine);
-// The knobs that apply, but for those with a bit in `omitted`.
-void print_knobs(const Settings *settings, unsigned omitted);
-// Nothing, unless the workload is gemm.
-void print_gemm(const Snapshot *snapshot);
+// Outside text, a line at a time.
+void print_lines(FILE *out, const char *lines);
+// The knobs that apply, but for those of the sweep, which may be NULL.
+void print_knobs(const Settings *settings, const Sweep *sweep);
+// What the workload has to tell.
+void print_facts(const Snapshot *snapshot);
 void print_map(const Request *request, const Machine *machine, const Snapshot *snapshot);
 // Nothing, unless the machine has a profile.
 void print_ceilings(const Snapshot *snapshot);

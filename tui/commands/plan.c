@@ -3,7 +3,9 @@
 #include "engine/control/load.h"
 #include "engine/plan/export.h"
 #include "engine/reasons/explain.h"
-#include "engine/workloads/executor.h"
+#include "engine/snapshot/stored.h"
+#include "engine/workloads/common/executor.h"
+#include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 
 #include <stdlib.h>
@@ -11,8 +13,8 @@
 static void print_as_text(const Request *request, const Machine *machine,
                           const Snapshot *snapshot) {
   print_machine(machine);
-  print_knobs(&snapshot->resolved, 0);
-  print_gemm(snapshot);
+  print_knobs(&snapshot->resolved, NULL);
+  print_facts(snapshot);
   puts("\nPlanned, not measured:");
   print_map(request, machine, snapshot);
   fputs("\nCPUs in thread order:", stdout);
@@ -39,11 +41,12 @@ static json_t *thread_rows(const Machine *machine, const Plan *plan) {
 
 static int show_plan(const Request *request, const Machine *machine, Error *error) {
   Plan plan;
+  if (!build_workload(&request->settings, error)) return EXIT_REFUSED;
   const char *style = request->given[OPTION_EXPORT];
   double *load = style ? NULL : load_sample(machine); // an exported line outlives the moment
   bool planned = plan_make_beside(machine, load, &request->settings, &plan, error);
   free(load);
-  if (!planned || !executor_check_mesh(&plan, error)) return EXIT_REFUSED;
+  if (!planned || !executor_check_data(&request->settings, error)) return EXIT_REFUSED;
   if (style) {
     bool exported = (request->format == FORMAT_TEXT ||
                      fail(error, "--export prints a command line, so it takes no --format")) &&
@@ -61,7 +64,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
   if (request->format == FORMAT_JSON) {
     json_t *document = json_document("plan", machine);
     if (snapshot->gpu_count) json_add_gpus(document, machine, snapshot);
-    json_add_plan(document, machine, snapshot);
+    json_object_update_new(document, snapshot_write(IN_PLAN, machine, snapshot));
     print_json(document);
   }
   snapshot_free(snapshot);
@@ -70,5 +73,5 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
 
 const Command plan_command = {
     "plan", "plan [WORKLOAD] [KNOBS] [OPTIONS]",
-    "Prints the map and the thread-to-CPU list that the knobs give. Runs nothing",
+    "Prints the map and the thread-to-CPU list that the knobs give. Measures nothing",
     1U << OPTION_MACHINE | 1U << OPTION_EXPORT | 1U << OPTION_FORMAT, show_plan};

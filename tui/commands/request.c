@@ -16,6 +16,7 @@ const Option options[OPTION_COUNT] = {
     [OPTION_EXPORT] = {"export", "STYLE",
                        "Print the placement for omp, slurm, likwid, taskset or julia",
                        "omp slurm likwid taskset julia"},
+    [OPTION_TEMPLATE] = {"template", NULL, "Print an example to start your own kernel from"},
     [OPTION_FORMAT] = {"format", "FORMAT", "text, json or csv", "text json csv"},
     [OPTION_MACHINE] = {"machine", "MACHINE",
                         "Model noctua2, a profile, or hwloc's XML or synthetic text; nothing runs",
@@ -34,36 +35,44 @@ const Option options[OPTION_COUNT] = {
     [OPTION_FORCE] = {"force", NULL, "Overwrite files that exist"},
     [OPTION_THEME] = {"theme", "THEME",
                       "default, light, colour-blind, projector, mono, or an INI file",
-                      "default light colour-blind projector mono"},
-    [OPTION_ASCII] = {"ascii", NULL, "Draw with ASCII characters only"},
-    [OPTION_HELP] = {"help", NULL, "Print this help"},
-    [OPTION_VERSION] = {"version", NULL, "Print the version, and what this build includes"},
+                      "default light colour-blind projector mono", .everywhere = true},
+    [OPTION_ASCII] = {"ascii", NULL, "Draw with ASCII characters only", .everywhere = true},
+    [OPTION_HELP] = {"help", NULL, "Print this help", .everywhere = true},
+    [OPTION_VERSION] = {"version", NULL, "Print the version, and what this build includes",
+                        .everywhere = true},
 };
 
 // Flags are numbered: the options, and then the knobs but for the workload.
 enum {
   FIRST_KNOB_FLAG = OPTION_COUNT - 1,
-  FLAG_COUNT = FIRST_KNOB_FLAG + KNOB_COUNT,
+  MOST_FLAGS = FIRST_KNOB_FLAG + MOST_KNOBS,
   FLAG_CODE = 256,
   POSITIONAL = 1
 };
+
+static int flag_count(void) { return FIRST_KNOB_FLAG + knob_count; }
 
 static const char *flag_name(int flag) {
   return flag < OPTION_COUNT ? options[flag].name : knobs[flag - FIRST_KNOB_FLAG].name;
 }
 
 bool command_takes(const Command *command, OptionId option) {
-  return option >= OPTION_THEME || command->options >> option & 1;
+  return options[option].everywhere || command->options >> option & 1;
+}
+
+bool command_takes_knob(const Command *command, KnobId knob) {
+  return command->operands == TAKES_WORKLOAD ||
+         (command->operands == TAKES_LESSON && knobs[knob].only_from_user);
 }
 
 static bool refuse_flag(const char *written, Error *error) {
-  const char *names[FLAG_COUNT];
-  for (int flag = 0; flag < FLAG_COUNT; flag++)
+  const char *names[MOST_FLAGS];
+  for (int flag = 0; flag < flag_count(); flag++)
     names[flag] = text_intern(text("--%s", flag_name(flag)).s);
   Text flag = text("%.*s", (int)strcspn(written, "="), written);
-  for (int i = 0; i < FLAG_COUNT; i++)
+  for (int i = 0; i < flag_count(); i++)
     if (!strcmp(flag.s, names[i])) return fail(error, "%s takes no value", flag.s);
-  Text suggestion = flag.s[2] ? text_suggestion(flag.s, names, FLAG_COUNT) : (Text){""};
+  Text suggestion = flag.s[2] ? text_suggestion(flag.s, names, flag_count()) : (Text){""};
   return fail(error, "unknown flag %s%s", flag.s, suggestion.s[0] ? suggestion.s : "; see --help");
 }
 
@@ -81,10 +90,34 @@ static bool take_option(const Command *command, Request *request, OptionId optio
     request->given[option] = words_with(before, optarg);
   if (option == OPTION_FROM) request->operands[request->operand_count++] = optarg;
   if (option != OPTION_SWEEP) return true;
-  if (request->sweep_count == KNOB_COUNT)
+  if (request->sweep_count == knob_count)
     return fail(error, "--sweep is given more often than there are knobs");
   request->sweeps[request->sweep_count++] = optarg;
   return true;
+}
+
+static bool take_knob(const Command *command, Request *request, KnobId knob, const char **values,
+                      Error *error) {
+  Allowed *allowed = &request->allowed;
+  if (!command_takes_knob(command, knob))
+    return fail(error, "%s has no knobs, so it takes no --%s", command->name, knobs[knob].name);
+  values[knob] = optarg;
+  if (!knobs[knob].only_from_user) return true;
+  if (allowed->count == COUNT_OF(allowed->list))
+    return fail(error, "--%s is given more than %d times", knobs[knob].name, allowed->count);
+  allowed->list[allowed->count++] = (KnobValue){knob, optarg};
+  return true;
+}
+
+// A knob that only one workload needs is as good as its name.
+static void imply_workload(Request *request, const char *const *values) {
+  for (int i = 0; i < workload_count && !request->names_workload; i++) {
+    const Workload *workload = workloads[i];
+    request->names_workload =
+        (workload->needed_knob && values[knob_named(workload->needed_knob)]) ||
+        (workload->example && request->given[OPTION_TEMPLATE]);
+    if (request->names_workload) settings_put(&request->settings, KNOB_WORKLOAD, workload->name);
+  }
 }
 
 static bool take_operand(const Command *command, Request *request, const char *word, Error *error) {
@@ -125,8 +158,8 @@ static bool is_spelt_out(const char *written, int flag) {
 
 static bool read_flags(const Command *command, int argc, char **argv, Request *request,
                        const char **values, Error *error) {
-  struct option table[FLAG_COUNT + 1] = {0};
-  for (int flag = 0; flag < FLAG_COUNT; flag++)
+  struct option table[MOST_FLAGS + 1] = {0};
+  for (int flag = 0; flag < flag_count(); flag++)
     table[flag] = (struct option){flag_name(flag), flag >= OPTION_COUNT || options[flag].argument,
                                   NULL, FLAG_CODE + flag};
   optind = 0;
@@ -135,13 +168,11 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
     if (code == ':') return fail(error, "%s needs a value", argv[at]);
     if (code == '?' || (code >= FLAG_CODE && !is_spelt_out(argv[at], flag)))
       return refuse_flag(argv[at], error);
-    if (flag >= OPTION_COUNT && command->operands != TAKES_WORKLOAD)
-      return fail(error, "%s has no knobs, so it takes no --%s", command->name, flag_name(flag));
-    if (flag >= OPTION_COUNT)
-      values[flag - FIRST_KNOB_FLAG] = optarg;
-    else if (!(code == POSITIONAL ? take_operand(command, request, optarg, error)
-                                  : take_option(command, request, (OptionId)flag, error)))
-      return false;
+    bool taken = code == POSITIONAL ? take_operand(command, request, optarg, error)
+                 : flag < OPTION_COUNT
+                     ? take_option(command, request, (OptionId)flag, error)
+                     : take_knob(command, request, flag - FIRST_KNOB_FLAG, values, error);
+    if (!taken) return false;
   }
   if (command == &doctor_command && (optind < argc || !strcmp(argv[argc - 1], "--")))
     request->program = argv + optind;
@@ -150,12 +181,13 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
 }
 
 bool request_parse(const Command *command, int argc, char **argv, Request *request, Error *error) {
-  const char *values[KNOB_COUNT] = {0};
+  const char *values[MOST_KNOBS] = {0};
   *request = (Request){.settings = settings_default(), .operands = allocate(argc, sizeof(char *))};
   if (!read_flags(command, argc, argv, request, values, error)) return false;
   glyphs_choose(request->given[OPTION_ASCII]);
+  imply_workload(request, values);
   // Only now, because the size belongs to the workload, wherever that was named.
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
+  EACH_KNOB (knob)
     if (values[knob] && !settings_parse(&request->settings, knob, values[knob], error))
       return false;
   if (!read_format(request, error)) return false;

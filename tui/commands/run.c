@@ -2,8 +2,10 @@
 
 #include "engine/runtime/ranks.h"
 #include "engine/studies/job.h"
+#include "engine/studies/trials.h"
 #include "tui/commands/doctor_report.h"
 #include "tui/commands/ending.h"
+#include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
 
@@ -18,30 +20,22 @@ static const double patience_seconds = 0.5; // with an engine that was asked to 
 static struct {
   const Request *request; // NULL unless there is something to report
   const Machine *machine;
-  const Sweep *sweep;
   Results results;
   Recorder *recorder;
   Findings told;  // of the ranks' placement
   double give_up; // the time at which an interrupted engine is no longer waited for, or 0
 } current = {.results.lock = PTHREAD_MUTEX_INITIALIZER};
 
-static int result_count(void) {
-  int count = 0;
-  while (count < current.sweep->combinations && current.results.list[count]) count++;
-  return count;
-}
-
 static void print_current(const void *unused) {
   (void)unused;
-  print_results(current.request, current.machine, current.sweep, current.results.list,
-                result_count());
+  print_results(current.request, current.machine, &current.results);
 }
 
 // Closes the recording, and prints whatever was measured. False if the recording is not whole.
 static bool report(Error *error) {
   print_progress("");
   bool whole = true;
-  if (result_count()) {
+  if (results_count(&current.results)) {
     whole = recorder_close(current.recorder, error);
     print_or_rescue(current.request, print_current, NULL);
   } else {
@@ -59,7 +53,7 @@ static void report_anyway(void) {
 
 static void describe_interruption(Error *error) {
   error_set(error, "%d of %d measurements were finished", current.results.finished,
-            current.sweep->rounds * current.sweep->combinations);
+            current.results.sweep.rounds * current.results.sweep.combinations);
 }
 
 void run_report_early(void) {
@@ -93,7 +87,7 @@ static void warn_of_placement(const Findings *findings) {
 }
 
 static void show_progress(int done, const Snapshot *snapshot) {
-  int all = current.sweep->rounds * current.sweep->combinations;
+  int all = current.results.sweep.rounds * current.results.sweep.combinations;
   Text line = all > 1 ? text("%d of %d: ", done + 1, all) : (Text){""};
   text_add(&line, "%s", snapshot->phase == PHASE_PREPARING ? snapshot->status.s : "measuring");
   if (!isnan(snapshot->progress)) text_add(&line, " %s", percent_text(snapshot->progress).s);
@@ -129,10 +123,12 @@ static bool read_sweep(const Request *request, Sweep *sweep, Error *error) {
 
 static void warn_of_unused_knobs(const Sweep *sweep) {
   for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++)
-    if (!settings_is_default(&sweep->base, axis->knob))
+    if (!settings_is_default(&sweep->base, axis->knob) &&
+        (axis->knob != KNOB_WORKLOAD || !settings_workload(&sweep->base)->needed_knob))
       print_line(stderr, "numawhy: the sweep of %s overrides the value given",
                  knobs[axis->knob].name);
-  for (KnobId knob = 0; knob < KNOB_COUNT && !sweep_varies(sweep, KNOB_WORKLOAD); knob++)
+  if (sweep_varies(sweep, KNOB_WORKLOAD)) return;
+  EACH_KNOB (knob)
     if (!knob_applies(knob, settings_workload(&sweep->base)) &&
         (sweep_varies(sweep, knob) || !settings_is_default(&sweep->base, knob)))
       print_line(stderr, "numawhy: %s does not use --%s", settings_get(&sweep->base, KNOB_WORKLOAD),
@@ -145,36 +141,43 @@ static bool begin_report(const Request *request, const Machine *machine, Error *
   if (ready) current.request = request;
   current.machine = machine;
   pthread_mutex_unlock(&current.results.lock);
-  if (ready) warn_of_unused_knobs(current.sweep);
+  if (ready) warn_of_unused_knobs(&current.results.sweep);
   return ready;
 }
 
+// Takes over the sweep.
 static int measure(const Request *request, const Machine *machine, const Sweep *sweep,
                    Error *error) {
   static const atomic_bool never; // ranks could not stop at the same step: rank 0 ends them all
   const atomic_bool *interrupted = signals_defer();
   bool speaks = !rank_index();
-  Snapshot **results = current.results.list = allocate(sweep->combinations, sizeof(Snapshot *));
-  current.sweep = sweep;
+  Results *results = &current.results;
+  results_begin(results, sweep);
   bool good = (!speaks || begin_report(request, machine, error)) &&
-              sweep_run(machine, sweep, rank_count() == 1 ? interrupted : &never, &current.results,
-                        speaks ? on_progress : NULL, NULL, error);
-  pthread_mutex_lock(&current.results.lock);
-  if (good && current.results.finished < sweep->rounds * sweep->combinations) {
+              trials_run(machine, rank_count() == 1 ? interrupted : &never, results,
+                         speaks ? on_progress : NULL, NULL, error);
+  pthread_mutex_lock(&results->lock);
+  if (good && results->finished < sweep->rounds * sweep->combinations) {
     describe_interruption(error);
     good = false;
   }
   if (current.request && !good) report_anyway();
   if (current.request) good = report(error);
-  pthread_mutex_unlock(&current.results.lock);
+  pthread_mutex_unlock(&results->lock);
   int status = good ? EXIT_SUCCESS : EXIT_REFUSED;
-  for (int i = 0; i < sweep->combinations; i++) {
-    if (good && !results[i]->verified) status = EXIT_FAILED_CHECK;
-    snapshot_free(results[i]);
-  }
-  free(results);
+  for (int i = 0; good && i < sweep->combinations; i++)
+    if (!snapshot_passed(results->list[i])) status = EXIT_FAILED_CHECK;
+  results_end(results);
   free(current.told.list);
   return status;
+}
+
+static bool build_workloads(const Sweep *sweep, Error *error) {
+  for (int i = 0; i < sweep->combinations; i++) {
+    Settings settings = sweep_combination(sweep, i);
+    if (!build_workload(&settings, error)) return false;
+  }
+  return true;
 }
 
 static int run(const Request *request, const Machine *machine, Error *error) {
@@ -182,11 +185,11 @@ static int run(const Request *request, const Machine *machine, Error *error) {
   Machine share = *machine;
   bool read = read_sweep(request, &sweep, error);
   if (read && rank_count() > 1) job_take_share(&share, &sweep);
-  int status = read && sweep_check(&share, &sweep, error) && job_agree(&sweep, error)
-                   ? measure(request, &share, &sweep, error)
-                   : EXIT_REFUSED;
+  if (read && build_workloads(&sweep, error) && trials_check(&share, &sweep, error) &&
+      job_agree(&sweep, error))
+    return measure(request, &share, &sweep, error);
   sweep_free(&sweep);
-  return status;
+  return EXIT_REFUSED;
 }
 
 const Command run_command = {

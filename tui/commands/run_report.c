@@ -1,5 +1,6 @@
 #include "tui/commands/run_report.h"
 
+#include "engine/snapshot/facts.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
@@ -16,11 +17,6 @@ static void print_offload(const Snapshot *result) {
   if (offload->cards > 1)
     print_line(stdout, "divided between %d GPUs, which copy to each other %s", offload->cards,
                offload->peer_copies ? "directly" : "through the host");
-  if (!isnan(offload->wasted))
-    print_line(stdout, "%s of the %s wasted; launches in a product: %s",
-               percent_text(offload->wasted).s,
-               settings_is(&result->resolved, KNOB_BATCH, "padded") ? "numbers" : "blocks",
-               count_text(offload->launches).s);
 }
 
 static void print_ranks(const Request *request, const Machine *machine, const Snapshot *result) {
@@ -30,43 +26,35 @@ static void print_ranks(const Request *request, const Machine *machine, const Sn
   print_canvas(request, &canvas);
 }
 
+static void print_rates(const Snapshot *result) {
+  const Workload *workload = settings_workload(&result->asked);
+  const Rates *rates = &result->rates;
+  Text line = has_own_metric(workload) ? headline_text(workload, rates) : (Text){""};
+  if (!isnan(rates->gbs)) text_join(&line, "   ", text("%s GB/s", figure_text(rates->gbs).s).s);
+  if (!isnan(rates->gflops))
+    text_join(&line, "   ", text("%s GFLOP/s", figure_text(rates->gflops).s).s);
+  if (rates_known(rates))
+    print_line(stdout, "%s   spread %s   %s", line.s, percent_text(rates->spread).s,
+               result->verified ? "measured and verified" : "measured, but unchecked");
+  else if (result->verified)
+    print_line(stdout, "verified, but not timed");
+}
+
 static void print_one(const Request *request, const Machine *machine, const Snapshot *result) {
   const Rates *rates = &result->rates;
-  const MatrixFacts *matrix = &result->matrix;
-  const SolverFacts *solver = &result->solver;
-  print_knobs(&result->resolved, 0);
+  print_knobs(&result->resolved, NULL);
   putchar('\n');
-  if (result->verified && isnan(rates->gbs))
-    print_line(stdout, "verified, but not timed");
-  else if (result->verified)
-    print_line(stdout, "%s GB/s   %s GFLOP/s   spread %s   measured and verified",
-               figure_text(rates->gbs).s, figure_text(rates->gflops).s,
-               percent_text(rates->spread).s);
+  print_rates(result);
   if (*result->offload.device.name)
     print_offload(result);
   else
     print_line(stdout, "%s a step on %s; %s of the work local; %s of set-up",
                seconds_text(rates->step_seconds).s, bytes_text(result->data_bytes).s,
                percent_text(result->local).s, seconds_text(result->setup_seconds).s);
-  if (result->gemm.plan.m && result->verified && !result->rank_count &&
-      !isnan(share_of_peak(result)))
+  if (!result->rank_count && !isnan(share_of_peak(result)))
     print_line(stdout, "%s of the measured FMA peak of %s GFLOP/s",
-               percent_text(share_of_peak(result)).s, figure_text(result->gemm.peak_gflops).s);
-  print_gemm(result);
-  if (matrix->panels)
-    print_line(stdout, "%s panels in %s dense and %s low-rank leaves; error %.1e",
-               count_text(matrix->panels).s, count_text(matrix->dense_leaves).s,
-               count_text(matrix->low_rank_leaves).s, matrix->error);
-  if (matrix->panels)
-    print_line(stdout, "%s of the full matrix's numbers, assembled in %s",
-               percent_text(share_of_full_matrix(result)).s,
-               seconds_text(matrix->assembly_seconds).s);
-  if (solver->converged)
-    print_line(stdout, "charge %.6g%s after %d iterations; true residual %.1e", solver->charge,
-               isnan(solver->known_charge)
-                   ? ""
-                   : text(" (the ideal body's is %.6g)", solver->known_charge).s,
-               (int)solver->iterations, solver->residual);
+               percent_text(share_of_peak(result)).s, figure_text(result->peak_gflops).s);
+  print_facts(result);
   putchar('\n');
   (result->rank_count ? print_ranks : print_map)(request, machine, result);
   putchar('\n');
@@ -90,12 +78,47 @@ static void print_axis_cells(const Sweep *sweep, const int *widths, const Snapsh
   }
 }
 
-static Text matrix_cells(const Snapshot *result) {
-  const SolverFacts *solver = &result->solver;
-  return text("%8s %8s %11s %10s  ", bytes_text(result->data_bytes).s,
-              result->matrix.panels ? text("%.1e", result->matrix.error).s : "",
-              solver->ran ? count_text(solver->iterations).s : "",
-              solver->converged ? text("%.6g", solver->charge).s : "");
+// The columns that the workloads of a sweep add to its table.
+typedef struct {
+  const Workload *with_own_metric; // the first, or NULL
+  const Field *fields[MOST_LABELLED];
+  int count;
+} OwnColumns;
+
+static void add_own_columns(OwnColumns *columns, const Snapshot *result) {
+  const Workload *workload = settings_workload(&result->asked);
+  if (!columns->with_own_metric && has_own_metric(workload)) columns->with_own_metric = workload;
+  Labelled items[MOST_LABELLED];
+  for (int i = 0, count = facts_labelled(result->facts_kind, result->facts, items); i < count;
+       i++) {
+    int place = 0;
+    while (place < columns->count && columns->fields[place] != items[i].field) place++;
+    if (place == columns->count && place < MOST_LABELLED && items[i].field->in_table &&
+        *labelled_value(&items[i]))
+      columns->fields[columns->count++] = items[i].field;
+  }
+}
+
+// Without a result, their names.
+static Text own_cells(const OwnColumns *columns, const Snapshot *result) {
+  enum { LEAST_WIDTH = 9 };
+  const Workload *own = columns->with_own_metric;
+  Text cells = {""};
+  if (own && !result) cells = text("%*s  ", LEAST_WIDTH, headline_unit(own));
+  if (own && result)
+    cells = text("%*s  ", LEAST_WIDTH,
+                 settings_workload(&result->asked)->metric == own->metric
+                     ? figure_text(result->rates.own).s
+                     : "");
+  Labelled items[MOST_LABELLED];
+  int count = result ? facts_labelled(result->facts_kind, result->facts, items) : 0;
+  for (int column = 0; column < columns->count; column++) {
+    const char *label = columns->fields[column]->label, *cell = result ? "" : label;
+    for (int i = 0; i < count; i++)
+      if (items[i].field == columns->fields[column]) cell = labelled_value(&items[i]);
+    text_add(&cells, "%*s  ", MAX(text_width(label), LEAST_WIDTH), cell);
+  }
+  return cells;
 }
 
 // Each only once.
@@ -113,67 +136,65 @@ static void print_notes(Snapshot *const *results, int count) {
 
 static void print_table(const Sweep *sweep, Snapshot *const *results, int count) {
   Settings common = results[0]->resolved; // or as asked, where the results differ
-  unsigned omitted = 0;
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
-    if (sweep_varies(sweep, knob)) omitted |= 1U << knob;
+
+  EACH_KNOB (knob) {
+
     for (int i = 1; i < count; i++)
       if (!settings_is(&results[i]->resolved, knob, settings_get(&results[0]->resolved, knob)))
         settings_put(&common, knob, settings_get(&results[0]->asked, knob));
   }
-  print_knobs(&common, omitted);
+  print_knobs(&common, sweep);
   putchar('\n');
-  bool matrices = false;
-  for (int i = 0; i < count; i++) matrices |= results[i]->matrix.panels > 0;
-  int widths[KNOB_COUNT] = {0};
+  OwnColumns own = {0};
+  for (int i = 0; i < count; i++) add_own_columns(&own, results[i]);
+  int widths[MOST_KNOBS] = {0};
   for (int i = 0; i < sweep->axis_count; i++) widths[i] = axis_width(&sweep->axes[i]);
   print_axis_cells(sweep, widths, NULL);
   print_line(stdout, "%7s %8s %7s %8s %6s  %swhy", "GB/s", "GFLOP/s", "spread", "step", "local",
-             matrices ? "    data    error  iterations     charge  " : "");
+             own_cells(&own, NULL).s);
   for (int i = 0; i < count; i++) {
     const Snapshot *result = results[i];
     print_axis_cells(sweep, widths, result);
     print_line(stdout, "%7s %8s %7s %8s %6s  %s%s", figure_text(result->rates.gbs).s,
                figure_text(result->rates.gflops).s, percent_text(result->rates.spread).s,
                seconds_text(result->rates.step_seconds).s, percent_text(result->local).s,
-               matrices ? matrix_cells(result).s : "", result->explanation.why.s);
+               own_cells(&own, result).s, result->explanation.why.s);
   }
   print_notes(results, count);
 }
 
-static void print_comparison(const Request *request, const Machine *machine, const Sweep *sweep,
-                             Snapshot *const *results, int count) {
+static void print_comparison(const Request *request, const Machine *machine,
+                             const Results *results) {
   enum { PLOT_ROWS = 15 };
-  Swept swept = {*sweep, allocate(sweep->combinations, sizeof(Rates))};
-  for (int i = 0; i < sweep->combinations; i++)
-    swept.rates[i] = i < count ? results[i]->rates : unknown_rates;
-  if (swept_has_picture(&swept)) {
-    Canvas canvas = canvas_create(PAGE_WIDTH, swept_height(&swept, PLOT_ROWS));
-    draw_swept(&(Scene){machine, .swept = &swept}, canvas_area(&canvas));
+  if (sweep_has_picture(&results->sweep)) {
+    Canvas canvas = canvas_create(PAGE_WIDTH, sweep_picture_height(&results->sweep, PLOT_ROWS));
+    draw_sweep(&(Scene){machine, .swept = results}, canvas_area(&canvas));
     putchar('\n');
     print_canvas(request, &canvas);
   }
-  Text verdict = swept_verdict(&swept);
+  Text verdict = results_verdict(results);
   if (*verdict.s) putchar('\n');
   if (*verdict.s) print_line(stdout, "BEST %s", verdict.s);
-  free(swept.rates);
 }
 
-void print_results(const Request *request, const Machine *machine, const Sweep *sweep,
-                   Snapshot *const *results, int count) {
-  if (request->format == FORMAT_TEXT) {
-    if (results[0]->rank_count)
-      print_line(stdout, "%d ranks; the first is on %s", results[0]->rank_count, machine->name);
-    else
-      print_machine(machine);
-    if (sweep->axis_count)
-      print_table(sweep, results, count);
-    else
-      print_one(request, machine, results[0]);
-    if (sweep->axis_count) print_comparison(request, machine, sweep, results, count);
+static void print_as_text(const Request *request, const Machine *machine, const Results *results) {
+  const Snapshot *first = results->list[0];
+  if (first->rank_count)
+    print_line(stdout, "%d ranks; the first is on %s", first->rank_count, machine->name);
+  else
+    print_machine(machine);
+  if (!results->sweep.axis_count) {
+    print_one(request, machine, first);
     return;
   }
-  if (request->format == FORMAT_CSV)
-    csv_write_results(stdout, machine, results, count);
-  else
-    json_write_results(stdout, machine, results, count);
+  print_table(&results->sweep, results->list, results_count(results));
+  print_comparison(request, machine, results);
+}
+
+void print_results(const Request *request, const Machine *machine, const Results *results) {
+  switch (request->format) {
+  case FORMAT_TEXT: print_as_text(request, machine, results); break;
+  case FORMAT_CSV: csv_write_results(stdout, machine, results->list, results_count(results)); break;
+  case FORMAT_JSON: results_write_json(stdout, machine, results); break;
+  }
 }

@@ -1,16 +1,19 @@
 #include "tui/display/signals.h"
 
+#include "engine/base/foreign.h"
 #include "engine/base/text.h"
+#include "engine/base/thread.h"
 
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { EXIT_NO_MEMORY = 2, PATIENCE_SECONDS = 1, CRASH_STACK_BYTES = 64 * KIB };
+enum { EXIT_UNFINISHED = 2, PATIENCE_SECONDS = 1 };
 
 static const struct {
   int number;
@@ -60,13 +63,32 @@ static void leave_terminal(void) {
 
 // Safe in a handler.
 static void say_last_words(const char *words, const char *detail) {
-  char line[128] = "numawhy: ";
+  const char *parts[] = {"numawhy: ", foreign_code, foreign_code ? ", " : NULL,
+                         words,       detail,       "\n"};
+  char line[2 * sizeof(Text)], *end = line;
+  for (int i = 0; i < COUNT_OF(parts); i++)
+    if (parts[i]) end = stpcpy(end, parts[i]);
   leave_terminal();
-  char *end = stpcpy(stpcpy(stpcpy(line + strlen(line), words), detail), "\n");
   if (write(STDERR_FILENO, line, (size_t)(end - line)) < 0) return;
 }
 
+// Threads that run the same code fail together. The others leave the first the time to speak.
+static void let_the_first_speak(void) {
+  static atomic_flag failing = ATOMIC_FLAG_INIT;
+  if (atomic_flag_test_and_set(&failing)) sleep(2 * PATIENCE_SECONDS);
+}
+
+// As by Fortran's stop. Its status might be 0, although there is no result.
+static void on_exit_call(void) {
+  if (!foreign_code) return;
+  fflush(NULL);
+  let_the_first_speak();
+  say_last_words("ended the program", "");
+  _exit(EXIT_UNFINISHED);
+}
+
 static void on_crash(int number) {
+  let_the_first_speak();
   say_last_words("crashed with ", signal_name(number));
   sigaction(number, &inherited[number], NULL); // perhaps a sanitizer's, or MPI's
   raise(number);
@@ -79,7 +101,7 @@ static void end_for_lack_of_memory(void) {
   say_last_words("out of memory", space.rlim_cur != RLIM_INFINITY  ? ", under ulimit -v"
                                   : data.rlim_cur != RLIM_INFINITY ? ", under ulimit -d"
                                                                    : "");
-  _exit(EXIT_NO_MEMORY);
+  _exit(EXIT_UNFINISHED);
 }
 
 // Unlike SIG_IGN, a handler is not passed on by exec.
@@ -87,9 +109,8 @@ static void let_the_write_fail(int number) { (void)number; }
 
 void signals_start(void) {
   static char crash_stack[CRASH_STACK_BYTES];
-  stack_t stack;
-  if (!sigaltstack(NULL, &stack) && stack.ss_flags & SS_DISABLE)
-    sigaltstack(&(stack_t){.ss_sp = crash_stack, .ss_size = sizeof crash_stack}, NULL);
+  thread_set_crash_stack(crash_stack);
+  atexit(on_exit_call);
   for (int i = 0; i < COUNT_OF(known); i++) {
     int number = known[i].number;
     inherited[number] = action_of(number);

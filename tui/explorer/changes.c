@@ -1,36 +1,37 @@
 #include "tui/explorer/changes.h"
 
-#include "engine/plan/workload.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 // A change is made to see its effect, so it ends a pause. The idle explorer stays idle.
 void change_settings(Explorer *explorer, const Settings *settings) {
-  explorer->swept.at = -1;
   Scene *scene = &explorer->scene;
+  scene->sweeping = false;
   scene->settings = *settings;
   scene->running |= scene->snapshot->phase != PHASE_IDLE;
   scene->trial++;
 }
 
+void change_undoably(Explorer *explorer, const Settings *settings) {
+  if (explorer->undo_count == UNDO_DEPTH)
+    memmove(explorer->undo, explorer->undo + 1, (size_t)--explorer->undo_count * sizeof(Settings));
+  explorer->undo[explorer->undo_count++] = explorer->scene.settings;
+  change_settings(explorer, settings);
+}
+
 bool change_knob(Explorer *explorer, KnobId knob, const char *value) {
   Scene *scene = &explorer->scene;
-  Settings changed = scene->settings, probe;
+  Settings changed = scene->settings, in_use;
   Error error;
   bool possible = settings_parse(&changed, knob, value, &error);
   settings_change(&changed, knob, settings_get(&changed, knob));
-  probe = changed;
-  settings_turn_to_user_of(&probe, knob);
-  if (!possible || !plan_possible(scene->machine, &probe, &error)) {
+  in_use = changed;
+  settings_turn_to_user_of(&in_use, knob);
+  if (!possible || !plan_possible(scene->machine, &in_use, &error)) {
     if (!scene->message.s[0]) scene->message = text("%s", error.text + strspn(error.text, "-"));
     return false;
   }
-  if (settings_equal(&changed, &scene->settings)) return true;
-  if (explorer->undo_count == UNDO_DEPTH)
-    memmove(explorer->undo, explorer->undo + 1, (size_t)--explorer->undo_count * sizeof(Settings));
-  explorer->undo[explorer->undo_count++] = scene->settings;
-  change_settings(explorer, &changed);
+  if (!settings_equal(&changed, &scene->settings)) change_undoably(explorer, &changed);
   return true;
 }
 

@@ -5,6 +5,8 @@
 
 // Without a check, or a way back. It stops any sweep.
 void change_settings(Explorer *explorer, const Settings *settings);
+// The same, but u takes it back.
+void change_undoably(Explorer *explorer, const Settings *settings);
 void change_as_advised(Explorer *explorer);
 // To the lesson's next (+1) or previous (-1) step.
 void change_lesson_step(Explorer *explorer, int direction);

@@ -5,6 +5,7 @@
 #include "tui/explorer/exports.h"
 #include "tui/explorer/jobs.h"
 #include "tui/explorer/menus.h"
+#include "tui/explorer/sources.h"
 #include "tui/explorer/sweeps.h"
 #include "tui/panels/keymap.h"
 
@@ -17,9 +18,15 @@ enum { PAGE = 16, LONGEST_HELP = 24 };
 Explorer *explorer_create(const Machine *machine, const Settings *settings, bool running) {
   Explorer *explorer = allocate(1, sizeof *explorer);
   explorer->snapshot = snapshot_create(machine, 0, 0);
-  explorer->scene = (Scene){machine,   explorer->snapshot, &explorer->journal,
-                            *settings, .trial = 1,         .running = running || machine->modelled,
-                            .cpu = -1, .thread = -1};
+  pthread_mutex_init(&explorer->swept.lock, NULL);
+  explorer->scene = (Scene){.machine = machine,
+                            .snapshot = explorer->snapshot,
+                            .journal = &explorer->journal,
+                            .settings = *settings,
+                            .trial = 1,
+                            .running = running || machine->modelled,
+                            .cpu = -1,
+                            .thread = -1};
   return explorer;
 }
 
@@ -96,6 +103,8 @@ static void move_cursor(Scene *scene, int key) {
     scene->cpu = scene->thread = -1;
   else if (scene_view(scene) == VIEW_RANKS)
     scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, scene->snapshot->rank_count - 1);
+  else if (scene_view(scene) == VIEW_MEMORY && scene->snapshot->array_count > FEW_ARRAYS)
+    scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, scene->snapshot->array_count - 1);
   else if (scene->view == VIEW_THREADS)
     scene->thread = CLAMP(scene->thread + step_of(key, 1), 0, scene->snapshot->thread_count - 1);
   else if (scene->cpu < 0)
@@ -136,7 +145,8 @@ static void seek(Playback *replay, int direction) {
 static void press_knob_key(Explorer *explorer, int key) {
   if (scene_mode(&explorer->scene) & (IN_WATCH | IN_REPLAY)) return;
   if (key == ' ') explorer->scene.message = text("This machine is a model: nothing can run on it.");
-  for (KnobId knob = 0; key < 128 && isalpha(key) && knob < KNOB_COUNT; knob++) {
+  if (key >= 128 || !isalpha(key)) return;
+  EACH_KNOB (knob) {
     if (knobs[knob].key != tolower(key)) continue;
     if (knob_applies(knob, settings_workload(&explorer->scene.settings)))
       change_step(explorer, knob, islower(key) ? 1 : -1);
@@ -165,6 +175,7 @@ static void press_anywhere(Explorer *explorer, int key) {
   case ACTION_APPLY: change_as_advised(explorer); break;
   case ACTION_TURN: change_lesson_step(explorer, step_of(key, 1) > 0 ? 1 : -1); break;
   case ACTION_CALIBRATE: explorer->calibration = ++scene->trial; break;
+  case ACTION_REBUILD: sources_rebuild(explorer); break;
   case ACTION_SWEEP: sweeps_start(explorer); break;
   case ACTION_EXPORT: exports_open_menu(explorer); break;
   case ACTION_UNDO: (scene->watching ? jobs_undo_repin : change_undo)(explorer); break;
@@ -212,7 +223,10 @@ static bool press_in_settings(Explorer *explorer, int key) {
   if (key == INPUT_LEFT || key == INPUT_RIGHT) {
     change_step(explorer, scene->knob, step_of(key, 1));
   } else if (step_of(key, 1)) {
-    scene->knob = (KnobId)CLAMP((int)scene->knob + step_of(key, 1), 0, KNOB_COUNT - 1);
+    KnobId offered[MOST_KNOBS];
+    int count = knobs_offered(&scene->settings, offered);
+    scene->knob =
+        offered[CLAMP(scene_knob_row(scene, offered, count) + step_of(key, 1), 0, count - 1)];
   } else if (key == INPUT_ENTER) {
     scene->typing = knobs[scene->knob].free_form;
     scene->typed.text[0] = '\0';

@@ -8,7 +8,9 @@
 #include "engine/snapshot/recording.h"
 #include "tui/panels/scene.h"
 
-enum { UNDO_DEPTH = 64, KEPT_LINES = 16 };
+#include <sys/stat.h>
+
+enum { UNDO_DEPTH = 64, KEPT_LINES = 16, KEPT_SOURCES = MOST_STEPS };
 
 typedef struct Explorer Explorer;
 // What a menu does with the line that was chosen, or -1.
@@ -19,6 +21,18 @@ typedef struct Pick {
   Listed process;
   struct Pick *earlier;
 } Pick;
+
+// A file that the workload is built from.
+typedef struct {
+  const char *path;
+  struct stat built, seen; // as it was at its last build, and at the last look
+  double seen_at;          // since when it has been as it was seen
+} SourceFile;
+
+typedef struct {
+  SourceFile files[KEPT_SOURCES];
+  int64_t rebuilds;
+} Sources;
 
 struct Explorer {
   Scene scene;
@@ -33,9 +47,10 @@ struct Explorer {
   Chosen *chosen;
   int answer; // of a menu that is all that the explorer was opened for
   Lesson *lesson;
-  Swept swept;
+  Results swept; // of the last sweep
   StandardSweep next_sweep;
   Settings before_sweep;
+  Sources sources;
   int timings;                   // of the sweep's present combination
   unsigned calibration;          // the trial that begins with one
   const char *lines[KEPT_LINES]; // exported, to be printed on the way out

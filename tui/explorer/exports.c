@@ -4,7 +4,7 @@
 #include "engine/plan/export.h"
 #include "engine/reasons/model/placed.h"
 #include "engine/snapshot/csv.h"
-#include "engine/snapshot/json.h"
+#include "engine/snapshot/stored.h"
 #include "tui/explorer/menus.h"
 
 #include <stdlib.h>
@@ -27,7 +27,7 @@ static void write_trials(const Scene *scene, bool as_csv, FILE *out) {
   for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
        trial++) {
     json_t *result = json_pack("{so}", "machine", json_of_text(machine.s));
-    json_object_update_new(result, json_of_result(scene->machine, trial->result));
+    json_object_update_new(result, snapshot_write(IN_RESULT, scene->machine, trial->result));
     json_array_append_new(list, as_csv ? csv_row_of_result(result) : result);
   }
   if (as_csv) {

@@ -13,7 +13,7 @@ void jobs_watch(Explorer *explorer, const Targets *targets) {
   Scene *scene = &explorer->scene;
   explorer->targets = *targets;
   journal_clear(&explorer->journal);
-  explorer->swept.at = -1;
+  explorer->scene.sweeping = false;
   scene->lesson = explorer->lesson = NULL;
   scene->watching = targets_named(targets);
   scene->running = false;

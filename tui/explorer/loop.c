@@ -3,9 +3,10 @@
 
 #include "engine/studies/calibration.h"
 #include "tui/display/terminal.h"
+#include "tui/explorer/sources.h"
 #include "tui/panels/panel.h"
 
-enum { LONGEST_WAIT_MS = 1000, REPLAY_FRAME_MS = 100 };
+enum { LONGEST_WAIT_MS = 1000, SOURCE_WAIT_MS = 200, REPLAY_FRAME_MS = 100 };
 // After a seek, History and Trials are rebuilt from the snapshots before it: so many at most, and
 // only for as long as a key may wait.
 enum { MOST_REPLAYED = 1500 };
@@ -42,6 +43,7 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
   Scene *scene = &explorer->scene;
   double last_key = clock_now(), last_answer = last_key;
   for (unsigned posted = 0; read_keys(explorer, &last_key);) {
+    if (sources_follow(explorer, clock_now())) last_key = clock_now(); // the user is at work
     controller_run_until(controller, last_key + idle_seconds);
     if (!scene->message.s[0]) last_answer = clock_now(); // the engine may be what gives the next
     if ((scene->running || scene->watching) && !scene->overlay &&
@@ -57,7 +59,8 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
     scene->recording = recorder_is_writing(recorder);
     scene->age = scene->snapshot->process_count ? clock_now() - scene->snapshot->time : 0;
     show(scene);
-    terminal_wait(controller_descriptor(controller), LONGEST_WAIT_MS);
+    terminal_wait(controller_descriptor(controller),
+                  scene_mode(scene) & WITH_SOURCE ? SOURCE_WAIT_MS : LONGEST_WAIT_MS);
   }
 }
 

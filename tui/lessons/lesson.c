@@ -1,7 +1,6 @@
 #include "tui/lessons/lesson.h"
 
 #include "engine/base/file.h"
-#include "engine/plan/workload.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -14,8 +13,8 @@
 static const double clear_effect = 1.1, no_effect = 1.15;
 enum { SETTLING_TIMINGS = 3 };
 
-// A mesh travels with its lesson, so it is looked for there before the working directory.
-static const char *find_mesh(const Lesson *lesson, const char *written) {
+// A file of data travels with its lesson, so it is looked for there before the working directory.
+static const char *find_data(const Lesson *lesson, const char *written) {
   if (!strpbrk(written, "./")) return written;
   char *real = realpath(lesson->name, NULL); // the lesson may be opened through a link
   const char *places[] = {file_beside(lesson->name, written),
@@ -26,24 +25,53 @@ static const char *find_mesh(const Lesson *lesson, const char *written) {
   return places[0];
 }
 
+const char *lesson_allowed_value(const Lesson *lesson, KnobId knob, const char *written) {
+  if (knob_choice(knob, written) >= 0) return written;
+  const char *found = NULL;
+  for (const KnobValue *given = lesson->allowed.list;
+       given < lesson->allowed.list + lesson->allowed.count; given++) {
+    if (given->knob != knob) continue;
+    if (!strcmp(given->value, written) ||
+        (knobs[knob].path && !strcmp(given->value, file_beside(lesson->name, written))))
+      return given->value;
+    if (knobs[knob].path && !strcmp(basename(given->value), basename(written)))
+      found = given->value;
+  }
+  return found;
+}
+
+// The user's values stand for the whole lesson, unless its steps choose among them.
+static Settings first_settings(const Lesson *lesson) {
+  Settings settings = settings_default();
+  for (const KnobValue *given = lesson->allowed.list;
+       given < lesson->allowed.list + lesson->allowed.count; given++) {
+    bool chosen = false;
+    for (int i = 0; i < lesson->count; i++) chosen |= lesson->steps[i].knobs[given->knob] != NULL;
+    if (!chosen) settings_put(&settings, given->knob, given->value);
+  }
+  return settings;
+}
+
 static void apply_knob(const Lesson *lesson, int step, KnobId knob, Settings *settings) {
   const char *value = lesson->steps[step].knobs[knob];
   Error expanded;
   if (!value || !lesson_expand(lesson, step, value, &expanded)) return;
   if (strchr(value, '{')) value = expanded.text;
-  if (knob == KNOB_MESH) value = find_mesh(lesson, value);
-  if (knob == KNOB_BLAS && !lesson->trusted) return;
+  if (knobs[knob].check_file) value = find_data(lesson, value);
+  if (knobs[knob].only_from_user)
+    value = lesson_allowed_value(lesson, knob, lesson->steps[step].knobs[knob]);
+  if (!value || (knob == KNOB_BLAS && !lesson->trusted)) return;
   if (settings_parse(settings, knob, value, &(Error){""}))
     settings_change(settings, knob, settings_get(settings, knob));
 }
 
 void lesson_fit(Lesson *lesson, const Machine *machine) {
-  Settings settings = settings_default();
+  Settings settings = first_settings(lesson);
   lesson->machine = machine;
   for (int i = 0; i < lesson->count; i++) lesson->steps[i].settings = settings; // for placeholders
   for (int i = 0; i < lesson->count; i++) {
     Step *step = &lesson->steps[i];
-    for (KnobId knob = 0; knob < KNOB_COUNT; knob++) apply_knob(lesson, i, knob, &settings);
+    EACH_KNOB (knob) apply_knob(lesson, i, knob, &settings);
     step->settings = settings;
     step->rates = unknown_rates;
     step->local = NAN;
@@ -61,7 +89,7 @@ void lesson_note(Lesson *lesson, const Snapshot *snapshot) {
   Step *step = &lesson->steps[lesson->at];
   if (!settings_equal(&snapshot->asked, &step->settings)) return;
   if (snapshot->phase == PHASE_FAILED) step->timings = 0;
-  if (isnan(snapshot->latest.gbs) && snapshot->phase != PHASE_FAILED) return;
+  if (!rates_known(&snapshot->latest) && snapshot->phase != PHASE_FAILED) return;
   step->rates = snapshot->rates;
   step->local = snapshot->local;
   step->timings += snapshot->source == SOURCE_MODELLED ? SETTLING_TIMINGS : 1;
@@ -76,15 +104,12 @@ bool lesson_can_compare(const Lesson *lesson, int step, int other, Error *error)
               other_unit);
 }
 
-static double ratio_of(const Step *step, const Step *other) {
-  WorkloadId workload = settings_workload(&step->settings);
-  return headline_rate(workload, &step->rates) / headline_rate(workload, &other->rates);
+static double speedup_of(const Step *step, const Step *other) {
+  return rates_speedup(settings_workload(&step->settings), &step->rates, &other->rates);
 }
 
 static Text rate_text(const Step *step) {
-  WorkloadId workload = settings_workload(&step->settings);
-  return text("%s %s", figure_text(headline_rate(workload, &step->rates)).s,
-              headline_unit(workload));
+  return headline_text(settings_workload(&step->settings), &step->rates);
 }
 
 static bool fact_text(const Machine *machine, const char *name, Text *value) {
@@ -129,7 +154,7 @@ static bool placeholder_text(const Lesson *lesson, int at, const char *written, 
     *value = percent_text(quoted->local);
   } else if (!strcmp(name, "factor")) {
     int other = named ? (int)named - 1 : step->than;
-    double ratio = ratio_of(step, &lesson->steps[other]), factor = fmax(ratio, 1 / ratio);
+    double ratio = speedup_of(step, &lesson->steps[other]), factor = fmax(ratio, 1 / ratio);
     *value = isnan(factor) ? text("?") : text("%.*f", factor < 9.95, factor);
     return lesson_can_compare(lesson, at, other, error);
   } else if (named || !fact_text(lesson->machine, name, value)) {
@@ -173,7 +198,7 @@ bool lesson_expand(const Lesson *lesson, int step, const char *written, Error *e
 }
 
 static bool as_expected(const Step *step, const Step *other) {
-  double ratio = ratio_of(step, other);
+  double ratio = speedup_of(step, other);
   bool differ = rates_differ(settings_workload(&step->settings), &step->rates, &other->rates);
   switch (step->expect) {
   case EXPECT_FASTER: return differ && ratio >= clear_effect;
@@ -190,7 +215,7 @@ Error lesson_conclusion(const Lesson *lesson, int at, bool *borne_out) {
   Error said = {""}, more;
   *borne_out = as_expected(step, other);
   if (step->timings < SETTLING_TIMINGS) return said;
-  if (step->expect && isnan(other->rates.gbs)) {
+  if (step->expect && !rates_known(&other->rates)) {
     error_set(&said, "Step %d has no figure to compare this with.", step->than + 1);
   } else if (*borne_out && step->passages[PASSAGE_THEN]) {
     lesson_expand(lesson, at, step->passages[PASSAGE_THEN], &said);

@@ -21,8 +21,8 @@ typedef enum {
 typedef struct {
   const char *title;
   const char *passages[PASSAGE_COUNT]; // as written, or NULL
-  const char *knobs[KNOB_COUNT];       // the same
-  int line, knob_lines[KNOB_COUNT];
+  const char *knobs[MOST_KNOBS];       // the same
+  int line, knob_lines[MOST_KNOBS];
   int view;  // the number of its tab, less one
   bool hide; // whatever would give the answer away
   Expectation expect;
@@ -36,12 +36,24 @@ typedef struct {
 } Step;
 
 typedef struct {
+  KnobId knob;
+  const char *value;
+} KnobValue;
+
+// The user's values for the knobs that decide what code runs. A lesson can only choose among them.
+typedef struct {
+  int count;
+  KnobValue list[MOST_STEPS];
+} Allowed;
+
+typedef struct {
   const char *name, *title, *summary;
   unsigned needs; // a bit for each
   int count;
   Step steps[MOST_STEPS];
 
   const Machine *machine;
+  Allowed allowed;
   bool trusted;     // by the user. Until then, the libraries that it names are left out
   bool without_gpu; // the steps on one are passed over
   int at;
@@ -51,6 +63,10 @@ typedef struct {
 const char *lesson_shipped(int number);
 // A shipped lesson's name, or a file. The caller frees it. It is fitted to `machine`.
 Lesson *lesson_load(const char *name, const Machine *machine, Error *error);
+Lesson *lesson_load_allowing(const char *name, const Machine *machine, const Allowed *allowed,
+                             Error *error);
+// The user's value that a step means by its own, or NULL. Files are matched by their last names.
+const char *lesson_allowed_value(const Lesson *lesson, KnobId knob, const char *written);
 // Works out each step's settings, and forgets its figures. Nothing is planned or refused here.
 void lesson_fit(Lesson *lesson, const Machine *machine);
 

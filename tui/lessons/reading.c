@@ -3,6 +3,7 @@
 
 #include "engine/base/file.h"
 #include "engine/base/ini.h"
+#include "engine/launch/launch.h"
 #include "engine/snapshot/profile_file.h"
 
 #include <ctype.h>
@@ -23,7 +24,7 @@ static const char *const step_keys[] = {"text",   "look", "then", "otherwise",
 typedef struct {
   Lesson *lesson;
   int passage_lines[MOST_STEPS][PASSAGE_COUNT], expect_lines[MOST_STEPS];
-  bool knob_ends_text[MOST_STEPS][KNOB_COUNT];
+  bool knob_ends_text[MOST_STEPS][MOST_KNOBS];
 } Reading;
 
 // The index of a word in a list that ends with NULL, or -1 and an error.
@@ -91,10 +92,8 @@ static bool read_expectation(Step *step, int index, const char *value, Error *er
 }
 
 static Text key_suggestion(const char *name) {
-  const char *names[KNOB_COUNT];
-  for (int i = 0; i < KNOB_COUNT; i++) names[i] = knobs[i].name;
   Text suggestion = text_suggestion(name, step_keys, COUNT_OF(step_keys) - 1);
-  return *suggestion.s ? suggestion : text_suggestion(name, names, KNOB_COUNT);
+  return *suggestion.s ? suggestion : knob_name_suggestion(name);
 }
 
 static bool read_knob(Reading *reading, int index, const IniEntry *entry, Error *error) {
@@ -110,7 +109,7 @@ static bool read_knob(Reading *reading, int index, const IniEntry *entry, Error 
   step->knobs[knob] = text_intern(entry->value);
   step->knob_lines[knob] = entry->line;
   reading->knob_ends_text[index][knob] = entry->ends_text;
-  return settings_parse(&scratch, (KnobId)knob, entry->value, error);
+  return settings_parse(&scratch, knob, entry->value, error);
 }
 
 static bool begin_step(Lesson *lesson, const IniEntry *entry, Error *error) {
@@ -165,14 +164,20 @@ static bool is_prose(const char *name) {
 // Any key, whatever its value, so that a mistake is refused and not shown as text. A misspelt one
 // counts if its value is one word: "thread = 2", but not "pi = half a turn".
 static bool is_meant(const IniEntry *entry) {
-  const char *name = entry->name;
+  const char *name = entry->name, *names[MOST_KNOBS];
+  int count = 0;
+  // "kernel = the inner loop" has always been text.
+  EACH_KNOB (knob)
+    if (!knobs[knob].only_from_user) names[count++] = knobs[knob].name;
+  KnobId knob = knob_named(name);
   Error ignored;
-  if (knob_named(name) >= 0 || one_of("", name, step_keys, &ignored) >= 0 ||
-      one_of("", name, heading_keys, &ignored) >= 0)
+  if (knob != NO_KNOB) return !knobs[knob].only_from_user;
+  if (one_of("", name, step_keys, &ignored) >= 0 || one_of("", name, heading_keys, &ignored) >= 0)
     return true;
   if (!isalpha((unsigned char)name[strspn(name, "-")]) || strpbrk(entry->value, " \t"))
     return false;
-  return *key_suggestion(name).s ||
+  return *text_suggestion(name, names, count).s ||
+         *text_suggestion(name, step_keys, COUNT_OF(step_keys) - 1).s ||
          *text_suggestion(name, heading_keys, COUNT_OF(heading_keys) - 1).s;
 }
 
@@ -185,9 +190,27 @@ static int check_references(const Reading *reading, Error *error) {
     for (PassageId passage = 0; passage < PASSAGE_COUNT; passage++)
       if (!lesson_expand(lesson, i, lesson->steps[i].passages[passage], error))
         return reading->passage_lines[i][passage];
-    for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
+    EACH_KNOB (knob)
       if (!lesson_expand(lesson, i, lesson->steps[i].knobs[knob], error))
         return lesson->steps[i].knob_lines[knob];
+  }
+  return 0;
+}
+
+// Returns the line of a value that only the user may give, and has not; or 0.
+static int check_allowed(const Lesson *lesson, Error *error) {
+  for (const Step *step = lesson->steps; step < lesson->steps + lesson->count; step++) {
+    EACH_KNOB (knob) {
+      const char *value = step->knobs[knob];
+      if (!value || !knobs[knob].only_from_user || lesson_allowed_value(lesson, knob, value))
+        continue;
+      TextStream word;
+      shell_write_word(text_open(&word),
+                       knobs[knob].path ? file_beside(lesson->name, value) : value);
+      error_set(error, "a lesson cannot choose what code runs. If you trust it, add --%s %s",
+                knobs[knob].name, text_close_interned(&word));
+      return step->knob_lines[knob];
+    }
   }
   return 0;
 }
@@ -223,7 +246,7 @@ static int check_knobs(const Lesson *lesson, Error *error) {
 
 static bool ends_text(const Reading *reading, int line) {
   for (int i = 0; i < reading->lesson->count; i++)
-    for (KnobId knob = 0; knob < KNOB_COUNT; knob++)
+    EACH_KNOB (knob)
       if (reading->lesson->steps[i].knob_lines[knob] == line)
         return reading->knob_ends_text[i][knob];
   return false;
@@ -243,6 +266,7 @@ static bool parse(Lesson *lesson, const char *content, const Machine *machine, E
   if (!lesson->title) lesson->title = basename(lesson->name);
   lesson_fit(lesson, machine);
   int line = check_references(&reading, error);
+  if (!line) line = check_allowed(lesson, error);
   if (!line) line = check_knobs(lesson, error);
   if (!line) return true;
   if (ends_text(&reading, line)) ini_suggest_quotes(line, error);
@@ -256,6 +280,11 @@ const char *lesson_shipped(int number) {
 }
 
 Lesson *lesson_load(const char *name, const Machine *machine, Error *error) {
+  return lesson_load_allowing(name, machine, &(Allowed){0}, error);
+}
+
+Lesson *lesson_load_allowing(const char *name, const Machine *machine, const Allowed *allowed,
+                             Error *error) {
   enum { MOST_SHIPPED = 64 };
   const char *names[MOST_SHIPPED], *shipped = NULL;
   int count = 0;
@@ -268,6 +297,7 @@ Lesson *lesson_load(const char *name, const Machine *machine, Error *error) {
   char *content = shipped ? strdup(shipped) : file_read_text(name, MIB, error);
   Lesson *lesson = allocate(1, sizeof *lesson);
   lesson->name = name;
+  lesson->allowed = *allowed;
   bool good = content && parse(lesson, content, machine, error);
   free(content);
   if (good) return lesson;

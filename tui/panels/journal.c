@@ -18,14 +18,19 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
   bool same_workload = before && settings_workload(before) == settings_workload(&trial->settings);
   if (!same_workload) label = text("%s", settings_get(&trial->settings, KNOB_WORKLOAD));
   trial->key = before && !same_workload ? knobs[KNOB_WORKLOAD].key : '\0';
-  for (KnobId knob = 0; same_workload && knob < KNOB_COUNT; knob++) {
-    if (settings_is(before, knob, settings_get(&trial->settings, knob))) continue;
+  if (same_workload && before->rebuilds != trial->settings.rebuilds) {
+    label = text("build %lld", (long long)trial->settings.rebuilds + 1);
+    trial->key = 'r';
+  }
+  EACH_KNOB (knob) {
+    if (!same_workload || settings_is(before, knob, settings_get(&trial->settings, knob))) continue;
     const char *value =
         settings_get(knob == KNOB_THREADS ? &snapshot->resolved : &trial->settings, knob);
-    text_join(&label, ", ", text("%s %s", knobs[knob].name, basename(value)).s);
+    text_join(&label, ", ",
+              text("%s %s", knobs[knob].name, knobs[knob].path ? basename(value) : value).s);
     if (!trial->key) trial->key = knobs[knob].key ? knobs[knob].key : 'o';
   }
-  // A CPU list, or gemm's ways, can change the count without a word.
+  // A CPU list, or a workload's own knob, can change the count without a word.
   if (same_workload && previous->threads != trial->threads && !strstr(label.s, "threads"))
     text_add(&label, ", threads %d", trial->threads);
   snprintf(trial->label, sizeof trial->label, "%s", label.s);
@@ -83,7 +88,7 @@ void journal_add(Journal *journal, const Machine *machine, Snapshot *snapshot) {
   if (snapshot->phase == PHASE_FAILED) withdraw(journal, snapshot->trial);
   double busy = busy_cpus(machine, snapshot);
   bool timed = (snapshot->phase == PHASE_RUNNING || snapshot->phase == PHASE_PLANNED) &&
-               !isnan(snapshot->latest.gbs);
+               rates_known(&snapshot->latest);
   if (!timed &&
       ((snapshot->phase != PHASE_IDLE && snapshot->phase != PHASE_WATCHING) || isnan(busy)))
     return;
@@ -98,6 +103,7 @@ void journal_add(Journal *journal, const Machine *machine, Snapshot *snapshot) {
   moment->samples++;
   moment->rates.gbs += (snapshot->latest.gbs - moment->rates.gbs) / moment->samples;
   moment->rates.gflops += (snapshot->latest.gflops - moment->rates.gflops) / moment->samples;
+  moment->rates.own += (snapshot->latest.own - moment->rates.own) / moment->samples;
   moment->busy_cpus = busy;
 }
 
@@ -107,7 +113,7 @@ bool journal_take_baseline(Journal *journal) {
 }
 
 const Trial *journal_reference(const Journal *journal, const Trial *trial) {
-  WorkloadId workload = settings_workload(&trial->settings);
+  const Workload *workload = settings_workload(&trial->settings);
   if (journal->has_baseline && settings_workload(&journal->baseline.settings) == workload)
     return &journal->baseline;
   return trial > journal->trials && settings_workload(&trial[-1].settings) == workload ? trial - 1

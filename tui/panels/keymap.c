@@ -16,6 +16,7 @@ const Binding keymap[ACTION_COUNT] = {
     [ACTION_UNDO] = {"u", "undo", "Undo the last change", WITH_KNOBS | IN_WATCH, 2, {'u'}},
     [ACTION_BASELINE] = {"b", "baseline", "Compare with the present figure", WITH_KNOBS, 1, {'b'}},
     [ACTION_CALIBRATE] = {"c", "calibrate", "Measure the ceilings", IN_EXPERIMENT, 2, {'c'}},
+    [ACTION_REBUILD] = {"r", "rebuild", "Compile the kernel again", WITH_SOURCE, 3, {'r'}},
     [ACTION_SWEEP] = {"x", "sweep", "Sweep threads, sizes, places", WITH_KNOBS, 1, {'x'}},
     [ACTION_EXPORT] = {"e", "export", "Export trials, or this setting", WITH_KNOBS, 1, {'e'}},
     [ACTION_THREADS] =

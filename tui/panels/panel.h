@@ -13,7 +13,7 @@ typedef struct {
 } Panel;
 
 extern const Panel header_panel, headline_panel, why_panel, knob_panel, key_panel;
-extern const Panel map_panel, threads_panel, memory_panel, gemm_panel, matrix_panel, offload_panel;
+extern const Panel map_panel, threads_panel, memory_panel, offload_panel, messages_panel;
 extern const Panel history_panel, trials_panel, machine_panel, traffic_panel, order_panel,
     gpu_list_panel;
 extern const Panel ceilings_panel, scaling_panel, roofline_panel, lesson_panel, ranks_panel;
@@ -29,11 +29,10 @@ int draw_statement(Area area, int y, Style label_style, const char *label, Style
 // The width that the traffic panel needs, or 0 if it has nothing to show.
 int traffic_width(const Scene *scene);
 
-// "threads 2, at 44 GB/s. Its lead ...", or nothing if there are not two figures to compare.
-Text swept_verdict(const Swept *swept);
-bool swept_has_picture(const Swept *swept);
-int swept_height(const Swept *swept, int room);
-void draw_swept(const Scene *scene, Area area);
+// Of the scene's last sweep.
+bool sweep_has_picture(const Sweep *sweep);
+int sweep_picture_height(const Sweep *sweep, int room);
+void draw_sweep(const Scene *scene, Area area);
 
 // A plot that would be too low takes the room of the panels under it.
 static inline int plot_height(const Scene *scene, int width, int room) {
@@ -49,7 +48,8 @@ void screen_draw(const Scene *scene, Canvas *canvas);
 
 // A few percent get no colour: the machine drifts by as much between trials.
 static inline Style change_style(const Trial *trial, const Trial *reference) {
-  double ratio = trial_rate(trial) / trial_rate(reference);
+  double ratio =
+      rates_speedup(settings_workload(&trial->settings), &trial->rates, &reference->rates);
   return journal_within_noise(trial, reference) ? ROLE_DIM
          : ratio > 1.07                         ? ROLE_LOCAL
          : ratio < 0.93                         ? ROLE_SHARED

@@ -1,7 +1,7 @@
 // All that the screen is drawn from.
 #pragma once
 
-#include "engine/plan/combinations.h"
+#include "engine/snapshot/results.h"
 #include "tui/lessons/lesson.h"
 #include "tui/panels/journal.h"
 
@@ -44,14 +44,6 @@ typedef struct {
 } Playback;
 
 typedef struct {
-  Sweep sweep;
-  Rates *rates; // of each combination
-  int at;       // the one that is being measured, or -1
-  bool modelled;
-  unsigned last_trial; // that it began, which may be the return to the knobs as they were
-} Swept;
-
-typedef struct {
   const Machine *machine;
   const Snapshot *snapshot;
   const Journal *journal;
@@ -62,9 +54,11 @@ typedef struct {
   bool watching; // a job, rather than an experiment
   Playback replay;
   bool recording;
-  double age;           // of the snapshot, in seconds
-  const Swept *swept;   // the last sweep, or NULL
-  const Lesson *lesson; // or NULL
+  double age;                // of the snapshot, in seconds
+  const Results *swept;      // of the last sweep, or NULL
+  bool sweeping;             // it is under way
+  unsigned last_swept_trial; // that it began, which may be the return to the knobs as they were
+  const Lesson *lesson;      // or NULL
   Menu menu;
   Text message; // an answer to the last key
   Text no_gpu;  // why the last change to a GPU was refused
@@ -76,7 +70,7 @@ typedef struct {
   KnobId knob;     // under the cursor of the settings
   bool typing;
   Error typed; // a value for that knob; as long as a path may be
-  int scroll;  // of the help, or of the ranks
+  int scroll;  // of the help, the ranks or the arrays
 } Scene;
 
 enum {
@@ -85,27 +79,23 @@ enum {
   IN_WATCH = 4,
   IN_REPLAY = 8,
   ANYWHERE = 15,
-  IN_LESSON = 16
+  IN_LESSON = 16,
+  WITH_SOURCE = 32 // the workload is built from a file
 };
 
-// One of the first four, and perhaps the last.
+// Up to so many have strips of their own for their threads, and need no scrolling.
+enum { FEW_ARRAYS = 3 };
+
+// One of the first four, and perhaps the others.
 static inline unsigned scene_mode(const Scene *scene) {
   return scene->replay.active ? IN_REPLAY
          : scene->watching    ? IN_WATCH
                               : (scene->machine->modelled ? IN_MODEL : IN_EXPERIMENT) |
-                                 (scene->lesson ? IN_LESSON : 0);
+                                 (scene->lesson ? IN_LESSON : 0) |
+                                 (settings_source(&scene->settings) ? WITH_SOURCE : 0);
 }
 
-static inline bool scene_has_view(const Scene *scene, View view) {
-  WorkloadId workload = settings_workload(&scene->settings);
-  bool on_gpu = settings_on_gpu(&scene->settings);
-  if (view < VIEW_WORKLOAD) return true;
-  if (scene->watching) return false;
-  if (view == VIEW_RANKS) return scene->snapshot->rank_count;
-  if (view >= VIEW_SCALING) return view == VIEW_ROOFLINE || !scene->replay.active;
-  return view == VIEW_GPU ? on_gpu
-                          : workload != WORKLOAD_AXPY && !(workload == WORKLOAD_GEMM && on_gpu);
-}
+bool scene_has_view(const Scene *scene, View view);
 
 static inline View scene_view(const Scene *scene) {
   return scene_has_view(scene, scene->view) ? scene->view : VIEW_MAP;
@@ -113,6 +103,13 @@ static inline View scene_view(const Scene *scene) {
 
 static inline bool scene_hides_answer(const Scene *scene) {
   return scene->lesson && scene->lesson->steps[scene->lesson->at].hide;
+}
+
+// The place of the settings' cursor among some knobs.
+static inline int scene_knob_row(const Scene *scene, const KnobId *listed, int count) {
+  int row = count - 1;
+  while (row > 0 && listed[row] != scene->knob) row--;
+  return row;
 }
 
 // Whether the snapshot answers the present settings.

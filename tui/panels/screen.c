@@ -1,16 +1,35 @@
 // The layout. It reads downward: the number, why, what to try, the evidence.
 #include "tui/panels/panel.h"
+#include "tui/panels/work/views.h"
 
 enum { LEAST_LOWER_ROWS = 5, SIDE_WIDTH = 50, OVERLAY_WIDTH = 104 };
 
+// NULL if the scene does not have that view.
 static const Panel *view_panel(const Scene *scene, View view) {
-  static const Panel *const views[VIEW_COUNT] = {&map_panel,      &threads_panel, &memory_panel,
-                                                 &matrix_panel,   &offload_panel, &scaling_panel,
-                                                 &roofline_panel, &ranks_panel};
-  return view == VIEW_WORKLOAD && settings_workload(&scene->settings) == WORKLOAD_GEMM
-             ? &gemm_panel
-             : views[view];
+  bool experiment = !scene->watching;
+  switch (view) {
+  case VIEW_MAP: return &map_panel;
+  case VIEW_THREADS: return &threads_panel;
+  case VIEW_MEMORY: return &memory_panel;
+  case VIEW_WORKLOAD: return experiment ? workload_panel(&scene->settings) : NULL;
+  case VIEW_GPU: return experiment && settings_on_gpu(&scene->settings) ? &offload_panel : NULL;
+  case VIEW_SCALING: return experiment && !scene->replay.active ? &scaling_panel : NULL;
+  case VIEW_ROOFLINE: return experiment ? &roofline_panel : NULL;
+  case VIEW_RANKS: return experiment && scene->snapshot->rank_count ? &ranks_panel : NULL;
+  default: return NULL;
+  }
 }
+
+bool scene_has_view(const Scene *scene, View view) { return view_panel(scene, view); }
+
+// Those that take any room that they are given leave the sizing of the headline to the map.
+static const Panel *sizing_panel(const Scene *scene) {
+  View view = scene_view(scene);
+  return view == VIEW_SCALING || view == VIEW_ROOFLINE || view == VIEW_RANKS
+             ? &map_panel
+             : view_panel(scene, view);
+}
+
 static const Panel *const overlays[] = {[OVERLAY_SETTINGS] = &settings_panel,
                                         [OVERLAY_HELP] = &help_panel,
                                         [OVERLAY_INSPECT] = &inspect_panel,
@@ -142,10 +161,7 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
               *words = scene->watching ? &findings_panel : &why_panel;
   Area covered = rest;
   // Big digits come last: first the view must have the room for its richest form but one.
-  int spare = height -
-              view_panel(scene, scene_view(scene) < VIEW_SCALING ? scene_view(scene) : VIEW_MAP)
-                  ->height(scene, MAX(width - 2, 1), height / 3) -
-              15;
+  int spare = height - sizing_panel(scene)->height(scene, MAX(width - 2, 1), height / 3) - 15;
   if (scene->lesson)
     spare = height >= 36 ? height : height >= 22 ? DIGIT_ROWS + 1 : 1; // but a hall must read them
   figure->draw(scene, inset(area_take_top(&rest, rows_for(figure, scene, width, MAX(spare, 1)))));
@@ -159,7 +175,11 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
       scene, inset(area_take_top(&rest, rows_for(words, scene, width,
                                                  MAX(height / (scene->watching ? 3 : 5) + 1, 2)))));
   if (height >= 36) area_take_top(&rest, 1);
-  draw_evidence(scene, rest);
+  if (scene->snapshot->messages && scene->snapshot->phase == PHASE_REFUSED &&
+      scene_is_current(scene))
+    draw_titled(&messages_panel, scene, rest);
+  else
+    draw_evidence(scene, rest);
   join_dividers(canvas);
   if (scene->overlay) draw_overlay(overlays[scene->overlay], scene, covered);
 }

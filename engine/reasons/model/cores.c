@@ -1,8 +1,6 @@
 // The ceilings that lie in each core, and in who shares it.
 #include "engine/reasons/model/model.h"
 
-#include "engine/plan/gemm.h"
-
 #include <stdlib.h>
 
 // Where the firmware does not tell: a hop within a socket, as a share of the cost of the farthest.
@@ -34,7 +32,8 @@ static double core_gbs(Model *model, const Cpu *cpu) {
       p->l1_gbs, p->l2_gbs,
       either(p->l3_gbs,
              model->machine->cpus->llc_bytes > model->machine->cpus->l2_bytes ? NAN : p->l2_gbs),
-      (model->reads ? either(p->core_read_gbs, p->core_gbs) : p->core_gbs) / model->moved};
+      (model->demand->reads_only ? either(p->core_read_gbs, p->core_gbs) : p->core_gbs) /
+          model->moved};
   double slowdown = 1, seconds = 0;
   int farthest = cpu ? machine_remote_node(model->machine, cpu->id) : 0;
   double shares[MOST_NODES];
@@ -46,7 +45,7 @@ static double core_gbs(Model *model, const Cpu *cpu) {
   for (From from = 0; from < FROM_COUNT; from++)
     if (model->from[from] > 0)
       seconds += model->from[from] / rates[from] * (from == FROM_MEMORY ? slowdown : 1);
-  if (isnan(seconds) && !model->compute_bound)
+  if (isnan(seconds) && !model->demand->compute_bound)
     lack(model, isnan(slowdown) && model->from[FROM_MEMORY] == 1 ? "remote memory" : "the caches");
   return fmin(1 / seconds, model->flops_gbs);
 }
@@ -111,17 +110,20 @@ static void lower_to(Model *model, Bound *bound, double gbs, Text name) {
   bound->gbs = fmin(bound->gbs, gbs);
 }
 
-void bound_by_cores(Model *model, double step_bytes) {
+void bound_by_cores(Model *model) {
+  const Demand *demand = model->demand;
   const Machine *machine = model->machine;
   const Plan *plan = model->plan;
   int cores = MIN(plan->threads, machine_groups_in(machine, &machine->usable, LEVEL_CORE)),
       used = machine_groups_in(machine, &model->cpus, LEVEL_CORE);
   double local = core_gbs(model, NULL), quota = machine->limits.cpu_quota;
   Bound bound = {cores * local, cores_name(model, cores, local)};
-  double reached =
-      isnan(model->gemm_share) ? 1 : fmin(model->gemm_share * model->flops_gbs / local, 1);
-  lower_to(model, &bound, cores * local * reached, text("what a large gemm reaches"));
-  model->flops_gbs = fmin(model->flops_gbs, model->gemm_share * model->flops_gbs);
+  double reached = isnan(model->practical_share)
+                       ? 1
+                       : fmin(model->practical_share * model->flops_gbs / local, 1);
+  if (demand->practical_peak.name)
+    lower_to(model, &bound, cores * local * reached, text("%s", demand->practical_peak.name));
+  model->flops_gbs = fmin(model->flops_gbs, model->practical_share * model->flops_gbs);
   Speeds speeds = add_up_threads(model, local * reached, cores);
   lower_to(model, &bound, speeds.shared,
            text("%d core%s for %d threads", used, plural(used), plan->threads));
@@ -130,14 +132,14 @@ void bound_by_cores(Model *model, double step_bytes) {
   if (plan->schedule == SCHEDULE_STATIC ||
       (plan->chunk == CHUNK_BLOCK && plan->schedule != SCHEDULE_STEAL))
     lower_to(model, &bound, plan->threads * speeds.slowest, text("the slowest thread"));
-  if (plan->workload == WORKLOAD_GEMM)
-    lower_to(model, &bound, local * reached / gemm_largest_share(&plan->gemm),
-             text("the thread with the most tiles"));
+  if (demand->busiest_thread.pieces)
+    lower_to(model, &bound, local * reached / demand->busiest_thread.share,
+             text("the thread with the most %s", demand->busiest_thread.pieces));
   lower_to(model, &bound, bound.gbs * quota / MIN(plan->threads, idset_count(&model->cpus)),
            text("a quota of %.3g CPUs", quota));
   double idle_ns = speeds.most_on_a_cpu > 1 ? (speeds.most_on_a_cpu - 1) * model->profile->switch_ns
                                             : log2(plan->threads) * model->profile->barrier_ns;
-  lower_to(model, &bound, step_bytes / (step_bytes / bound.gbs + idle_ns),
+  lower_to(model, &bound, demand->step.bytes / (demand->step.bytes / bound.gbs + idle_ns),
            text("%s", speeds.most_on_a_cpu > 1 ? "switching between threads"
                                                : "a barrier in every step"));
   add_ceiling(model, bound.gbs, bound.name);

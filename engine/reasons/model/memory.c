@@ -8,7 +8,7 @@ static void bound_by_nodes(Model *model, double bytes_each) {
   const Machine *machine = model->machine;
   const Profile *p = model->profile;
   int nodes = machine->node_count, serving = 0, tightest = 0;
-  double node_gbs = model->reads ? either(p->node_read_gbs, p->node_gbs) : p->node_gbs,
+  double node_gbs = model->demand->reads_only ? either(p->node_read_gbs, p->node_gbs) : p->node_gbs,
          least = INFINITY, least_idle = 0, link = INFINITY;
   int *homed = allocate(nodes, sizeof(int));
   for (int i = 0; i < model->plan->threads; i++)
@@ -38,7 +38,7 @@ static void bound_by_nodes(Model *model, double bytes_each) {
   if (drawn < least) add_ceiling(model, drawn / bytes_each, text("what one node's cores can draw"));
   free(homed);
   free(shares);
-  if (isnan(node_gbs) && model->plan->threads > 1 && !model->compute_bound)
+  if (isnan(node_gbs) && model->plan->threads > 1 && !model->demand->compute_bound)
     lack(model, "a whole node's memory");
   add_ceiling(model, least / bytes_each,
               nodes == 1     ? text("the memory")
@@ -54,7 +54,7 @@ void bound_by_memory(Model *model) {
   double bytes_each = model->from[FROM_MEMORY] * model->moved;
   if (p->node_threads &&
       machine_cores_in_a_domain(model->machine, &model->cpus) > p->node_threads) {
-    if (!model->compute_bound && (bytes_each > 0 || model->from[FROM_L3] > 0))
+    if (!model->demand->compute_bound && (bytes_each > 0 || model->from[FROM_L3] > 0))
       lack(
           model,
           text("more than %d thread%s on a NUMA node", p->node_threads, plural(p->node_threads)).s);
@@ -67,6 +67,7 @@ void bound_by_memory(Model *model) {
   bound_by_nodes(model, bytes_each);
   add_ceiling(model,
               groups * p->l3_group_gbs *
-                  (model->reads ? either(p->node_read_gbs / p->node_gbs, 1) : 1) / bytes_each,
+                  (model->demand->reads_only ? either(p->node_read_gbs / p->node_gbs, 1) : 1) /
+                  bytes_each,
               text("%d L3 group%s way to memory", groups, groups > 1 ? "s'" : "'s"));
 }

@@ -5,10 +5,12 @@
 void add_ceiling(Model *model, double gbs, Text name) {
   Prediction *prediction = model->prediction;
   if (!isfinite(gbs) || prediction->count == MOST_CEILINGS) return;
-  Ceiling ceiling = {.rate = gbs * (model->compute_bound ? model->plan->flops_per_byte : 1)};
+  const Metric *metric = model->plan->workload->metric;
+  Ceiling ceiling = {
+      .rate = metric->measure(model->demand->step, model->demand->step.bytes / gbs / 1e9)};
   snprintf(ceiling.name, sizeof ceiling.name, "%s", name.s);
   int at = prediction->count++;
-  for (; at && prediction->ceilings[at - 1].rate > ceiling.rate; at--)
+  for (; at && metric_speedup(metric, prediction->ceilings[at - 1].rate, ceiling.rate) > 1; at--)
     prediction->ceilings[at] = prediction->ceilings[at - 1];
   prediction->ceilings[at] = ceiling;
   prediction->gbs = fmin(prediction->gbs, gbs);

@@ -1,6 +1,6 @@
 // What the parts of the model share.
 //
-// All is worked out in GB/s of the bytes that the workload counts, and turned into its own unit
+// All is worked out in GB/s of the bytes that the workload counts, and turned into its own metric
 // last.
 #pragma once
 
@@ -16,12 +16,12 @@ typedef struct {
   const Plan *plan;
   const Snapshot *placed;
   Prediction *prediction;
-  bool compute_bound, reads;
+  const Demand *demand;
   IdSet cpus;
   double from[FROM_COUNT]; // shares of the data
   double moved;            // bytes that go to or from memory, for each that counts
   double flops_gbs;        // the rate at which one core's arithmetic is at its peak
-  double gemm_share;       // of that, which gemm reached in the calibration; or NaN
+  double practical_share;  // of that, which such work reached in the calibration; or NaN
 } Model;
 
 static inline double either(double figure, double otherwise) {
@@ -34,5 +34,5 @@ void lack(Model *model, const char *what);
 // Of the work of the threads of one node, the share on each node's pages.
 void traffic_shares(const Model *model, int home, double *shares);
 
-void bound_by_cores(Model *model, double step_bytes);
+void bound_by_cores(Model *model);
 void bound_by_memory(Model *model);

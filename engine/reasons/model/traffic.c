@@ -1,6 +1,5 @@
 #include "engine/reasons/model/traffic.h"
 
-#include "engine/plan/workload.h"
 #include "kernels/random.h"
 
 #include <math.h>
@@ -11,7 +10,7 @@
 enum { MOST_CHUNKS = 16384 };
 // Less than this share of a part, on a neighbour's page, is far below what a run can see.
 static const double sliver = 1e-3;
-// Stands for the size of an H-matrix from a file: so large that no border matters.
+// Stands for the size of data from a file: so large that no border matters.
 static const int64_t vast = (int64_t)1 << 50;
 
 typedef struct {
@@ -22,7 +21,7 @@ typedef struct {
 typedef struct {
   const Machine *machine;
   const Plan *plan;
-  Array arrays[MOST_PLANNED_ARRAYS];
+  Array arrays[MOST_ARRAYS];
   int array_count;
   int thread_at[THREAD_LIMIT],
       node_at[THREAD_LIMIT];           // each position's, and where its touch puts pages
@@ -120,29 +119,13 @@ static void add_own_part(const Layout *layout, const Array *array, int position,
   }
 }
 
-// A thread reads some rows of all A's columns at its depth, and its own columns of B and C.
-static void add_gemm(const Layout *layout, int position, double *on_node) {
-  const GemmPlan *gemm = &layout->plan->gemm;
-  const int *ways = gemm->ways;
-  int group = ways[LOOP_IC] * ways[LOOP_JR] * ways[LOOP_IR], pc = position / group % ways[LOOP_PC];
-  Range columns = range_part(gemm->n, gemm->nr, position / group / ways[LOOP_PC], ways[LOOP_JC]),
-        depth = range_part(gemm->k, 1, pc, ways[LOOP_PC]);
-  add_items(layout, &layout->arrays[0], depth,
-            (double)range_length(columns) / (double)gemm->n / group, on_node);
-  int panels =
-      (int)MIN(divide_up(range_length(columns), gemm->nc), MOST_CHUNKS / layout->plan->threads);
-  for (int i = 0; i < panels; i++) {
-    Range panel = range_part(range_length(columns), gemm->nr, i, panels),
-          packed = range_part(range_length(panel), gemm->nr, position % group, group),
-          summed = range_part(range_length(panel), gemm->nr,
-                              position / ways[LOOP_IR] % ways[LOOP_JR], ways[LOOP_JR]);
-    int64_t first = columns.begin + panel.begin;
-    add_items(layout, &layout->arrays[1], (Range){first + packed.begin, first + packed.end},
-              (double)range_length(depth) / (double)gemm->k, on_node);
-    if (!pc)
-      add_items(layout, &layout->arrays[2], (Range){first + summed.begin, first + summed.end},
-                2.0 * ways[LOOP_JR] / group, on_node);
-  }
+struct Traffic {
+  const Layout *layout;
+  double *on_node;
+};
+
+void traffic_add(Traffic *traffic, int array, Range items, double weight) {
+  add_items(traffic->layout, &traffic->layout->arrays[array], items, weight, traffic->on_node);
 }
 
 static bool has_fixed_parts(const Plan *plan) {
@@ -152,13 +135,14 @@ static bool has_fixed_parts(const Plan *plan) {
 static void add_work(const Layout *layout, const Snapshot *snapshot, int position,
                      double *on_node) {
   const Plan *plan = layout->plan;
-  if (plan->workload == WORKLOAD_GEMM) {
-    add_gemm(layout, position, on_node);
+  const Reasons *own = reasons_of(plan->workload);
+  if (own->traffic) {
+    own->traffic(plan, position, &(Traffic){layout, on_node});
   } else if (!has_fixed_parts(plan)) {
     memcpy(on_node, snapshot->page_share, (size_t)layout->machine->node_count * sizeof *on_node);
   } else {
-    for (int i = 0; i < layout->array_count; i++) // the second of two is read and written
-      add_own_part(layout, &layout->arrays[i], position, layout->array_count == 2 ? 1 + i : 1,
+    for (int i = 0; i < layout->array_count; i++)
+      add_own_part(layout, &layout->arrays[i], position, 1 + layout->arrays[i].shape.rewritten,
                    on_node);
   }
 }
@@ -191,10 +175,7 @@ static void model_shares(const Layout *layout, double *share) {
   for (int node = 0; node < nodes; node++) share[node] /= all;
 }
 
-static void model_strip(const Layout *layout, Snapshot *snapshot) {
-  const Array *array = layout->arrays;
-  ArrayView *view = &snapshot->arrays[snapshot->array_count++];
-  *view = (ArrayView){.name = "data", .bytes = layout->plan->data_bytes, .huge_share = NAN};
+static void model_strip(const Layout *layout, const Array *array, ArrayView *view) {
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
     int64_t byte = (int64_t)((cell + 0.5) / STRIP_CELLS * (double)array->pages.bytes);
     // At a fixed stride, the cells could all hit the same node of an interleaved array.
@@ -209,7 +190,7 @@ static void model_strip(const Layout *layout, Snapshot *snapshot) {
 static void lay_out(const Machine *machine, const Plan *plan, const double *share, Layout *layout) {
   layout->machine = machine;
   layout->plan = plan;
-  ArrayShape shapes[MOST_PLANNED_ARRAYS] = {{.count = vast, .item_bytes = 1, .unit = 1}};
+  ArrayShape shapes[MOST_ARRAYS] = {{.count = vast, .item_bytes = 1, .unit = 1}};
   layout->array_count = MAX(plan_arrays(plan, shapes), 1);
   for (int i = 0; i < layout->array_count; i++) {
     int64_t bytes = shapes[i].count * shapes[i].item_bytes;
@@ -236,12 +217,12 @@ static void lay_out(const Machine *machine, const Plan *plan, const double *shar
     if (share[node] > 0) layout->round[layout->round_length++] = node;
 }
 
-// An H-matrix's chunks count leaves, whose sizes are known only once it is assembled.
+// Chunks may count pieces whose sizes are known only once the data is built.
 static bool traffic_is_known(const Layout *layout) {
   const Plan *plan = layout->plan;
-  bool in_leaves = !workloads[plan->workload]->arrays && plan->schedule == SCHEDULE_STATIC &&
-                   plan->chunk > 0 && machine_usable_nodes(layout->machine) > 1;
-  return !plan->gpu.mode && !in_leaves;
+  bool in_pieces = !plan->array_count && plan->schedule == SCHEDULE_STATIC && plan->chunk > 0 &&
+                   machine_usable_nodes(layout->machine) > 1;
+  return !plan->gpu.mode && !in_pieces;
 }
 
 void model_pages(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
@@ -249,5 +230,12 @@ void model_pages(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
   lay_out(machine, plan, snapshot->page_share, &layout);
   if (has_fixed_parts(plan) || layout.round_length) model_shares(&layout, snapshot->page_share);
   if (traffic_is_known(&layout)) model_traffic(&layout, snapshot);
-  model_strip(&layout, snapshot);
+  bool each = plan->workload->shows_each_array && plan->array_count;
+  if (!each)
+    model_strip(&layout, layout.arrays,
+                snapshot_add_array(snapshot, "data", plan->demand.footprint));
+  for (const Array *array = layout.arrays; each && array < layout.arrays + layout.array_count;
+       array++)
+    model_strip(&layout, array,
+                snapshot_add_array(snapshot, array->shape.name, (double)array->pages.bytes));
 }

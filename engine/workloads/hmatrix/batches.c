@@ -71,7 +71,7 @@ static int compare_gemvs(const void *left, const void *right, void *context) {
   return sign ? sign : (a->a > b->a) - (a->a < b->a);
 }
 
-static void add_batches(Batches *batches, const GpuPlan *plan, Range gemvs) {
+static void add_batches(Batches *batches, const BatchPlan *plan, Range gemvs) {
   bool counted = plan->batching == BATCH_PADDED || plan->batching == BATCH_VARIABLE ||
                  plan->batching == BATCH_GROUPED;
   Batch *batch = NULL;
@@ -114,7 +114,7 @@ static void pad(Batches *batches, int size) {
   batches->vectors += size; // the zeros reach past the end of each vector
 }
 
-Batches batches_make(const HMatrix *matrix, Range leaves, const GpuPlan *plan) {
+Batches batches_make(const HMatrix *matrix, Range leaves, const BatchPlan *plan) {
   bool fused = plan->batching == BATCH_FUSED;
   Batches batches = {.vectors = 2 * (int64_t)matrix->mesh->count};
   for (int64_t i = leaves.begin; i < leaves.end; i++)

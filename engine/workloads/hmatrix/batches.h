@@ -27,5 +27,5 @@ typedef struct {
 } Batches;
 
 // Of a run of the leaves. Offsets count from the first of them.
-Batches batches_make(const HMatrix *matrix, Range leaves, const GpuPlan *plan);
+Batches batches_make(const HMatrix *matrix, Range leaves, const BatchPlan *plan);
 void batches_free(Batches *batches);

@@ -15,16 +15,18 @@ static int64_t start_of(const HMatrix *matrix, int64_t leaf) {
 }
 
 static bool prepare_card(Lab *lab, Offload *offload, Region *stored, GpuProduct *product) {
-  Range leaves = layout_leaves_in(lab->matrix, offload_part(offload, lab->matrix->facts.bytes, 1)),
-        bytes = {start_of(lab->matrix, leaves.begin), start_of(lab->matrix, leaves.end)};
+  Range leaves = layout_leaves_in(lab_matrix(lab),
+                                  offload_part(offload, lab_matrix(lab)->facts.bytes, 1)),
+        bytes = {start_of(lab_matrix(lab), leaves.begin), start_of(lab_matrix(lab), leaves.end)};
   const Type type = lab->plan->type;
   const Batches *batches = &product->batches;
-  product->batches = batches_make(lab->matrix, leaves, &offload->plan);
-  product->size = lab->matrix->mesh->count;
+  product->plan = matrix_plan(lab->plan)->batches;
+  product->batches = batches_make(lab_matrix(lab), leaves, &product->plan);
+  product->size = lab_matrix(lab)->mesh->count;
   // cuBLAS adds without atomics, so each of its streams needs a y of its own.
   product->stride =
       batches->vectors +
-      (offload->plan.batching == BATCH_SINGLE ? offload->plan.streams * product->size : 0);
+      (product->plan.batching == BATCH_SINGLE ? product->plan.streams * product->size : 0);
   offload->facts.wasted = batches->wasted;
   offload->facts.launches = batches->count;
 
@@ -51,7 +53,7 @@ static bool prepare_card(Lab *lab, Offload *offload, Region *stored, GpuProduct 
 }
 
 bool gpu_product_prepare(Lab *lab, Region *stored, Exchange *exchange, GpuProduct *product) {
-  int64_t bytes = lab->matrix->mesh->count * (int64_t)sizeof(double);
+  int64_t bytes = lab_matrix(lab)->mesh->count * (int64_t)sizeof(double);
   product->exchange = exchange;
   if (exchange) product->host_y = allocate(bytes, 1);
   if (lab->offload->next)
@@ -86,7 +88,7 @@ static void queue_single(Offload *offload, const GpuProduct *product, const Gemv
 static void queue_batches(Offload *offload, const GpuProduct *product, int pair, Range batches) {
   const Cuda *cuda = offload->cuda;
   Device *device = offload->device;
-  cuda->fork(device, offload->plan.streams);
+  cuda->fork(device, product->plan.streams);
   for (int64_t i = batches.begin; i < batches.end && !*offload->cancel; i++) {
     const Batch *batch = &product->batches.list[i];
     Gemvs list = {product->all.type,
@@ -94,15 +96,15 @@ static void queue_batches(Offload *offload, const GpuProduct *product, int pair,
                   gpu_product_x(product, pair),
                   product->all.gemvs + batch->gemvs.begin,
                   range_length(batch->gemvs),
-                  (int)(i % offload->plan.streams)};
-    switch (offload->plan.batching) {
+                  (int)(i % product->plan.streams)};
+    switch (product->plan.batching) {
     case BATCH_FUSED: cuda->gemv_tiles(device, &list); break;
     case BATCH_PLAIN: cuda->gemv_plain(device, &list); break;
     case BATCH_SINGLE: queue_single(offload, product, &list, product->batches.gemvs[i]); break;
     default: cuda->gemv_batch(device, &list, batch->rows, batch->columns);
     }
   }
-  cuda->join(device, offload->plan.streams);
+  cuda->join(device, product->plan.streams);
 }
 
 static void queue_own(Offload *offload, const GpuProduct *product, int pair) {
@@ -111,8 +113,8 @@ static void queue_own(Offload *offload, const GpuProduct *product, int pair) {
   offload->cuda->clear(offload->device, y, (product->stride - product->size) * (int64_t)sizeof *y);
   queue_batches(offload, product, pair, (Range){0, batches->first_of_u});
   queue_batches(offload, product, pair, (Range){batches->first_of_u, batches->count});
-  if (offload->plan.batching == BATCH_SINGLE)
-    offload->cuda->add_up(offload->device, product->size, offload->plan.streams,
+  if (product->plan.batching == BATCH_SINGLE)
+    offload->cuda->add_up(offload->device, product->size, product->plan.streams,
                           gpu_product_x(product, pair) + batches->vectors, y);
 }
 

@@ -7,6 +7,7 @@
 #include "engine/workloads/hmatrix/exchange.h"
 
 typedef struct GpuProduct {
+  BatchPlan plan;
   Batches batches;
   int64_t size;
   int64_t stride;          // from one pair's array of vectors to the other's

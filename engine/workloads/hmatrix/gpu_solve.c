@@ -4,18 +4,18 @@
 
 bool gpu_solver_prepare(Lab *lab, const GpuProduct *product, double *x, GpuSolver *solver) {
   Offload *offload = lab->offload;
-  int64_t bytes = product->size * (int64_t)sizeof *x, most = lab->plan->matrix.max_iterations;
+  int64_t bytes = product->size * (int64_t)sizeof *x, most = matrix_plan(lab->plan)->max_iterations;
   double *b = offload_allocate(offload, NULL, 2 * bytes);
   Iteration *iterations = offload_allocate(offload, NULL, (most + 1) * (int64_t)sizeof(Iteration));
   if (!offload_sound(offload, &lab->error)) return false;
   *solver = (GpuSolver){product,
-                        {product->size, lab->plan->matrix.tol, b, .x = b + product->size,
+                        {product->size, matrix_plan(lab->plan)->tol, b, .x = b + product->size,
                          .p = gpu_product_x(product, 0), .v = gpu_product_y(product, 0),
                          .r = gpu_product_x(product, 1), .t = gpu_product_y(product, 1),
                          .iterations = iterations},
                         most,
                         allocate(most + 1, sizeof(Iteration))};
-  offload_join(offload, lab->matrix->mesh->potential, b, bytes, SENT);
+  offload_join(offload, lab_matrix(lab)->mesh->potential, b, bytes, SENT);
   offload_join(offload, x, solver->arrays.x, bytes, FETCHED);
   return true;
 }

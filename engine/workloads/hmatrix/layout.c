@@ -110,7 +110,7 @@ Region *layout_place(Lab *lab, HMatrix *matrix) {
   if (!region) return NULL;
   arena_add(&matrix->arenas, region);
   bool moved =
-      lab_fill(lab, layout_loop_shape(lab, matrix), matrix->facts.bytes, move_leaves, matrix);
+      lab_move(lab, layout_loop_shape(lab, matrix), matrix->facts.bytes, move_leaves, matrix);
   if (matrix->leaf_count) arenas_free(&matrix->arenas, false); // or the new one would go too
   return moved ? region : NULL;
 }

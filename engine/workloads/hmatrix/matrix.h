@@ -5,9 +5,8 @@
 // solver, whose x is then each panel's density times that number.
 #pragma once
 
-#include "engine/mesh/mesh.h"
 #include "engine/workloads/hmatrix/arena.h"
-#include "engine/workloads/lab.h"
+#include "engine/workloads/hmatrix/hmatrix.h"
 #include "kernels/hmatrix/partition.h"
 
 typedef struct {
@@ -35,7 +34,7 @@ typedef struct {
   double *values;
 } Reference;
 
-struct HMatrix {
+typedef struct {
   Recipe recipe;
   Mesh *mesh; // its panels in the order of the rows
   Point *centroids;
@@ -46,7 +45,10 @@ struct HMatrix {
   Reference reference;
   MatrixFacts facts, whole;     // of this rank's leaves, and of all
   int64_t pictured[GRID_CELLS]; // a byte of the leaf under each cell of the picture, or -1
-};
+} HMatrix;
+
+// It outlives a trial, because assembling it is slow.
+static inline HMatrix *lab_matrix(const Lab *lab) { return lab->kept; }
 
 static inline int64_t leaf_bytes(const HMatrix *matrix, const Leaf *leaf) {
   const Block *block = &leaf->block;

@@ -2,7 +2,7 @@
 
 #include "engine/runtime/ranks.h"
 #include "engine/workloads/hmatrix/layout.h"
-#include "engine/workloads/hmatrix/provide.h"
+
 #include "engine/workloads/hmatrix/reference.h"
 #include "engine/workloads/hmatrix/statistics.h"
 
@@ -15,18 +15,18 @@ bool product_prepare(Lab *lab, Product *product) {
   const Kernels *kernels = executor_kernels(lab->plan, &lab->error);
   if (!kernels || !(product->stored = hmatrix_provide(lab))) return false;
   int threads = lab->plan->threads;
-  product->matrix = lab->matrix;
-  product->size = lab->matrix->mesh->count;
+  product->matrix = lab_matrix(lab);
+  product->size = lab_matrix(lab)->mesh->count;
   product->kernels = kernels;
   product->error = NAN;
   product->y = allocate(product->size, sizeof(double));
-  product->exchange = exchange_create(lab->matrix);
+  product->exchange = exchange_create(lab_matrix(lab));
   if (lab->offload)
     return gpu_product_prepare(lab, product->stored, product->exchange, &product->gpu);
-  product->loop = loop_create(layout_loop_shape(lab, lab->matrix));
+  product->loop = loop_create(layout_loop_shape(lab, lab_matrix(lab)));
   product->partials = allocate(threads, sizeof(Partial));
   // Small pages, so that each thread's sum comes to lie on its own node.
-  int64_t each = round_up(vector_room(lab->matrix) * (int64_t)sizeof(double), getpagesize());
+  int64_t each = round_up(vector_room(lab_matrix(lab)) * (int64_t)sizeof(double), getpagesize());
   if (!memory_fits((double)(threads * each), memory_available(), &lab->error) ||
       !(product->workspace = region_map(threads * each, false, &lab->error)))
     return false;
@@ -112,7 +112,7 @@ bool product_apply(Product *product, Worker *worker, const double *x, double *y)
 
 Work product_work(const Product *product, int64_t products) {
   double bytes = (double)products * (double)product->matrix->facts.bytes;
-  return (Work){2 * bytes / type_bytes(product->matrix->recipe.type), bytes};
+  return (Work){.flops = 2 * bytes / type_bytes(product->matrix->recipe.type), .bytes = bytes};
 }
 
 typedef struct {
@@ -156,15 +156,16 @@ bool product_verify(Lab *lab, Product *product) {
 
 void product_report(const Product *product, Snapshot *snapshot) {
   const Mesh *mesh = product->matrix->mesh;
-  snapshot->matrix = product->matrix->whole;
+  HMatrixFacts *facts = snapshot->facts;
+  facts->matrix = product->matrix->whole;
   snapshot->data_bytes = (double)product->matrix->facts.bytes;
-  snapshot->matrix.error = product->error;
+  facts->matrix.error = product->error;
   const Recipe *recipe = &product->matrix->recipe;
   if (product->error > recipe->plan.eps)
     notes_add(&snapshot->notes,
               text("The product's error is %.3g, which is more than --eps %g. For less, %s.",
                    product->error, recipe->plan.eps,
                    error_aimed_at(recipe) > recipe->plan.eps ? "use --type f64" : "lower --eps"));
-  statistics_owners(product->matrix, snapshot->owners);
+  statistics_owners(product->matrix, facts->owners);
   for (int i = 0; i < mesh->notes.count; i++) notes_add(&snapshot->notes, mesh->notes.lines[i]);
 }

@@ -4,8 +4,8 @@
 // are then summed in order: no atomics, and under the static schedule the same bits every time.
 #pragma once
 
-#include "engine/workloads/executor.h"
 #include "engine/workloads/hmatrix/gpu_product.h"
+#include "engine/workloads/hmatrix/provide.h"
 
 typedef struct {
   alignas(CACHE_LINE) Range rows; // of `sum`, that are not zero

@@ -10,7 +10,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-void hmatrix_free(HMatrix *matrix) {
+void hmatrix_free(void *kept) {
+  HMatrix *matrix = kept;
   if (!matrix) return;
   arenas_free(&matrix->arenas, true);
   mesh_free(matrix->mesh);
@@ -77,7 +78,7 @@ static bool cut_into_leaves(Lab *lab, HMatrix *matrix, const Mesh *mesh) {
 
 static bool build(Lab *lab, HMatrix *matrix) {
   lab_announce(lab, "reading and clustering the mesh", 0);
-  Mesh *mesh = mesh_load_within(&matrix->recipe.plan, lab_free_memory(lab), &lab->error);
+  Mesh *mesh = mesh_load_within(&matrix->recipe.plan.mesh, lab_free_memory(lab), &lab->error);
   double began = clock_now();
   bool built = mesh && cut_into_leaves(lab, matrix, mesh);
   mesh_free(mesh);
@@ -96,26 +97,31 @@ static bool build(Lab *lab, HMatrix *matrix) {
 
 static bool same_recipe(const Recipe *a, const Recipe *b) {
   return a->type == b->type && a->isa == b->isa && a->tuned == b->tuned && a->woven == b->woven &&
-         a->plan.body == b->plan.body && a->plan.path == b->plan.path &&
-         a->plan.panels == b->plan.panels && a->plan.eps == b->plan.eps &&
+         a->plan.mesh.body == b->plan.mesh.body && a->plan.mesh.path == b->plan.mesh.path &&
+         a->plan.mesh.panels == b->plan.mesh.panels && a->plan.eps == b->plan.eps &&
          a->plan.sort == b->plan.sort;
 }
 
 Region *hmatrix_provide(Lab *lab) {
   const Plan *plan = lab->plan;
   bool tuned = plan->impl == IMPL_TUNED;
-  Recipe recipe = {plan->matrix, plan->type, plan->isa, tuned, tuned && !plan->gpu.mode};
-  double stale = !lab->matrix || !same_recipe(&lab->matrix->recipe, &recipe);
+  Recipe recipe = {.plan = *matrix_plan(plan),
+                   .type = plan->type,
+                   .isa = plan->isa,
+                   .tuned = tuned,
+                   .woven = tuned && !plan->gpu.mode};
+  HMatrix *matrix = lab_matrix(lab);
+  double stale = !matrix || !same_recipe(&matrix->recipe, &recipe);
   ranks_take_largest(&stale, 1); // they build together, though their instruction sets may differ
-  if (!lab->matrix || stale > 0) {
-    hmatrix_free(lab->matrix);
-    lab->matrix = allocate(1, sizeof(HMatrix));
-    lab->matrix->recipe = recipe;
-    if (!build(lab, lab->matrix)) {
-      hmatrix_free(lab->matrix);
-      lab->matrix = NULL;
+  if (!matrix || stale > 0) {
+    hmatrix_free(matrix);
+    lab->kept = matrix = allocate(1, sizeof(HMatrix));
+    matrix->recipe = recipe;
+    if (!build(lab, matrix)) {
+      hmatrix_free(matrix);
+      lab->kept = NULL;
       return NULL;
     }
   }
-  return layout_place(lab, lab->matrix);
+  return layout_place(lab, matrix);
 }

@@ -3,7 +3,6 @@
 
 #include "engine/workloads/hmatrix/matrix.h"
 
-// Makes `lab->matrix` the plan's, on pages placed as the plan says. Returns the region that holds
-// it.
+// Returns the region that holds it, on pages placed as the plan says.
 Region *hmatrix_provide(Lab *lab);
-void hmatrix_free(HMatrix *matrix);
+void hmatrix_free(void *kept);

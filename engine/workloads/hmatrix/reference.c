@@ -12,7 +12,7 @@ static double random_density(int panel) { return random_signed(1, panel); }
 
 static void compute_rows(Worker *worker, void *context) {
   Lab *lab = context;
-  const HMatrix *matrix = lab->matrix;
+  const HMatrix *matrix = lab_matrix(lab);
   const Reference *reference = &matrix->reference;
   Range own = range_part(reference->count, 1, worker->index, worker->count);
   for (int64_t i = own.begin; i < own.end && !worker_cancelled(worker); i++, lab->steps_done++) {

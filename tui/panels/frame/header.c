@@ -1,6 +1,8 @@
 // The top line: which machine, and what the engine is doing.
 #include "tui/panels/panel.h"
 
+#include <string.h>
+
 static const char *state(const Scene *scene, Style *style) {
   static const struct {
     const char *word;
@@ -15,8 +17,20 @@ static const char *state(const Scene *scene, Style *style) {
   if (!scene_is_current(scene) && !scene->machine->modelled)
     phase = scene->running ? PHASE_PREPARING : phase == PHASE_IDLE ? PHASE_IDLE : PHASE_PAUSED;
   if (scene->watching) phase = PHASE_WATCHING;
+  if (phase == PHASE_RUNNING && scene->snapshot->unchecked) {
+    *style = ROLE_LIMIT;
+    return "running, unchecked";
+  }
   *style = states[phase].role;
   return states[phase].word;
+}
+
+// What follows the workload's name: its file, or its type.
+static Text variant(const Settings *settings) {
+  if (settings_source(settings)) return text(" %.20s", basename(settings_source(settings)));
+  return knob_applies(KNOB_TYPE, settings_workload(settings))
+             ? text(" %s", settings_get(settings, KNOB_TYPE))
+             : (Text){""};
 }
 
 static void draw_header(const Scene *scene, Area area) {
@@ -31,9 +45,8 @@ static void draw_header(const Scene *scene, Area area) {
   if (!machine->modelled) {
     end = draw_right(area, area.width - 1, 0, style, "%s", word);
     if (!scene->watching && (scene->running || scene->snapshot->phase != PHASE_IDLE))
-      end = draw_right(area, end, 0, ROLE_TEXT, "%s %s%s · ",
-                       settings_get(&scene->settings, KNOB_WORKLOAD),
-                       settings_get(&scene->settings, KNOB_TYPE),
+      end = draw_right(area, end, 0, ROLE_TEXT, "%s%s%s · ",
+                       settings_get(&scene->settings, KNOB_WORKLOAD), variant(&scene->settings).s,
                        settings_on_gpu(&scene->settings) ? " on GPU" : "");
   }
   Text summary = machine_summary(machine);

@@ -1,7 +1,7 @@
 // The number: in big digits where there is room, with what it is made of beside it.
 #include "tui/panels/panel.h"
 
-#include "engine/plan/workload.h"
+#include "engine/snapshot/facts.h"
 
 #include <math.h>
 
@@ -18,9 +18,7 @@ static int height(const Scene *scene, int width, int room) {
 }
 
 static Text second_rate(const Snapshot *snapshot) {
-  if (workloads[settings_workload(&snapshot->asked)]->compute_bound)
-    return text("%s GB/s", figure_text(snapshot->rates.gbs).s);
-  return text("%s GFLOP/s", figure_text(snapshot->rates.gflops).s);
+  return other_rates_text(settings_workload(&snapshot->asked), &snapshot->rates);
 }
 
 // Half the interquartile range, on either side.
@@ -31,12 +29,9 @@ static Text spread(const Snapshot *snapshot) {
 }
 
 static Text contents(const Snapshot *snapshot) {
-  if (snapshot->solver.ran)
-    return text("charge %.6g in %d iterations", snapshot->solver.charge,
-                (int)snapshot->solver.iterations);
-  if (snapshot->matrix.panels)
-    return text("%s panels, error %.1e", count_text(snapshot->matrix.panels).s,
-                snapshot->matrix.error);
+  const Facts *kind = snapshot->facts_kind;
+  Text caption = kind && kind->caption ? kind->caption(snapshot) : (Text){""};
+  if (*caption.s) return caption;
   if (*snapshot->offload.device.name)
     return text("%s of it is copying", percent_text(copy_share(snapshot)).s);
   return text("%s of the work is local", percent_text(snapshot->local).s);
@@ -46,7 +41,7 @@ static Text contents(const Snapshot *snapshot) {
 static bool comparison_would_mislead(const Scene *scene) {
   const Lesson *lesson = scene->lesson;
   return (scene->swept &&
-          (scene->view == VIEW_SCALING || scene->trial == scene->swept->last_trial)) ||
+          (scene->view == VIEW_SCALING || scene->trial == scene->last_swept_trial)) ||
          (lesson && lesson->steps[lesson->at].than < lesson->at - 1 &&
           settings_equal(&scene->settings, &lesson->steps[lesson->at].settings));
 }
@@ -70,7 +65,7 @@ static int draw_comparison(const Scene *scene, Area area, int y) {
 
 static void draw_rate(const Scene *scene, Area area, int rows) {
   const Snapshot *snapshot = scene->snapshot;
-  WorkloadId workload = settings_workload(&snapshot->asked);
+  const Workload *workload = settings_workload(&snapshot->asked);
   Text figure = figure_text(headline_rate(workload, &snapshot->rates));
   bool modelled = scene->machine->modelled;
   Style style = snapshot->phase == PHASE_RUNNING || modelled ? figure_style(scene) : ROLE_DIM,
@@ -132,8 +127,7 @@ static void draw_headline(const Scene *scene, Area area) {
       int x = draw(area, draw(area, 0, y, ROLE_TEXT, "Press "), y, ROLE_KEY, "Space");
       x = draw(area, x, y, ROLE_TEXT, " to start %s",
                settings_get(&scene->settings, KNOB_WORKLOAD));
-      draw(area, x, y, ROLE_DIM, ": %s",
-           knobs[KNOB_WORKLOAD].choices[settings_workload(&scene->settings)].help);
+      draw(area, x, y, ROLE_DIM, ": %s", settings_workload(&scene->settings)->summary);
     }
     return;
   }
@@ -141,7 +135,7 @@ static void draw_headline(const Scene *scene, Area area) {
   area = area_part(area, 0, (area.height - rows) / 2, area.width, rows);
   bool same_knobs = scene_is_current(scene) ||
                     (!scene->running && settings_equal(&snapshot->asked, &scene->settings));
-  (same_knobs && !isnan(snapshot->rates.gbs) ? draw_rate : draw_waiting)(scene, area, rows);
+  (same_knobs && rates_known(&snapshot->rates) ? draw_rate : draw_waiting)(scene, area, rows);
 }
 
 const Panel headline_panel = {"", height, draw_headline};

@@ -16,17 +16,18 @@ static Text shown_value(const Scene *scene, KnobId knob) {
   return strlen(value) > 24 ? text("%.21s…", value) : text("%s", value);
 }
 
-// Returns the rows used. The knobs from `terse` on go without their names.
-static int draw_knobs(const Scene *scene, Area area, KnobId terse) {
+// Returns the rows used. Only the first `named` have their names.
+static int draw_knobs(const Scene *scene, Area area, int named) {
   int x = 0, y = 0;
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
-    bool changed = knob != KNOB_WORKLOAD && !settings_is_default(&scene->settings, knob);
+  EACH_KNOB (knob) {
+    bool terse = named-- <= 0,
+         changed = knob != KNOB_WORKLOAD && !settings_is_default(&scene->settings, knob);
     if (!knob_applies(knob, settings_workload(&scene->settings)) ||
         (!changed && (!knobs[knob].key || knob_is_idle(&scene->settings, knob))))
       continue;
     Text key = knobs[knob].key ? text("%c ", knobs[knob].key) : (Text){""},
          value = shown_value(scene, knob);
-    Text label = knobs[knob].key && (knob >= terse || knob == KNOB_WORKLOAD)
+    Text label = knobs[knob].key && (terse || knob == KNOB_WORKLOAD)
                      ? (Text){""}
                      : text("%s ", knob_label(knob));
     if (x && x + text_width(key.s) + text_width(label.s) + text_width(value.s) > area.width) {
@@ -41,13 +42,13 @@ static int draw_knobs(const Scene *scene, Area area, KnobId terse) {
 }
 
 static int height(const Scene *scene, int width, int room) {
-  return draw_knobs(scene, (Area){.width = width, .height = room}, KNOB_COUNT);
+  return draw_knobs(scene, (Area){.width = width, .height = room}, knob_count);
 }
 
 static void draw_bar_of_knobs(const Scene *scene, Area area) {
-  KnobId terse = KNOB_COUNT;
-  while (terse && draw_knobs(scene, (Area){.width = area.width}, terse) > area.height) terse--;
-  draw_knobs(scene, area, terse);
+  int named = knob_count;
+  while (named && draw_knobs(scene, (Area){.width = area.width}, named) > area.height) named--;
+  draw_knobs(scene, area, named);
 }
 
 const Panel knob_panel = {"", height, draw_bar_of_knobs};

@@ -20,7 +20,7 @@ static Error conclusion(const Scene *scene, bool *borne_out) {
   *borne_out = false;
   if (!settings_equal(&scene->settings, &lesson->steps[lesson->at].settings))
     return (Error){"The knobs are no longer this step's. Press u to take a change back."};
-  if (!scene_is_current(scene) || isnan(scene->snapshot->rates.gbs)) return (Error){""};
+  if (!scene_is_current(scene) || !rates_known(&scene->snapshot->rates)) return (Error){""};
   return lesson_conclusion(lesson, lesson->at, borne_out);
 }
 

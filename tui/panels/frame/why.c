@@ -1,6 +1,8 @@
 // WHY, TRY and the notes.
 #include "tui/panels/panel.h"
 
+#include <string.h>
+
 enum { LABEL_WIDTH = 5 };
 
 int draw_statement(Area area, int y, Style label_style, const char *label, Style style,
@@ -18,6 +20,9 @@ static Text advice(const Scene *scene) {
     return text("%s.%s", explanation_advice(explanation, false).s,
                 scene->replay.active ? "" : " Press a.");
   if (explanation->advice.s[0] || scene->replay.active) return explanation->advice;
+  if ((phase == PHASE_REFUSED || phase == PHASE_FAILED) && settings_source(&scene->settings))
+    return text("Save %.100s to build it again, or press u if a change brought this on.",
+                basename(settings_source(&scene->settings)));
   if (phase == PHASE_REFUSED || phase == PHASE_FAILED)
     return text("Press o to change the settings, or u if a change brought this on.");
   if (phase == PHASE_PAUSED) return text("Press Space to start this trial afresh.");
@@ -26,6 +31,9 @@ static Text advice(const Scene *scene) {
     return text("Press w for another experiment, or j to watch one of your jobs.");
   if (settings_on_gpu(&scene->settings))
     return text("Press g, i or d, and see what the link, the kernels and the type do.");
+  if (settings_source(&scene->settings))
+    return text("Change %.100s and save it, or press p, s or f for another placement.",
+                basename(settings_source(&scene->settings)));
   return text("Press p, s or f, and see what another placement does%s.",
               scene->snapshot->prediction.profiled || scene->machine->modelled
                   ? ""

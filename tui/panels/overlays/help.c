@@ -7,7 +7,7 @@ enum { COLUMN_WIDTH = 37 };
 
 static int draw_knob_keys(Area area, int y) {
   draw(area, 0, y++, ROLE_TITLE, "Knobs (a capital steps back)");
-  for (KnobId knob = 0; knob < KNOB_COUNT; knob++) {
+  EACH_KNOB (knob) {
     if (!knobs[knob].key) continue;
     draw_glyph(area, 0, y, ROLE_KEY, (wchar_t)knobs[knob].key);
     draw(area, 2, y++, ROLE_TEXT, "%s", knobs[knob].help);

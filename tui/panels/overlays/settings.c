@@ -1,15 +1,14 @@
 // Every knob with its values. One that cannot work here is greyed, and its reason given.
 #include "tui/panels/panel.h"
 
-#include "engine/plan/workload.h"
-
 #include <string.h>
 
 enum { VALUES_AT = 18, FOOT_ROWS = 5 };
 
 static int height(const Scene *scene, int width, int room) {
-  (void)scene, (void)width, (void)room;
-  return KNOB_COUNT + FOOT_ROWS;
+  KnobId offered[MOST_KNOBS];
+  (void)width, (void)room;
+  return knobs_offered(&scene->settings, offered) + FOOT_ROWS;
 }
 
 // `refusal` is NULL but in the selected row. It is set to the reason for the first value that is
@@ -83,15 +82,16 @@ static Text description(const Scene *scene) {
 
 static void draw_settings(const Scene *scene, Area area) {
   Area foot = area_take_bottom(&area, area.height > 2 * FOOT_ROWS ? FOOT_ROWS : 0);
-  int rows = MIN(area.height, KNOB_COUNT),
-      first = CLAMP((int)scene->knob - rows / 2, 0, KNOB_COUNT - rows);
+  KnobId offered[MOST_KNOBS];
+  int count = knobs_offered(&scene->settings, offered), rows = MIN(area.height, count),
+      first = CLAMP(scene_knob_row(scene, offered, count) - rows / 2, 0, count - rows);
   Error refusal = {""};
   for (int y = 0; y < rows; y++)
-    draw_row(scene, area_part(area, 0, y, area.width, 1), (KnobId)(first + y), &refusal);
+    draw_row(scene, area_part(area, 0, y, area.width, 1), offered[first + y], &refusal);
   Area rule = area_take_top(&foot, 1);
   draw_rule(rule, text("--%s", knobs[scene->knob].name).s + (scene->knob == KNOB_WORKLOAD ? 2 : 0));
-  if (first + rows < KNOB_COUNT)
-    draw_right(rule, rule.width - 1, 0, ROLE_DIM, " ↓ %d more ", KNOB_COUNT - first - rows);
+  if (first + rows < count)
+    draw_right(rule, rule.width - 1, 0, ROLE_DIM, " ↓ %d more ", count - first - rows);
   draw_wrapped(area_take_top(&foot, 2), ROLE_TEXT, description(scene).s);
   draw_wrapped(foot, ROLE_LIMIT, scene->message.s[0] ? scene->message.s : refusal.text);
 }

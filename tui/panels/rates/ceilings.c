@@ -26,7 +26,7 @@ static void draw_ceilings(const Scene *scene, Area area) {
   if (*model->lacking)
     draw_wrapped(area, ROLE_DIM, text("The profile has no figure for %s.", model->lacking).s);
   if (!model->count) return;
-  WorkloadId workload = settings_workload(&snapshot->asked);
+  const Workload *workload = settings_workload(&snapshot->asked);
   bool measured = snapshot->source == SOURCE_MEASURED;
   double rate = headline_rate(workload, &snapshot->rates),
          // One that is far above the lowest would leave nothing to see of the others.

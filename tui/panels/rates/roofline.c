@@ -82,27 +82,32 @@ static void draw_roofs(const Scene *scene, const Frame *frame, Area legend) {
                figure_text(roofs[id].gbs).s);
 }
 
+static bool is_last_of_its_workload(const Trial *trial, const Trial *end) {
+  for (const Trial *later = trial + 1; later < end; later++)
+    if (settings_workload(&later->settings) == settings_workload(&trial->settings)) return false;
+  return true;
+}
+
 static void draw_roofline(const Scene *scene, Area area) {
   const Journal *journal = scene->journal;
   Area legend = area_take_top(&area, 1), bottom = area_take_bottom(&area, 1);
   Frame frame = frame_for(scene, area_part(area, AXIS_WIDTH, 0, area.width, area.height));
   draw_scales(&frame, area, bottom);
   draw_roofs(scene, &frame, legend);
-  const Trial *end = journal->trials + journal->trial_count, *named[WORKLOAD_COUNT] = {0};
-  for (const Trial *trial = journal->trials; trial < end; trial++)
-    named[settings_workload(&trial->settings)] = trial;
+  const Trial *end = journal->trials + journal->trial_count;
   for (int points = 0; points < 2; points++) { // over the names
     for (const Trial *trial = journal->trials; trial < end; trial++) {
+      if (isnan(trial->rates.gflops / trial->rates.gbs)) continue; // it counts no flops
       int x = column_of(&frame, trial->rates.gflops / trial->rates.gbs),
           y = row_of(&frame, trial->rates.gflops);
       bool present = trial + 1 == end;
       Style style = present ? figure_style(scene) : ROLE_TEXT;
       Text name = text(" %s%s%s", settings_get(&trial->settings, KNOB_WORKLOAD),
-                       settings_is_default(&trial->settings, KNOB_TYPE) ? "" : " f32",
+                       settings_is_default(&trial->result->resolved, KNOB_TYPE) ? "" : " f32",
                        settings_on_gpu(&trial->settings) ? " GPU " : " ");
       if (points)
         draw_glyph(frame.area, x, y, style, present ? L'●' : L'○');
-      else if (trial == named[settings_workload(&trial->settings)])
+      else if (is_last_of_its_workload(trial, end))
         draw(frame.area,
              x + 1 + text_width(name.s) > frame.area.width ? x - text_width(name.s) : x + 1, y,
              style, "%s", name.s);

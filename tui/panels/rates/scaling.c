@@ -6,63 +6,17 @@
 
 enum { CELL_WIDTH = 24, CURVE_GLYPHS = 6 };
 
-static WorkloadId workload_of(const Swept *swept) { return settings_workload(&swept->sweep.base); }
-static double rate_at(const Swept *swept, int i) {
-  return headline_rate(workload_of(swept), &swept->rates[i]);
+static const Workload *workload_of(const Results *swept) {
+  return settings_workload(&swept->sweep.base);
+}
+static double rate_at(const Results *swept, int i) {
+  return headline_rate(workload_of(swept), results_rates(swept, i));
 }
 
-// These knobs change how many bytes one and the same H-matrix problem takes.
-static bool judged_by_time(const Swept *swept) {
-  const Sweep *sweep = &swept->sweep;
-  return knob_applies(KNOB_MESH, workload_of(swept)) && !sweep_varies(sweep, KNOB_SIZE) &&
-         !sweep_varies(sweep, KNOB_MESH) && !sweep_varies(sweep, KNOB_GPU) &&
-         (sweep_varies(sweep, KNOB_TYPE) || sweep_varies(sweep, KNOB_IMPL) ||
-          sweep_varies(sweep, KNOB_EPS) || sweep_varies(sweep, KNOB_TOL));
-}
-
-static double speed_at(const Swept *swept, int i) {
-  return judged_by_time(swept) ? 1 / swept->rates[i].step_seconds : rate_at(swept, i);
-}
-
-// -1 if nothing else has a figure.
-static int fastest(const Swept *swept, int but) {
-  int best = -1;
-  for (int i = 0; i < swept->sweep.combinations; i++)
-    if (i != but && speed_at(swept, i) > (best < 0 ? 0 : speed_at(swept, best))) best = i;
-  return best;
-}
-
-static double highest_rate(const Swept *swept) {
+static double highest_rate(const Results *swept) {
   double highest = 0;
   for (int i = 0; i < swept->sweep.combinations; i++) highest = fmax(highest, rate_at(swept, i));
   return highest > 0 ? highest : 1;
-}
-
-Text swept_verdict(const Swept *swept) {
-  int best = fastest(swept, -1), next = fastest(swept, best);
-  if (next < 0 || sweep_varies(&swept->sweep, KNOB_WORKLOAD)) return (Text){""};
-  const Rates *first = &swept->rates[best], *second = &swept->rates[next];
-  double noise = rates_noise(first, second),
-         gain = speed_at(swept, best) / speed_at(swept, next) - 1;
-  Text verdict =
-           text("%.80s, at %s", sweep_label(&swept->sweep, best, NULL).s,
-                judged_by_time(swept) ? text("%s a step", seconds_text(first->step_seconds).s).s
-                                      : text("%s %s", figure_text(rate_at(swept, best)).s,
-                                             headline_unit(workload_of(swept)))
-                                            .s),
-       lead = text("Its lead of %s over %.80s", percent_text(gain).s,
-                   sweep_label(&swept->sweep, next, NULL).s);
-  if (!sweep_varies(&swept->sweep, KNOB_THREADS) &&
-      !settings_is_default(&swept->sweep.base, KNOB_THREADS))
-    text_add(&verdict, " with threads %s", settings_get(&swept->sweep.base, KNOB_THREADS));
-  if (swept->modelled)
-    text_add(&verdict, ", by the model.");
-  else if (isnan(first->spread) || isnan(second->spread))
-    text_add(&verdict, ". %s rests on too few timings to judge.", lead.s);
-  else
-    text_add(&verdict, ". %s %s the noise of %s.", lead.s, gain > noise ? "exceeds" : "is within",
-             percent_text(noise).s);
-  return verdict;
 }
 
 // The last axis that has an order, if the others make few enough curves.
@@ -74,8 +28,7 @@ static const Axis *plotted_axis(const Sweep *sweep) {
   return NULL;
 }
 
-bool swept_has_picture(const Swept *swept) {
-  const Sweep *sweep = &swept->sweep;
+bool sweep_has_picture(const Sweep *sweep) {
   return !sweep_varies(sweep, KNOB_WORKLOAD) && (plotted_axis(sweep) || sweep->axis_count == 2);
 }
 
@@ -98,7 +51,7 @@ static const char *holder(const Machine *machine, const Sweep *sweep, int combin
   if (!plan_make(machine, &settings, &plan, &(Error){""}) || plan.gpu.mode) return NULL;
   IdSet cpus = plan_team_cpus(machine, &plan);
   for (Level level = LEVEL_CORE; level <= LEVEL_LLC; level++)
-    if (plan.data_bytes < machine_cache_bytes(machine, &cpus, level))
+    if (plan.demand.footprint < machine_cache_bytes(machine, &cpus, level))
       return (const char *[]){"L1", "L2", "L3"}[level - LEVEL_CORE];
   return "memory";
 }
@@ -115,7 +68,7 @@ static void draw_cache_steps(const Scene *scene, Area plot, const Axis *axis) {
 }
 
 static void draw_curves(const Scene *scene, Area area, const Axis *axis) {
-  const Swept *swept = scene->swept;
+  const Results *swept = scene->swept;
   const Sweep *sweep = &swept->sweep;
   int stride = 1;
   while (sweep_position(sweep, axis, stride) == 0) stride++;
@@ -149,9 +102,9 @@ static void draw_curves(const Scene *scene, Area area, const Axis *axis) {
 }
 
 static void draw_table(const Scene *scene, Area area) {
-  const Swept *swept = scene->swept;
+  const Results *swept = scene->swept;
   const Axis *rows = swept->sweep.axes, *columns = rows + 1;
-  int best = fastest(swept, -1), label = 14,
+  int best = results_rank(swept).best, label = 14,
       width = MIN((area.width - label) / columns->count, CELL_WIDTH);
   double highest = highest_rate(swept);
   draw(area, 0, 0, ROLE_DIM, "%s", headline_unit(workload_of(swept)));
@@ -170,7 +123,7 @@ static void draw_table(const Scene *scene, Area area) {
   }
 }
 
-void draw_swept(const Scene *scene, Area area) {
+void draw_sweep(const Scene *scene, Area area) {
   const Axis *axis = plotted_axis(&scene->swept->sweep);
   if (axis)
     draw_curves(scene, area, axis);
@@ -178,27 +131,28 @@ void draw_swept(const Scene *scene, Area area) {
     draw_table(scene, area);
 }
 
-int swept_height(const Swept *swept, int room) {
-  return plotted_axis(&swept->sweep) ? room : swept->sweep.axes->count + 1;
+int sweep_picture_height(const Sweep *sweep, int room) {
+  return plotted_axis(sweep) ? room : sweep->axes->count + 1;
 }
 
-static int draw_status(const Swept *swept, Area area) {
-  if (swept->at < 0 && swept->modelled && !*swept_verdict(swept).s)
+static int draw_status(const Scene *scene, Area area) {
+  const Results *swept = scene->swept;
+  if (!scene->sweeping && scene->machine->modelled && !*results_verdict(swept).s)
     return draw_statement(area, 0, ROLE_LIMIT, "NOTE", ROLE_DIM,
                           "The profile lacks the figures for the missing points.");
-  if (swept->at < 0)
-    return draw_statement(area, 0, ROLE_LOCAL, "BEST", ROLE_TEXT, swept_verdict(swept).s);
+  if (!scene->sweeping)
+    return draw_statement(area, 0, ROLE_LOCAL, "BEST", ROLE_TEXT, results_verdict(swept).s);
   return draw_statement(area, 0, ROLE_CHANGED, "NOW", ROLE_DIM,
-                        text("%d of %d: %s. Changing a knob stops the sweep.", swept->at + 1,
+                        text("%d of %d: %s. Changing a knob stops the sweep.", swept->finished + 1,
                              swept->sweep.combinations,
-                             sweep_label(&swept->sweep, swept->at, NULL).s)
+                             sweep_label(&swept->sweep, swept->finished, NULL).s)
                             .s);
 }
 
 static int height(const Scene *scene, int width, int room) {
   if (!scene->swept) return 4;
   return plotted_axis(&scene->swept->sweep) ? plot_height(scene, width, room)
-                                            : swept_height(scene->swept, room) + 3;
+                                            : sweep_picture_height(&scene->swept->sweep, room) + 3;
 }
 
 static void draw_scaling(const Scene *scene, Area area) {
@@ -208,10 +162,9 @@ static void draw_scaling(const Scene *scene, Area area) {
                  "for the sizes, and once more for pinning against first touch.");
     return;
   }
-  draw_status(
-      scene->swept,
-      area_take_bottom(&area, MIN(draw_status(scene->swept, (Area){.width = area.width}), 2)));
-  draw_swept(scene, area);
+  draw_status(scene,
+              area_take_bottom(&area, MIN(draw_status(scene, (Area){.width = area.width}), 2)));
+  draw_sweep(scene, area);
 }
 
 const Panel scaling_panel = {"Scaling", height, draw_scaling};

@@ -5,7 +5,7 @@
 
 enum { FIGURE_WIDTH = 6, CHANGE_WIDTH = 6, LABEL_WIDTH = 20 };
 
-static double best_of(const Journal *journal, WorkloadId workload) {
+static double best_of(const Journal *journal, const Workload *workload) {
   double best = 0;
   for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
        trial++)
@@ -21,7 +21,7 @@ static void draw_trials(const Scene *scene, Area area) {
   for (int y = 0; y < shown; y++) {
     const Trial *trial = &journal->trials[journal->trial_count - shown + y],
                 *reference = journal_reference(journal, trial);
-    WorkloadId workload = settings_workload(&trial->settings);
+    const Workload *workload = settings_workload(&trial->settings);
     bool present = y == shown - 1 && settings_equal(&trial->settings, &scene->settings);
     bool opens = trial == journal->trials || settings_workload(&trial[-1].settings) != workload;
     Area label = area_part(area, 2, y, figure_end - FIGURE_WIDTH - bar - 2 - (bar > 0), 1);

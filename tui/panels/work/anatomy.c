@@ -5,8 +5,8 @@ int grid_cell_at(Area area, int x, int y) {
          (2 * x + 1) * GRID_SIDE / (2 * area.width);
 }
 
-static int owner_at(const Snapshot *snapshot, Area area, int x, int y) {
-  return x >= 0 && y >= 0 ? snapshot->owners[grid_cell_at(area, x, y)] : -2;
+static int owner_at(const int16_t *owners, Area area, int x, int y) {
+  return x >= 0 && y >= 0 ? owners[grid_cell_at(area, x, y)] : -2;
 }
 
 // Neighbours are often a multiple of 8 apart, and must not get the same colour for that.
@@ -14,23 +14,23 @@ static Style owner_style(int owner) {
   return node_style(owner + owner / 8 + owner / 64) | INVERTED;
 }
 
-void draw_owners(const Snapshot *snapshot, Area area) {
+void draw_owners(const int16_t *owners, Area area) {
   for (int y = 0; y < area.height; y++) {
     for (int x = 0; x < area.width; x++) {
-      int owner = owner_at(snapshot, area, x, y);
-      bool edge = x && owner != owner_at(snapshot, area, x - 1, y);
+      int owner = owner_at(owners, area, x, y);
+      bool edge = x && owner != owner_at(owners, area, x - 1, y);
       draw_glyph(area, x, y, owner < 0 ? ROLE_RULE : owner_style(owner),
                  owner < 0 ? L'░'
                  : edge    ? L'▏'
                            : L' ');
     }
     for (int x = 0; x < area.width; x++) {
-      int owner = owner_at(snapshot, area, x, y), width = text_width(text("%d", owner).s);
-      if (owner < 0 || owner == owner_at(snapshot, area, x - 1, y) ||
-          owner == owner_at(snapshot, area, x, y - 1))
+      int owner = owner_at(owners, area, x, y), width = text_width(text("%d", owner).s);
+      if (owner < 0 || owner == owner_at(owners, area, x - 1, y) ||
+          owner == owner_at(owners, area, x, y - 1))
         continue;
       // A number needs a column to spare, or it would run into its neighbour's.
-      if (x + width < area.width && owner_at(snapshot, area, x + width, y) == owner)
+      if (x + width < area.width && owner_at(owners, area, x + width, y) == owner)
         draw(area, x + 1, y, owner_style(owner), "%d", owner);
     }
   }

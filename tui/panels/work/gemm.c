@@ -1,9 +1,15 @@
 // The anatomy of a gemm: who computes which part of C, the five loops, and where the time goes.
 #include "tui/panels/work/anatomy.h"
 
+#include "engine/workloads/gemm/gemm.h"
+
 #include <math.h>
 
 enum { LOOPS_WIDTH = 54, LEAST_ROWS = 9 };
+
+static const GemmPlan *plan_of(const Snapshot *snapshot) {
+  return &((const GemmFacts *)snapshot->facts)->plan;
+}
 
 static int height(const Scene *scene, int width, int room) {
   (void)scene, (void)width;
@@ -25,7 +31,7 @@ static void draw_fit(Area area, int y, const char *what, double bytes, int copie
 
 static void draw_loops(const Scene *scene, Area area) {
   static const char *const names[LOOP_COUNT] = {"JC", "PC", "IC", "JR", "IR"};
-  const GemmPlan *plan = &scene->snapshot->gemm.plan;
+  const GemmPlan *plan = plan_of(scene->snapshot);
   const Cpu *cpu = machine_cpu(scene->machine, scene->snapshot->threads[0].cpu);
   if (!cpu) cpu = scene->machine->cpus;
   bool ours = settings_is_default(&scene->snapshot->asked, KNOB_IMPL);
@@ -71,19 +77,20 @@ static void draw_figures(const Scene *scene, Area area) {
     draw(area, x, y, ROLE_TEXT, " of the measured FMA peak%s",
          isnan(share_of_peak(snapshot))
              ? ""
-             : text(", %s GFLOP/s", figure_text(snapshot->gemm.peak_gflops).s).s);
+             : text(", %s GFLOP/s", figure_text(snapshot->peak_gflops).s).s);
     y += 1 + roomy;
   }
   draw_wrapped(area_part(area, 0, y, area.width, area.height), ROLE_DIM,
-               snapshot->gemm.plan.reason.s);
+               plan_of(snapshot)->reason.s);
 }
 
 static void draw_gemm(const Scene *scene, Area area) {
-  const GemmPlan *plan = &scene->snapshot->gemm.plan;
-  if (!plan->m || !scene->snapshot->thread_count) {
+  const GemmFacts *facts = facts_of(scene->snapshot, &gemm_facts);
+  if (!facts || !facts->plan.m || !scene->snapshot->thread_count) {
     draw(area, 0, 0, ROLE_DIM, "This view shows gemm while it runs.");
     return;
   }
+  const GemmPlan *plan = &facts->plan;
   int width = CLAMP(area.width - LOOPS_WIDTH - 2, 0, 4 * area.height), rows = area.height - 1;
   // A character is twice as high as it is wide. A thin matrix keeps enough room to be seen.
   double aspect = 2.0 * (double)plan->n / (double)plan->m;
@@ -95,10 +102,24 @@ static void draw_gemm(const Scene *scene, Area area) {
                      ? text("C, sum 1 of %d", plan->ways[LOOP_PC])
                      : text("C %lld×%lld", (long long)plan->m, (long long)plan->n);
     draw(area_part(area, 0, 0, width, 1), 0, 0, ROLE_DIM, "%s by thread", title.s);
-    draw_owners(scene->snapshot, area_part(area, 0, 1, shown_width, shown_rows));
+    draw_owners(facts->owners, area_part(area, 0, 1, shown_width, shown_rows));
   }
   draw_figures(scene, area_part(area, MIN(width, MAX(shown_width, 26)) + (width ? 2 : 0), 0,
                                 area.width, area.height));
 }
 
 const Panel gemm_panel = {"gemm", height, draw_gemm};
+
+static int height_on_gpu(const Scene *scene, int width, int room) {
+  const Snapshot *snapshot = scene->snapshot;
+  (void)width, (void)room;
+  return snapshot->offload.device.tensor_cores &&
+         settings_is(&snapshot->resolved, KNOB_TYPE, "f64") &&
+         settings_is(&snapshot->resolved, KNOB_IMPL, "tuned");
+}
+
+static void draw_on_gpu(const Scene *scene, Area area) {
+  if (height_on_gpu(scene, 0, 0)) draw(area, 0, 0, ROLE_DIM, "The kernel runs on tensor cores.");
+}
+
+const Panel gemm_gpu_panel = {"", height_on_gpu, draw_on_gpu};

@@ -2,9 +2,15 @@
 // the time goes.
 #include "tui/panels/work/anatomy.h"
 
+#include "engine/workloads/hmatrix/hmatrix.h"
+
 #include <math.h>
 
 enum { LEAST_ROWS = 11, LEAVES_WIDTH = 48, LEAST_PLOT_WIDTH = 24, SHADES = 3, GAP = 3 };
+
+static const HMatrixFacts *facts_in(const Snapshot *snapshot) {
+  return facts_of(snapshot, &hmatrix_facts);
+}
 
 static int height(const Scene *scene, int width, int room) {
   (void)scene;
@@ -53,9 +59,10 @@ static void draw_picture(const Scene *scene, Area area) {
   x = draw(title, x + 2, 0, ROLE_KEY, "v");
   draw(title, x + 1, 0, ROLE_DIM, "%s", scene->by_thread ? "ranks" : "threads");
   if (scene->by_thread)
-    draw_owners(scene->snapshot, area_part(area, 0, 0, area.width, area.height - 1));
+    draw_owners(facts_in(scene->snapshot)->owners,
+                area_part(area, 0, 0, area.width, area.height - 1));
   else
-    draw_ranks(&scene->snapshot->matrix, area);
+    draw_ranks(&facts_in(scene->snapshot)->matrix, area);
 }
 
 static LeafClass merged(LeafClass a, LeafClass b) {
@@ -117,8 +124,8 @@ static void draw_residuals(const SolverFacts *solver, Area area) {
 
 // Returns the rows that it took.
 static int draw_summary(const Snapshot *snapshot, Area area) {
-  const MatrixFacts *matrix = &snapshot->matrix;
-  const SolverFacts *solver = &snapshot->solver;
+  const MatrixFacts *matrix = &facts_in(snapshot)->matrix;
+  const SolverFacts *solver = &facts_in(snapshot)->solver;
   int x = draw(area, 0, 0, ROLE_FIGURE, "%s", percent_text(share_of_full_matrix(snapshot)).s);
   x = draw(area, x, 0, ROLE_TEXT, " of full size");
   x = isnan(matrix->error) ? x : draw(area, x, 0, ROLE_TEXT, ", error %.1e", matrix->error);
@@ -134,9 +141,10 @@ static int draw_summary(const Snapshot *snapshot, Area area) {
 static void draw_figures(const Snapshot *snapshot, Area area) {
   static const Activity parts[] = {ACTIVITY_COMPUTE, ACTIVITY_GATHER, ACTIVITY_BARRIER,
                                    ACTIVITY_VECTORS};
-  const SolverFacts *solver = &snapshot->solver;
-  int count = COUNT_OF(parts) - !solver->ran, roomy = area.height >= LEAF_CLASSES + count + 5;
-  bool beside = solver->ran && area.width >= LEAVES_WIDTH + GAP + LEAST_PLOT_WIDTH;
+  const SolverFacts *solver = &facts_in(snapshot)->solver;
+  int count = COUNT_OF(parts) - !solver->iterations,
+      roomy = area.height >= LEAF_CLASSES + count + 5;
+  bool beside = solver->iterations && area.width >= LEAVES_WIDTH + GAP + LEAST_PLOT_WIDTH;
   if (beside)
     draw_residuals(solver, area_part(area_take_right(&area, area.width - LEAVES_WIDTH), GAP, 0, 80,
                                      area.height));
@@ -146,14 +154,14 @@ static void draw_figures(const Snapshot *snapshot, Area area) {
     area_take_top(&area, draw_time_split(snapshot, parts, count,
                                          area_part(area, 0, 0, area.width, roomy ? count : 1)) +
                              roomy);
-  if (solver->ran && !beside)
+  if (solver->iterations && !beside)
     draw_residuals(solver,
                    area_take_bottom(&area, MAX(area.height / 2, area.height - LEAF_CLASSES - 1)));
-  draw_leaves(&snapshot->matrix, area);
+  draw_leaves(&facts_in(snapshot)->matrix, area);
 }
 
 static void draw_matrix(const Scene *scene, Area area) {
-  if (!scene->snapshot->matrix.panels) {
+  if (!facts_in(scene->snapshot) || !facts_in(scene->snapshot)->matrix.panels) {
     draw(area, 0, 0, ROLE_DIM, "%s",
          scene->machine->modelled
              ? "A model assembles no H-matrix. To see one, start without --machine."
@@ -168,3 +176,30 @@ static void draw_matrix(const Scene *scene, Area area) {
 }
 
 const Panel matrix_panel = {"H-matrix", height, draw_matrix};
+
+static int height_of_batches(const Scene *scene, int width, int room) {
+  (void)width, (void)room;
+  return scene->snapshot->offload.launches ? 2 : 0;
+}
+
+static void draw_batches(const Scene *scene, Area area) {
+  const Snapshot *snapshot = scene->snapshot;
+  const OffloadFacts *offload = &snapshot->offload;
+  const Settings *used = &snapshot->resolved;
+  if (!offload->launches) return;
+  if (!isnan(offload->wasted)) {
+    Area row = area_take_top(&area, 1);
+    draw(row, draw_step_part(row, "wasted", ROLE_REMOTE, offload->wasted, NAN) - 9, 0, ROLE_DIM,
+         "%s",
+         settings_is(used, KNOB_BATCH, "padded") ? "of the numbers: padding"
+                                                 : "of the blocks: no work");
+  }
+  int x = draw(area, 0, 0, ROLE_DIM, "batch");
+  x = draw(area, MAX(x, STEP_BAR_AT), 0, ROLE_TEXT, "%s",
+           settings_get(used, settings_is(used, KNOB_IMPL, "plain") ? KNOB_IMPL : KNOB_BATCH));
+  draw(area, x, 0, ROLE_DIM, ": %s launch%s in a product, on %s stream%s",
+       count_text(offload->launches).s, offload->launches == 1 ? "" : "es",
+       settings_get(used, KNOB_STREAMS), settings_is(used, KNOB_STREAMS, "1") ? "" : "s");
+}
+
+const Panel matrix_gpu_panel = {"", height_of_batches, draw_batches};

@@ -16,9 +16,17 @@ static int array_rows(const Snapshot *snapshot, int room) {
   return rows + (snapshot->array_count * (rows + 1) < room);
 }
 
+// Many arrays share one strip of threads, since one loop runs over them all.
+static bool is_compact(const Snapshot *snapshot, int room) {
+  return snapshot->array_count > FEW_ARRAYS &&
+         snapshot->array_count * array_rows(snapshot, room) + 1 > room;
+}
+
 static int height(const Scene *scene, int width, int room) {
+  const Snapshot *snapshot = scene->snapshot;
   (void)width;
-  return scene->snapshot->array_count * array_rows(scene->snapshot, room) + 1;
+  return is_compact(snapshot, room) ? snapshot->array_count + 2
+                                    : snapshot->array_count * array_rows(snapshot, room) + 1;
 }
 
 // Labels of one digit can stand side by side; longer ones need a gap.
@@ -62,18 +70,49 @@ static void draw_strip(const Scene *scene, Area area, const int16_t *cells, bool
   }
 }
 
-static void draw_memory(const Scene *scene, Area area) {
+static void draw_each(const Scene *scene, Area *area) {
   const Snapshot *snapshot = scene->snapshot;
-  int rows = strip_rows(snapshot, area.height), each = array_rows(snapshot, area.height);
-  for (const ArrayView *array = snapshot->arrays; array < snapshot->arrays + snapshot->array_count;
-       array++) {
-    Area place = area_take_top(&area, each), title = area_take_top(&place, 1);
+  int rows = strip_rows(snapshot, area->height), each = array_rows(snapshot, area->height);
+  for (int i = 0; i < snapshot->array_count; i++) {
+    const ArrayView *array = &snapshot->arrays[i];
+    Area place = area_take_top(area, each), title = area_take_top(&place, 1);
     int x = draw(title, MAX(draw(title, 0, 0, ROLE_TITLE, "%s", array->name) + 1, LABEL_WIDTH), 0,
                  ROLE_TEXT, "%s", bytes_text(array->bytes).s);
     if (!isnan(array->huge_share))
       draw(title, x, 0, ROLE_DIM, " · %s on huge pages", percent_text(array->huge_share).s);
     draw_strip(scene, area_take_top(&place, rows), array->thread, true);
     draw_strip(scene, area_take_top(&place, rows), array->node, false);
+  }
+}
+
+// Returns how many arrays are out of sight.
+static int draw_compact(const Scene *scene, Area *area) {
+  const Snapshot *snapshot = scene->snapshot;
+  int count = snapshot->array_count, rows = CLAMP(area->height - 2, 0, count),
+      first = CLAMP(scene->scroll, 0, count - rows), width = 0;
+  for (int i = 0; i < count; i++) width = MAX(width, text_width(snapshot->arrays[i].name) + 1);
+  width = MIN(width, area->width / 3);
+  Area row = area_take_top(area, 1);
+  draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays->thread, true);
+  for (int i = first; i < first + rows; i++) {
+    row = area_take_top(area, 1);
+    draw(area_part(row, 0, 0, width - 1, 1), 0, 0, ROLE_TITLE, "%s", snapshot->arrays[i].name);
+    draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays[i].node, false);
+  }
+  return count - rows;
+}
+
+static void draw_memory(const Scene *scene, Area area) {
+  const Snapshot *snapshot = scene->snapshot;
+  int hidden = 0;
+  if (is_compact(snapshot, area.height))
+    hidden = draw_compact(scene, &area);
+  else
+    draw_each(scene, &area);
+  if (hidden) {
+    draw(area, 0, 0, ROLE_DIM, "%d of %d arrays; ↑ and ↓ scroll", snapshot->array_count - hidden,
+         snapshot->array_count);
+    return;
   }
   draw(area, 0, 0, ROLE_DIM, "%s",
        scene->watching

@@ -1,20 +1,19 @@
-// A step on a GPU: what crosses the link, where the time goes, and what the batches waste.
-#include "tui/panels/panel.h"
+// A step on a GPU: what crosses the link, where the time goes, and what the workload adds.
+#include "tui/panels/work/views.h"
 
 #include <math.h>
 
-enum { BAR_AT = 9, FIGURES_WIDTH = 43, WIDEST = 110 };
+enum { FIGURES_WIDTH = 43, WIDEST = 110 };
 
 static int height(const Scene *scene, int width, int room) {
-  (void)width, (void)room;
-  return 6 + (scene->snapshot->offload.launches ? 2 : 0);
+  const Panel *own = workload_gpu_panel(scene->snapshot);
+  return 6 + (own ? own->height(scene, width, room) : 0);
 }
 
-// Returns the column for a remark.
-static int draw_part(Area row, const char *name, Role role, double share, double step_seconds) {
-  int bar = MAX(row.width - BAR_AT - FIGURES_WIDTH, 4), x = BAR_AT + bar;
+int draw_step_part(Area row, const char *name, Role role, double share, double step_seconds) {
+  int bar = MAX(row.width - STEP_BAR_AT - FIGURES_WIDTH, 4), x = STEP_BAR_AT + bar;
   draw(row, 0, 0, ROLE_DIM, "%s", name);
-  draw_bar(row, BAR_AT, 0, bar, role, share);
+  draw_bar(row, STEP_BAR_AT, 0, bar, role, share);
   draw_right(row, x + 5, 0, ROLE_TEXT, "%s", percent_text(share).s);
   if (!isnan(step_seconds))
     draw_right(row, x + 14, 0, ROLE_TEXT, "%s", seconds_text(share * step_seconds).s);
@@ -23,8 +22,8 @@ static int draw_part(Area row, const char *name, Role role, double share, double
 
 static void draw_copy(const Snapshot *snapshot, Area row, Activity activity, double bytes) {
   double share = snapshot->time_split[activity], step = snapshot->rates.step_seconds;
-  int x = draw_part(row, activity_names[activity],
-                    activity == ACTIVITY_SEND ? ROLE_PAGES : ROLE_OTHER, share, step);
+  int x = draw_step_part(row, activity_names[activity],
+                         activity == ACTIVITY_SEND ? ROLE_PAGES : ROLE_OTHER, share, step);
   if (bytes == 0)
     draw(row, x, 0, ROLE_DIM, "nothing");
   else
@@ -37,27 +36,7 @@ static void draw_title(const Snapshot *snapshot, Area row) {
   int x = draw(row, 0, 0, ROLE_TITLE, "%s", snapshot->offload.device.name);
   x = draw(row, x, 0, ROLE_TEXT, " holds %s", bytes_text(snapshot->offload.bytes).s);
   if (settings_is(used, KNOB_GPU, "copy"))
-    x = draw(row, x, 0, ROLE_DIM, " · from %s memory", settings_get(used, KNOB_HOST_MEMORY));
-  if (settings_is(used, KNOB_WORKLOAD, "gemm") && settings_is(used, KNOB_TYPE, "f64") &&
-      settings_is(used, KNOB_IMPL, "tuned") && snapshot->offload.device.tensor_cores)
-    draw(row, x, 0, ROLE_DIM, " · on tensor cores");
-}
-
-static void draw_batches(const Snapshot *snapshot, Area area) {
-  const OffloadFacts *offload = &snapshot->offload;
-  const Settings *used = &snapshot->resolved;
-  if (!isnan(offload->wasted)) {
-    Area row = area_take_top(&area, 1);
-    draw(row, draw_part(row, "wasted", ROLE_REMOTE, offload->wasted, NAN) - 9, 0, ROLE_DIM, "%s",
-         settings_is(used, KNOB_BATCH, "padded") ? "of the numbers: padding"
-                                                 : "of the blocks: no work");
-  }
-  int x = draw(area, 0, 0, ROLE_DIM, "batch");
-  x = draw(area, MAX(x, BAR_AT), 0, ROLE_TEXT, "%s",
-           settings_get(used, settings_is(used, KNOB_IMPL, "plain") ? KNOB_IMPL : KNOB_BATCH));
-  draw(area, x, 0, ROLE_DIM, ": %s launch%s in a product, on %s stream%s",
-       count_text(offload->launches).s, offload->launches == 1 ? "" : "es",
-       settings_get(used, KNOB_STREAMS), settings_is(used, KNOB_STREAMS, "1") ? "" : "s");
+    draw(row, x, 0, ROLE_DIM, " · from %s memory", settings_get(used, KNOB_HOST_MEMORY));
 }
 
 static void draw_offload(const Scene *scene, Area area) {
@@ -67,20 +46,20 @@ static void draw_offload(const Scene *scene, Area area) {
     draw(area, 0, 0, ROLE_DIM, "This view shows a step once it runs on the GPU.");
     return;
   }
-  WorkloadId workload = settings_workload(&snapshot->resolved);
+  const Workload *workload = settings_workload(&snapshot->resolved);
   double rate = headline_rate(workload, &snapshot->rates), step = snapshot->rates.step_seconds,
          kernel = snapshot->time_split[ACTIVITY_COMPUTE];
   area.width = MIN(area.width, WIDEST);
   draw_title(snapshot, area_take_top(&area, 1));
   draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_SEND, offload->sent_bytes);
   Area row = area_take_top(&area, 1);
-  draw(row, draw_part(row, "kernel", ROLE_LOCAL, kernel, step), 0, ROLE_DIM, "%s %s alone",
+  draw(row, draw_step_part(row, "kernel", ROLE_LOCAL, kernel, step), 0, ROLE_DIM, "%s %s alone",
        figure_text(rate / kernel).s, headline_unit(workload));
   draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_FETCH, offload->fetched_bytes);
   row = area_take_top(&area, 2);
-  draw(row, draw_part(row, "total", ROLE_FIGURE, isnan(step) ? NAN : 1, step), 0, ROLE_DIM, "%s %s",
-       figure_text(rate).s, headline_unit(workload));
-  if (offload->launches) draw_batches(snapshot, area);
+  draw(row, draw_step_part(row, "total", ROLE_FIGURE, isnan(step) ? NAN : 1, step), 0, ROLE_DIM,
+       "%s %s", figure_text(rate).s, headline_unit(workload));
+  if (workload_gpu_panel(snapshot)) workload_gpu_panel(snapshot)->draw(scene, area);
 }
 
 const Panel offload_panel = {"GPU", height, draw_offload};

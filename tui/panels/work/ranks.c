@@ -48,7 +48,7 @@ static Text gpu_text(const RankView *rank) {
 
 static void draw_ranks(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
-  WorkloadId workload = settings_workload(&snapshot->asked);
+  const Workload *workload = settings_workload(&snapshot->asked);
   int count = snapshot->rank_count, host = 4, cpus = 4, gpu = 3,
       rows = CLAMP(area.height - 2, 0, count);
   for (const RankView *rank = snapshot->ranks; rank < snapshot->ranks + count; rank++) {

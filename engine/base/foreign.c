@@ -1,0 +1,3 @@
+#include "engine/base/foreign.h"
+
+_Thread_local const char *volatile foreign_code;

@@ -1,0 +1,45 @@
+// What a planned workload asks of the machine. This is all that the model, the general reasons,
+// the sweeps and MPI know of it. Zero is the safe value of every member.
+#pragma once
+
+#include "engine/plan/metric.h"
+
+#include <stdint.h>
+
+typedef enum {
+  ACCESS_OWN_PART,    // a thread keeps to its part of the data, in an order that we do not know
+  ACCESS_STREAMS,     // and goes through that from start to end
+  ACCESS_READS_OTHERS // it needs the parts of other threads too, wherever they lie
+} Access;
+
+typedef struct {
+  int64_t size;     // what the size knob came to, if that is one number
+  double footprint; // bytes of data; NaN until a file has been read
+  double workspace; // bytes that the threads need beside it
+  Work step;        // what one pass over the data counts
+  Access access;
+  bool compute_bound;   // the arithmetic sets the rate, rather than the memory
+  const char *exchange; // what MPI ranks do together in a step; NULL if each works alone
+
+  // The rest is for the model. Without `modelled` there are no ceilings, and no advice that
+  // presumes a workload to be limited by bandwidth or arithmetic.
+  bool modelled;
+  const char *lacking;    // what it has no figure for, with these knobs
+  bool reads_only;        // no line is written back
+  bool past_caches;       // its stores leave nothing in them
+  bool f32_arithmetic;    // which has twice the peak
+  double uncounted_bytes; // that move to or from memory, for each that counts
+  double further_passes;  // in a step, after the first; NaN if that is not known yet
+  struct {
+    double share;       // of all the work, where it cannot be divided evenly
+    const char *pieces; // that it is divided into
+  } busiest_thread;
+  struct {
+    const char *name;     // of this ceiling
+    double alone, loaded; // GFLOP/s in f64: of one core, and of each with all at work
+  } practical_peak;       // that such work reached in the calibration
+} Demand;
+
+static inline double demand_flops_per_byte(const Demand *demand) {
+  return demand->step.flops / demand->step.bytes;
+}

@@ -1,0 +1,69 @@
+#include "engine/plan/sizes.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+bool plan_count(const Plan *plan, KnobId knob, int64_t least, int64_t most, int64_t *count,
+                Error *error) {
+  const Settings *asked = &plan->asked;
+  if (!parse_count(settings_get(asked, knob), count)) return refuse_form(error, asked, knob);
+  if (*count < least) return refuse(error, asked, knob, "the least is %s", count_text(least).s);
+  return *count <= most || refuse(error, asked, knob, "the limit is %s", count_text(most).s);
+}
+
+void plan_resolve_count(Plan *plan, KnobId knob, int64_t count) {
+  settings_put(&plan->resolved, knob, text("%" PRId64, count).s);
+}
+
+static int64_t default_elements(const Machine *machine, double element_bytes, double usual_bytes) {
+  double caches = machine_cache_bytes(machine, &machine->usable, LEVEL_LLC),
+         wanted = exp2(ceil(log2(fmax(4 * caches, 256.0 * MIB) / usual_bytes))),
+         most = exp2(floor(log2(plan_default_bytes(machine) / element_bytes)));
+  return (int64_t)fmax(fmin(wanted, most), 1);
+}
+
+bool plan_elements_like(const Machine *machine, Plan *plan, int64_t element_bytes,
+                        int64_t usual_bytes, int64_t *elements, Error *error) {
+  const Settings *asked = &plan->asked;
+  const char *size = settings_get(asked, KNOB_SIZE);
+  int64_t bytes;
+  if (settings_is_default(asked, KNOB_SIZE))
+    *elements = default_elements(machine, (double)element_bytes, (double)usual_bytes);
+  else if (parse_bytes(size, &bytes))
+    *elements = bytes / element_bytes;
+  else if (!parse_count(size, elements))
+    return refuse(
+        error, asked, KNOB_SIZE,
+        "expected up to 2^62 elements (2^27, 1e8) or a footprint with its unit (512MiB, 1GB)");
+  if (!*elements) return refuse(error, asked, KNOB_SIZE, "the least is one element");
+  plan_resolve_count(plan, KNOB_SIZE, *elements);
+  return true;
+}
+
+bool plan_elements(const Machine *machine, Plan *plan, int64_t element_bytes, int64_t *elements,
+                   Error *error) {
+  return plan_elements_like(machine, plan, element_bytes, element_bytes, elements, error);
+}
+
+// One loop runs over all the arrays, so they are cut alike: such that no two threads write to one
+// pair of cache lines, which a prefetcher may fetch together.
+ArrayShape *plan_add_array(Plan *plan, const char *name, int64_t item_bytes) {
+  int64_t unit = MAX(divide_up(2 * (int64_t)CACHE_LINE, item_bytes), plan->arrays->unit);
+  ArrayShape *added = &plan->arrays[plan->array_count++];
+  *added = (ArrayShape){.name = name,
+                        .count = plan->demand.size,
+                        .item_bytes = item_bytes,
+                        .chunk = plan->schedule == SCHEDULE_STATIC ? MAX(plan->chunk, 0) : 0};
+  for (ArrayShape *array = plan->arrays; array <= added; array++) array->unit = unit;
+  plan->demand.footprint += (double)added->count * (double)item_bytes;
+  return added;
+}
+
+void suggest_footprints(const Machine *machine, Ladder *ladder) {
+  static const char *const sizes[] = {"16KiB", "256KiB", "4MiB", "64MiB", "1GiB", "4GiB", "16GiB"};
+  for (int i = 0; i < COUNT_OF(sizes); i++) {
+    int64_t bytes;
+    if (parse_bytes(sizes[i], &bytes) && (double)bytes <= plan_default_bytes(machine))
+      ladder_add(ladder, sizes[i]);
+  }
+}

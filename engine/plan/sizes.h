@@ -1,0 +1,25 @@
+// What a workload's plan is made with: knobs whose values are counts, its size, and its arrays.
+#pragma once
+
+#include "engine/plan/workload.h"
+
+// The value of a knob that must be a whole number in a range.
+bool plan_count(const Plan *plan, KnobId knob, int64_t least, int64_t most, int64_t *count,
+                Error *error);
+void plan_resolve_count(Plan *plan, KnobId knob, int64_t count);
+// What a default size may take: a quarter of the available memory.
+double plan_default_bytes(const Machine *machine);
+
+// For a size that counts elements, each with so many bytes in all the arrays together. The default
+// is a power of two that leaves the caches.
+#define ELEMENT_SIZES "2^27, 1e8, 512MiB"
+bool plan_elements(const Machine *machine, Plan *plan, int64_t element_bytes, int64_t *elements,
+                   Error *error);
+// The same, with the default that elements of `usual_bytes` would get.
+bool plan_elements_like(const Machine *machine, Plan *plan, int64_t element_bytes,
+                        int64_t usual_bytes, int64_t *elements, Error *error);
+// An array with an item for each of the demand's `size` elements, which adds to its footprint.
+ArrayShape *plan_add_array(Plan *plan, const char *name, int64_t item_bytes);
+
+// Values for the size of such a workload, from the first-level cache to far beyond the last.
+void suggest_footprints(const Machine *machine, Ladder *ladder);

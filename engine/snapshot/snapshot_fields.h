@@ -1,0 +1,7 @@
+#pragma once
+
+#include "engine/snapshot/fields.h"
+
+extern const Field snapshot_fields[];
+// The doctor's report has these on their own.
+extern const Field thread_place_fields[], finding_fields[];

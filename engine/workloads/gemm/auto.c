@@ -1,0 +1,197 @@
+// Chooses gemm's ways and blocks from the shape, the caches, and which threads share them.
+#include "engine/workloads/gemm/gemm.h"
+
+#include <math.h>
+#include <string.h>
+
+// Rough costs in cycles. They only have to rank the ways against each other.
+static const double copy_cycles_per_byte = 0.125, barrier_cycles = 1500;
+
+enum { ASSUMED_L1_BYTES = 32 * KIB, ASSUMED_L2_BYTES = 512 * KIB, WIDEST_PANEL = 4096 };
+// Packing pays once a block of A serves so many panels of B, or a panel of B so many blocks of A.
+enum { PANELS_TO_PACK_A = 4, BLOCKS_TO_PACK_B = 8, FEW_PANELS = 32, MANY_STREAMS = 8 };
+
+typedef struct {
+  const GemmPlan *shape;
+  const Kernels *kernels;
+  const Cpu *cpu;
+  int word_bytes;
+  int l2_sharers, llc_sharers; // threads that have the cache in common
+} Problem;
+
+static Problem problem_of(const Machine *machine, const Plan *plan) {
+  IdSet cpus = plan_team_cpus(machine, plan);
+  // Threads that take turns on one CPU share nothing at the same moment, and unpinned ones may be
+  // anywhere.
+  int at_once = MIN(plan->threads, idset_count(&cpus));
+  return (Problem){gemm_plan(plan),
+                   kernels_for(plan->isa, plan->type),
+                   machine_cpu(machine, idset_next(&cpus, -1)),
+                   type_bytes(plan->type),
+                   MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_L2), 1),
+                   MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_LLC), 1)};
+}
+
+static int64_t part(int64_t count, int64_t unit, int parts) {
+  return MIN(divide_up(divide_up(count, unit), parts) * unit, count);
+}
+
+// The cycles that the slowest thread takes.
+static double cost(const Problem *problem, const int *ways) {
+  enum { TYPICAL_KC = 256, TYPICAL_MC = 128 };
+  const GemmPlan *shape = problem->shape;
+  int a_sharers = ways[LOOP_JR], b_sharers = ways[LOOP_IC] * a_sharers;
+  int64_t columns = part(shape->n, problem->kernels->tile_columns, ways[LOOP_JC]);
+  double m = (double)part(shape->m, problem->kernels->tile_rows, ways[LOOP_IC]),
+         n = (double)columns;
+  double own_n = (double)part(columns, problem->kernels->tile_columns, a_sharers);
+  double k = (double)part(shape->k, 1, ways[LOOP_PC]), panels = ceil(n / WIDEST_PANEL);
+
+  // A packed block is shared for nothing only within one cache; beyond it, each reader fetches it.
+  double copied = m * k * panels * (1.0 / a_sharers + (a_sharers > problem->l2_sharers));
+  copied +=
+      n * k *
+      (1.0 / b_sharers + (b_sharers > 1 ? 0.25 : 0) + (b_sharers > problem->llc_sharers ? 4 : 0));
+  // B passes by once for each block of A, and an L2 that holds several blocks holds smaller ones.
+  copied +=
+      0.25 * own_n * k * m / TYPICAL_MC * problem->l2_sharers / MIN(a_sharers, problem->l2_sharers);
+  // A copy of C is written, added and cleared; beyond the caches, all of that in memory.
+  bool sums_in_cache = m * n * ways[LOOP_PC] * ways[LOOP_IC] * problem->word_bytes <=
+                       (double)problem->cpu->llc_bytes / 4;
+  if (ways[LOOP_PC] > 1) copied += (sums_in_cache ? 4 : 32) * m * own_n;
+  double barriers = ways[LOOP_PC] > 1;
+  if (b_sharers > 1)
+    barriers += 2 * panels * ceil(k / TYPICAL_KC) * (a_sharers > 1 ? 1 + m / TYPICAL_MC : 1);
+  double multiplies_per_cycle = 2.0 * problem->kernels->lanes;
+  return m * own_n * k / multiplies_per_cycle +
+         copied * problem->word_bytes * copy_cycles_per_byte + barriers * barrier_cycles;
+}
+
+void gemm_choose_ways(const Machine *machine, Plan *plan) {
+  Problem problem = problem_of(machine, plan);
+  // A schedule hands out blocks within a group, so it needs groups as large as a cache allows.
+  int least_group = plan->schedule == SCHEDULE_STATIC ? 1 : MIN(problem.llc_sharers, plan->threads);
+  double least = INFINITY;
+  for (int jc = plan->threads; jc >= 1; jc--) {
+    for (int pc = 1; plan->threads % jc == 0 && pc <= plan->threads / jc; pc++) {
+      int group = plan->threads / jc / pc;
+      for (int jr = 1; jc * pc * group == plan->threads && group >= least_group && jr <= group;
+           jr++) {
+        int ways[LOOP_COUNT] = {jc, pc, group / jr, jr, 1};
+        if (group % jr || cost(&problem, ways) >= least) continue;
+        least = cost(&problem, ways);
+        memcpy(gemm_plan(plan)->ways, ways, sizeof ways);
+      }
+    }
+  }
+}
+
+static int64_t rows_within(int64_t bytes, const GemmPlan *gemm, int64_t row_bytes) {
+  return MAX(bytes / row_bytes / gemm->mr, 2) * gemm->mr; // with one tile, nothing would reuse B
+}
+
+void gemm_choose_blocks(const Machine *machine, Plan *plan) {
+  GemmPlan *gemm = gemm_plan(plan);
+  Problem problem = problem_of(machine, plan);
+  const int *ways = gemm->ways;
+  int64_t word = problem.word_bytes, mr = gemm->mr, nr = gemm->nr;
+  int64_t m = part(gemm->m, mr, ways[LOOP_IC]), n = part(gemm->n, nr, ways[LOOP_JC]),
+          k = part(gemm->k, 1, ways[LOOP_PC]);
+  int a_sharers = ways[LOOP_JR] * ways[LOOP_IR], b_sharers = ways[LOOP_IC] * a_sharers;
+  int64_t l1 = problem.cpu->l1_bytes ? problem.cpu->l1_bytes : ASSUMED_L1_BYTES;
+  int64_t l2 = (problem.cpu->l2_bytes ? problem.cpu->l2_bytes : ASSUMED_L2_BYTES) /
+               CLAMP(problem.l2_sharers / a_sharers, 1, 4);
+
+  // B's micro-panel takes a quarter of L1, or more if the tile of C would not be worth its trip.
+  // A's block takes half of L2: the panels of B and the tiles of C pass through it too.
+  gemm->kc = CLAMP(l1 / 4 / (nr * word) / 64 * 64, 256, 512);
+  gemm->mc = rows_within(l2 / 2, gemm, MIN(gemm->kc, k) * word);
+  int64_t a_elements = gemm->m * gemm->k;
+  gemm->pack_a = n >= PANELS_TO_PACK_A * nr && a_elements > l1 / word;
+  // A few columns of B that are no longer than KC lie as well as packed ones. And one packed panel
+  // never serves several last-level caches: there, B is read where it lies.
+  gemm->pack_b = gemm->m >= BLOCKS_TO_PACK_B * gemm->mc &&
+                 (gemm->k > gemm->kc || nr >= MANY_STREAMS) && b_sharers <= problem.llc_sharers;
+  if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && a_elements > l2 / word) {
+    // The next block of A is fetched while this one is used, so L2 must hold both.
+    gemm->kc = gemm->kc * 3 / 4;
+    gemm->mc = MAX(rows_within(l2 / 4, gemm, gemm->kc * word), m < gemm->mc ? round_up(m, mr) : 0);
+  } else if (!gemm->pack_b && k > gemm->kc && m > gemm->mc) {
+    gemm->kc *= 2; // B in place is fetched best in long runs
+    gemm->mc = rows_within(l2 / 2, gemm, gemm->kc * word);
+  } else if (gemm->pack_b && k > gemm->kc && plan->isa == ISA_AVX512) {
+    gemm->kc += gemm->kc / 2; // its tile fetches B ahead from L2, so L1 sets no bound
+    gemm->mc = rows_within(l2 / 2, gemm, gemm->kc * word);
+  }
+  // B's panel takes half of the group's share of the last-level cache.
+  int64_t llc = problem.cpu->llc_bytes > problem.cpu->l2_bytes
+                    ? problem.cpu->llc_bytes / MAX(problem.llc_sharers / b_sharers, 1)
+                    : INT32_MAX;
+  gemm->nc = CLAMP(llc / 2 / (gemm->kc * word), WIDEST_PANEL / 8, WIDEST_PANEL) / nr * nr;
+  // Unpacked, A is read in strips across KC columns, and prefetchers follow only a few of those.
+  if (!gemm->pack_a && gemm->m > 2 * mr && a_elements > l2 / word) {
+    gemm->mc *= gemm->kc / 16;
+    gemm->kc = 16;
+  }
+}
+
+static Text reason_for(const Problem *problem, int threads) {
+  const GemmPlan *gemm = problem->shape;
+  const int *ways = gemm->ways;
+  int b_sharers = ways[LOOP_IC] * ways[LOOP_JR];
+  bool within_llc = b_sharers <= problem->llc_sharers;
+  const char *why[LOOP_COUNT] = {
+      [LOOP_JC] = b_sharers == 1 ? "with columns of their own, threads share no block"
+                  : within_llc && threads > problem->llc_sharers
+                      ? "each last-level cache has its own panel of B"
+                      : "each group has its own columns",
+      [LOOP_PC] = "adding up copies of C costs less than dividing m and n further",
+      [LOOP_IC] = within_llc
+                      ? "threads share B in one last-level cache, each with its block of A in L2"
+                      : "more groups would pack more copies of A",
+      [LOOP_JR] = ways[LOOP_JR] <= problem->l2_sharers
+                      ? "threads that share an L2 share its block of A"
+                      : "sharing a block of A divides the work more evenly",
+  };
+  static const char *const names[] = {"JC", "PC", "IC", "JR"};
+  Text reason = {""};
+  for (int loop = 0; loop < COUNT_OF(names); loop++)
+    if (ways[loop] > 1)
+      text_join(&reason, "; ", text("%s %d: %s", names[loop], ways[loop], why[loop]).s);
+  return text("%s.", threads > 1 ? reason.s : "One thread runs all five loops");
+}
+
+static int64_t threads_with_work(const GemmPlan *gemm) {
+  const int *ways = gemm->ways;
+  return MIN((int64_t)ways[LOOP_JC] * ways[LOOP_JR], divide_up(gemm->n, gemm->nr)) *
+         MIN(ways[LOOP_PC], gemm->k) *
+         MIN((int64_t)ways[LOOP_IC] * ways[LOOP_IR], divide_up(gemm->m, gemm->mr));
+}
+
+double gemm_largest_share(const GemmPlan *gemm) {
+  const int *ways = gemm->ways;
+  return (double)part(gemm->m, gemm->mr, ways[LOOP_IC] * ways[LOOP_IR]) / (double)gemm->m *
+         (double)part(gemm->n, gemm->nr, ways[LOOP_JC] * ways[LOOP_JR]) / (double)gemm->n *
+         (double)part(gemm->k, 1, ways[LOOP_PC]) / (double)gemm->k;
+}
+
+void gemm_describe(const Machine *machine, Plan *plan) {
+  GemmPlan *gemm = gemm_plan(plan);
+  Problem problem = problem_of(machine, plan);
+  int a_sharers = gemm->ways[LOOP_JR] * gemm->ways[LOOP_IR],
+      b_sharers = gemm->ways[LOOP_IC] * a_sharers;
+  gemm->panels_in_llc = MAX(problem.llc_sharers / b_sharers, 1);
+  gemm->blocks_in_l2 = MAX(problem.l2_sharers / a_sharers, 1);
+  gemm->reason = settings_is_default(&plan->asked, KNOB_WAYS) ? reason_for(&problem, plan->threads)
+                                                              : text("The ways are as given.");
+  if (threads_with_work(gemm) < plan->threads)
+    notes_add(&plan->notes, text("The shape has work for only %d of the %d threads.",
+                                 (int)threads_with_work(gemm), plan->threads));
+  if (plan->schedule != SCHEDULE_STATIC && plan->threads > 1 &&
+      gemm->ways[LOOP_IC] * gemm->ways[LOOP_JR] == 1)
+    notes_add(&plan->notes,
+              text("The schedule changes nothing: it acts on IC and JR, which have one way each."));
+  if (gemm->pack_b && b_sharers > problem.llc_sharers && machine->group_count[LEVEL_LLC] > 1)
+    notes_add(&plan->notes, text("One packed panel of B serves several last-level caches; more JC "
+                                 "ways would give each its own."));
+}

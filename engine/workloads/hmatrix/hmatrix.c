@@ -1,0 +1,231 @@
+// The knobs and the plan that gemv and bicgstab share.
+#include "engine/workloads/hmatrix/hmatrix.h"
+
+#include "engine/plan/sizes.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { DEFAULT_PANELS = 20000, FEWEST_PANELS = 2, SINGLE_STREAMS = 5, GROUPED_STREAMS = 3 };
+
+static bool check_mesh(const char *path, Error *error) {
+  Mesh *mesh = mesh_load(&(MeshSource){.body = BODY_FILE, .path = path}, error);
+  bool readable = mesh;
+  mesh_free(mesh);
+  return readable;
+}
+
+// The ranks of a job compare their meshes once they are read, so those may have different names.
+// clang-format off
+static const Knob own_knobs[] = {
+  {"mesh", .key = 'm', .help = "The conductor", .path = true, .has_own_size = true,
+    .check_file = check_mesh, .free_form = "a .pbf, .stl, .obj or .ply file", .choices = {
+    {"two-spheres", "radius 0.25, centres 1 apart, at +1 V and -1 V"},
+    {"sphere", "radius 1"},
+    {"plate", "the unit square, finer towards its edges"},
+    {"cube", "the unit cube, finer towards its edges"}}},
+  {"eps", .help = "The accuracy of the compression", .numeric = true, .must_agree = true,
+    .free_form = "a number from 1e-12 to 0.1", .choices = {
+    {"1e-6", "about six digits"},
+    {"1e-4", "smaller and rougher"},
+    {"1e-8", "larger and finer"}}},
+  {"tol", .help = "The relative residual to reach", .numeric = true, .must_agree = true,
+    .free_form = "a number from 1e-15 to 0.1", .choices = {
+    {"1e-6", "about six digits"},
+    {"1e-4", "fewer iterations"},
+    {"1e-10", "more iterations"}}},
+  {"max-iterations", .help = "When the solver gives up", .numeric = true, .must_agree = true,
+    .free_form = "a count", .choices = {
+    {"500", "far more than the built-in bodies need"}}},
+  {"sort", .help = "The order of the H-matrix's leaves", .must_agree = true, .choices = {
+    {"auto", "by position, which keeps to few rows of y; groups for a GPU's batches"},
+    {"none", "as the partition made them"},
+    {"rows", "by their number of rows"},
+    {"groups", "in bands of row count, and by column count within a band"}}},
+  {"batch", .help = "How the leaves are handed to a GPU", .reach = ACTS_ON_GPU, .choices = {
+    {"fused", "one flat list of equal tiles"},
+    {"single", "one cuBLAS call for each"},
+    {"padded", "in batches of one size, filled up with zeros"},
+    {"variable", "in batches whose grid fits their largest"},
+    {"grouped", "the same, with a batch for each range of sizes"}}},
+  {"batch-count", .help = "The most GEMVs in a batch", .reach = ACTS_ON_GPU, .numeric = true,
+    .free_form = "a count", .choices = {
+    {"5000", "few launches, and much waste"},
+    {"500", "more launches, and less waste"}}},
+  {"streams", .help = "GPU queues for batch single and grouped", .reach = ACTS_ON_GPU,
+    .numeric = true, .free_form = "a count up to 32", .choices = {
+    {"auto", "5 for single, and 3 for grouped"},
+    {"1", "one after another"}}},
+  {0}};
+// clang-format on
+
+// Numbers stored for each panel grow with the logarithms of the size and of the accuracy. This is
+// a fit to the built-in spheres, for refusing early; assembly keeps count of the real bytes.
+static double numbers_stored(Impl impl, double eps, int64_t panels) {
+  double row =
+      (impl == IMPL_TUNED ? 200 : 260) * log2(1 + (double)panels / 128) * pow(log10(eps) / -6, 1.3);
+  return (double)panels * fmin((double)panels, row);
+}
+
+static double estimated_bytes(const Plan *plan, int64_t panels) {
+  return numbers_stored(plan->impl, matrix_plan(plan)->eps, panels) * type_bytes(plan->type);
+}
+
+static int64_t default_panels(const Machine *machine, const Plan *plan) {
+  double caches = machine_cache_bytes(machine, &machine->usable, LEVEL_LLC);
+  int64_t panels = DEFAULT_PANELS;
+  // Every type and implementation gets as many panels, so that their trials differ in one way only.
+  while (8 * numbers_stored(IMPL_TUNED, matrix_plan(plan)->eps, panels) < 4 * caches &&
+         2 * panels <= PANEL_LIMIT)
+    panels *= 2;
+  while (8 * numbers_stored(IMPL_PLAIN, matrix_plan(plan)->eps, panels) >
+             plan_default_bytes(machine) &&
+         panels > 100)
+    panels /= 2;
+  return panels;
+}
+
+static bool plan_accuracy(const Plan *plan, KnobId knob, double least, double *value,
+                          Error *error) {
+  return (parse_real(settings_get(&plan->asked, knob), value) && *value >= least &&
+          *value <= 0.1) ||
+         refuse(error, &plan->asked, knob, "expected %s", knobs[knob].free_form);
+}
+
+static bool plan_batches(Plan *plan, Error *error) {
+  const Settings *asked = &plan->asked;
+  BatchPlan *batches = &matrix_plan(plan)->batches;
+  batches->batching = plan->impl == IMPL_BLAS    ? BATCH_SINGLE
+                      : plan->impl == IMPL_PLAIN ? BATCH_PLAIN
+                                                 : (Batching)settings_choice(asked, KNOB_BATCH);
+  bool single = batches->batching == BATCH_SINGLE,
+       concurrent = single || batches->batching == BATCH_GROUPED;
+  int64_t streams = single ? SINGLE_STREAMS : GROUPED_STREAMS;
+  if (!plan_count(plan, KNOB_BATCH_COUNT, 1, INT32_MAX, &batches->batch_count, error)) return false;
+  if (!settings_is_default(asked, KNOB_STREAMS) &&
+      !plan_count(plan, KNOB_STREAMS, 1, MOST_STREAMS, &streams, error))
+    return false;
+  batches->streams = concurrent ? (int)streams : 1;
+  if (!plan->gpu.mode) return true;
+
+  if (single && plan->type != TYPE_F64)
+    return refuse(error, asked, plan->impl == IMPL_BLAS ? KNOB_IMPL : KNOB_BATCH,
+                  "cuBLAS cannot sum an f32 matrix in f64");
+  plan->gpu.uses_cublas = single;
+  plan_resolve_count(plan, KNOB_BATCH_COUNT, batches->batch_count);
+  plan_resolve_count(plan, KNOB_STREAMS, batches->streams);
+  if (single) settings_put(&plan->resolved, KNOB_BATCH, "single");
+  if (plan->impl != IMPL_TUNED && !settings_is_default(asked, KNOB_BATCH))
+    notes_add(&plan->notes, text("batch changes nothing: only impl tuned uses it."));
+  if (!concurrent && !settings_is_default(asked, KNOB_STREAMS))
+    notes_add(&plan->notes, text("streams changes nothing: only batch single and grouped use it."));
+  return true;
+}
+
+static bool plan_mesh(const Machine *machine, Plan *plan, Error *error) {
+  const Settings *asked = &plan->asked;
+  MeshSource *mesh = &matrix_plan(plan)->mesh;
+  int body = settings_choice(asked, KNOB_MESH);
+  mesh->body = body < 0 ? BODY_FILE : (Body)body;
+  if (mesh->body == BODY_FILE) {
+    mesh->path = settings_get(asked, KNOB_MESH);
+    if (!strpbrk(mesh->path, "./")) return refuse_form(error, asked, KNOB_MESH);
+    if (!settings_is_default(asked, KNOB_SIZE))
+      return refuse(error, asked, KNOB_SIZE, "a mesh file has its own size");
+    return true;
+  }
+  if (settings_is_default(asked, KNOB_SIZE))
+    mesh->panels = default_panels(machine, plan);
+  else if (!plan_count(plan, KNOB_SIZE, FEWEST_PANELS, PANEL_LIMIT, &mesh->panels, error))
+    return false;
+  plan_resolve_count(plan, KNOB_SIZE, mesh->panels);
+  return true;
+}
+
+static const char *unmodelled(const Plan *plan, double bytes, double products) {
+  if (isnan(bytes)) return "a mesh file, until it is assembled";
+  if (plan->gpu.mode == GPU_COPY && isnan(products)) return "the iterations of a solve";
+  bool other_batches =
+      plan->impl != IMPL_PLAIN && matrix_plan(plan)->batches.batching != BATCH_FUSED;
+  return plan->gpu.mode && other_batches ? "other batches than fused" : NULL;
+}
+
+// Each of a step's products reads the matrix once, and sums in f64 whatever is stored.
+static void set_demand(Plan *plan, double bytes, double products) {
+  int64_t panels = matrix_plan(plan)->mesh.panels;
+  plan->demand = (Demand){.size = panels,
+                          .footprint = bytes,
+                          .workspace = (double)panels * plan->threads * sizeof(double),
+                          .step = {.flops = 2 * bytes / type_bytes(plan->type), .bytes = bytes},
+                          .access = ACCESS_STREAMS,
+                          .exchange = "gathering y",
+                          .modelled = true,
+                          .lacking = unmodelled(plan, bytes, products),
+                          .reads_only = true,
+                          .further_passes = products - 1};
+}
+
+static bool plan_matrix(const Machine *machine, Plan *plan, double products, Error *error) {
+  MatrixPlan *matrix = matrix_plan(plan);
+  matrix->sort = (Sort)settings_choice(&plan->asked, KNOB_SORT);
+  if (!plan_batches(plan, error)) return false;
+  if (plan->impl == IMPL_BLAS && plan->type == TYPE_F32)
+    return refuse(error, &plan->asked, KNOB_IMPL, "BLAS cannot sum an f32 matrix in f64");
+  if (!plan_accuracy(plan, KNOB_EPS, 1e-12, &matrix->eps, error) ||
+      !plan_accuracy(plan, KNOB_TOL, 1e-15, &matrix->tol, error) ||
+      !plan_count(plan, KNOB_MAX_ITERATIONS, 1, 1000000, &matrix->max_iterations, error) ||
+      !plan_mesh(machine, plan, error))
+    return false;
+  plan_resolve_count(plan, KNOB_MAX_ITERATIONS, matrix->max_iterations);
+  double bytes = matrix->mesh.path ? NAN : estimated_bytes(plan, matrix->mesh.panels);
+  set_demand(plan, bytes / (1 + machine->rank.other_ranks), products);
+  return true;
+}
+
+static bool plan_gemv(const Machine *machine, Plan *plan, Error *error) {
+  return plan_matrix(machine, plan, 1, error);
+}
+
+static bool plan_bicgstab(const Machine *machine, Plan *plan, Error *error) {
+  return plan_matrix(machine, plan, NAN, error);
+}
+
+// An iteration takes two products.
+static void refine(Plan *plan, const Snapshot *seen) {
+  const HMatrixFacts *facts = facts_of(seen, &hmatrix_facts);
+  if (!facts) return;
+  set_demand(plan, facts->matrix.panels ? seen->data_bytes : plan->demand.footprint,
+             facts->solver.iterations ? 2 * (double)facts->solver.iterations
+                                      : 1 + plan->demand.further_passes);
+}
+
+static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder) {
+  static const int sizes[] = {1000, 5000, 50000, 100000};
+  for (int i = 0; knob == KNOB_SIZE && i < COUNT_OF(sizes); i++)
+    if (estimated_bytes(plan, sizes[i]) <= plan_default_bytes(machine))
+      ladder_add(ladder, text("%d", sizes[i]).s);
+}
+
+static const Reasons reasons = {.on_gpu = poor_batches, .refine = refine};
+
+#define ON_AN_HMATRIX                                                                              \
+  .metric = &metric_gbs, .knobs = own_knobs, .timed_knobs = "type impl eps tol",                   \
+  .sizes = "panels", .least_size = 625, .suggest = suggest, .facts = &hmatrix_facts,               \
+  .reasons = &reasons
+
+const Workload gemv_workload = {
+    .name = "gemv",
+    .summary = "an H-matrix times a vector: thousands of small GEMVs",
+    .unused_knobs = "tol max-iterations",
+    .plan = plan_gemv,
+    .executor = &gemv_executor,
+    ON_AN_HMATRIX,
+};
+
+const Workload bicgstab_workload = {
+    .name = "bicgstab",
+    .summary = "a whole boundary-element solve with that H-matrix",
+    .plan = plan_bicgstab,
+    .executor = &bicgstab_executor,
+    ON_AN_HMATRIX,
+};

@@ -1,0 +1,18 @@
+#include "engine/workloads/list.h"
+
+#include "engine/plan/workload.h"
+
+#define LIST(workload)                                                                             \
+  do {                                                                                             \
+    extern const Workload workload; /* NOLINT(bugprone-macro-parentheses): it is declared */       \
+    workload_add(&(workload));                                                                     \
+  } while (false)
+
+// In the order of the key w. The first is the default.
+void workloads_register(void) {
+  LIST(axpy_workload);
+  LIST(gemm_workload);
+  LIST(gemv_workload);
+  LIST(bicgstab_workload);
+  LIST(kernel_workload);
+}

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "engine/workloads/lab.h"
-
-// The GFLOP/s of the lab's team when it does nothing but multiply and add in registers, with the
-// plan's instruction set and type: the best of a few bursts of some milliseconds. NaN if cancelled.
-double peak_measure(Lab *lab);

@@ -1,0 +1,92 @@
+// The sweep's driver and its ranking, on measurements that are made up.
+#include "tests/support/process.h"
+
+#include "engine/studies/sweep.h"
+
+typedef struct {
+  const Machine *machine;
+  const double
+      *seconds; // of a step, for each measurement in turn; 0 fails its check, and -1 ends it
+  Text order;   // the thread counts that were asked for
+} Script;
+
+static Snapshot *measure(void *context, const Settings *settings) {
+  Script *script = context;
+  double seconds = *script->seconds++;
+  if (seconds < 0) return NULL;
+  Plan plan;
+  assert_true(plan_make(script->machine, settings, &plan, &(Error){""}));
+  Snapshot *snapshot = snapshot_of_team(script->machine, &plan, plan.threads, PHASE_RUNNING);
+  text_add(&script->order, "%d", plan.threads);
+  snapshot->explanation.why = text("%g", seconds);
+  snapshot->verified = seconds > 0;
+  if (seconds > 0) snapshot->rates = rates_of(plan.workload, plan.demand.step, 1, seconds);
+  return snapshot;
+}
+
+static Results results = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+// Returns the order of the measurements.
+static Text sweep_of(const char *words, const char *axis, int rounds, const double *seconds) {
+  Machine *machine = model(SMALL_MACHINE);
+  Settings settings = settings_of("%s", words);
+  Sweep sweep = sweep_create(&settings, 1, rounds);
+  Script script = {machine, seconds};
+  assert_true(sweep_add_axis(&sweep, axis, &(Error){""}));
+  results_end(&results);
+  results_begin(&results, &sweep);
+  sweep_run(&results, measure, &script);
+  machine_free(machine);
+  return script.order;
+}
+
+TEST(rounds_alternate_and_the_median_round_stands_for_all) {
+  assert_string_equal(
+      sweep_of("axpy size=1000", "threads=1,2", 3, (double[]){9, 2, 4, 2.01, 5, 2.02}).s, "121212");
+  assert_true(results.list[0]->rates.step_seconds == 5 && !results.list[0]->interrupted);
+  assert_string_equal(results.list[0]->explanation.why.s, "5");
+  Ranking ranking = results_rank(&results);
+  assert_true(ranking.best == 1 && ranking.runner_up == 0 && !ranking.by_time);
+  assert_near(ranking.lead, 5 / 2.01 - 1, 1e-9);
+  assert_contains(results_verdict(&results).s, "exceeds the noise");
+}
+
+TEST(a_lead_within_the_noise_is_said_to_be) {
+  sweep_of("axpy size=1000", "threads=1,2", 3, (double[]){1, 1.5, 2, 2.1, 3, 2.5});
+  assert_contains(results_verdict(&results).s, "is within the noise");
+}
+
+TEST(a_setting_that_failed_once_never_wins) {
+  sweep_of("axpy size=1000", "threads=1,2,3", 3, (double[]){1, 2, 3, 0, 2, 3, 1, 2, 3});
+  assert_true(!results.list[0]->verified && results_rank(&results).best == 1);
+}
+
+TEST(a_sweep_that_is_ended_keeps_what_it_has) {
+  sweep_of("axpy size=1000", "threads=1,2", 2, (double[]){1, 2, 1, -1});
+  assert_true(results.finished == 3 && !results.list[0]->interrupted &&
+              results.list[1]->interrupted);
+}
+
+TEST(fewer_bytes_for_the_same_problem_are_ranked_by_time) {
+  sweep_of("gemv size=1000", "type=f64,f32", 1, (double[]){1, 0.7});
+  assert_true(results.list[0]->rates.gbs > results.list[1]->rates.gbs);
+  assert_true(results_rank(&results).best == 1 && results_rank(&results).by_time);
+  sweep_of("axpy size=1000", "workload=axpy,gemm", 1, (double[]){1, 2});
+  assert_true(results_rank(&results).best < 0);
+}
+
+TEST(the_winner_is_in_the_json) {
+  json_t *run =
+      shell_json(0, "numawhy run axpy --threads 1 --sweep size=1,1000 --time 0.05 --format json");
+  int best = number_at(run, "results.1.gbs") > number_at(run, "results.0.gbs");
+  assert_true(number_at(run, "best.result") == best && number_at(run, "best.runner_up") == !best);
+  assert_string_equal(text_at(run, "best.by"), "gbs");
+  assert_true(json_equal(field(run, "best.knobs"), field(run, text("results.%d.knobs", best).s)));
+  assert_true(json_is_null(
+      field(shell_json(0, "numawhy run axpy --size 9 --time 0.01 --format json"), "best")));
+}
+
+TEST_MAIN(RUN(rounds_alternate_and_the_median_round_stands_for_all),
+          RUN(a_lead_within_the_noise_is_said_to_be), RUN(a_setting_that_failed_once_never_wins),
+          RUN(a_sweep_that_is_ended_keeps_what_it_has),
+          RUN(fewer_bytes_for_the_same_problem_are_ranked_by_time), RUN(the_winner_is_in_the_json))
