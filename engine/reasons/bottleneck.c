@@ -100,21 +100,21 @@ void bottleneck_name(const Evidence *evidence, Explanation *explanation) {
                      : NAN;
   Text rate = text("%s %s", figure_text(lowest->rate).s, headline_unit(workload));
   if (routine) explanation->why.s[0] = '\0';
-  if (share < least_share && !routine) // the reason that was found is one that the model lacks
-    text_join(&explanation->why, " ",
-              text("This is %s of the lowest ceiling (%s: %s).", percent_text(share).s,
-                   lowest->name, rate.s)
-                  .s);
-  else if (share < least_share || share > most_share)
-    text_join(&explanation->why, " ",
-              text("The rate is unexplained: it is %s of the lowest ceiling (%s: %s).",
-                   percent_text(share).s, lowest->name, rate.s)
-                  .s);
-  else
-    text_join(&explanation->why, " ",
-              text("The ceiling is %s: %s%s.", lowest->name, rate.s,
-                   isnan(share) ? "" : text(", and this is %s of it", percent_text(share).s).s)
-                  .s);
+  Text said;
+  bool below = share < least_share;
+  if (below && !routine) { // the reason that was found is one that the model lacks
+    said = text("This is %s of the lowest ceiling (%s: %s).", percent_text(share).s, lowest->name,
+                rate.s);
+  } else if (below || share > most_share) {
+    const Reasons *own = reasons_of(workload);
+    said = text("The rate is unexplained: it is %s of the lowest ceiling (%s: %s).",
+                percent_text(share).s, lowest->name, rate.s);
+    if (routine && own->suspects) text_join(&said, " ", own->suspects(evidence->demand, below));
+  } else {
+    said = text("The ceiling is %s: %s%s.", lowest->name, rate.s,
+                isnan(share) ? "" : text(", and this is %s of it", percent_text(share).s).s);
+  }
+  text_join(&explanation->why, " ", said.s);
 }
 
 static bool can_cure(const Evidence *evidence, int cure) {

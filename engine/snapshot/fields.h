@@ -65,7 +65,7 @@ typedef struct {
 } Codec;
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
-#define MEMBER_SIZE(type, member) sizeof(((type *)0)->member)
+#define MEMBER_SIZE(type, member) sizeof(__typeof__(((type *)0)->member))
 // A field's JSON name is its member's, so renaming that changes the format.
 #define FIELD(type, member, kind, ...) FIELD_AS(#member, type, member, kind, __VA_ARGS__)
 #define FIELD_AS(name, type, member, kind, ...)                                                    \

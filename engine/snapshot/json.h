@@ -12,10 +12,6 @@ json_t *json_document(const char *kind, const Machine *machine);
 // Fills in the machine's GPUs, which are null until then.
 void json_add_gpus(json_t *document, const Machine *machine, const Snapshot *snapshot);
 
-// With its busy threads.
-json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
-                        const ProcessView *process);
-
 // As people and scripts get it. Takes over the document.
 void json_write(FILE *out, json_t *document);
 // For a document with a list that is too long to hold: all that comes before the list, one of its
@@ -24,7 +20,6 @@ void json_write_head(FILE *out, json_t *document, const char *list);
 void json_write_element(FILE *out, json_t *element, bool first);
 void json_write_rest(FILE *out, json_t *members);
 
-json_t *json_of_finding(const Finding *finding);
 // By the nodes' numbers.
 json_t *json_of_page_share(const Machine *machine, const double *amounts);
 json_t *json_of_number(double value);

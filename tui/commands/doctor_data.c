@@ -1,9 +1,63 @@
 // The doctor's report, for scripts.
 #include "tui/commands/doctor_report.h"
 
+#include "engine/snapshot/snapshot_fields.h"
 #include "tui/commands/ending.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+static json_t *json_of_environment(const ProcessView *process) {
+  if (!process->environment) return json_null();
+  json_t *variables = json_object();
+  for (const char *entry = process->environment, *end; (end = strchr(entry, '\n'));
+       entry = end + 1) {
+    int length = (int)strcspn(entry, "=\n");
+    TextStream value;
+    fprintf(text_open(&value), "%.*s", MAX((int)(end - entry) - length - 1, 0), entry + length + 1);
+    json_object_set_new(variables, text("%.*s", length, entry).s, json_of_text(text_close(&value)));
+    free(value.string);
+  }
+  return variables;
+}
+
+static json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
+                               const ProcessView *process) {
+  json_t *busy = json_array();
+  EACH_THREAD (thread, snapshot, process) {
+    if (!thread->busy) continue;
+    json_t *entry = fields_write_in(&(Document){IN_RESULT, machine}, thread_place_fields, thread);
+    json_object_update_new(entry, json_pack("{si so so}", "tid", thread->tid, "name",
+                                            json_of_text(thread->name), "running",
+                                            json_of_number(thread->running)));
+    json_array_append_new(busy, entry);
+  }
+  json_t *described = json_pack(
+      "{si so so so sb si so so so so so}", "pid", process->pid, "name",
+      json_of_text(process->name), "host", json_of_text(machine->name), "rank",
+      json_of_id(process_rank(process)), "target", process->target, "threads",
+      process->thread_count, "busy_threads", busy, "allocation",
+      process->allocation_known ? json_of_set(&process->allocation) : json_null(), "environment",
+      json_of_environment(process), "anonymous_bytes", json_of_number(process->anonymous_bytes),
+      "page_share", json_of_page_share(machine, process->node_bytes));
+  json_object_update_new(described, json_pack("{so so so si so}", "parent",
+                                              json_of_id(process->parent ? process->parent : -1),
+                                              "program", json_of_text(process->program), "user",
+                                              json_of_text(process->user), "job", process->job,
+                                              "job_name", json_of_text(process->job_name)));
+  double mapped = 0;
+  for (int node = 0; node < machine->node_count; node++) mapped += process->mapped_node_bytes[node];
+  bool located = machine->node_count > 1 && !isnan(process->node_bytes[0]);
+  json_object_set_new(described, "mapped_bytes", json_of_number(located ? mapped : NAN));
+  json_object_set_new(described, "mapped_page_share",
+                      json_of_page_share(machine, process->mapped_node_bytes));
+  return described;
+}
+
+static json_t *json_of_finding(const Finding *finding) {
+  return fields_write_in(&(Document){IN_RESULT}, finding_fields, finding);
+}
 
 static json_t *json_of_verdict(const Judgement *judgement) {
   return judgement->faults         ? json_string("fault")

@@ -67,12 +67,13 @@ bool command_takes_knob(const Command *command, KnobId knob) {
 
 static bool refuse_flag(const char *written, Error *error) {
   const char *names[MOST_FLAGS];
-  for (int flag = 0; flag < flag_count(); flag++)
+  int count = flag_count();
+  for (int flag = 0; flag < count; flag++)
     names[flag] = text_intern(text("--%s", flag_name(flag)).s);
   Text flag = text("%.*s", (int)strcspn(written, "="), written);
-  for (int i = 0; i < flag_count(); i++)
+  for (int i = 0; i < count; i++)
     if (!strcmp(flag.s, names[i])) return fail(error, "%s takes no value", flag.s);
-  Text suggestion = flag.s[2] ? text_suggestion(flag.s, names, flag_count()) : (Text){""};
+  Text suggestion = flag.s[2] ? text_suggestion(flag.s, names, count) : (Text){""};
   return fail(error, "unknown flag %s%s", flag.s, suggestion.s[0] ? suggestion.s : "; see --help");
 }
 

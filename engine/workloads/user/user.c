@@ -125,6 +125,15 @@ static bool unoptimised(const Evidence *evidence, Explanation *explanation) {
   return explanation->caveat = true;
 }
 
+// We do not see inside the loop, so these are guesses, and say so.
+static const char *suspects(const Demand *demand, bool below) {
+  if (!below) return "Perhaps the kernel declares more work than it does, or it only reads.";
+  return demand->compute_bound
+             ? "Perhaps the loop is not vectorised, or each operation waits for the one before."
+             : "Perhaps the loop moves more bytes than it declares (the cache reads what is only "
+               "written), or it is not vectorised.";
+}
+
 const Workload kernel_workload = {
     .name = "kernel",
     .summary = "your own loop, from the file that --kernel names",
@@ -141,5 +150,5 @@ const Workload kernel_workload = {
                             .fields = fields,
                             .plan = tell_declaration,
                             .describe = describe},
-    .reasons = &(const Reasons){.major = unoptimised},
+    .reasons = &(const Reasons){.major = unoptimised, .suspects = suspects},
 };
