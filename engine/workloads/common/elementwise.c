@@ -10,21 +10,28 @@ static int64_t longest_piece(const Plan *plan) {
   return round_up((int64_t)fmax(24.0 * MIB / cost, 1), plan->arrays->unit);
 }
 
+static LoopShape shape_of(const Lab *lab) {
+  return lab_loop_shape(lab, lab->plan->arrays->unit, longest_piece(lab->plan));
+}
+
+bool elementwise_fill(Lab *lab, const Elementwise *arrays, Fill *fill, void *context) {
+  return lab_fill(lab, shape_of(lab), arrays->elements, fill, context);
+}
+
 bool elementwise_prepare(Lab *lab, Elementwise *arrays, Fill *fill, void *context) {
   const Plan *plan = lab->plan;
   if (!lab_has_room(lab, plan->demand.footprint)) return false;
-  LoopShape shape = lab_loop_shape(lab, plan->arrays->unit, longest_piece(plan));
   *arrays = (Elementwise){.shapes = plan->arrays,
                           .count = plan->array_count,
                           .elements = plan->demand.size,
-                          .loop = loop_create(shape)};
+                          .loop = loop_create(shape_of(lab))};
   for (int i = 0; i < arrays->count; i++) {
     arrays->regions[i] =
         lab_array(lab, plan->arrays[i].name, arrays->elements * plan->arrays[i].item_bytes);
     if (!arrays->regions[i]) return false;
     arrays->data[i] = arrays->regions[i]->data;
   }
-  return lab_fill(lab, shape, arrays->elements, fill, context);
+  return elementwise_fill(lab, arrays, fill, context);
 }
 
 void elementwise_release(Elementwise *arrays) {

@@ -17,6 +17,8 @@ typedef struct {
 
 // Maps the arrays, and has `fill` touch them first, as the plan says.
 bool elementwise_prepare(Lab *lab, Elementwise *arrays, Fill *fill, void *context);
+// Another pass of the same kind, while the arrays still hold only zeros.
+bool elementwise_fill(Lab *lab, const Elementwise *arrays, Fill *fill, void *context);
 void elementwise_release(Elementwise *arrays);
 
 static inline Cursor elementwise_begin(const Elementwise *arrays, const Worker *worker) {

@@ -17,21 +17,21 @@ typedef struct {
 } Running;
 
 // An array that `fill` leaves alone would be placed by the first step, whatever the touch is; or
-// never, if it is only read. So each page is written here, with the value that it has.
-static void touch_pages(const Elementwise *arrays, Range range) {
+// never, if it is only read. So each page is written before any `fill` runs. It is not read first,
+// since that would map the shared page of zeros, and lose the huge pages.
+static void touch_pages(void *state, Range range) {
   enum { SMALLEST_PAGE = 4 * KIB };
+  const Elementwise *arrays = &((const Running *)state)->arrays;
   for (int i = 0; i < arrays->count; i++) {
     Range bytes = range_scaled(range, arrays->shapes[i].item_bytes);
-    volatile atomic_char *data = arrays->data[i];
-    for (int64_t at = bytes.begin; at < bytes.end; at += SMALLEST_PAGE)
-      atomic_fetch_or(&data[at], 0);
-    atomic_fetch_or(&data[bytes.end - 1], 0);
+    volatile char *data = arrays->data[i];
+    for (int64_t at = bytes.begin; at < bytes.end; at += SMALLEST_PAGE) data[at] = 0;
+    data[bytes.end - 1] = 0;
   }
 }
 
 static void fill(void *state, Range range) {
   const Running *running = state;
-  touch_pages(&running->arrays, range);
   foreign_code = running->build->places[IN_FILL].s;
   running->build->kernel.fill(running->arrays.data, range.begin, range.end);
   foreign_code = NULL;
@@ -41,7 +41,8 @@ static bool prepare(Lab *lab, void *state) {
   Running *running = state;
   running->build = build_find(&lab->plan->asked);
   running->peak_gflops = lab->plan->demand.compute_bound ? peak_measure(lab) : NAN;
-  return elementwise_prepare(lab, &running->arrays, fill, running);
+  return elementwise_prepare(lab, &running->arrays, touch_pages, running) &&
+         elementwise_fill(lab, &running->arrays, fill, running);
 }
 
 static void step(Worker *worker, void *state) {
