@@ -27,7 +27,8 @@ static bool drop_unused_knobs(Plan *plan, Error *error) {
                   plan->workload->name);
   for (KnobId knob = 0; knob < GENERAL_KNOB_COUNT; knob++)
     if (!knob_applies(knob, plan->workload))
-      settings_put(&plan->resolved, knob, knobs[knob].choices->name);
+      settings_put(&plan->asked, knob, knobs[knob].choices->name);
+  plan->resolved = plan->asked;
   return true;
 }
 
@@ -83,15 +84,21 @@ static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
   return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);
 }
 
+static bool plan_stages(const Machine *machine, const double *load, Plan *plan, Error *error) {
+  if (!plan_code(machine, plan, error) || !plan_threads(machine, load, plan, error)) return false;
+  if (plan->impl == IMPL_BLAS && plan->threads > BLAS_CALLER_LIMIT)
+    return refuse(error, &plan->asked, KNOB_IMPL, "the limit is %d threads", BLAS_CALLER_LIMIT);
+  return plan_schedule(plan, error) && plan_pages(machine, plan, error) &&
+         plan_workload(machine, plan, error);
+}
+
 bool plan_make_beside(const Machine *machine, const double *load, const Settings *settings,
                       Plan *plan, Error *error) {
   *plan =
       (Plan){.asked = *settings, .resolved = *settings, .workload = settings_workload(settings)};
-  if (!plan_code(machine, plan, error) || !plan_threads(machine, load, plan, error)) return false;
-  if (plan->impl == IMPL_BLAS && plan->threads > BLAS_CALLER_LIMIT)
-    return refuse(error, settings, KNOB_IMPL, "the limit is %d threads", BLAS_CALLER_LIMIT);
-  return plan_schedule(plan, error) && plan_pages(machine, plan, error) &&
-         plan_workload(machine, plan, error);
+  bool possible = plan_stages(machine, load, plan, error);
+  plan->asked = *settings; // with the unused knobs again
+  return possible;
 }
 
 bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Error *error) {

@@ -46,9 +46,10 @@ bool plan_elements(const Machine *machine, Plan *plan, int64_t element_bytes, in
 }
 
 // One loop runs over all the arrays, so they are cut alike: such that no two threads write to one
-// pair of cache lines, which a prefetcher may fetch together.
+// pair of cache lines, which a prefetcher may fetch together. Larger items are cut anywhere.
 ArrayShape *plan_add_array(Plan *plan, const char *name, int64_t item_bytes) {
-  int64_t unit = MAX(divide_up(2 * (int64_t)CACHE_LINE, item_bytes), plan->arrays->unit);
+  int64_t pair = 2 * (int64_t)CACHE_LINE, unit = MAX(plan->arrays->unit, 1);
+  while (item_bytes < pair && unit * item_bytes % pair) unit *= 2;
   ArrayShape *added = &plan->arrays[plan->array_count++];
   *added = (ArrayShape){.name = name,
                         .count = plan->demand.size,

@@ -25,7 +25,7 @@ struct Workload {
   const Knob *knobs;        // its own, ending with {0}
   const char *unused_knobs; // of those, and of the general ones
   const char *needed_knob;  // until that is given, the explorer does not offer the workload
-  // Those that change the bytes of one and the same problem, so that a sweep is ranked by time.
+  // Those that change the bytes of one and the same problem, so that the time decides.
   const char *timed_knobs;
   const char *sizes;          // how the size is written
   int64_t least_size;         // of a sweep over sizes; 0 where they are footprints

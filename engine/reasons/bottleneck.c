@@ -9,6 +9,7 @@
 
 // A rate within these shares of a ceiling is explained by it.
 static const double least_share = 0.7, most_share = 1.3;
+static const double absurd_share = 10; // beyond it, the ceiling adds nothing to a fault
 static const double worthwhile = 1.1, harmless = 0.97;
 enum { MOST_PRESSES = 3 };
 
@@ -100,21 +101,23 @@ void bottleneck_name(const Evidence *evidence, Explanation *explanation) {
                      : NAN;
   Text rate = text("%s %s", figure_text(lowest->rate).s, headline_unit(workload));
   if (routine) explanation->why.s[0] = '\0';
+  if (explanation->fault && share > absurd_share) return;
+  bool astray = share < least_share || share > most_share;
   Text said;
-  bool below = share < least_share;
-  if (below && !routine) { // the reason that was found is one that the model lacks
+  if (share < least_share && !routine) // the reason that was found is one that the model lacks
     said = text("This is %s of the lowest ceiling (%s: %s).", percent_text(share).s, lowest->name,
                 rate.s);
-  } else if (below || share > most_share) {
-    const Reasons *own = reasons_of(workload);
+  else if (astray)
     said = text("The rate is unexplained: it is %s of the lowest ceiling (%s: %s).",
                 percent_text(share).s, lowest->name, rate.s);
-    if (routine && own->suspects) text_join(&said, " ", own->suspects(evidence->demand, below));
-  } else {
+  else
     said = text("The ceiling is %s: %s%s.", lowest->name, rate.s,
                 isnan(share) ? "" : text(", and this is %s of it", percent_text(share).s).s);
-  }
   text_join(&explanation->why, " ", said.s);
+  const Reasons *own = reasons_of(workload);
+  bool open = astray && (routine || explanation->caveat) && !explanation->fault;
+  const char *guess = open && own->suspects ? own->suspects(evidence, share) : NULL;
+  if (guess) text_join(&explanation->why, " ", guess);
 }
 
 static bool can_cure(const Evidence *evidence, int cure) {

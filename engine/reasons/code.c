@@ -13,11 +13,12 @@ bool fits_in_cache(const Evidence *evidence, Explanation *explanation) {
   while (level < LEVEL_LLC &&
          bytes > CACHE_FILL * machine_cache_bytes(evidence->machine, &evidence->cpus, level))
     level++;
-  explanation->why = text(
-      "The %s of data fit in the threads' %s of %s, so this is the cache's rate, not memory's.",
-      bytes_text(bytes).s,
-      bytes_text(machine_cache_bytes(evidence->machine, &evidence->cpus, level)).s,
-      names[level - LEVEL_CORE]);
+  explanation->why =
+      text("The %s of data fit in the threads' %s of %s, so %s.", bytes_text(bytes).s,
+           bytes_text(machine_cache_bytes(evidence->machine, &evidence->cpus, level)).s,
+           names[level - LEVEL_CORE],
+           demand->access == ACCESS_STREAMS ? "this is the cache's rate, not memory's"
+                                            : "memory plays no part");
   advise(evidence, explanation, KNOB_SIZE, "auto", "Leave the caches");
   return explanation->caveat = true;
 }

@@ -13,7 +13,9 @@ void advise(const Evidence *evidence, Explanation *explanation, KnobId knob, con
   Settings changed = evidence->snapshot->asked;
   settings_change(&changed, knob, value);
   Error error;
-  if (explanation->value || settings_is(&evidence->snapshot->asked, knob, value) ||
+  // A GPU that the workload cannot use is refused, so advice may switch that off.
+  bool acts = knob == KNOB_GPU || knob_applies(knob, settings_workload(&changed));
+  if (explanation->value || !acts || settings_is(&evidence->snapshot->asked, knob, value) ||
       !plan_possible(evidence->machine, &changed, &error))
     return;
   va_list arguments;

@@ -35,8 +35,8 @@ typedef struct Reasons {
   Reason *minor;  // after both
   Reason *on_gpu; // after the link
   Cure cure;
-  // What commonly lies behind a rate that is far below its ceiling, or above it.
-  const char *(*suspects)(const Demand *demand, bool below);
+  // What commonly lies behind a rate that has such a share of its ceiling, far from 1; or NULL.
+  const char *(*suspects)(const Evidence *evidence, double share);
   // Corrects a plan's demand by what a trial has shown.
   void (*refine)(Plan *plan, const Snapshot *seen);
   // Where a thread does not keep to its own part: tells traffic_add what it works on.

@@ -62,7 +62,3 @@ double rates_speedup(const Workload *workload, const Rates *rates, const Rates *
 double rates_noise(const Rates *a, const Rates *b) {
   return fmax(fmax(a->spread, b->spread), 0.02);
 }
-
-bool rates_differ(const Workload *workload, const Rates *a, const Rates *b) {
-  return !(fabs(rates_speedup(workload, a, b) - 1) <= rates_noise(a, b));
-}

@@ -32,5 +32,3 @@ static inline bool has_own_metric(const Workload *workload) {
 double rates_speedup(const Workload *workload, const Rates *rates, const Rates *reference);
 // The larger of two spreads, and no less than any machine drifts by.
 double rates_noise(const Rates *a, const Rates *b);
-// Whether one rate differs from another by more than that.
-bool rates_differ(const Workload *workload, const Rates *a, const Rates *b);

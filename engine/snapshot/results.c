@@ -1,6 +1,7 @@
 #include "engine/snapshot/results.h"
 
 #include "engine/snapshot/codecs.h"
+#include "engine/snapshot/comparison.h"
 #include "engine/snapshot/stored.h"
 
 #include <math.h>
@@ -33,23 +34,31 @@ int results_count(const Results *results) {
   return count;
 }
 
-// GB/s would favour the setting that takes more bytes for one and the same problem.
 static bool is_ranked_by_time(const Sweep *sweep) {
   bool changes_bytes = false;
   for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
-    if (axis->knob == KNOB_SIZE || axis->knob == KNOB_GPU || knobs[axis->knob].has_own_size)
-      return false;
-    changes_bytes |=
-        words_hold(settings_workload(&sweep->base)->timed_knobs, knobs[axis->knob].name);
+    if (knob_changes_problem(axis->knob)) return false;
+    changes_bytes |= knob_changes_bytes(axis->knob, settings_workload(&sweep->base));
   }
   return changes_bytes;
+}
+
+static double element_seconds(const Snapshot *result) {
+  return result ? result->rates.step_seconds / snapshot_elements(result) : NAN;
+}
+
+// Then the times of their steps can be shown. Kernels with other arrays get another automatic size.
+static bool have_one_size(const Results *results) {
+  for (int i = 1, count = results_count(results); i < count; i++)
+    if (snapshot_elements(results->list[i]) != snapshot_elements(results->list[0])) return false;
+  return true;
 }
 
 // In no unit, but higher is better. NaN without a figure.
 static double speed_of(const Results *results, int combination, bool by_time) {
   const Workload *workload = settings_workload(&results->sweep.base);
   const Rates *rates = results_rates(results, combination);
-  return by_time ? 1 / rates->step_seconds
+  return by_time ? 1 / element_seconds(results->list[combination])
                  : metric_speedup(workload->metric, headline_rate(workload, rates), 1);
 }
 
@@ -85,8 +94,10 @@ Text results_verdict(const Results *results) {
   Ranking ranking = results_rank(results);
   if (ranking.best < 0) return (Text){""};
   const Snapshot *best = results->list[ranking.best];
-  Text figure = ranking.by_time ? text("%s a step", seconds_text(best->rates.step_seconds).s)
-                                : headline_text(settings_workload(&sweep->base), &best->rates),
+  Text figure = !ranking.by_time ? headline_text(settings_workload(&sweep->base), &best->rates)
+                : have_one_size(results)
+                    ? text("%s a step", seconds_text(best->rates.step_seconds).s)
+                    : text("%s for each element", seconds_text(element_seconds(best)).s),
        verdict = text("%.80s, at %s", sweep_label(sweep, ranking.best, NULL).s, figure.s),
        lead = text("Its lead of %s over %.80s", percent_text(ranking.lead).s,
                    sweep_label(sweep, ranking.runner_up, NULL).s);
@@ -107,9 +118,13 @@ static json_t *json_of_best(const Results *results) {
   if (ranking.best < 0) return json_null();
   const Snapshot *best = results->list[ranking.best];
   const Workload *workload = settings_workload(&best->asked);
-  const char *by = ranking.by_time ? "step_seconds" : workload->metric->key;
-  double figure =
-      ranking.by_time ? best->rates.step_seconds : headline_rate(workload, &best->rates);
+  const char *by = workload->metric->key;
+  double figure = headline_rate(workload, &best->rates);
+  if (ranking.by_time) {
+    bool whole_steps = have_one_size(results);
+    by = whole_steps ? "step_seconds" : "element_seconds";
+    figure = whole_steps ? best->rates.step_seconds : element_seconds(best);
+  }
   return json_pack("{si so ss so si so so so}", "result", ranking.best, "knobs",
                    knobs_codec.write(NULL, &best->resolved), "by", by, by, json_of_number(figure),
                    "runner_up", ranking.runner_up, "lead", json_of_number(ranking.lead), "noise",

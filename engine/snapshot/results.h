@@ -34,7 +34,7 @@ int results_count(const Results *results);
 
 typedef struct {
   int best, runner_up; // combinations; -1 unless two can be compared
-  bool by_time;        // of a step, rather than by the workload's metric
+  bool by_time;        // for each element, rather than by the workload's metric
   double lead, noise;  // as shares; the noise is NaN if there are too few timings to tell
 } Ranking;
 

@@ -40,6 +40,10 @@ typedef struct {
   // Whether all `count` elements are right, after so many steps since the fill. One thread calls
   // it, between steps. It may be left out; the rate is then marked as unchecked.
   bool (*check)(void *const *array, int64_t count, int64_t steps);
+
+  // The flops are in single precision, which has twice the peak. That is assumed anyway if no
+  // array's element has a multiple of 8 bytes.
+  bool single_precision;
 } NumawhyKernel;
 
 // Define this in your file.

@@ -187,6 +187,67 @@ TEST(fortran_and_cpp_work_too) {
   assert_contains(shell("CC=c++ " RUN_KERNEL " --kernel %s", file).out, "iota counts 4 bytes");
 }
 
+#define BUILD_LIBRARY " -shared -fPIC -I " SOURCE_DIRECTORY "/include "
+
+TEST(its_names_are_its_own) {
+  // The C library has a step() and a timezone too.
+  const char *file = scratch_path("public.c");
+  assert_int_equal(shell("numawhy kernel --template | sed 's/^static //; s/3 \\* c/timezone * c/; "
+                         "s/^#include.*/&\\ndouble timezone = 3;/' >%s && cc" BUILD_LIBRARY
+                         "%s -o %s.so && head -c 5000 %s.so >%s.cut.so",
+                         file, file, file, file, file)
+                       .status,
+                   0);
+  assert_true(json_is_true(field(result_of(0, "", file), "verified")));
+  assert_true(json_is_true(field(result_of(0, "", text("%s.so", file).s), "verified")));
+  assert_refused("cut short", RUN_KERNEL " --kernel %s.cut.so", file);
+  // The loader would give the second build the first one's variable.
+  file = scratch_file(
+      "inline.cpp",
+      "#include <numawhy/kernel.h>\ninline int value = VALUE;\n"
+      "static void none(void *const *, int64_t, int64_t) {}\n"
+      "static bool own(void *const *, int64_t, int64_t) { return value == VALUE; }\n"
+      "const NumawhyKernel numawhy_kernel = {1, \"x\", {{\"a\", 8}}, 8, 0, none, none, own};");
+  assert_int_equal(shell("CC='c++ -std=c++17' " RUN_KERNEL
+                         " --kernel %s --sweep cflags=-DVALUE=1,-DVALUE=2",
+                         file)
+                       .status,
+                   0);
+}
+
+TEST(common_mistakes_are_named) {
+  json_t *result =
+      result_of(1, "", kernel_file("past.c", "", "a[i] = 1", ".arrays = {{\"a\", 7}}"));
+  assert_contains(text_at(result, "why"), "past the end of the array 'a', whose elements have 7");
+  // As if its loop had been removed, however slow this machine is.
+  result = result_of(0, "--threads 1 --size 1e6", kernel_file("dead.c", "", "", ".bytes = 8e6"));
+  char *all = json_dumps(result, 0); // the WHY, or a note if other work is in the way
+  assert_contains(all, "removed the loop");
+  free(all);
+}
+
+TEST(what_it_prints_stays_out_of_the_results) {
+  Outcome outcome = shell(RUN_KERNEL " --format json --kernel %s",
+                          kernel_file("talks.c", "if (!i) puts(\"hello\")", "a[i]++", ""));
+  assert_true(outcome.status == 0 && *outcome.out == '{');
+  assert_lacks(outcome.out, "hello");
+  assert_contains(outcome.err, "hello");
+}
+
+TEST(a_kernel_does_not_win_by_declaring_more_bytes) {
+  const char *lean = kernel_file("lean.c", "", "a[i]++", ""),
+             *bloated = kernel_file("bloated.c", "", "if (!i) usleep(50000)", ".bytes = 8e6"),
+             *wide = kernel_file("wide.c", "", "if (!i) usleep(50000)",
+                                 ".bytes = 8e6, .arrays = {{\"a\", 16}}");
+  json_t *run =
+      shell_json(0, RUN_KERNEL " --threads 1 --format json --sweep kernel=%s,%s", lean, bloated);
+  assert_string_equal(text_at(run, "best.by"), "step_seconds");
+  assert_true(number_at(run, "best.result") == (number_at(run, "results.1.step_seconds") <
+                                                number_at(run, "results.0.step_seconds")));
+  run = shell_json(0, RUN_KERNEL " --size 64KiB --format json --sweep kernel=%s,%s", lean, wide);
+  assert_string_equal(text_at(run, "best.by"), "element_seconds");
+}
+
 TEST(a_library_finds_its_neighbours) {
   const char *helper = scratch_file("beside/helper.c", "int one(void) { return 1; }");
   kernel_file("beside/uses.c", "", "int one(void); a[i] += one()", ".check = right");
@@ -217,4 +278,7 @@ TEST_MAIN(RUN(the_template_runs_as_it_is_printed), RUN(every_element_gets_every_
           RUN(names_never_pass_through_a_shell_and_nothing_is_left),
           RUN(a_signal_ends_the_compiler_too), RUN(declarations_that_make_no_sense_are_refused),
           RUN(a_crash_is_laid_at_the_kernels_door), RUN(fortran_and_cpp_work_too),
-          RUN(a_library_finds_its_neighbours), RUN(ranks_run_it_each_on_their_own))
+          RUN(its_names_are_its_own), RUN(common_mistakes_are_named),
+          RUN(what_it_prints_stays_out_of_the_results),
+          RUN(a_kernel_does_not_win_by_declaring_more_bytes), RUN(a_library_finds_its_neighbours),
+          RUN(ranks_run_it_each_on_their_own))

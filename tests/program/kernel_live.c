@@ -29,12 +29,24 @@ TEST(saving_builds_it_again_beside_the_old_trial) {
   console_expect(console, "check failed");
   kernel_file("live.c", "", "a[i]++", ".check = right");
   console_expect(console, "▸ build 5");
+  console_type(console, "u"); // past the build that failed
+  console_expect(console, "running, unchecked");
   console_type(console, "r");
   console_expect(console, "▸ build 6");
   console_type(console, "w");
   console_expect(console, "axpy f64 · running ✓");
   console_type(console, "W4");
   console_expect(console, "compiled with");
+  console_quit(console);
+}
+
+TEST(what_it_prints_is_shown_in_its_place) {
+  Console *console =
+      console_open(100, 30, EXPLORE " --kernel %s",
+                   kernel_file("talks.c", "if (!i) fputs(\"one\\ntwo\\n\", stderr)", "a[i]++", ""));
+  console_expect(console, "Your kernel prints: two");
+  kernel_file("talks.c", "if (!i) puts(\"three\")", "a[i]++", "");
+  console_expect(console, "Your kernel prints: three");
   console_quit(console);
 }
 
@@ -60,8 +72,9 @@ TEST(a_crash_leaves_the_terminal_as_it_was) {
   Console *console = console_open(100, 30, "ulimit -c 0; " EXPLORE " --threads 2 --kernel %s",
                                   kernel_file("crash.c", "", "a[i]++", ""));
   console_expect(console, "▸ kernel GB/s");
-  kernel_file("crash.c", "", "*(volatile int *)0 = 1", "");
+  kernel_file("crash.c", "", "fputs(\"last words\\n\", stderr); *(volatile int *)0 = 1", "");
   console_expect(console, "your kernel crash.c, in step(), crashed with SIGSEGV");
+  assert_contains(console->screen, "last words");
   struct termios modes;
   assert_true(!console->alternate_screen && !tcgetattr(console->master, &modes) &&
               modes.c_lflag & ECHO);
@@ -98,8 +111,9 @@ TEST(a_lesson_runs_only_the_code_that_the_user_names) {
       directory);
   console_expect(console, "kernel first.c · running ✓");
   console_expect(console, "It has");
+  kernel_file("course/second.c", "", "a[i]++", ".name = \"edited\"");
   console_type(console, "\033[6~");
-  console_expect(console, "other");
+  console_expect(console, "edited");
   console_quit(console);
   console =
       console_open(100, 36, "cd %s; exec numawhy lesson any.ini --kernel second.c", directory);
@@ -125,6 +139,7 @@ TEST(a_recording_plays_without_its_code) {
 }
 
 TEST_MAIN(RUN(saving_builds_it_again_beside_the_old_trial),
+          RUN(what_it_prints_is_shown_in_its_place),
           RUN(sixteen_arrays_can_be_seen_on_a_small_screen),
           RUN(a_crash_leaves_the_terminal_as_it_was),
           RUN(a_lesson_runs_only_the_code_that_the_user_names),

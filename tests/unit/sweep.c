@@ -1,6 +1,7 @@
 // The sweep's driver and its ranking, on measurements that are made up.
 #include "tests/support/process.h"
 
+#include "engine/snapshot/comparison.h"
 #include "engine/studies/sweep.h"
 
 typedef struct {
@@ -75,6 +76,29 @@ TEST(fewer_bytes_for_the_same_problem_are_ranked_by_time) {
   assert_true(results_rank(&results).best < 0);
 }
 
+TEST(two_trials_are_compared_by_time_where_a_knob_changes_the_bytes) {
+  Settings wide = settings_of("gemv size=1000"), narrow = settings_of("gemv size=1000 type=f32"),
+           small = settings_of("gemv size=500 type=f32");
+  Contender before = {&wide, &(Rates){.gbs = 40, .step_seconds = 1}, 1000};
+  Rates after = {.gbs = 32, .step_seconds = 0.625};
+  Comparison comparison = compare_trials((Contender){&narrow, &after, 1000}, before);
+  assert_true(comparison.by_time && comparison.clear);
+  assert_near(comparison.speedup, 1.6, 1e-9);
+  comparison = compare_trials((Contender){&small, &after, 500}, before);
+  assert_false(comparison.by_time);
+  assert_near(comparison.speedup, 0.8, 1e-9);
+}
+
+// A second knob of one name would be dropped, and two with one key would fight over it.
+TEST(no_two_workloads_claim_one_knob_or_key) {
+  for (int i = 0; i < workload_count; i++)
+    for (const Knob *own = workloads[i]->knobs; own && own->name; own++)
+      assert_ptr_equal(knobs[knob_named(own->name)].help, own->help);
+  EACH_KNOB (knob)
+    for (KnobId other = 0; knobs[knob].key && other < knob; other++)
+      assert_int_not_equal(knobs[knob].key, knobs[other].key);
+}
+
 TEST(the_winner_is_in_the_json) {
   json_t *run =
       shell_json(0, "numawhy run axpy --threads 1 --sweep size=1,1000 --time 0.05 --format json");
@@ -89,4 +113,6 @@ TEST(the_winner_is_in_the_json) {
 TEST_MAIN(RUN(rounds_alternate_and_the_median_round_stands_for_all),
           RUN(a_lead_within_the_noise_is_said_to_be), RUN(a_setting_that_failed_once_never_wins),
           RUN(a_sweep_that_is_ended_keeps_what_it_has),
-          RUN(fewer_bytes_for_the_same_problem_are_ranked_by_time), RUN(the_winner_is_in_the_json))
+          RUN(fewer_bytes_for_the_same_problem_are_ranked_by_time),
+          RUN(two_trials_are_compared_by_time_where_a_knob_changes_the_bytes),
+          RUN(no_two_workloads_claim_one_knob_or_key), RUN(the_winner_is_in_the_json))

@@ -8,6 +8,7 @@
 #include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
+#include "tui/display/stray.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static void print_current(const void *unused) {
 
 // Closes the recording, and prints whatever was measured. False if the recording is not whole.
 static bool report(Error *error) {
+  stray_end();
   print_progress("");
   bool whole = true;
   if (results_count(&current.results)) {
@@ -153,9 +155,10 @@ static int measure(const Request *request, const Machine *machine, const Sweep *
   bool speaks = !rank_index();
   Results *results = &current.results;
   results_begin(results, sweep);
-  bool good = (!speaks || begin_report(request, machine, error)) &&
-              trials_run(machine, rank_count() == 1 ? interrupted : &never, results,
-                         speaks ? on_progress : NULL, NULL, error);
+  bool good = !speaks || begin_report(request, machine, error);
+  if (good) stray_to_stderr();
+  good = good && trials_run(machine, rank_count() == 1 ? interrupted : &never, results,
+                            speaks ? on_progress : NULL, NULL, error);
   pthread_mutex_lock(&results->lock);
   if (good && results->finished < sweep->rounds * sweep->combinations) {
     describe_interruption(error);

@@ -80,14 +80,17 @@ static void print_axis_cells(const Sweep *sweep, const int *widths, const Snapsh
 
 // The columns that the workloads of a sweep add to its table.
 typedef struct {
-  const Workload *with_own_metric; // the first, or NULL
+  const Metric *metrics[MOST_WORKLOADS];
+  int metric_count;
   const Field *fields[MOST_LABELLED];
   int count;
 } OwnColumns;
 
 static void add_own_columns(OwnColumns *columns, const Snapshot *result) {
   const Workload *workload = settings_workload(&result->asked);
-  if (!columns->with_own_metric && has_own_metric(workload)) columns->with_own_metric = workload;
+  bool listed = !has_own_metric(workload);
+  for (int i = 0; i < columns->metric_count; i++) listed |= columns->metrics[i] == workload->metric;
+  if (!listed) columns->metrics[columns->metric_count++] = workload->metric;
   Labelled items[MOST_LABELLED];
   for (int i = 0, count = facts_labelled(result->facts_kind, result->facts, items); i < count;
        i++) {
@@ -102,14 +105,14 @@ static void add_own_columns(OwnColumns *columns, const Snapshot *result) {
 // Without a result, their names.
 static Text own_cells(const OwnColumns *columns, const Snapshot *result) {
   enum { LEAST_WIDTH = 9 };
-  const Workload *own = columns->with_own_metric;
   Text cells = {""};
-  if (own && !result) cells = text("%*s  ", LEAST_WIDTH, headline_unit(own));
-  if (own && result)
-    cells = text("%*s  ", LEAST_WIDTH,
-                 settings_workload(&result->asked)->metric == own->metric
-                     ? figure_text(result->rates.own).s
-                     : "");
+  for (int i = 0; i < columns->metric_count; i++) {
+    const Metric *metric = columns->metrics[i];
+    Text cell = text("%s", result ? "" : metric->unit);
+    if (result && settings_workload(&result->asked)->metric == metric)
+      cell = figure_text(result->rates.own);
+    text_add(&cells, "%*s  ", LEAST_WIDTH, cell.s);
+  }
   Labelled items[MOST_LABELLED];
   int count = result ? facts_labelled(result->facts_kind, result->facts, items) : 0;
   for (int column = 0; column < columns->count; column++) {

@@ -1,9 +1,12 @@
 #include "tui/display/terminal.h"
 
 #include "tui/display/signals.h"
+#include "tui/display/stray.h"
 
 #define NCURSES_WIDECHAR 1
 #include <curses.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -15,6 +18,8 @@
 enum { ESCAPE_DELAY_MS = 25, STALL_MS = 100 };
 
 static SCREEN *screen;
+static FILE *output; // what stdout was, before that was captured
+static int output_descriptor;
 static attr_t role_attributes[ROLE_COUNT];
 static volatile sig_atomic_t asked_to_suspend;
 static bool hung_up;
@@ -25,8 +30,11 @@ static Text farewell;
 
 static void restore_without_curses(void) {
   tcsetattr(STDIN_FILENO, TCSANOW, &shell_modes);
-  bool takes_more = poll(&(struct pollfd){.fd = STDOUT_FILENO, .events = POLLOUT}, 1, STALL_MS) > 0;
-  if (takes_more && write(STDOUT_FILENO, farewell.s, strlen(farewell.s)) < 0) farewell.s[0] = '\0';
+  bool takes_more =
+      poll(&(struct pollfd){.fd = output_descriptor, .events = POLLOUT}, 1, STALL_MS) > 0;
+  if (takes_more && write(output_descriptor, farewell.s, strlen(farewell.s)) < 0)
+    farewell.s[0] = '\0';
+  stray_end_in_handler(takes_more);
 }
 
 // Curses has a handler of its own for this, but that one draws in the midst of other code.
@@ -55,7 +63,7 @@ static SCREEN *start_curses(void) {
   int found;
   bool known = setupterm(NULL, STDOUT_FILENO, &found) == OK, able = known && *capability("cup");
   if (known) del_curterm(cur_term);
-  return newterm(able ? NULL : "vt100", stdout, stdin);
+  return newterm(able ? NULL : "vt100", output, stdin);
 }
 
 static void adopt_theme(const Theme *theme) {
@@ -73,6 +81,9 @@ static void adopt_theme(const Theme *theme) {
 }
 
 bool terminal_open(const Theme *theme, Error *error) {
+  output_descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  output = fdopen(output_descriptor, "w");
+  if (!output) return fail(error, "the terminal cannot be opened: %s", strerror(errno));
   unsetenv("LINES"); // with these set, curses keeps its size through a resize
   unsetenv("COLUMNS");
   tcgetattr(STDIN_FILENO, &shell_modes);
@@ -85,6 +96,7 @@ bool terminal_open(const Theme *theme, Error *error) {
   farewell =
       text("\033[0m\r\n%s%s%s", capability("rmkx"), capability("cnorm"), capability("rmcup"));
   signals_guard_terminal(restore_without_curses);
+  stray_capture();
   cbreak();
   noecho();
   keypad(stdscr, TRUE);
@@ -99,6 +111,8 @@ void terminal_close(void) {
   if (!isendwin()) endwin();
   signals_guard_terminal(NULL);
   delscreen(screen);
+  fclose(output);
+  stray_end();
 }
 
 Canvas terminal_canvas(void) { return canvas_create(COLS, LINES); }

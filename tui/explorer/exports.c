@@ -36,6 +36,7 @@ static void write_trials(const Scene *scene, bool as_csv, FILE *out) {
   }
   json_t *document = json_document("run", scene->machine);
   json_object_set_new(document, "results", list);
+  json_object_set_new(document, "best", json_null()); // the trials are not a sweep
   json_write(out, document);
 }
 

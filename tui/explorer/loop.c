@@ -2,6 +2,7 @@
 #include "tui/explorer/explorer.h"
 
 #include "engine/studies/calibration.h"
+#include "tui/display/stray.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/sources.h"
 #include "tui/panels/panel.h"
@@ -38,10 +39,22 @@ static void post(const Explorer *explorer, Controller *controller) {
     controller_request(controller, &scene->settings, scene->running, scene->trial);
 }
 
+static void tell_of_user_code(Scene *scene, double waited) {
+  enum { PATIENCE_SECONDS = 5 };
+  Text printed = stray_news();
+  if (!settings_source(&scene->settings)) return;
+  if (*printed.s) scene->message = text("Your kernel prints: %s", printed.s);
+  if (waited > PATIENCE_SECONDS && !scene->machine->modelled)
+    scene->message = text("Your kernel has not returned for %.0f s. If its loop never ends, export "
+                          "the trials with e, quit, and start again.",
+                          waited);
+}
+
 void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder,
                   double idle_seconds) {
   Scene *scene = &explorer->scene;
-  double last_key = clock_now(), last_answer = last_key;
+  double last_key = clock_now(), last_answer = last_key, last_current = last_key;
+  sources_begin(explorer);
   for (unsigned posted = 0; read_keys(explorer, &last_key);) {
     if (sources_follow(explorer, clock_now())) last_key = clock_now(); // the user is at work
     controller_run_until(controller, last_key + idle_seconds);
@@ -54,6 +67,8 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
     if (snapshot) explorer_receive(explorer, snapshot);
     if (posted != scene->trial) post(explorer, controller);
     posted = scene->trial;
+    if (scene_is_current(scene) || !scene->running) last_current = clock_now();
+    tell_of_user_code(scene, clock_now() - last_current);
     if (scene->recording && !recorder_is_writing(recorder))
       scene->message = text("The recording has stopped: its file cannot be written.");
     scene->recording = recorder_is_writing(recorder);

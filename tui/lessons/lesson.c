@@ -1,5 +1,7 @@
 #include "tui/lessons/lesson.h"
 
+#include "engine/snapshot/comparison.h"
+
 #include "engine/base/file.h"
 
 #include <ctype.h>
@@ -91,6 +93,7 @@ void lesson_note(Lesson *lesson, const Snapshot *snapshot) {
   if (snapshot->phase == PHASE_FAILED) step->timings = 0;
   if (!rates_known(&snapshot->latest) && snapshot->phase != PHASE_FAILED) return;
   step->rates = snapshot->rates;
+  step->elements = snapshot_elements(snapshot);
   step->local = snapshot->local;
   step->timings += snapshot->source == SOURCE_MODELLED ? SETTLING_TIMINGS : 1;
 }
@@ -104,8 +107,13 @@ bool lesson_can_compare(const Lesson *lesson, int step, int other, Error *error)
               other_unit);
 }
 
+static Comparison compare_steps(const Step *step, const Step *other) {
+  return compare_trials((Contender){&step->settings, &step->rates, step->elements},
+                        (Contender){&other->settings, &other->rates, other->elements});
+}
+
 static double speedup_of(const Step *step, const Step *other) {
-  return rates_speedup(settings_workload(&step->settings), &step->rates, &other->rates);
+  return compare_steps(step, other).speedup;
 }
 
 static Text rate_text(const Step *step) {
@@ -199,7 +207,7 @@ bool lesson_expand(const Lesson *lesson, int step, const char *written, Error *e
 
 static bool as_expected(const Step *step, const Step *other) {
   double ratio = speedup_of(step, other);
-  bool differ = rates_differ(settings_workload(&step->settings), &step->rates, &other->rates);
+  bool differ = compare_steps(step, other).clear;
   switch (step->expect) {
   case EXPECT_FASTER: return differ && ratio >= clear_effect;
   case EXPECT_SLOWER: return differ && ratio <= 1 / clear_effect;
@@ -221,9 +229,9 @@ Error lesson_conclusion(const Lesson *lesson, int at, bool *borne_out) {
     lesson_expand(lesson, at, step->passages[PASSAGE_THEN], &said);
   } else if (step->expect) {
     lesson_expand(lesson, at, *borne_out ? NULL : step->passages[PASSAGE_OTHERWISE], &more);
-    error_set(&said, "Here %s is %s%s step %d's %s. %s", rate_text(step).s,
+    error_set(&said, "Here %s is %s%s step %d's %s%s. %s", rate_text(step).s,
               *borne_out ? "" : "not ", hopes[step->expect], step->than + 1, rate_text(other).s,
-              more.text);
+              compare_steps(step, other).by_time ? ", by time" : "", more.text);
   }
   return said;
 }

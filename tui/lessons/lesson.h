@@ -31,7 +31,7 @@ typedef struct {
   // Once the lesson is fitted to a machine:
   Settings settings;
   Rates rates;
-  double local;
+  double elements, local;
   int timings;
 } Step;
 

@@ -161,17 +161,25 @@ static bool is_prose(const char *name) {
   return heading == TITLE || heading == SUMMARY || (key >= 0 && key < PASSAGE_COUNT);
 }
 
+// The knobs of format 1. A later one must not turn the text of an older lesson, such as "kernel =
+// the inner loop", into a setting.
+static bool may_end_a_text(KnobId knob) {
+  return words_hold("workload threads pin schedule touch gpu size type impl store ways blocks mesh "
+                    "eps tol max-iterations sort device host-memory batch batch-count streams "
+                    "chunk isa pages autonuma seed blas",
+                    knobs[knob].name);
+}
+
 // Any key, whatever its value, so that a mistake is refused and not shown as text. A misspelt one
 // counts if its value is one word: "thread = 2", but not "pi = half a turn".
 static bool is_meant(const IniEntry *entry) {
   const char *name = entry->name, *names[MOST_KNOBS];
   int count = 0;
-  // "kernel = the inner loop" has always been text.
   EACH_KNOB (knob)
-    if (!knobs[knob].only_from_user) names[count++] = knobs[knob].name;
+    if (may_end_a_text(knob)) names[count++] = knobs[knob].name;
   KnobId knob = knob_named(name);
   Error ignored;
-  if (knob != NO_KNOB) return !knobs[knob].only_from_user;
+  if (knob != NO_KNOB) return may_end_a_text(knob);
   if (one_of("", name, step_keys, &ignored) >= 0 || one_of("", name, heading_keys, &ignored) >= 0)
     return true;
   if (!isalpha((unsigned char)name[strspn(name, "-")]) || strpbrk(entry->value, " \t"))

@@ -50,6 +50,7 @@ static int add_to_trials(Journal *journal, Snapshot *snapshot) {
   bool is_baseline = !fresh && journal->has_baseline && journal->baseline.number == last->number;
   last->number = snapshot->trial;
   last->rates = snapshot->rates;
+  last->elements = snapshot_elements(snapshot);
   snapshot_free(last->result);
   last->result = snapshot_hold(snapshot);
   if (is_baseline) journal->baseline = *last; // it settles with its trial
@@ -98,7 +99,10 @@ void journal_add(Journal *journal, const Machine *machine, Snapshot *snapshot) {
   if (!moment || moment->trial != snapshot->trial ||
       snapshot->time - moment->began > moment_seconds) {
     moment = append(journal->moments, &journal->moment_count, KEPT_MOMENTS, sizeof *moment);
-    *moment = (Moment){.began = snapshot->time, .trial = snapshot->trial, .mark = mark};
+    *moment = (Moment){.began = snapshot->time,
+                       .metric = settings_workload(&snapshot->asked)->metric,
+                       .trial = snapshot->trial,
+                       .mark = mark};
   }
   moment->samples++;
   moment->rates.gbs += (snapshot->latest.gbs - moment->rates.gbs) / moment->samples;
@@ -120,13 +124,17 @@ const Trial *journal_reference(const Journal *journal, const Trial *trial) {
                                                                                        : NULL;
 }
 
-bool journal_within_noise(const Trial *trial, const Trial *reference) {
-  return !rates_differ(settings_workload(&trial->settings), &trial->rates, &reference->rates);
+Comparison journal_compare(const Trial *trial, const Trial *reference) {
+  return compare_trials((Contender){&trial->settings, &trial->rates, trial->elements},
+                        (Contender){&reference->settings, &reference->rates, reference->elements});
 }
 
 Text journal_change(const Trial *trial, const Trial *reference) {
-  double ratio = trial_rate(trial) / trial_rate(reference), factor = fmax(ratio, 1 / ratio);
-  if (journal_within_noise(trial, reference)) return text("≈");
+  Comparison comparison = journal_compare(trial, reference);
+  double ratio =
+             comparison.by_time ? comparison.speedup : trial_rate(trial) / trial_rate(reference),
+         factor = fmax(ratio, 1 / ratio);
+  if (!comparison.clear) return text("≈");
   if (factor < 1.45) return text("%+ld%%", lround(100 * (ratio - 1)));
   return text("%s%.*f", ratio > 1 ? "×" : "÷", factor < 9.95, factor);
 }

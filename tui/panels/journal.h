@@ -1,14 +1,15 @@
 // What earlier snapshots showed: the rate over time, and the result of each trial.
 #pragma once
 
-#include "engine/snapshot/snapshot.h"
+#include "engine/snapshot/comparison.h"
 
 enum { KEPT_MOMENTS = 512, KEPT_TRIALS = 64 };
 
 typedef struct {
   double began;
   int samples;
-  Rates rates; // means
+  const Metric *metric; // of the workload that ran
+  Rates rates;          // means
   double busy_cpus;
   unsigned trial;
   int mark; // the key that began its trial, on a trial's first moment
@@ -18,6 +19,7 @@ typedef struct {
   unsigned number;
   Settings settings;
   Rates rates;
+  double elements;
   int threads;
   char label[40]; // how it differs from the trial before
   int key;
@@ -39,7 +41,7 @@ void journal_clear(Journal *journal);
 bool journal_take_baseline(Journal *journal);
 // What a trial is compared with: the baseline, or else the trial before, if of the same workload.
 const Trial *journal_reference(const Journal *journal, const Trial *trial);
-bool journal_within_noise(const Trial *trial, const Trial *reference);
+Comparison journal_compare(const Trial *trial, const Trial *reference);
 // "×8.0", "÷7.8", "+9%" or "≈"
 Text journal_change(const Trial *trial, const Trial *reference);
 

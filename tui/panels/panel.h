@@ -48,12 +48,11 @@ void screen_draw(const Scene *scene, Canvas *canvas);
 
 // A few percent get no colour: the machine drifts by as much between trials.
 static inline Style change_style(const Trial *trial, const Trial *reference) {
-  double ratio =
-      rates_speedup(settings_workload(&trial->settings), &trial->rates, &reference->rates);
-  return journal_within_noise(trial, reference) ? ROLE_DIM
-         : ratio > 1.07                         ? ROLE_LOCAL
-         : ratio < 0.93                         ? ROLE_SHARED
-                                                : ROLE_DIM;
+  Comparison comparison = journal_compare(trial, reference);
+  return !comparison.clear           ? ROLE_DIM
+         : comparison.speedup > 1.07 ? ROLE_LOCAL
+         : comparison.speedup < 0.93 ? ROLE_SHARED
+                                     : ROLE_DIM;
 }
 
 static inline Style judgement_style(const Judgement *judgement) {

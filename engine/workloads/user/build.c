@@ -5,14 +5,11 @@
 #include "engine/base/foreign.h"
 #include "engine/workloads/user/compiler.h"
 #include "engine/workloads/user/declaration.h"
+#include "engine/workloads/user/library.h"
 
-#include <dlfcn.h>
-#include <elf.h>
-#include <errno.h>
 #include <fenv.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 static const Build *_Atomic newest;
@@ -25,14 +22,6 @@ const Build *build_find(const Settings *settings) {
          (build->path != path || build->cflags != cflags || build->rebuilds != settings->rebuilds))
     build = build->earlier;
   return build;
-}
-
-// Anything else goes to the compiler, which also links an object file.
-static bool is_library(const char *path, int file) {
-  Elf64_Ehdr header = {0};
-  const char *extension = strrchr(path, '.');
-  bool is_elf = read(file, &header, sizeof header) > 0 && !memcmp(header.e_ident, ELFMAG, SELFMAG);
-  return is_elf ? header.e_type != ET_REL : extension && !strcmp(extension, ".so");
 }
 
 // Returns the bytes of its library, which the caller frees.
@@ -52,33 +41,6 @@ static char *make_library(Build *build, const atomic_bool *cancel, size_t *size,
   char *library = compile(&compilation, size, error);
   build->compiler = compilation.command;
   build->messages = compilation.messages;
-  return library;
-}
-
-// The loader's message begins with the name of our copy.
-static void *open_copy(const char *copy, Error *error) {
-  void *library = dlopen(copy, RTLD_NOW);
-  const char *cause = library ? "" : dlerror();
-  error_set(error, "it cannot be loaded: %s",
-            strncmp(cause, copy, strlen(copy)) != 0 ? cause : cause + strlen(copy) + strlen(": "));
-  return library;
-}
-
-// From a copy in memory, which stays open. So each build has a name of its own, the user may
-// overwrite the file, and it does not matter if /tmp forbids programs.
-static void *load(const Build *build, const char *bytes, size_t size, Error *error) {
-  int file = memfd_create("kernel.so", MFD_CLOEXEC);
-  if (file < 0 || write(file, bytes, size) != (ssize_t)size) {
-    error_set(error, "it cannot be copied into memory: %s", strerror(errno));
-    return NULL;
-  }
-  Text copy = text("/proc/self/fd/%d", file);
-  void *library = open_copy(copy.s, error);
-  // The libraries that it finds beside itself, by $ORIGIN, come only with the original.
-  char *original = library || build->compiler ? NULL : realpath(build->path, NULL);
-  if (original && dlopen(original, RTLD_NOW)) library = open_copy(copy.s, error);
-  free(original);
-  if (!library) close(file);
   return library;
 }
 
@@ -102,7 +64,7 @@ static bool make(Build *build, const atomic_bool *cancel, Error *error) {
   fenv_t arithmetic; // a library of -ffast-math may change it, for every thread that we start later
   fegetenv(&arithmetic);
   foreign_code = build->places[IN_LOADING].s;
-  void *library = load(build, bytes, size, error);
+  void *library = library_load(bytes, size, build->compiler ? NULL : build->path, error);
   if (library) build->array_count = declaration_read(library, &build->kernel, error);
   foreign_code = NULL;
   fesetenv(&arithmetic);

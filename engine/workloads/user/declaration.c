@@ -67,7 +67,7 @@ static bool copy_declaration(void *library, NumawhyKernel *kernel, Error *error)
   const NumawhyKernel *declared = dlsym(library, "numawhy_kernel");
   if (!declared)
     return fail(error, "it does not define numawhy_kernel, or that is static; 'numawhy kernel "
-                       "--template' prints an example");
+                       "--template' prints an example, and docs/kernel.md has one in Fortran");
   Dl_info where;
   const ElfW(Sym) *symbol = NULL;
   dladdr1(declared, &where, (void **)&symbol, RTLD_DL_SYMENT);
@@ -76,9 +76,9 @@ static bool copy_declaration(void *library, NumawhyKernel *kernel, Error *error)
   if (is_data && declared->abi != NUMAWHY_ABI)
     return fail(error, "its .abi is %d, and this numawhy runs kernels with .abi = %d",
                 declared->abi, NUMAWHY_ABI);
-  if (!is_data || symbol->st_size < sizeof *declared)
+  if (!is_data || symbol->st_size < offsetof(NumawhyKernel, single_precision))
     return fail(error, "its numawhy_kernel is not the NumawhyKernel of <numawhy/kernel.h>");
-  *kernel = *declared;
+  memcpy(kernel, declared, MIN(symbol->st_size, sizeof *kernel)); // the later members are optional
   return true;
 }
 

@@ -66,9 +66,23 @@ static void check(Worker *worker, void *state) {
   foreign_code = NULL;
 }
 
+// The bytes that follow an array are zeros, and no crash would tell that they were written.
+static bool stayed_within(const Elementwise *arrays, Error *error) {
+  static const char zeros[KERNEL_OVERREAD];
+  for (int i = 0; i < arrays->count; i++) {
+    const Region *region = arrays->regions[i];
+    if (memcmp(region->data + region->bytes, zeros, sizeof zeros) != 0)
+      return fail(error,
+                  "the kernel wrote past the end of the array '%s', whose elements have %s bytes",
+                  region->name, count_text(arrays->shapes[i].item_bytes).s);
+  }
+  return true;
+}
+
 static bool verify(Lab *lab, void *state) {
   Running *running = state;
-  if (!team_run(lab->team, step, running)) return false;
+  if (!team_run(lab->team, step, running) || !stayed_within(&running->arrays, &lab->error))
+    return false;
   if (lab->plan->unchecked) return true;
   if (!team_run(lab->team, check, running)) return false;
   if (!running->right)

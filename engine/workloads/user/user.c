@@ -1,8 +1,7 @@
-// The knobs, the plan, the fields and the reason of the user's kernel.
+// The knobs, the plan and the fields of the user's kernel.
 #include "engine/workloads/user/user.h"
 
 #include "engine/plan/sizes.h"
-#include "engine/reasons/reasons.h"
 #include "engine/snapshot/facts.h"
 
 #include <math.h>
@@ -42,9 +41,10 @@ static void plan_demand(const Build *build, int64_t elements, Plan *plan) {
   for (const NumawhyArray *array = kernel->arrays; array < kernel->arrays + build->array_count;
        array++) {
     plan_add_array(plan, array->name, (int64_t)array->bytes);
-    if (array->bytes % sizeof(double) == 0) plan->demand.f32_arithmetic = false;
+    if (array->bytes % sizeof(double) == 0) plan->demand.f32_arithmetic = kernel->single_precision;
   }
   plan->type = plan->demand.f32_arithmetic ? TYPE_F32 : TYPE_F64; // for the FMA peak
+  settings_put(&plan->resolved, KNOB_TYPE, knobs[KNOB_TYPE].choices[plan->type].name);
 }
 
 static bool plan_kernel(const Machine *machine, Plan *plan, Error *error) {
@@ -60,20 +60,15 @@ static bool plan_kernel(const Machine *machine, Plan *plan, Error *error) {
   plan_demand(build, elements, plan);
   plan->unchecked = !build->kernel.check;
   if (plan->unchecked)
-    notes_add(
-        &plan->notes,
-        text("The kernel has no check(), so its result may be wrong: the rate is unchecked."));
+    notes_add(&plan->notes,
+              text("%.100s has no check(), so its result may be wrong: the rate is unchecked.",
+                   basename(build->path)));
   bool own_flags = !settings_is_default(&plan->asked, KNOB_CFLAGS);
   if (build->compiler && !own_flags) settings_put(&plan->resolved, KNOB_CFLAGS, DEFAULT_CFLAGS);
   if (!build->compiler && own_flags)
     notes_add(&plan->notes, text("cflags changes nothing: a .so is not compiled."));
   return true;
 }
-
-typedef struct {
-  const char *name, *compiler; // NULL until it is built
-  double bytes, flops, element_bytes;
-} KernelFacts;
 
 static const Field kernel_fields[] = {
     FIELD(KernelFacts, name, FIELD_STRING, .label = "kernel"),
@@ -103,35 +98,9 @@ static void tell_declaration(const Machine *machine, const Plan *plan, Snapshot 
 static void describe(const Snapshot *snapshot, FILE *out) {
   const KernelFacts *facts = snapshot->facts;
   if (is_built(facts))
-    fprintf(out, "%s counts %g bytes and %g flops for each element, as it declares\n", facts->name,
-            facts->bytes, facts->flops);
-}
-
-// --cflags replaces ours, so that -g or -DN=4 alone drops the optimisation.
-static bool unoptimised(const Evidence *evidence, Explanation *explanation) {
-  const char *rest = ((const KernelFacts *)evidence->snapshot->facts)->compiler;
-  if (!rest) return false;
-  bool optimised = false;
-  for (Text word; words_next(&rest, &word);)
-    if (!strncmp(word.s, "-O", 2) || !strcmp(word.s, "-fast"))
-      optimised = strcmp(word.s, "-O0") != 0;
-  if (optimised) return false;
-  explanation->why =
-      text("The flags ask for no optimisation, which makes most loops several times slower.");
-  TextStream flags;
-  fprintf(text_open(&flags), "%s -O3", settings_get(evidence->knobs, KNOB_CFLAGS));
-  advise(evidence, explanation, KNOB_CFLAGS, text_close_interned(&flags),
-         "Let the compiler optimise");
-  return explanation->caveat = true;
-}
-
-// We do not see inside the loop, so these are guesses, and say so.
-static const char *suspects(const Demand *demand, bool below) {
-  if (!below) return "Perhaps the kernel declares more work than it does, or it only reads.";
-  return demand->compute_bound
-             ? "Perhaps the loop is not vectorised, or each operation waits for the one before."
-             : "Perhaps the loop moves more bytes than it declares (the cache reads what is only "
-               "written), or it is not vectorised.";
+    fprintf(out, "%s counts %g byte%s and %g flop%s for each element, as it declares\n",
+            facts->name, facts->bytes, facts->bytes == 1 ? "" : "s", facts->flops,
+            facts->flops == 1 ? "" : "s");
 }
 
 const Workload kernel_workload = {
@@ -141,6 +110,7 @@ const Workload kernel_workload = {
     .knobs = own_knobs,
     .unused_knobs = KNOBS_OF_OUR_KERNELS,
     .needed_knob = "kernel",
+    .timed_knobs = "kernel cflags",
     .sizes = ELEMENT_SIZES,
     .shows_each_array = true,
     .example = &built_in_kernel_example[1],
@@ -150,5 +120,5 @@ const Workload kernel_workload = {
                             .fields = fields,
                             .plan = tell_declaration,
                             .describe = describe},
-    .reasons = &(const Reasons){.major = unoptimised, .suspects = suspects},
+    .reasons = &kernel_reasons,
 };

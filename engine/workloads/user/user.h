@@ -35,4 +35,10 @@ const Build *build_find(const Settings *settings);
 bool build_kernel(const Settings *settings, const atomic_bool *cancel, const char **messages,
                   Error *error);
 
+typedef struct {
+  const char *name, *compiler; // NULL until it is built
+  double bytes, flops, element_bytes;
+} KernelFacts;
+
 extern const Executor kernel_executor;
+extern const struct Reasons kernel_reasons;

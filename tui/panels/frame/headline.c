@@ -59,8 +59,9 @@ static int draw_comparison(const Scene *scene, Area area, int y) {
               ? draw_right(area, area.width, y, ROLE_DIM, "  baseline %s", was.s)
               : draw_right(area, area.width, y, ROLE_DIM, "  was %s%s", was.s,
                            scene->lesson ? "" : text(" before %c", trial->key).s);
-  return draw_right(area, x, y, change_style(trial, reference), "%s",
-                    journal_change(trial, reference).s);
+  return draw_right(area, x, y, change_style(trial, reference), "%s%s",
+                    journal_change(trial, reference).s,
+                    journal_compare(trial, reference).by_time ? " by time" : "");
 }
 
 static void draw_rate(const Scene *scene, Area area, int rows) {
@@ -99,6 +100,10 @@ static void draw_waiting(const Scene *scene, Area area, int rows) {
     if (current && *snapshot->prediction.lacking)
       draw(area, x, y, ROLE_MODEL, "MODEL: the profile has no figure for %s",
            snapshot->prediction.lacking);
+    return;
+  }
+  if (current && !isnan(snapshot->rates.step_seconds)) { // a later version's metric
+    draw(area, x, y, ROLE_TEXT, "%s a step", seconds_text(snapshot->rates.step_seconds).s);
     return;
   }
   if (current ? snapshot->phase != PHASE_RUNNING && snapshot->phase != PHASE_PREPARING

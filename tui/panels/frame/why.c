@@ -32,8 +32,9 @@ static Text advice(const Scene *scene) {
   if (settings_on_gpu(&scene->settings))
     return text("Press g, i or d, and see what the link, the kernels and the type do.");
   if (settings_source(&scene->settings))
-    return text("Change %.100s and save it, or press p, s or f for another placement.",
-                basename(settings_source(&scene->settings)));
+    return text(
+        "Change %.100s, which starts a new trial; or press p, s or f for another placement.",
+        basename(settings_source(&scene->settings)));
   return text("Press p, s or f, and see what another placement does%s.",
               scene->snapshot->prediction.profiled || scene->machine->modelled
                   ? ""

@@ -4,9 +4,10 @@
 #include <math.h>
 
 static double plotted(const Scene *scene, const Moment *moment) {
-  return scene->journal->trial_count
-             ? headline_rate(settings_workload(&scene->settings), &moment->rates)
-             : moment->busy_cpus;
+  const Workload *workload = settings_workload(&scene->settings);
+  if (!scene->journal->trial_count) return moment->busy_cpus;
+  if (has_own_metric(workload) && moment->metric != workload->metric) return NAN;
+  return headline_rate(workload, &moment->rates);
 }
 
 static void draw_history(const Scene *scene, Area area) {

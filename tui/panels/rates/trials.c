@@ -27,7 +27,10 @@ static void draw_trials(const Scene *scene, Area area) {
     Area label = area_part(area, 2, y, figure_end - FIGURE_WIDTH - bar - 2 - (bar > 0), 1);
     if (present) draw_glyph(area, 0, y, figure_style(scene), L'▸');
     int x = draw(label, 0, 0, present ? ROLE_TITLE : ROLE_TEXT, "%s", trial->label);
-    if (opens) draw(label, x + 1, 0, ROLE_DIM, "%s", headline_unit(workload));
+    if (opens)
+      draw(label, x + 1, 0, ROLE_DIM, "%s", headline_unit(workload));
+    else if (reference && journal_compare(trial, reference).by_time)
+      draw(label, x + 1, 0, ROLE_DIM, "by time");
     draw_bar(area, figure_end - FIGURE_WIDTH - bar, y, bar,
              present ? figure_style(scene) : ROLE_EARLIER,
              trial_rate(trial) / best_of(journal, workload));
