@@ -38,7 +38,7 @@ static size_t read_tail(char *tail, off_t from, off_t end) {
   return (size_t)MAX(count, 0);
 }
 
-Text stray_news(void) {
+Text stray_news(bool take) {
   if (buffer <= 0) return (Text){""};
   if (!ftrylockfile(stdout)) {
     fflush(stdout);
@@ -47,7 +47,8 @@ Text stray_news(void) {
   char tail[TAIL_BYTES + 1];
   off_t end = lseek(buffer, 0, SEEK_END);
   size_t count = read_tail(tail, seen, end);
-  seen = end > MOST_BYTES && !ftruncate(buffer, 0) ? 0 : end;
+  if (take) seen = end;
+  if (end > MOST_BYTES && !ftruncate(buffer, 0)) seen = 0;
   while (count && tail[count - 1] == '\n') count--;
   tail[count] = '\0';
   const char *newline = strrchr(tail, '\n');

@@ -7,8 +7,9 @@
 void stray_to_stderr(void);
 // From here on both lead to a buffer, if they are terminals.
 void stray_capture(void);
-// The last line that has come into the buffer since the last call, or nothing.
-Text stray_news(void);
+// The last line that has come into the buffer since one was last taken, or nothing. Each call
+// also keeps the buffer small.
+Text stray_news(bool take);
 
 // Both lead where they did before.
 void stray_end(void);

@@ -25,8 +25,8 @@ bool change_knob(Explorer *explorer, KnobId knob, const char *value) {
   Error error;
   bool possible = settings_parse(&changed, knob, value, &error);
   settings_change(&changed, knob, settings_get(&changed, knob));
-  if (knobs[knob].only_from_user)
-    changed.rebuilds = explorer->sources.rebuilds; // the file as it is
+  if (knobs[knob].only_from_user && !settings_equal(&changed, &scene->settings))
+    changed.rebuilds = ++explorer->sources.rebuilds; // of the file as it is now
   in_use = changed;
   settings_turn_to_user_of(&in_use, knob);
   if (!possible || !plan_possible(scene->machine, &in_use, &error)) {

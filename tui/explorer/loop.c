@@ -39,15 +39,16 @@ static void post(const Explorer *explorer, Controller *controller) {
     controller_request(controller, &scene->settings, scene->running, scene->trial);
 }
 
+// It waits its turn, so as not to hide the answer to a key.
 static void tell_of_user_code(Scene *scene, double waited) {
   enum { PATIENCE_SECONDS = 5 };
-  Text printed = stray_news();
-  if (!settings_source(&scene->settings)) return;
+  bool has_turn = !scene->message.s[0];
+  Text printed = stray_news(has_turn);
+  if (!has_turn || !settings_source(&scene->settings)) return;
   if (*printed.s) scene->message = text("Your kernel prints: %s", printed.s);
   if (waited > PATIENCE_SECONDS && !scene->machine->modelled)
-    scene->message = text("Your kernel has not returned for %.0f s. If its loop never ends, export "
-                          "the trials with e, quit, and start again.",
-                          waited);
+    scene->message = text("Your kernel has not returned yet. If its loop never ends, export the "
+                          "trials with e, quit, and start again.");
 }
 
 void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder,
@@ -58,10 +59,10 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
   for (unsigned posted = 0; read_keys(explorer, &last_key);) {
     if (sources_follow(explorer, clock_now())) last_key = clock_now(); // the user is at work
     controller_run_until(controller, last_key + idle_seconds);
-    if (!scene->message.s[0]) last_answer = clock_now(); // the engine may be what gives the next
     if ((scene->running || scene->watching) && !scene->overlay &&
         clock_now() > MAX(last_key, last_answer) + message_seconds)
       scene->message.s[0] = '\0';
+    if (!scene->message.s[0]) last_answer = clock_now(); // the engine may be what gives the next
     Snapshot *snapshot = controller_take(controller);
     if (snapshot) recorder_add(recorder, snapshot);
     if (snapshot) explorer_receive(explorer, snapshot);

@@ -18,10 +18,6 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
   bool same_workload = before && settings_workload(before) == settings_workload(&trial->settings);
   if (!same_workload) label = text("%s", settings_get(&trial->settings, KNOB_WORKLOAD));
   trial->key = before && !same_workload ? knobs[KNOB_WORKLOAD].key : '\0';
-  if (same_workload && before->rebuilds != trial->settings.rebuilds) {
-    label = text("build %lld", (long long)trial->settings.rebuilds + 1);
-    trial->key = 'r';
-  }
   EACH_KNOB (knob) {
     if (!same_workload || settings_is(before, knob, settings_get(&trial->settings, knob))) continue;
     const char *value =
@@ -29,6 +25,10 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
     text_join(&label, ", ",
               text("%s %s", knobs[knob].name, knobs[knob].path ? basename(value) : value).s);
     if (!trial->key) trial->key = knobs[knob].key ? knobs[knob].key : 'o';
+  }
+  if (same_workload && !*label.s && before->rebuilds != trial->settings.rebuilds) {
+    label = text("build %lld", (long long)trial->settings.rebuilds + 1);
+    trial->key = 'r';
   }
   // A CPU list, or a workload's own knob, can change the count without a word.
   if (same_workload && previous->threads != trial->threads && !strstr(label.s, "threads"))

@@ -38,6 +38,7 @@ static bool compiled_badly(const Evidence *evidence, Explanation *explanation) {
 
 // These are guesses, and say so. A store that is read first can at most double the traffic.
 static const char *suspects(const Evidence *evidence, double share) {
+  if (share > 1 && evidence->machine->profile->disturbed) return NULL; // a note says so
   if (share > 1)
     return evidence->demand->compute_bound
                ? "Perhaps the kernel declares too many flops, or it needs .single_precision."
