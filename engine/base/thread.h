@@ -12,7 +12,13 @@ static inline int thread_start(pthread_t *thread, void *(*body)(void *), void *a
   sigfillset(&blocked);
   for (size_t i = 0; i < sizeof crashes / sizeof *crashes; i++) sigdelset(&blocked, crashes[i]);
   pthread_sigmask(SIG_BLOCK, &blocked, &previous);
-  int failure = pthread_create(thread, NULL, body, argument);
+  // A large frame would leap over the usual guard of one page, into the next thread's stack.
+  enum { GUARD_BYTES = 1024 * 1024 };
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setguardsize(&attributes, GUARD_BYTES);
+  int failure = pthread_create(thread, &attributes, body, argument);
+  pthread_attr_destroy(&attributes);
   pthread_sigmask(SIG_SETMASK, &previous, NULL);
   return failure;
 }
