@@ -5,6 +5,7 @@ option(NUMAWHY_TESTS "Build the tests, which need cmocka, libvterm and libseccom
 option(NUMAWHY_WERROR "Treat warnings as errors" OFF)
 option(NUMAWHY_CUDA "Offload to NVIDIA GPUs, if the CUDA toolkit is found" ON)
 option(NUMAWHY_MPI "Build numawhy-mpi, if MPI is found" ON)
+option(NUMAWHY_ZYDIS "Let explain decode x86-64 instructions, if Zydis 4 is found" ON)
 set(NUMAWHY_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # libraries from a module system stay found
@@ -20,6 +21,8 @@ pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
 
+pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
+
 # The layers, from the bottom up. Each may include and call only what it lists, and what those list.
 add_layer(kernels kernels USES m)
 add_layer(base engine/base USES m Threads::Threads)
@@ -28,7 +31,10 @@ add_layer(machine engine/machine USES launch kernels PkgConfig::hwloc PkgConfig:
 add_layer(plan engine/plan USES machine)
 add_layer(snapshot engine/snapshot USES plan PkgConfig::jansson)
 add_layer(runtime engine/runtime USES plan)
-add_layer(observe engine/observe USES runtime snapshot ${CMAKE_DL_LIBS})
+file(GLOB preloaded_sources CONFIGURE_DEPENDS engine/observe/sampler/preloaded/*.c)
+list(APPEND layered_sources ${preloaded_sources})
+add_layer(observe engine/observe USES runtime snapshot PkgConfig::dw ${CMAKE_DL_LIBS})
+include(cmake/sampler.cmake)
 add_layer(reasons engine/reasons USES snapshot)
 add_layer(lab engine/workloads/common USES runtime snapshot ${CMAKE_DL_LIBS})
 add_layer(control engine/control USES reasons observe lab)

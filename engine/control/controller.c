@@ -2,7 +2,9 @@
 
 #include "engine/base/thread.h"
 #include "engine/observe/gpus.h"
+#include "engine/observe/sampler/sampler.h"
 #include "engine/reasons/explain.h"
+#include "engine/snapshot/jobs.h"
 
 #include <errno.h>
 #include <math.h>
@@ -31,6 +33,7 @@ struct Controller {
   pthread_mutex_t lock; // of `request`, and of changes to `pending`
   Request request;
   atomic_bool pending; // it is also what cancels the work under way
+  atomic_bool sampling;
   _Atomic double deadline;
   Snapshot *_Atomic newest;
   int requested, published, stopped; // event descriptors
@@ -115,8 +118,14 @@ static void run_trial(Controller *controller, Experiment *experiment, const Requ
 static void watch(Controller *controller, const Request *request) {
   Watcher *watcher = watcher_create(controller->machine, &request->targets);
   Gpus *gpus = gpus_open(controller->machine, PCI_DEVICES);
+  Sampler *sampler = NULL;
   while (!controller->pending) {
     Snapshot *snapshot = watcher_look(watcher);
+    if (!sampler && controller->sampling && !targets_survey(&request->targets) &&
+        !has_several_jobs(snapshot))
+      sampler = sampler_for_running(controller->machine);
+    sampler_follow(sampler, snapshot);
+    snapshot->program = sampler_report(sampler, NULL);
     gpus_report(gpus, snapshot);
     explain(controller->machine, snapshot);
     publish(controller, snapshot);
@@ -124,6 +133,7 @@ static void watch(Controller *controller, const Request *request) {
          !controller->pending && clock_now() < due;)
       await(controller->requested, 1 + (int)(1000 * (due - clock_now())));
   }
+  sampler_free(sampler);
   gpus_close(gpus);
   watcher_free(watcher);
 }
@@ -213,6 +223,8 @@ void controller_study(Controller *controller, Study *study, const Settings *sett
                       unsigned trial) {
   post(controller, (Request){*settings, running, false, trial, .study = study});
 }
+
+void controller_sample(Controller *controller, bool wanted) { controller->sampling = wanted; }
 
 void controller_run_until(Controller *controller, double deadline) {
   controller->deadline = deadline;

@@ -19,6 +19,9 @@ void controller_request(Controller *controller, const Settings *settings, bool r
 // The same for watching other processes, which ends any experiment.
 void controller_watch(Controller *controller, const Targets *targets, unsigned trial);
 
+// Whether the targets are sampled too. Once begun, that lasts as long as they are watched.
+void controller_sample(Controller *controller, bool wanted);
+
 // Measures the machine, and gives it a new profile. `outcome` is shown as a note afterwards.
 typedef void Study(Machine *machine, const atomic_bool *cancel, Publish *publish, void *context,
                    Text *outcome);

@@ -19,6 +19,7 @@ enum {
   STAT_GROUP = 5,
   STAT_TERMINAL = 7,
   STAT_FLAGS = 9,
+  STAT_MINOR_FAULTS = 10,
   STAT_MAJOR_FAULTS = 12,
   STAT_USER_TICKS = 14,
   STAT_SYSTEM_TICKS = 15,
@@ -26,6 +27,7 @@ enum {
   STAT_CHILDREN_SYSTEM_TICKS = 17,
   STAT_THREADS = 20,
   STAT_STARTED = 22,
+  STAT_RESIDENT_PAGES = 24,
   STAT_CPU = 39
 };
 enum { EXITING_FLAG = 0x4, KERNEL_THREAD_FLAG = 0x200000 };
@@ -51,6 +53,9 @@ bool proc_parse_stat(const char *line, Stat *stat) {
                  .thread_count = (int)fields[STAT_THREADS],
                  .cpu = (int)fields[STAT_CPU],
                  .started = fields[STAT_STARTED],
+                 .minor_faults = fields[STAT_MINOR_FAULTS],
+                 .kernel_seconds = seconds_of((double)fields[STAT_SYSTEM_TICKS]),
+                 .resident_pages = fields[STAT_RESIDENT_PAGES],
                  .major_faults = fields[STAT_MAJOR_FAULTS],
                  .run_seconds = seconds_of((double)fields[STAT_USER_TICKS] +
                                            (double)fields[STAT_SYSTEM_TICKS]),
@@ -90,6 +95,22 @@ static bool read_schedstat(const char *directory, ThreadReading *reading) {
   return found;
 }
 
+// Where the scheduler keeps no statistics, the clock's ticks must do.
+static void complete_times(bool counted, ThreadReading *reading) {
+  if (counted && (reading->run_seconds > 0 || reading->stat.run_seconds == 0 || reading->turns > 0))
+    return;
+  reading->run_seconds = reading->stat.run_seconds;
+  reading->wait_seconds = NAN;
+}
+
+bool proc_read_times(int pid, int tid, ThreadReading *reading) {
+  Text directory = text("/proc/%d/task/%d", pid, tid);
+  bool counted = read_schedstat(directory.s, reading);
+  if (!proc_read_stat(directory.s, &reading->stat)) return false;
+  complete_times(counted, reading);
+  return true;
+}
+
 bool proc_read_thread(int pid, int tid, ThreadReading *reading) {
   Text directory = text("/proc/%d/task/%d", pid, tid);
   ThreadReading now = {0};
@@ -104,10 +125,7 @@ bool proc_read_thread(int pid, int tid, ThreadReading *reading) {
   const char *figures = strstr(content, "---\n"); // after the name
   // It may have ended since the first file was read.
   if ((!counted || !figures) && access(directory.s, F_OK)) return false;
-  if (!counted || (now.run_seconds == 0 && now.stat.run_seconds > 0 && now.turns == 0)) {
-    now.run_seconds = now.stat.run_seconds;
-    now.wait_seconds = NAN;
-  }
+  complete_times(counted, &now);
   now.migrations = keyed_number(figures ? figures : "", "se.nr_migrations");
   now.pages_moved = keyed_number(figures ? figures : "", "numa_pages_migrated");
   now.sleeps = keyed_number(figures ? figures : "", "nr_voluntary_switches");

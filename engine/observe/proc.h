@@ -11,9 +11,9 @@ typedef struct {
   int parent, group, thread_count;
   int cpu;         // the last that it ran on
   int64_t started; // ticks after boot. With the pid, it tells a process from any later one
-  int64_t major_faults;
-  double run_seconds;
-  double children_seconds; // of CPU, used by those that its process has waited for
+  int64_t minor_faults, major_faults, resident_pages;
+  double run_seconds, kernel_seconds; // the second is a part of the first
+  double children_seconds;            // of CPU, used by those that its process has waited for
 } Stat;
 
 bool proc_parse_stat(const char *line, Stat *stat);
@@ -35,6 +35,8 @@ typedef struct {
 
 // `reading` holds the previous one, or zeros: what cannot have changed is not read again.
 bool proc_read_thread(int pid, int tid, ThreadReading *reading);
+// Only its stat, and its times so far. It is for those who ask many times a second.
+bool proc_read_times(int pid, int tid, ThreadReading *reading);
 // The seconds since a thread began, too long by up to a tick.
 double proc_age(const Stat *stat);
 // The CPU time of a process, with its threads that have ended; or NaN.

@@ -1,6 +1,6 @@
 #include "engine/reasons/doctor.h"
 
-#include "engine/reasons/rules/rule.h"
+#include "engine/reasons/program/program.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -22,6 +22,12 @@ static Rule *const rules[RULE_COUNT] = {
     [RULE_PACKED_DOMAIN] = rule_packed_domain,
     [RULE_MIXED_CORES] = rule_mixed_cores,
     [RULE_FAR_GPU] = rule_far_gpu,
+    [RULE_SERIAL_FIRST_TOUCH] = rule_serial_first_touch,
+    [RULE_SERIAL_SECTION] = rule_serial_section,
+    [RULE_IMBALANCE] = rule_imbalance,
+    [RULE_FALSE_SHARING] = rule_false_sharing,
+    [RULE_PAGE_FAULTS] = rule_page_faults,
+    [RULE_IDLE_CORES] = rule_idle_cores,
 };
 
 static bool belongs(const ProcessView *process, int job) {
@@ -73,7 +79,8 @@ Snapshot *job_alone(const Machine *machine, const Snapshot *snapshot, int job) {
 
 static void judge_job(const Machine *machine, const Snapshot *snapshot, int job, Findings *all) {
   Findings own = {0};
-  for (RuleId rule = 0; rule < RULE_COUNT; rule++) rules[rule](&(Case){machine, snapshot, &own});
+  for (RuleId rule = 0; rule < FIRST_PROGRAM_RULE; rule++)
+    rules[rule](&(Case){machine, snapshot, &own});
   for (int i = 0; i < own.count; i++) {
     own.list[i].job = job;
     findings_add(all, &own.list[i]);
@@ -106,6 +113,16 @@ void diagnose(const Machine *machine, Snapshot *snapshot) {
     judge_job(machine, alone, process->job, &snapshot->findings);
     snapshot_free(alone);
   }
+}
+
+void diagnose_program(const Machine *machine, Snapshot *snapshot) {
+  const Case job = {machine, snapshot, &snapshot->findings};
+  if (!snapshot->program) return;
+  judge_bounds(machine, snapshot->program);
+  for (RuleId rule = FIRST_PROGRAM_RULE;
+       rule < RULE_COUNT && program_can_be_judged(snapshot->program); rule++)
+    rules[rule](&job);
+  sum_up(&job, snapshot->program);
 }
 
 Text job_summary(const Snapshot *snapshot) {

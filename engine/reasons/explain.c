@@ -76,6 +76,7 @@ void explain(const Machine *machine, Snapshot *snapshot) {
   case PHASE_WATCHING:
     explanation->why = job_summary(snapshot);
     prescribe(machine, snapshot, true);
+    diagnose_program(machine, snapshot);
     break;
   case PHASE_IDLE: explanation->why = load_text(machine, snapshot); break;
   case PHASE_PREPARING:

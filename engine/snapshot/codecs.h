@@ -11,3 +11,4 @@ extern const Codec verified_codec;        // bool: null if the snapshot is unche
 extern const Codec page_share_codec;      // double *: by the nodes' numbers
 extern const Codec advice_codec;          // Explanation: the changes that it names
 extern const Codec facts_codec;           // Snapshot: its workload's own fields
+extern const Codec program_codec;         // ProgramView *: null if there is none

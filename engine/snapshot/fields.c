@@ -33,7 +33,8 @@ static json_t *write_value(const Document *document, const Field *field, const c
   bool recorded = document->form == IN_RECORDING;
   switch (field->kind) {
   case FIELD_BOOL: return json_boolean(*(const bool *)at);
-  case FIELD_INT: return json_integer(*(const int *)at);
+  case FIELD_INT:
+    return !*(const int *)at && field->optional ? json_null() : json_integer(*(const int *)at);
   case FIELD_ID: return recorded ? json_integer(*(const int *)at) : json_of_id(*(const int *)at);
   case FIELD_INT16: return json_integer(*(const int16_t *)at);
   case FIELD_INT64:
@@ -47,7 +48,9 @@ static json_t *write_value(const Document *document, const Field *field, const c
   case FIELD_STRING:
   case FIELD_BORROWED: return json_of_text(*(const char *const *)at);
   case FIELD_SET: return json_of_set(at);
-  case FIELD_NAME: return json_string(((const char *const *)field->detail)[*(const int *)at]);
+  case FIELD_NAME:
+    if (!*(const int *)at && field->optional) return json_null();
+    return json_string(((const char *const *)field->detail)[*(const int *)at]);
   case FIELD_RECORD: return fields_write_in(document, field->detail, at);
   case FIELD_LIST:
     return write_elements(document, &list->element, list->on_heap ? *(const char *const *)at : at,

@@ -39,7 +39,7 @@ typedef struct Field {
   const void *detail;
   unsigned forms;                   // that have it; 0 for all
   bool (*when)(const void *record); // is it written? NULL for always
-  bool optional;                    // 0 or an empty text means none, which is null in the output
+  bool optional; // 0, an empty text or an enum's first name means none, which is null in the output
 
   // A workload's field that has a label is shown to people too.
   const char *label, *unit;
@@ -82,6 +82,19 @@ typedef struct {
     ELEMENT(type, member, __VA_ARGS__), .most = ROOM(type, member), .counted = true,               \
                                         .count_offset = offsetof(type, count)                      \
   }
+#define RECORDED .forms = IN_RECORDING
+#define RESULT .forms = IN_RESULT
+#define OUTPUT .forms = IN_OUTPUT
+// A value that follows from others, and so is not read.
+#define DERIVED(name, write, ...)                                                                  \
+  { name, FIELD_CUSTOM, .detail = &(const Codec){write}, __VA_ARGS__ }
+#define HEAP_LIST(type, member, count, limit, clear_one, ...)                                      \
+  &(const List) {                                                                                  \
+    ELEMENT(type, member, __VA_ARGS__), .most = limit, .counted = true, .on_heap = true,           \
+                                        .count_offset = offsetof(type, count), .clear = clear_one  \
+  }
+#define MACHINE_LIST(type, member, length_on, ...)                                                 \
+  &(const List) { ELEMENT(type, member, __VA_ARGS__), .length = length_on, .on_heap = true }
 // NOLINTEND(bugprone-macro-parentheses)
 
 json_t *fields_write_in(const Document *document, const Field *fields, const void *record);

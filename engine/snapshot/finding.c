@@ -22,6 +22,12 @@ const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_PACKED_DOMAIN] = "packed-domain",
     [RULE_MIXED_CORES] = "mixed-cores",
     [RULE_FAR_GPU] = "far-gpu",
+    [RULE_SERIAL_FIRST_TOUCH] = "serial-first-touch",
+    [RULE_SERIAL_SECTION] = "serial-section",
+    [RULE_IMBALANCE] = "imbalance",
+    [RULE_FALSE_SHARING] = "false-sharing",
+    [RULE_PAGE_FAULTS] = "page-faults",
+    [RULE_IDLE_CORES] = "idle-cores",
 };
 
 const Finding *findings_get(const Findings *findings, RuleId rule) {

@@ -21,8 +21,17 @@ typedef enum {
   RULE_PACKED_DOMAIN,
   RULE_MIXED_CORES,
   RULE_FAR_GPU,
+  // These judge what has been sampled of a program, which is about its whole run.
+  RULE_SERIAL_FIRST_TOUCH,
+  RULE_SERIAL_SECTION,
+  RULE_IMBALANCE,
+  RULE_FALSE_SHARING,
+  RULE_PAGE_FAULTS,
+  RULE_IDLE_CORES,
   RULE_COUNT
 } RuleId;
+
+#define FIRST_PROGRAM_RULE RULE_SERIAL_FIRST_TOUCH
 
 extern const char *const rule_names[RULE_COUNT + 1]; // ends with NULL
 
@@ -54,6 +63,7 @@ typedef struct {
   Text remedy; // in words
   unsigned measures;
   IdSet cpus;
+  double gain; // the most that curing it could speed the run up, as a factor, or 0; not stored
 
   const char *fix;      // a line for the shell that has been checked, or NULL. It is interned
   bool live;            // it names pids, and so means nothing once they have ended

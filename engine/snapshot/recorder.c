@@ -153,6 +153,14 @@ void recorder_add(Recorder *recorder, const Snapshot *snapshot) {
     write_snapshot(recorder, snapshot);
 }
 
+void recorder_conclude(Recorder *recorder, const Snapshot *snapshot) {
+  if (!recorder) return;
+  snapshot_free(recorder->left_out);
+  recorder->left_out = NULL;
+  recorder->thinned = true; // so that a reader does not count it as a look
+  write_snapshot(recorder, snapshot);
+}
+
 bool recorder_close(Recorder *recorder, Error *error) {
   if (!recorder) return true;
   stop_holding(recorder, true);

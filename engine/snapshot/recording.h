@@ -13,6 +13,8 @@ Recorder *recorder_open(const char *path, bool overwrite, const Machine *machine
 // These take NULL for no recorder. After a failure nothing more is written, and closing tells.
 // A watcher's snapshot comes diagnosed, and may be held.
 void recorder_add(Recorder *recorder, const Snapshot *snapshot);
+// One more line, which is no new look: it has the last word on the program that was sampled.
+void recorder_conclude(Recorder *recorder, const Snapshot *snapshot);
 bool recorder_is_writing(const Recorder *recorder);
 bool recorder_close(Recorder *recorder, Error *error);
 // Closes it for a command that was refused. Unless it holds figures, no trace is left: a new file

@@ -77,6 +77,7 @@ void snapshot_free(Snapshot *snapshot) {
   free(snapshot->ranks);
   free(snapshot->arrays);
   free(snapshot->facts);
+  program_free(snapshot->program);
   free(snapshot);
 }
 
@@ -149,6 +150,16 @@ void snapshot_append(const Machine *machine, Snapshot *snapshot, const Snapshot 
     snapshot->threads[snapshot->thread_count++].process = snapshot->process_count;
   }
   snapshot->process_count++;
+}
+
+Snapshot *snapshot_copy_look(const Machine *machine, const Snapshot *look) {
+  Snapshot *copy = snapshot_blank(machine, look, look->process_count, look->thread_count);
+  EACH_PROCESS (process, look) snapshot_append(machine, copy, look, process);
+  memcpy(copy->page_share, look->page_share, (size_t)machine->node_count * sizeof(double));
+  copy->progress = look->progress;
+  copy->gaps = look->gaps;
+  copy->unseen = look->unseen;
+  return copy;
 }
 
 IdSet snapshot_allocation(const Machine *machine, const Snapshot *snapshot) {

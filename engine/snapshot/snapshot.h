@@ -4,10 +4,11 @@
 
 #include "engine/snapshot/finding.h"
 #include "engine/snapshot/process.h"
+#include "engine/snapshot/program.h"
 #include "engine/snapshot/rates.h"
 #include "kernels/cuda/cuda.h"
 
-enum { STRIP_CELLS = 256, LONGEST_ARRAY_NAME = 31, MOST_GPUS = 16 };
+enum { MOST_GPUS = 16 };
 
 // Other work on a CPU is worth a word from this share of its time on.
 #define NOTABLE_LOAD 0.2
@@ -46,13 +47,6 @@ typedef struct {
   int64_t launches;                 // in a pass over the data, where it takes several
   double wasted;                    // the share of their blocks that is idle, or that is padding
 } OffloadFacts;
-
-typedef struct {
-  char name[LONGEST_ARRAY_NAME + 1];
-  double bytes;
-  double huge_share;
-  int16_t node[STRIP_CELLS], thread[STRIP_CELLS]; // along the array: where it lies, who works on it
-} ArrayView;
 
 typedef enum { PART_COMPUTE, PART_COPY, PART_MPI, PART_OTHER, PART_COUNT } StepPart;
 
@@ -148,6 +142,8 @@ typedef struct {
   RankView *ranks;
   double imbalance; // the longest time of computing, over the mean, less one
 
+  ProgramView *program; // the inside of its targets, if they are sampled; or NULL
+
   Prediction prediction;
   Findings findings;
   Explanation explanation;
@@ -186,6 +182,8 @@ void snapshot_append(const Machine *machine, Snapshot *snapshot, const Snapshot 
                      const ProcessView *process);
 // A watching one with no processes yet, but room for so many.
 Snapshot *snapshot_blank(const Machine *machine, const Snapshot *loads, int processes, int threads);
+// A watcher's look, without what was concluded from it.
+Snapshot *snapshot_copy_look(const Machine *machine, const Snapshot *look);
 // The CPUs that the observed processes may use; without any, ours.
 IdSet snapshot_allocation(const Machine *machine, const Snapshot *snapshot);
 

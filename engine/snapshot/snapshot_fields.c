@@ -8,21 +8,6 @@
 
 enum { MOST_THREADS = 200000, MOST_PIDS = 1 << 23 };
 
-#define RECORDED .forms = IN_RECORDING
-#define RESULT .forms = IN_RESULT
-#define OUTPUT .forms = IN_OUTPUT
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and members
-// A value that follows from others, and so is not read.
-#define DERIVED(name, write, ...)                                                                  \
-  { name, FIELD_CUSTOM, .detail = &(const Codec){write}, __VA_ARGS__ }
-#define HEAP_LIST(type, member, count, limit, clear_one, ...)                                      \
-  &(const List) {                                                                                  \
-    ELEMENT(type, member, __VA_ARGS__), .most = limit, .counted = true, .on_heap = true,           \
-                                        .count_offset = offsetof(type, count), .clear = clear_one  \
-  }
-#define MACHINE_LIST(type, member, length_on, ...)                                                 \
-  &(const List) { ELEMENT(type, member, __VA_ARGS__), .length = length_on, .on_heap = true }
-// NOLINTEND(bugprone-macro-parentheses)
 #define SHARE(name, index)                                                                         \
   { name, FIELD_REAL, (index) * sizeof(double) }
 
@@ -152,7 +137,7 @@ static void clear_process(const Machine *machine, void *process) {
   *(ProcessView *)process = process_unknown(machine);
 }
 
-static const Field array_fields[] = {
+const Field array_fields[] = {
     FIELD(ArrayView, name, FIELD_TEXT),
     FIELD(ArrayView, bytes, FIELD_REAL),
     FIELD(ArrayView, huge_share, FIELD_REAL),
@@ -408,6 +393,7 @@ static const Field recorded_fields[] = {
     FIELD_AS("notes", Snapshot, notes.lines, FIELD_LIST, LINES(notes)),
     FIELD_AS("unseen", Snapshot, unseen.lines, FIELD_LIST, LINES(unseen)),
     {"", FIELD_RECORD, .detail = job_fields},
+    FIELD(Snapshot, program, FIELD_CUSTOM, &program_codec),
     {0}};
 
 // A recording's line begins with its time. The workload comes before all that depends on it.

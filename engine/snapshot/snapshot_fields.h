@@ -4,4 +4,4 @@
 
 extern const Field snapshot_fields[];
 // The doctor's report has these on their own.
-extern const Field thread_place_fields[], finding_fields[];
+extern const Field thread_place_fields[], finding_fields[], array_fields[];

@@ -164,6 +164,7 @@ void verdict_add(Verdict *verdict, Snapshot *snapshot) {
   int targets = count_targets(snapshot, false);
   for (int i = 0; i < snapshot->findings.count; i++) {
     Tally seen = {.topic = OF_CAUSE, .finding = snapshot->findings.list[i]};
+    if (seen.finding.rule >= FIRST_PROGRAM_RULE) continue; // the last word on a whole run stands
     seen.extent = seen.finding.pid_count;
     count_sighting(verdict, snapshot, &seen);
     seen.topic = OF_RULE;
@@ -255,4 +256,12 @@ Snapshot *verdict_close_as(Verdict *verdict, Summary summary) {
 
 Snapshot *verdict_close(Verdict *verdict) {
   return verdict_close_as(verdict, verdict_so_far(verdict));
+}
+
+Snapshot *snapshot_unjudged(const Machine *machine, const Snapshot *last) {
+  Snapshot *snapshot = snapshot_copy_look(machine, last);
+  for (int i = 0; i < snapshot->process_count; i++) snapshot->processes[i].gaps &= final_gaps;
+  snapshot->gaps = (snapshot->gaps & final_gaps & ~(unsigned)GAP_PROCESSES) | GAP_PLACEMENT;
+  gaps_describe(snapshot);
+  return snapshot;
 }

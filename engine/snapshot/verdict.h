@@ -22,5 +22,7 @@ Summary verdict_so_far(const Verdict *verdict);
 // The most telling snapshot, with what has lasted in place of its own findings and gaps; the caller
 // frees it. NULL if no process was seen for long enough to judge it.
 Snapshot *verdict_close(Verdict *verdict);
-// The same with a summary of more looks than were added. It takes over the findings.
+// What stands for it then: a copy of the last look, which says that it was not judged.
+Snapshot *snapshot_unjudged(const Machine *machine, const Snapshot *last);
+// As verdict_close, with a summary of more looks than were added. It takes over the findings.
 Snapshot *verdict_close_as(Verdict *verdict, Summary summary);

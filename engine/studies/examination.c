@@ -61,27 +61,57 @@ static bool has_busy_target(const Snapshot *snapshot) {
   return false;
 }
 
-Snapshot *examine(const Machine *machine, const Targets *targets, Recorder *recorder, Wait *wait,
-                  void *context) {
+// A recording's last line has the whole of the program's run.
+static Snapshot *add_program(const Machine *machine, const Examination *examination, Snapshot *last,
+                             Snapshot *telling) {
+  const Outturn *outturn = examination->outturn;
+  ProgramView *program =
+      sampler_report(examination->sampler, outturn && outturn->wall_seconds > 0 ? outturn : NULL);
+  Snapshot *whole = snapshot_copy_look(machine, last);
+  whole->time = clock_now();
+  program_merge(&whole->program, program);
+  explain(machine, whole);
+  recorder_conclude(examination->recorder, whole);
+  snapshot_free(whole);
+  if (!telling) telling = snapshot_unjudged(machine, last);
+  program_free(telling->program);
+  telling->program = program;
+  return telling;
+}
+
+Snapshot *examine(const Machine *machine, const Examination *examination) {
+  const Targets *targets = examination->targets;
+  Recorder *recorder = examination->recorder;
   Watcher *watcher = watcher_create(machine, targets);
   Verdict *verdict = verdict_create();
+  Snapshot *last = NULL; // that had processes, if any did
   int looks = 0;
-  bool judged, worked = false;
+  bool judged, worked = false, goes_on;
   do {
     Snapshot *snapshot = watcher_look(watcher);
+    sampler_follow(examination->sampler, snapshot);
+    if (recorder && snapshot->process_count)
+      snapshot->program = sampler_report(examination->sampler, NULL);
     (recorder ? explain : diagnose)(machine, snapshot); // only a replay shows each look's words
     recorder_add(recorder, snapshot);
     verdict_add(verdict, snapshot);
     if (targets->our_step) share_cpus_with(snapshot);
     worked |= has_busy_target(snapshot);
-    judged = snapshot->progress >= 1 || (looks && !snapshot->process_count);
-    snapshot_free(snapshot);
-  } while ((wait ? wait : wait_until_judged)(wait ? context : &judged,
-                                             watcher_rest(watcher, cpu_share_after(++looks))));
+    bool gone = looks && !snapshot->process_count;
+    judged = snapshot->progress >= 1 || gone;
+    snapshot_free(gone ? snapshot : last);
+    if (!gone) last = snapshot;
+    double rest = watcher_rest(watcher, cpu_share_after(++looks));
+    goes_on = examination->wait
+                  ? !(gone && !targets->supervisor) && examination->wait(examination->context, rest)
+                  : wait_until_judged(&judged, rest);
+  } while (goes_on);
   if (targets->supervisor && !targets->our_step && !worked)
     look_for_work_left(machine, watcher, recorder, verdict);
   Snapshot *telling = verdict_close(verdict);
   if (telling) prescribe(machine, telling, !targets->supervisor);
+  if (examination->sampler) telling = add_program(machine, examination, last, telling);
+  snapshot_free(last);
   verdict_free(verdict);
   watcher_free(watcher);
   return telling;

@@ -108,6 +108,7 @@ static Snapshot *join(Snapshot *first, Snapshot *second, bool with_notes) {
   findings_free(&kept->findings);
   kept->findings = all;
   kept->gaps |= dropped->gaps;
+  program_merge(&kept->program, dropped->program);
   for (int i = 0; i < dropped->unseen.count; i++)
     notes_add(&kept->unseen, dropped->unseen.lines[i]);
   snapshot_free(dropped);

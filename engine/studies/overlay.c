@@ -18,7 +18,8 @@ typedef struct {
   Recording *recording;
   int next;
   Snapshot *latest;
-  int job; // of the targets that it gives no number
+  int job;           // of the targets that it gives no number
+  Snapshot *sampled; // the last look that has a program
 } Track;
 
 typedef struct {
@@ -191,6 +192,10 @@ static Snapshot *judge_alone(const Overlay *overlay, Verdict *verdict, Ledger *l
   for (ledger->recordings++; has_next(track);) {
     if (!advance(track, ledger)) continue;
     spans_job |= roll_add(ledger->roll, track->latest, ledger->recordings);
+    if (track->latest->program) {
+      snapshot_free(track->sampled);
+      track->sampled = snapshot_hold(track->latest);
+    }
     has_experiment |= track->latest->phase == PHASE_RUNNING;
     Snapshot *look = merge_looks(overlay, track->latest);
     verdict_add(verdict, look);
@@ -232,8 +237,12 @@ Snapshot *overlay_judge(Recording *const *recordings, int count, Ledger *ledger)
   Verdict *verdict = verdict_create();
   Snapshot *telling = (count > 1 ? judge_together : judge_alone)(&overlay, verdict, ledger);
   verdict_free(verdict);
+  Snapshot *sampled = tracks->sampled;
   for (int i = 0; i < count; i++) snapshot_free(tracks[i].latest);
   free(tracks);
   if (telling) prescribe(overlay.machine, telling, false);
+  if (sampled && !telling) telling = snapshot_unjudged(overlay.machine, sampled);
+  if (sampled) program_merge(&telling->program, sampled->program);
+  snapshot_free(sampled);
   return telling;
 }

@@ -51,7 +51,8 @@ static int become(char **program, const Inherited *inherited) {
 }
 
 // The program waits for a byte at the gate that is returned. -1, with errno, if it cannot be had.
-static int fork_program(Child *child, char **program, const Inherited *inherited) {
+static int fork_program(Child *child, char **program, const Inherited *inherited,
+                        const Preload *preload) {
   int gate[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, gate)) return -1;
   int pid = fork();
@@ -60,7 +61,9 @@ static int fork_program(Child *child, char **program, const Inherited *inherited
   child->pid = pid;
   if (pid) return gate[1];
   prctl(PR_SET_PDEATHSIG, SIGKILL); // which cannot be relayed
-  if (read(gate[0], &(char){0}, 1) != 1) _exit(EXIT_NOT_EXECUTABLE);
+  bool preloaded;
+  if (read(gate[0], &preloaded, 1) != 1) _exit(EXIT_NOT_EXECUTABLE);
+  if (preloaded) preload_set_environment(preload);
   int status = become(program, inherited);
   send(gate[0], "", 1, MSG_NOSIGNAL); // a program that starts closes the gate instead
   _exit(status);
@@ -77,38 +80,65 @@ static void dismiss_witnesses(Child *child) {
   for (int i = 0; i < WITNESS_COUNT; i++) witness_dismiss(&child->witnesses[i]);
 }
 
-bool child_start(Child *child, char **program) {
+void child_prepare(Child *child, char **program, const Preload *preload) {
   Inherited inherited;
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, &inherited.mask);
   sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited.on_child);
-  *child = (Child){.signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC),
+  *child = (Child){.supervisor = getpid(),
+                   .signals = signalfd(-1, &all, SFD_NONBLOCK | SFD_CLOEXEC),
                    .forget_at = INFINITY,
                    .helper.socket = -1};
-  int gate = child->signals < 0 ? -1 : fork_program(child, program, &inherited);
-  if (gate < 0 || !start_witnesses(child, program)) {
+  child->gate = child->signals < 0 ? -1 : fork_program(child, program, &inherited, preload);
+  if (child->gate < 0 || !start_witnesses(child, program)) {
     complain(text("the command runs without the doctor: %s", strerror(errno)));
-    dismiss_witnesses(child);
-    if (child->pid && !kill(child->pid, SIGKILL)) waitpid(child->pid, NULL, 0);
+    child_abandon(child);
     _exit(become(program, &inherited));
   }
   prctl(PR_SET_CHILD_SUBREAPER, 1); // so that what it leaves behind is still seen as its work
   // The streams are the program's. Our copies must not keep a pipe open when it closes its own.
   dup2(STDERR_FILENO, STDIN_FILENO);
   dup2(STDERR_FILENO, STDOUT_FILENO);
-  bool started = write(gate, "", 1) == 1 && read(gate, &(char){0}, 1) <= 0;
-  close(gate);
+}
+
+bool child_admit(Child *child, bool preloaded) {
+  child->began = clock_now();
+  bool started =
+      send(child->gate, &preloaded, 1, MSG_NOSIGNAL) == 1 && read(child->gate, &(char){0}, 1) <= 0;
+  close(child->gate);
+  child->gate = -1;
   return started;
 }
 
+void child_abandon(Child *child) {
+  dismiss_witnesses(child);
+  if (child->pid && !kill(child->pid, SIGKILL)) waitpid(child->pid, NULL, 0);
+}
+
+static double seconds_of(struct timeval time) {
+  return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
+}
+
+static Outturn outturn_of(const Child *child, const struct rusage *usage) {
+  enum { BY_SIGNAL = 128 };
+  return (Outturn){.wall_seconds = clock_now() - child->began,
+                   .cpu_seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime),
+                   .peak_bytes = (double)usage->ru_maxrss * KIB,
+                   .page_faults = (double)usage->ru_minflt,
+                   .status = WIFEXITED(child->status) ? WEXITSTATUS(child->status)
+                                                      : BY_SIGNAL + WTERMSIG(child->status)};
+}
+
 static void reap(Child *child) {
-  for (int pid, status; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+  struct rusage usage;
+  for (int pid, status; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
     if (pid == child->pid) child->stopped = WIFSTOPPED(status);
     if (WIFSTOPPED(status) || WIFCONTINUED(status)) continue;
     if (pid == child->pid && !child->ended) {
       child->ended = true;
       child->status = status;
+      child->outturn = outturn_of(child, &usage);
     }
     if (pid == child->helper.pid) {
       child->helper.pid = 0;
@@ -212,18 +242,23 @@ int child_fork_helper(Child *child) {
   child->helper.pid = pid;
   child->helper.socket = ends[!!pid];
   if (pid) return pid;
+  close(child->gate);
   prctl(PR_SET_NAME, DOCTORS_HELPER);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // its core file would pass for the program's
   return 0;
 }
 
 bool child_sleep_beside(void *context, double seconds) {
-  const Child *child = context;
-  return poll_until(&(struct pollfd){.fd = child->helper.socket, .events = POLLIN}, 1,
-                    clock_now() + seconds) <= 0;
+  Child *child = context;
+  if (poll_until(&(struct pollfd){.fd = child->helper.socket, .events = POLLIN}, 1,
+                 clock_now() + seconds) <= 0)
+    return true;
+  recv(child->helper.socket, &child->outturn, sizeof child->outturn, MSG_WAITALL);
+  return false;
 }
 
 static void await_helper(Child *child) {
+  send(child->helper.socket, &child->outturn, sizeof child->outturn, MSG_NOSIGNAL);
   close(child->helper.socket);
   if (child->helper.pid) kill(child->helper.pid, SIGCONT);
   double deadline = clock_now() + HELPER_PATIENCE_SECONDS;

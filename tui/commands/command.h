@@ -22,6 +22,7 @@ typedef enum {
   OPTION_USER,
   OPTION_ALL,
   OPTION_FROM,
+  OPTION_SAMPLER,
   OPTION_OUT,
   OPTION_RECORD,
   OPTION_FORCE,
@@ -57,7 +58,9 @@ typedef struct {
   int sweep_count;
   const char **operands; // pids, names or files
   int operand_count;
-  char **program; // what follows "--", or NULL
+  char **program;      // what follows "--", or NULL
+  bool looks_inside;   // its processes are to be sampled, as by explain
+  SamplerKind sampler; // SAMPLER_NONE for the best that works
   Format format;
   Theme theme;
 } Request;
@@ -73,8 +76,8 @@ typedef struct {
   enum { TAKES_WORKLOAD, TAKES_PROCESSES, TAKES_RECORDING, TAKES_LESSON, TAKES_NOTHING } operands;
 } Command;
 
-extern const Command explore_command, run_command, plan_command, doctor_command, watch_command,
-    replay_command, calibrate_command, lesson_command;
+extern const Command explore_command, run_command, plan_command, doctor_command, explain_command,
+    watch_command, replay_command, calibrate_command, lesson_command;
 extern const Command *const commands[]; // ends with NULL
 
 bool command_takes(const Command *command, OptionId option);

@@ -1,6 +1,7 @@
 #include "tui/commands/ending.h"
 
 #include "engine/control/stopwatch.h"
+#include "engine/observe/sampler/sampler.h"
 #include "engine/runtime/ranks.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/workloads/common/blas.h"
@@ -14,9 +15,9 @@
 #include <string.h>
 #include <unistd.h>
 
-const Command *const commands[] = {&explore_command,   &run_command,    &plan_command,
-                                   &doctor_command,    &watch_command,  &replay_command,
-                                   &calibrate_command, &lesson_command, NULL};
+const Command *const commands[] = {
+    &explore_command, &run_command,    &plan_command,      &doctor_command, &explain_command,
+    &watch_command,   &replay_command, &calibrate_command, &lesson_command, NULL};
 
 static int print_template(const Request *request, Error *error) {
   const Workload *workload = settings_workload(&request->settings);
@@ -42,7 +43,8 @@ static int execute(const Command *command, const Request *request, Error *error)
     return error_set(error, "several ranks can share only the command 'run'"), EXIT_REFUSED;
   if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] || request->program)
     return command->run(request, NULL, error);
-  if (command != &doctor_command) {
+  symbols_stay_on_this_host();
+  if (command != &doctor_command && command != &explain_command) {
     blas_confine();
     stopwatch_notice_stops();
   }

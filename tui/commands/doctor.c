@@ -7,10 +7,40 @@
 #include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
 
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
+enum { SAMPLING_SECONDS = 10 };
+
+// Until the time is up, or a signal asks for the end.
+static bool sample_until(void *deadline, double seconds) {
+  double end = fmin(clock_now() + seconds, *(double *)deadline);
+  if (clock_now() >= end) return false;
+  for (double left; !signals_pending() && (left = end - clock_now()) > 0;)
+    usleep((useconds_t)(1e6 * fmin(left, 0.1)));
+  return !signals_pending();
+}
+
+static Snapshot *examine_running(const Request *request, const Machine *machine,
+                                 Examination examination, double seconds) {
+  double deadline = clock_now() + seconds;
+  if (request->looks_inside) {
+    examination.wait = sample_until;
+    examination.context = &deadline;
+    examination.sampler = sampler_for_running(machine);
+    print_progress(text("Sampling for %g s. Ctrl-C ends it early.", seconds).s);
+  }
+  Snapshot *snapshot = examine(machine, &examination);
+  if (request->looks_inside) print_progress("");
+  sampler_free(examination.sampler);
+  return snapshot;
+}
+
 static int examine_processes(const Request *request, const Machine *machine, Error *error) {
+  double seconds = SAMPLING_SECONDS;
+  if (!request_number(request, OPTION_TIME, 1, 1e7, &seconds, error)) return EXIT_REFUSED;
   Notes missing = {0}, hints = {0};
   Targets targets = request_targets(request, &missing, &hints);
   for (int i = 0; i < hints.count; i++) print_line(stderr, "numawhy: %s.", hints.lines[i].s);
@@ -25,7 +55,8 @@ static int examine_processes(const Request *request, const Machine *machine, Err
     return EXIT_REFUSED;
   }
   files_redirect(&files);
-  Snapshot *snapshot = examine(machine, &targets, files.recorder, NULL, NULL);
+  Snapshot *snapshot =
+      examine_running(request, machine, (Examination){&targets, files.recorder}, seconds);
   int status = print_report(request, machine, snapshot, &missing);
   files_remove_if_unwritten(&files);
   snapshot_free(snapshot);
@@ -67,17 +98,49 @@ static int examine_files(const Request *request, Error *error) {
 static int doctor(const Request *request, const Machine *machine, Error *error) {
   if (!request_check_choice(request, error)) return EXIT_REFUSED;
   if (request->program && (request->operand_count || !*request->program))
-    error_set(error,
-              "doctor takes either processes, or --from and recordings, or -- and a command");
+    error_set(error, "%s takes either processes, or --from and recordings, or -- and a command",
+              command_name(request));
   else if (request->given[OPTION_FROM] && request->given[OPTION_RECORD])
     error_set(error, "--from reads recordings, so it takes no --record");
   else if (request->given[OPTION_FROM])
     return examine_files(request, error);
   else
-    return request->program ? examine_program(request) : examine_processes(request, machine, error);
+    return request->program ? examine_program(request, error)
+                            : examine_processes(request, machine, error);
   return EXIT_REFUSED;
 }
 
+static int explain(const Request *request, const Machine *machine, Error *error) {
+  const char *sampler = request->given[OPTION_SAMPLER] ? request->given[OPTION_SAMPLER] : "auto";
+  Request own = *request;
+  while (sampler_names[own.sampler] &&
+         strcmp(sampler, own.sampler ? sampler_names[own.sampler] : "auto") != 0)
+    own.sampler++;
+  if (!sampler_names[own.sampler])
+    error_set(error, "--sampler %s: expected auto, perf or preload", sampler);
+  else if (!request->program && !request->operand_count && !request->given[OPTION_JOB])
+    error_set(error, "explain needs a program, as in 'numawhy explain -- ./solver input'; or a "
+                     "pid, --job or --from");
+  else if (own.sampler == SAMPLER_PRELOAD && !request->program)
+    error_set(
+        error,
+        "--sampler preload: a library can be preloaded only into a program that explain starts");
+  else if (request->given[OPTION_TIME] && (request->program || request->given[OPTION_FROM]))
+    error_set(error,
+              "--time is for a job that runs already. Otherwise explain takes the whole run");
+  else
+    return doctor(&own, machine, error);
+  return EXIT_REFUSED;
+}
+
+const Command explain_command = {
+    "explain",
+    "explain [OPTIONS] -- COMMAND... | PID or NAME... | --job ID | --from FILE...",
+    "Looks inside your program: where its time goes, its hot functions and its arrays",
+    1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | 1U << OPTION_JOB |
+        1U << OPTION_SAMPLER | 1U << OPTION_TIME | RECORDS,
+    explain,
+    TAKES_PROCESSES};
 const Command doctor_command = {
     "doctor",
     "doctor [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all | -- COMMAND... | --from "

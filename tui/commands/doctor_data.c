@@ -1,6 +1,7 @@
 // The doctor's report, for scripts.
 #include "tui/commands/doctor_report.h"
 
+#include "engine/snapshot/codecs.h"
 #include "engine/snapshot/snapshot_fields.h"
 #include "tui/commands/ending.h"
 
@@ -86,7 +87,8 @@ static json_t *json_of_job(const Machine *machine, const JobView *job) {
 
 static void print_processes(Report *report, const Machine *machine, const Snapshot *snapshot) {
   if (!report->host_count)
-    printf("{\n  \"format\": %d,\n  \"kind\": \"doctor\",\n  \"processes\": [", JSON_FORMAT);
+    printf("{\n  \"format\": %d,\n  \"kind\": \"%s\",\n  \"processes\": [", JSON_FORMAT,
+           command_name(report->request));
   for (int i = 0; snapshot && i < snapshot->process_count; i++)
     json_write_element(stdout, json_of_process(machine, snapshot, &snapshot->processes[i]),
                        !report->process_count++);
@@ -184,5 +186,11 @@ void report_print_data(const Report *report) {
                       report->jobs, "findings", findings, "unseen", unseen, "gaps",
                       json_of_gaps(report->judgement.gaps), "cover", json_of_text(report->cover),
                       "verdict", json_of_verdict(&report->judgement)));
+  if (report->request->looks_inside)
+    json_object_set_new(
+        rest, "program",
+        report->inside
+            ? program_codec.write(&(Document){IN_RESULT, report->machine}, &report->inside->program)
+            : json_null());
   json_write_rest(stdout, rest);
 }

@@ -2,6 +2,7 @@
 
 #include "engine/launch/launch.h"
 #include "engine/launch/launchers.h"
+#include "engine/reasons/doctor.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,7 +44,7 @@ static void add_finding(Report *report, const Machine *machine, const Snapshot *
 }
 
 // A running job can be visited on each of its nodes, if its scheduler has a way.
-static const char *line_that_visits(const ProcessView *process) {
+static const char *line_that_visits(const Request *request, const ProcessView *process) {
   const Launcher *scheduler = scheduler_of(process->environment);
   if (!scheduler || !scheduler->on_each_node) return NULL;
   int job = environment_number(process->environment, scheduler->job),
@@ -53,11 +54,11 @@ static const char *line_that_visits(const ProcessView *process) {
   fprintf(text_open(&line), "%s ",
           environment_spell(text("job=%d\nnodes=%d\n", job, nodes).s, scheduler->on_each_node).s);
   shell_write_word(line.file, program_invocation_name);
-  fprintf(line.file, " doctor --job %d", job);
+  fprintf(line.file, " %s --job %d", command_name(request), job);
   return text_close_interned(&line);
 }
 
-static const char *line_that_restarts(const ProcessView *process) {
+static const char *line_that_restarts(const Request *request, const ProcessView *process) {
   const Launcher *launcher = launcher_of(process->environment);
   if (launcher_with_command(process->name)) launcher = launcher_with_command(process->name);
   if (!launcher) return NULL;
@@ -65,7 +66,8 @@ static const char *line_that_restarts(const ProcessView *process) {
   fprintf(text_open(&line), "%s %.*s<options> ", launcher->command,
           (int)strcspn(launcher->start, "-"), launcher->start); // as in "flux run"
   shell_write_word(line.file, program_invocation_name);
-  fputs(" doctor -- <program> <arguments>", line.file);
+  fprintf(line.file, " %s -- <program> <arguments>",
+          request->looks_inside ? "explain --record rank-%r.jsonl" : "doctor");
   return text_close_interned(&line);
 }
 
@@ -74,9 +76,9 @@ static const char *covering_line(const Request *request, const Snapshot *snapsho
   const char *restart = NULL;
   EACH_PROCESS (process, snapshot) {
     if (!(process->gaps & (GAP_OTHER_NODES | GAP_TASKS | GAP_REST_OF_JOB))) continue;
-    const char *visit = running ? line_that_visits(process) : NULL;
+    const char *visit = running ? line_that_visits(request, process) : NULL;
     if (visit) return visit;
-    if (!restart) restart = line_that_restarts(process);
+    if (!restart) restart = line_that_restarts(request, process);
   }
   return restart;
 }
@@ -96,6 +98,7 @@ static void add_snapshot(Report *report, const Machine *machine, const Snapshot 
   for (int i = 0; i < snapshot->unseen.count; i++)
     notes_add(&report->unseen, snapshot->unseen.lines[i]);
   report->judgement.gaps |= snapshot->gaps;
+  if (report->request->looks_inside) program_merge(&report->program, snapshot->program);
   if (!report->cover) report->cover = covering_line(report->request, snapshot);
 }
 
@@ -122,7 +125,29 @@ bool report_add(Report *report, const Machine *machine, const Snapshot *snapshot
   return true;
 }
 
+// The program's rules are asked once, of all its ranks together.
+static void judge_program(Report *report) {
+  const Machine *machine = report->machine;
+  Snapshot *inside = report->inside = snapshot_copy_look(machine, report->snapshot);
+  inside->program = program_for(machine, report->program);
+  for (int i = 0; i < report->findings.count; i++)
+    findings_add(&inside->findings, &report->findings.list[i]);
+  diagnose_program(machine, inside);
+  for (int i = 0; i < inside->findings.count; i++)
+    if (inside->findings.list[i].rule >= FIRST_PROGRAM_RULE)
+      add_finding(report, machine, inside, &inside->findings.list[i]);
+  for (int i = 0; i < inside->program->unseen.count; i++)
+    notes_add(&report->unseen, inside->program->unseen.lines[i]);
+  if (!program_can_be_judged(inside->program)) report->judgement.gaps |= GAP_INSIDE;
+}
+
 int report_end(Report *report, unsigned gaps, const Notes *unseen) {
+  if (report->program) {
+    judge_program(report);
+  } else if (report->request->looks_inside) {
+    report->judgement.gaps |= GAP_INSIDE;
+    notes_add(&report->unseen, text("The inside of the program: it was not sampled."));
+  }
   Notes all = *unseen;
   for (int i = 0; i < report->unseen.count; i++) notes_add(&all, report->unseen.lines[i]);
   report->unseen = all;
@@ -139,6 +164,8 @@ int report_end(Report *report, unsigned gaps, const Notes *unseen) {
   findings_free(&report->findings);
   free(report->whose);
   json_decref(report->jobs);
+  program_free(report->program);
+  snapshot_free(report->inside);
   return report->judgement.faults           ? EXIT_FAULT
          : is_all_clear(&report->judgement) ? EXIT_SUCCESS
                                             : EXIT_UNSEEN;

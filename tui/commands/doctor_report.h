@@ -26,6 +26,9 @@ typedef struct {
   // The first host with the weightiest finding. Without a snapshot, none could be judged.
   const Machine *machine;
   const Snapshot *snapshot;
+
+  ProgramView *program; // of all hosts, if they were sampled
+  Snapshot *inside;     // at the end: that host's look, with that program
 } Report;
 
 Report report_begin(const Request *request);
@@ -39,7 +42,12 @@ int report_end(Report *report, unsigned gaps, const Notes *unseen);
 int print_report(const Request *request, const Machine *machine, const Snapshot *snapshot,
                  const Notes *missing);
 
+// In explain_text.c.
+void report_print_inside(const Report *report);
+
 // In doctor_text.c.
+void report_print_findings(const Report *report);
+void print_wrapped(FILE *out, const char *label, const char *format, ...) PRINTF_LIKE(3);
 void report_print_text(const Report *report);
 void report_print_verdict(const Report *report, FILE *out);
 void report_print_unseen(const Report *report, FILE *out);
@@ -49,6 +57,10 @@ void print_grounds(FILE *out, const Finding *finding, const char *preface);
 // In doctor_data.c. JSON's processes are printed as their hosts come.
 void report_add_data(Report *report, const Machine *machine, const Snapshot *snapshot);
 void report_print_data(const Report *report);
+
+static inline const char *command_name(const Request *request) {
+  return request->looks_inside ? "explain" : "doctor";
+}
 
 static inline bool wants_table(const Request *request) {
   return request->given[OPTION_USER] || request->given[OPTION_ALL];

@@ -14,7 +14,7 @@
 enum { MOST_PROCESSES = 9, MOST_LISTED = 8, INDENT = 16, TABLE_WIDTH = 500 };
 
 // Breaks only at spaces, so that a long word can still be copied.
-PRINTF_LIKE(3) static void print_wrapped(FILE *out, const char *label, const char *format, ...) {
+void print_wrapped(FILE *out, const char *label, const char *format, ...) {
   char *sentence;
   va_list arguments;
   va_start(arguments, format);
@@ -91,6 +91,8 @@ static void print_findings(const Report *report, bool among_jobs) {
   }
 }
 
+void report_print_findings(const Report *report) { print_findings(report, false); }
+
 static void print_panel(const Report *report, const Panel *panel, const Snapshot *snapshot,
                         int most_rows) {
   Scene scene = {report->machine, snapshot, .trial = snapshot->trial};
@@ -148,7 +150,7 @@ void report_print_verdict(const Report *report, FILE *out) {
     }
     free(jobs.list);
   }
-  print_line(out, "numawhy doctor%s: %s.%s%s",
+  print_line(out, "numawhy %s%s: %s.%s%s", command_name(report->request),
              report->request->given[OPTION_FROM] ? ", from a recording" : "", verdict.s,
              *summary.s ? " " : "", summary.s);
 }
@@ -157,7 +159,12 @@ void report_print_unseen(const Report *report, FILE *out) {
   for (int i = 0; i < report->unseen.count; i++)
     print_line(out, "Not seen: %s", report->unseen.lines[i].s);
   if (!report->cover) return;
-  print_line(out, "To see all of the job, run one doctor on each of its nodes:");
+  print_line(
+      out,
+      !report->request->looks_inside ? "To see all of the job, run one doctor on each of its nodes:"
+      : strstr(report->cover, "--record")
+          ? "To see all of the job, record each rank, and give the files to numawhy explain --from:"
+          : "To see all of the job, run explain on each of its nodes:");
   print_line(out, "  %s", report->cover);
 }
 
@@ -179,6 +186,10 @@ static void print_host(const Report *report, const Jobs *jobs) {
 
 void report_print_text(const Report *report) {
   const Request *request = report->request;
+  if (report->inside) {
+    report_print_inside(report);
+    return;
+  }
   // A batch job's log gets one line from each healthy node.
   bool brief = !report->snapshot ||
                (request->program && !request->given[OPTION_OUT] && !report->findings.count);

@@ -8,7 +8,8 @@
 #include <strings.h>
 
 const Option options[OPTION_COUNT] = {
-    [OPTION_TIME] = {"time", "SECONDS", "How long to measure each setting (2)"},
+    [OPTION_TIME] = {"time", "SECONDS",
+                     "How long to measure each setting (2), or to sample a running job (10)"},
     [OPTION_SWEEP] = {"sweep", "KNOB=V1,V2,...",
                       "Run every combination; repeatable; ';' separates values with commas"},
     [OPTION_ROUNDS] = {"rounds", "N",
@@ -28,6 +29,9 @@ const Option options[OPTION_COUNT] = {
     [OPTION_USER] = {"user", "NAME,...", "All the jobs of a user on this node, as a table"},
     [OPTION_ALL] = {"all", NULL, "All the jobs on this node, as a table"},
     [OPTION_FROM] = {"from", "FILE...", "Judge recordings, of one rank or many"},
+    [OPTION_SAMPLER] = {"sampler", "SAMPLER",
+                        "auto, perf (the kernel's events) or preload (a library)",
+                        "auto perf preload"},
     [OPTION_OUT] = {"out", "FILE",
                     "Write the result there; %h, %j, %s, %r, %p: host, job, step, rank, pid"},
     [OPTION_RECORD] = {"record", "FILE",
@@ -175,7 +179,8 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
                      : take_knob(command, request, flag - FIRST_KNOB_FLAG, values, error);
     if (!taken) return false;
   }
-  if (command == &doctor_command && (optind < argc || !strcmp(argv[argc - 1], "--")))
+  request->looks_inside = command == &explain_command;
+  if (command_takes(command, OPTION_FROM) && (optind < argc || !strcmp(argv[argc - 1], "--")))
     request->program = argv + optind;
   return request->program || optind == argc ||
          fail(error, "unexpected argument '%s'", argv[optind]);

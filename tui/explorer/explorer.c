@@ -97,10 +97,20 @@ static int step_of(int key, int vertical) {
   }
 }
 
+static int inside_rows(const Scene *scene) {
+  const ProgramView *program = scene->snapshot->program;
+  if (!program) return 0;
+  return scene->view == VIEW_TIME        ? program->thread_count
+         : scene->view == VIEW_FUNCTIONS ? program->hotspot_count
+                                         : program->array_count;
+}
+
 static void move_cursor(Scene *scene, int key) {
   const Machine *machine = scene->machine;
   if (key == INPUT_ESCAPE)
     scene->cpu = scene->thread = -1;
+  else if (scene_shows_inside(scene))
+    scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, MAX(inside_rows(scene) - 1, 0));
   else if (scene_view(scene) == VIEW_RANKS)
     scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, scene->snapshot->rank_count - 1);
   else if (scene_view(scene) == VIEW_MEMORY && scene->snapshot->array_count > FEW_ARRAYS)
@@ -116,6 +126,7 @@ static void move_cursor(Scene *scene, int key) {
 }
 
 static void choose_view(Scene *scene, int key) {
+  if (scene->watching) scene->scroll = 0;
   if (key != INPUT_TAB && key != INPUT_BACK_TAB) {
     if (key - '1' < VIEW_COUNT && scene_has_view(scene, (View)(key - '1')))
       scene->view = (View)(key - '1');

@@ -59,6 +59,7 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
   for (unsigned posted = 0; read_keys(explorer, &last_key);) {
     if (sources_follow(explorer, clock_now())) last_key = clock_now(); // the user is at work
     controller_run_until(controller, last_key + idle_seconds);
+    controller_sample(controller, scene_shows_inside(scene));
     if ((scene->running || scene->watching) && !scene->overlay &&
         clock_now() > MAX(last_key, last_answer) + message_seconds)
       scene->message.s[0] = '\0';

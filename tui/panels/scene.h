@@ -15,7 +15,11 @@ typedef enum {
   VIEW_SCALING,
   VIEW_ROOFLINE,
   VIEW_RANKS,
-  VIEW_COUNT
+  VIEW_COUNT,
+  // A job that is watched has these in their places.
+  VIEW_TIME = VIEW_WORKLOAD,
+  VIEW_FUNCTIONS = VIEW_GPU,
+  VIEW_ARRAYS = VIEW_SCALING
 } View;
 typedef enum {
   OVERLAY_NONE,
@@ -52,6 +56,7 @@ typedef struct {
   unsigned trial;
   bool running;
   bool watching; // a job, rather than an experiment
+  bool printed;  // as a page, which has no keys
   Playback replay;
   bool recording;
   double age;                // of the snapshot, in seconds
@@ -99,6 +104,11 @@ bool scene_has_view(const Scene *scene, View view);
 
 static inline View scene_view(const Scene *scene) {
   return scene_has_view(scene, scene->view) ? scene->view : VIEW_MAP;
+}
+
+// Whether its view is one of those for which a job must be sampled.
+static inline bool scene_shows_inside(const Scene *scene) {
+  return scene->watching && scene_view(scene) >= VIEW_TIME;
 }
 
 static inline bool scene_hides_answer(const Scene *scene) {

@@ -6,7 +6,12 @@ enum { LEAST_LOWER_ROWS = 5, SIDE_WIDTH = 50, OVERLAY_WIDTH = 104 };
 
 // NULL if the scene does not have that view.
 static const Panel *view_panel(const Scene *scene, View view) {
+  static const Panel *const inside[VIEW_COUNT] = {[VIEW_TIME] = &time_panel,
+                                                  [VIEW_FUNCTIONS] = &functions_panel,
+                                                  [VIEW_ARRAYS] = &arrays_panel};
   bool experiment = !scene->watching;
+  if (!experiment && inside[view])
+    return !scene->replay.active || scene->snapshot->program ? inside[view] : NULL;
   switch (view) {
   case VIEW_MAP: return &map_panel;
   case VIEW_THREADS: return &threads_panel;
@@ -25,7 +30,7 @@ bool scene_has_view(const Scene *scene, View view) { return view_panel(scene, vi
 // Those that take any room that they are given leave the sizing of the headline to the map.
 static const Panel *sizing_panel(const Scene *scene) {
   View view = scene_view(scene);
-  return view == VIEW_SCALING || view == VIEW_ROOFLINE || view == VIEW_RANKS
+  return !scene->watching && (view == VIEW_SCALING || view == VIEW_ROOFLINE || view == VIEW_RANKS)
              ? &map_panel
              : view_panel(scene, view);
 }

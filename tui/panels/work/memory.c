@@ -1,8 +1,9 @@
 // Each array as a strip coloured by node, under the strip of who works on it. Where the two
 // colours agree, the work is local.
-#include "tui/panels/panel.h"
+#include "tui/panels/strips.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { LABEL_WIDTH = 7, ROWS_AROUND_STRIPS = 1, TALLEST_STRIP = 3 };
 
@@ -29,45 +30,22 @@ static int height(const Scene *scene, int width, int room) {
                                     : snapshot->array_count * array_rows(snapshot, room) + 1;
 }
 
-// Labels of one digit can stand side by side; longer ones need a gap.
-static void draw_stretch(Area strip, int begin, int end, int node, int label, int most_labels) {
-  Text name = text("%d", label);
-  for (int y = 0; y < strip.height; y++) {
-    draw_run(strip, begin, y, end - begin, label < 0 ? ROLE_RULE : node_style(node) | INVERTED,
-             label < 0 ? L'░' : L' ');
-    if (label >= 0 && begin && end - begin > text_width(name.s))
-      draw_glyph(strip, begin, y, node_style(node) | INVERTED, L'▏');
-  }
-  int spare = end - begin - text_width(name.s);
-  if (label >= 0 && spare >= (most_labels > 10))
-    draw(strip, begin + (spare + 1) / 2, (strip.height - 1) / 2, node_style(node) | INVERTED, "%s",
-         name.s);
-}
-
-// With no room for the threads' own numbers, their nodes' stand for them.
 static bool is_crowded(const Scene *scene, Area area) {
-  return scene->machine->node_count > 1 &&
-         3 * scene->snapshot->thread_count > area.width - LABEL_WIDTH;
+  return strip_is_crowded(scene->machine, scene->snapshot->thread_count, area.width - LABEL_WIDTH);
 }
 
 static void draw_strip(const Scene *scene, Area area, const int16_t *cells, bool of_threads) {
-  const Machine *machine = scene->machine;
+  const Snapshot *snapshot = scene->snapshot;
   draw(area, 0, (area.height - 1) / 2, ROLE_DIM, "%s", of_threads ? "thread" : "node");
   Area strip = area_part(area, LABEL_WIDTH, 0, area.width, area.height);
-  for (int begin = 0, end = 0; begin < strip.width; begin = end) {
-    int value = cells[begin * STRIP_CELLS / strip.width];
-    while (end < strip.width && cells[end * STRIP_CELLS / strip.width] == value) end++;
-    bool known = value >= 0 && !(of_threads && value >= scene->snapshot->thread_count);
-    int node =
-        known && of_threads ? machine_home(machine, scene->snapshot->threads[value].cpu) : value;
-    if (!known)
-      draw_stretch(strip, begin, end, -1, -1, 0);
-    else if (of_threads && (node < 0 || !is_crowded(scene, area)))
-      draw_stretch(strip, begin, end, node, value, scene->snapshot->thread_count);
-    else
-      draw_stretch(strip, begin, end, node, machine->nodes[node].id,
-                   machine->nodes[machine->node_count - 1].id + 1);
+  if (!of_threads) {
+    draw_node_strip(scene->machine, strip, cells);
+    return;
   }
+  int *cpus = allocate(snapshot->thread_count, sizeof *cpus);
+  for (int i = 0; i < snapshot->thread_count; i++) cpus[i] = snapshot->threads[i].cpu;
+  draw_thread_strip(scene->machine, strip, cells, cpus, snapshot->thread_count);
+  free(cpus);
 }
 
 static void draw_each(const Scene *scene, Area *area) {

@@ -1,0 +1,304 @@
+#include "engine/observe/sampler/analysis.h"
+
+#include "engine/observe/sampler/arrays.h"
+#include "engine/observe/sampler/contexts.h"
+#include "engine/observe/sampler/instruction.h"
+#include "engine/observe/sampler/malloc_faults.h"
+#include "engine/observe/sampler/sharing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// The counters of a thread are lost when it ends, so they are read often while a run is short.
+static const double shortest_poll_seconds = 0.04, longest_poll_seconds = 2, polls_in_a_run = 50;
+static const double shortest_survey_seconds = 0.2, rest_over_cost = 200;
+// Beside one for each new page.
+static const double faults_a_second = 4000, spare_faults = 20000;
+// The timers of the preloaded library go by the kernel's own tick, which is usually this long.
+static const double kernel_tick_seconds = 0.004;
+// If the samples stand for less of the CPU time than this, the shares of time are unknown.
+static const double least_coverage = 0.7;
+enum { CALM_USES_OF_A_FULL_BLOCK = 3, FAULTS_FOR_A_TICK = 512 };
+
+struct Analysis {
+  const Machine *machine;
+  SamplerKind sampler;
+  double hertz;
+  bool attached;
+  Binaries *binaries;
+  Unwinder *unwinder;
+  Walker *walker;
+  Spaces spaces;
+  Lanes lanes;
+  Functions *functions;
+  Contexts *contexts;
+  Arrays arrays;
+  Sharing *sharing;
+
+  int64_t samples, work_samples;
+  double began, last_alive, last_work, idle_seconds;
+  double last_poll, poll_due, survey_due;
+  double fault_allowance;
+};
+
+Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double hertz) {
+  Analysis *analysis = allocate(1, sizeof *analysis);
+  Binaries *binaries = analysis->binaries = binaries_create();
+  const Cpu *cpu = machine->cpus;
+  analysis->machine = machine;
+  analysis->sampler = sampler;
+  analysis->hertz = hertz;
+  analysis->unwinder = unwinder_create(binaries);
+  analysis->walker = walker_create(binaries);
+  analysis->arrays.binaries = analysis->spaces.binaries = binaries;
+  analysis->arrays.unwinder = analysis->unwinder;
+  analysis->arrays.exact = sampler == SAMPLER_PRELOAD;
+  analysis->lanes.tick_seconds =
+      fmax(1 / hertz, sampler == SAMPLER_PRELOAD ? kernel_tick_seconds : 0);
+  analysis->functions =
+      functions_create(binaries, analysis->walker, 4 * (double)MAX(cpu->l2_bytes, MIB));
+  analysis->contexts = contexts_create(binaries);
+  analysis->sharing = sharing_create();
+  analysis->began = analysis->last_alive = analysis->last_work = analysis->last_poll = clock_now();
+  analysis->fault_allowance = spare_faults;
+  return analysis;
+}
+
+void analysis_free(Analysis *analysis) {
+  sharing_free(analysis->sharing);
+  arrays_free(&analysis->arrays);
+  contexts_free(analysis->contexts);
+  functions_free(analysis->functions);
+  lanes_free(&analysis->lanes);
+  spaces_free(&analysis->spaces);
+  walker_free(analysis->walker);
+  unwinder_free(analysis->unwinder);
+  binaries_free(analysis->binaries);
+  free(analysis);
+}
+
+bool analysis_knows(Analysis *analysis, int pid, bool *attached) {
+  const Space *space = spaces_find(&analysis->spaces, pid);
+  *attached = space && space->followed_by_thread;
+  return space;
+}
+
+void analysis_attach(Analysis *analysis, int pid, int tid) {
+  analysis->attached = true;
+  if (!spaces_find(&analysis->spaces, pid)) spaces_attach(&analysis->spaces, pid);
+  lanes_get(&analysis->lanes, pid, tid, true);
+}
+
+// The innermost frames decide, up to the first that is the program's own.
+static Tick classify(const Analysis *analysis, const Sample *sample) {
+  Tick tick = {sample->around->only_waits ? DOING_SPIN : DOING_WORK, sample->event->in_kernel};
+  for (int i = 0; i < sample->frames.count; i++) {
+    CodeKind kind = code_kind(analysis->binaries, sample->frames.code[i]);
+    if (kind == CODE_PROGRAM) break;
+    // Further out, a runtime has only called a region that ends in a library's function.
+    if (kind == CODE_THREADING && i > 0 && tick.doing == DOING_WORK) break;
+    tick.calls_kernel |= kind == CODE_YIELD;
+    if (kind == CODE_CLOCK) tick.doing = DOING_WORK;
+    if (kind == CODE_MPI) tick.doing = DOING_MPI;
+    if ((kind == CODE_THREADING || kind == CODE_YIELD) && tick.doing == DOING_WORK)
+      tick.doing = DOING_SPIN;
+  }
+  return tick;
+}
+
+// The preloaded library sees no page fault. But a tick in the kernel returns to the instruction
+// that has faulted, so those ticks are a sample of the first touches.
+static void infer_touch(Analysis *analysis, Space *space, const Sample *sample) {
+  const Access *access = sample->accesses.list;
+  const Block *block = sample->accesses.count ? blocks_find(&space->blocks, access->address) : NULL;
+  if (block && access->at_hand && access->writes && block->calm_uses < CALM_USES_OF_A_FULL_BLOCK)
+    arrays_touch(&analysis->arrays, space, sample->event, access->address, sample->lane,
+                 sample->event->time - analysis->began);
+}
+
+static bool misses_a_mapping(const Space *space, const Accesses *accesses) {
+  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++)
+    if (access->at_hand && !blocks_find(&space->blocks, access->address) &&
+        !images_code(&space->images, access->address))
+      return true;
+  return false;
+}
+
+static double *take_work(Analysis *analysis, Space *space, Spot *spot, Sample *sample) {
+  const Event *event = sample->event;
+  double gap = event->time - analysis->last_work, period = analysis->lanes.tick_seconds;
+  if (gap > 3 * period) analysis->idle_seconds += gap - period;
+  analysis->last_work = event->time;
+  if (spot->code == sample->frames.code[0])
+    sample->accesses = walker_walk(analysis->walker, spot->code, &spot->around, event);
+  if (analysis->sampler == SAMPLER_PRELOAD && misses_a_mapping(space, &sample->accesses))
+    space_read_maps(&analysis->spaces, space, event->time);
+  if (event->in_kernel && event->faulted) infer_touch(analysis, space, sample);
+  if (!event->in_kernel) {
+    analysis->work_samples++;
+    arrays_use(&analysis->arrays, space, sample);
+    sharing_add(analysis->sharing, &space->images, sample);
+  }
+  functions_add(analysis->functions, spot, sample);
+  return contexts_add(analysis->contexts, &analysis->lanes, spot, sample,
+                      event->time - analysis->began);
+}
+
+static void take_tick(Analysis *analysis, Space *space, Lane *lane, const Event *event) {
+  Sample sample = {event, lane, unwind(analysis->unwinder, &space->images, event, false)};
+  Spot *spot = functions_spot(analysis->functions, sample.frames.code[0]);
+  sample.around = &spot->around;
+  Tick tick = classify(analysis, &sample);
+  if (tick.doing == DOING_WORK) tick.seconds = take_work(analysis, space, spot, &sample);
+  analysis->samples += !event->in_kernel;
+  if (machine_cpu(analysis->machine, event->cpu)) lane->cpu = event->cpu;
+  lane_add_tick(lane, tick);
+}
+
+static bool take_allocation(Analysis *analysis, Space *space, const Event *event, Block block) {
+  if (block.begin >= block.end) return false;
+  // Each large block may be one of few, but not when they come in a stream.
+  bool precious = block.end - block.begin >= MIB && analysis->arrays.large_blocks++ < MOST_SITES;
+  Frames frames = unwind(analysis->unwinder, &space->images, event, precious);
+  if (event->kind == EVENT_FAULT && !is_within_malloc(analysis->binaries, &frames)) return false;
+  arrays_allocate(&analysis->arrays, space, block, &frames);
+  return true;
+}
+
+static void take_fault(Analysis *analysis, Space *space, Lane *lane, const Event *event) {
+  Code code = images_code(&space->images, event->registers[REGISTER_PC]);
+  analysis->fault_allowance--;
+  if (code_kind(analysis->binaries, code) == CODE_PROGRAM ||
+      !take_allocation(analysis, space, event, block_by_fault(&space->blocks, event)))
+    arrays_touch(&analysis->arrays, space, event, event->address, lane,
+                 event->time - analysis->began);
+  if (++lane->faults % FAULTS_FOR_A_TICK) return;
+  // perf has no ticks in the kernel, so these tell which code its time there is for.
+  Event tick = *event;
+  tick.in_kernel = true;
+  take_tick(analysis, space, lane, &tick);
+}
+
+static void take_sample(Analysis *analysis, Space *space, const Event *event) {
+  if (!images_code(&space->images, event->registers[REGISTER_PC]))
+    space_read_maps(&analysis->spaces, space, event->time);
+  Lane *lane = lanes_get(&analysis->lanes, event->pid, event->tid, false);
+  if (lane) (event->kind == EVENT_TICK ? take_tick : take_fault)(analysis, space, lane, event);
+}
+
+void analysis_take(void *context, const Event *event) {
+  Analysis *analysis = context;
+  Spaces *spaces = &analysis->spaces;
+  Space *space = event->kind == EVENT_EXIT ? NULL : spaces_get(spaces, event->pid);
+  analysis->last_alive = fmax(analysis->last_alive, event->time);
+  switch (event->kind) {
+  case EVENT_TICK:
+  case EVENT_FAULT: take_sample(analysis, space, event); break;
+  case EVENT_ALLOCATION:
+    if (!images_code(&space->images, event->registers[REGISTER_PC]))
+      space_read_maps(spaces, space, event->time);
+    take_allocation(analysis, space, event,
+                    (Block){event->address, event->address + event->bytes, BLOCK_ALLOCATED});
+    break;
+  case EVENT_EXIT: lanes_end_thread(&analysis->lanes, event->tid); break;
+  case EVENT_FORK: spaces_fork(spaces, event->pid, event->parent); break;
+  case EVENT_EXEC:
+    if (space->blocks.count) arrays_measure(&analysis->arrays, spaces);
+    space_clear(space);
+    break;
+  case EVENT_MAPPING:
+    analysis->fault_allowance += (double)space_map(spaces, space, event) / getpagesize();
+
+    break;
+  }
+}
+
+bool analysis_wants_faults(const Analysis *analysis) { return analysis->fault_allowance > 0; }
+
+static void survey(Analysis *analysis) {
+  double began = clock_of_thread();
+  arrays_measure(&analysis->arrays, &analysis->spaces);
+  arrays_locate(&analysis->arrays, &analysis->spaces, analysis->machine);
+  spaces_poll(&analysis->spaces);
+  double now = clock_now();
+  if (analysis->spaces.count) analysis->last_alive = now;
+  analysis->survey_due =
+      now + fmax(shortest_survey_seconds, rest_over_cost * (clock_of_thread() - began));
+}
+
+void analysis_poll(Analysis *analysis) {
+  double now = clock_now(), began = clock_of_thread();
+  if (now < analysis->poll_due) return;
+  if (analysis->fault_allowance < spare_faults)
+    analysis->fault_allowance += faults_a_second * (now - analysis->last_poll);
+  analysis->last_poll = now;
+  lanes_poll(&analysis->lanes);
+  double rest =
+      fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->began) / polls_in_a_run);
+  analysis->poll_due = now + CLAMP(rest, shortest_poll_seconds, longest_poll_seconds);
+  if (now >= analysis->survey_due) survey(analysis);
+}
+
+static void report_totals(const Analysis *analysis, const Outturn *outturn, ProgramView *program) {
+  const Spaces *spaces = &analysis->spaces;
+  double run_seconds = lanes_run_seconds(&analysis->lanes);
+  program->sampler = analysis->sampler;
+  program->attached = analysis->attached;
+  program->decoded = instructions_are_decoded;
+  program->samples = analysis->samples;
+  program->work_samples = analysis->work_samples;
+  program->hertz = analysis->lanes.counted_ticks >= SAMPLES_FOR_A_PART
+                       ? analysis->lanes.counted_ticks / analysis->lanes.counted_seconds
+                       : NAN;
+  program->wall_seconds =
+      outturn ? outturn->wall_seconds : fmax(analysis->last_alive - analysis->began, 1e-3);
+  program->cpu_seconds = fmax(spaces->cpu_seconds, outturn ? outturn->cpu_seconds : run_seconds);
+  program->peak_bytes = fmax(spaces->peak_bytes, outturn ? outturn->peak_bytes : 0);
+  program->page_faults = fmax(spaces->page_faults, outturn ? outturn->page_faults : 0);
+  program->exit_status = outturn ? outturn->status : -1;
+  double last_gap = fmax(analysis->began + program->wall_seconds - analysis->last_work, 0);
+  program->idle_share = fmin((analysis->idle_seconds + last_gap) / program->wall_seconds, 1);
+}
+
+// Why the shares of time cannot be given, or nothing.
+static Text doubt(const Analysis *analysis, const ProgramView *program) {
+  double coverage = lanes_run_seconds(&analysis->lanes) / program->cpu_seconds;
+  bool busy = program->cpu_seconds >= SAMPLES_FOR_TIME * analysis->lanes.tick_seconds;
+  if (analysis->lanes.overflowed)
+    return text("more than %s threads ran at once", count_text(MOST_SAMPLED_THREADS).s);
+  if (busy && coverage < least_coverage)
+    return text(
+        "the samples stand for only %s of the CPU time. %s", percent_text(coverage).s,
+        analysis->sampler == SAMPLER_PRELOAD
+            ? "The preloaded library cannot sample a static program, one that handles SIGURG "
+              "itself, or threads that end within milliseconds"
+            : "The rest was spent in the kernel, or by threads that ended too soon");
+  if (program->samples < SAMPLES_FOR_TIME)
+    return text("there %s only %s sample%s, and it takes %d. Run it for longer",
+                program->samples == 1 ? "is" : "are", count_text(program->samples).s,
+                plural(program->samples), SAMPLES_FOR_TIME);
+  return (Text){""};
+}
+
+ProgramView *analysis_report(Analysis *analysis, const Outturn *outturn) {
+  ProgramView *program = program_create(analysis->machine);
+  lanes_poll(&analysis->lanes);
+  arrays_measure(&analysis->arrays, &analysis->spaces);
+  spaces_poll(&analysis->spaces);
+  if (analysis->spaces.count) analysis->last_alive = clock_now();
+  report_totals(analysis, outturn, program);
+  contexts_find_serial(analysis->contexts, analysis->functions, &analysis->lanes, program);
+  int16_t *threads = lanes_report(&analysis->lanes, analysis->machine, program);
+  Text unknown = doubt(analysis, program);
+  if (*unknown.s) notes_add(&program->unseen, text("Where the threads' time goes: %s.", unknown.s));
+  for (ThreadTime *thread = program->threads;
+       *unknown.s && thread < program->threads + program->thread_count; thread++)
+    *thread = thread_time_unknown(thread);
+  program_derive(program);
+  functions_report(analysis->functions, &analysis->lanes, program);
+  arrays_report(&analysis->arrays, analysis->machine, threads, program);
+  sharing_report(analysis->sharing, analysis->binaries, program);
+  free(threads);
+  return program;
+}

@@ -1,0 +1,31 @@
+// Turns the events of either sampler into what a snapshot has of a program. Its memory is bounded,
+// however long the run is.
+#pragma once
+
+#include "engine/observe/sampler/event.h"
+#include "engine/snapshot/program.h"
+
+typedef struct Analysis Analysis;
+
+// What the parent of a program learns at its end.
+typedef struct {
+  double wall_seconds, cpu_seconds, peak_bytes, page_faults;
+  int status; // as a shell gives it
+} Outturn;
+
+Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double hertz);
+void analysis_free(Analysis *analysis);
+
+// Whether it has heard of that process; and if so, whether that ran before it did.
+bool analysis_knows(Analysis *analysis, int pid, bool *attached);
+// A thread that runs already.
+void analysis_attach(Analysis *analysis, int pid, int tid);
+
+EventSink analysis_take;
+// Reads the kernel's counters and locates pages, as far as that is due.
+void analysis_poll(Analysis *analysis);
+// False while the program faults on the same memory again and again: that tells nothing new.
+bool analysis_wants_faults(const Analysis *analysis);
+
+// `outturn` may be NULL.
+ProgramView *analysis_report(Analysis *analysis, const Outturn *outturn);

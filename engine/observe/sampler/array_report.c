@@ -1,0 +1,177 @@
+// From the sites to the arrays that a snapshot has: their names, their lines and their strips.
+#include "engine/observe/sampler/arrays.h"
+#include "engine/observe/sampler/names.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void find_lines(const Binaries *binaries, Site *site) {
+  if (site->line_count) return;
+  const Symbol *variable = symbol_at(binaries, site->variable);
+  if (variable) {
+    site->lines->place = source_declaration(binaries, variable);
+    site->names[site->line_count++] = plain_name(variable->name);
+  } else if (site->kind == BLOCK_ALLOCATED) {
+    site->line_count = source_lines(binaries, &site->allocation, site->lines, SITE_LINES);
+  }
+}
+
+static const char *name_at(Site *site, int level) {
+  if (!site->names[level])
+    site->names[level] = text_intern(source_allocated_names(&site->lines[level]).s);
+  return site->names[level];
+}
+
+static const char *line_at(const Site *site, int level) {
+  return level < site->line_count ? site->lines[level].place.at : NULL;
+}
+
+// Arrays that all come from one helper, such as xmalloc, are told apart by who calls that.
+static int telling_level(Site *const *sites, int count, Site *site) {
+  int level = 0;
+  for (int i = 0; i < count; i++) {
+    int common = 0;
+    while (line_at(site, common) && line_at(site, common) == line_at(sites[i], common)) common++;
+    if (line_at(site, common) && line_at(sites[i], common)) level = MAX(level, common);
+  }
+  return level && !*name_at(site, level) && *name_at(site, 0) ? 0 : level;
+}
+
+// allocate(a(n), b(n)) has a call for each name, in the same order.
+static Text own_name(const Arrays *arrays, Site *site, int level) {
+  const char *names = name_at(site, level);
+  if (!strchr(names, ',')) return text("%s", names);
+  int calls = 0, earlier = 0, count = 0;
+  for (int i = 0; i < arrays->count; i++) {
+    Site *other = arrays->sites[i];
+    if (other->bytes < MIB && other != site) continue;
+    find_lines(arrays->binaries, other);
+    bool same_line = line_at(other, level) == line_at(site, level);
+    calls += same_line;
+    earlier += same_line && other->number < site->number;
+  }
+  Text own = {""};
+  for (Text name; words_next(&names, &name);)
+    if (count++ == earlier) own = name;
+  return count == calls ? own : (Text){""};
+}
+
+static void name_array(const Arrays *arrays, int count, Site *site, ProgramArray *array) {
+  static const char *const kinds[] = {[BLOCK_MAPPING] = "a mapping",
+                                      [BLOCK_HEAP] = "the rest of the heap",
+                                      [BLOCK_STACK] = "the main thread's stack",
+                                      [BLOCK_FILE] = "mapped files or shared memory"};
+  Text name = text("%s", site->temporary              ? "temporary arrays"
+                         : site->key == BLOCK_MAPPING ? "small mappings"
+                         : site->kind < BLOCK_STATIC  ? kinds[site->kind]
+                                                      : "");
+  if (site->line_count) {
+    int level = telling_level(arrays->sites, count, site);
+    array->allocated = site->lines[level].place;
+    name = own_name(arrays, site, level);
+  }
+  snprintf(array->view.name, sizeof array->view.name, "%s", name.s);
+}
+
+static int compare_marks(const void *left, const void *right) {
+  uint64_t a = ((const Mark *)left)->offset, b = ((const Mark *)right)->offset;
+  return (a > b) - (a < b);
+}
+
+// Whether neighbouring marks are of different threads about as often as chance would have it.
+static bool is_mixed(const Visitors *visitors, int threads) {
+  int changes = 0;
+  for (int i = 1; i < visitors->mark_count; i++)
+    changes += visitors->marks[i].lane != visitors->marks[i - 1].lane;
+  return threads > 1 && visitors->mark_count >= SAMPLES_FOR_A_PART + 2 * threads &&
+         changes - threads > 0.5 * (1 - 1.0 / threads) * (visitors->mark_count - threads);
+}
+
+// Each cell gets the thread of the nearest mark, if that is near. Returns whether they are mixed.
+static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *threads,
+                       int16_t *cells) {
+  int count = visitors->mark_count;
+  if (!count) return false;
+  qsort(visitors->marks, (size_t)count, sizeof(Mark), compare_marks);
+  bool mixed = is_mixed(visitors, tally_lanes(&visitors->lanes) / MAX(site->processes, 1));
+  double reach = site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS);
+  const Mark *mark = visitors->marks, *last = mark + count - 1;
+  for (int cell = 0; cell < STRIP_CELLS; cell++) {
+    double middle = site->largest_block * (cell + 0.5) / STRIP_CELLS;
+    while (mark < last && (double)mark[1].offset - middle <= middle - (double)mark->offset) mark++;
+    if (fabs((double)mark->offset - middle) <= reach)
+      cells[cell] = mixed ? EVERY_THREAD : threads[mark->lane];
+  }
+  return mixed;
+}
+
+static void place_pages(const Machine *machine, const Site *site, ProgramArray *array) {
+  if (machine->node_count == 1) { // there is no other place
+    array->page_share[0] = array->local = 1;
+    memset(array->view.node, 0, sizeof array->view.node);
+    return;
+  }
+  array->located_samples = site->located;
+  if (site->located >= SAMPLES_FOR_A_PART)
+    array->local = (double)site->local / (double)site->located;
+  double probes = 0;
+  for (int node = 0; site->nodes && node < machine->node_count; node++)
+    probes += site->node_probes[node];
+  if (probes == 0) return;
+  for (int node = 0; node < machine->node_count; node++)
+    array->page_share[node] = site->node_probes[node] / probes;
+  for (int cell = 0; cell < STRIP_CELLS; cell++) // a probe may have strayed into the next cell
+    array->view.node[cell] = site->nodes[site->nodes[cell] < 0 && cell ? cell - 1 : cell];
+}
+
+static CodePlace touch_place(const Arrays *arrays, const Site *site) {
+  int most = 0;
+  for (int i = 1; i < TOUCH_PLACES; i++)
+    if (site->touch_places[i].count > site->touch_places[most].count) most = i;
+  return source_place(arrays->binaries, &site->touch_places[most].frames);
+}
+
+// The allocation whose pages fault most often, beyond the once that each must.
+static CodePlace repeated_place(const Arrays *arrays) {
+  enum { FEW = 4 };
+  const Site *most = NULL;
+  for (int i = 0; i < arrays->count; i++) {
+    const Site *site = arrays->sites[i];
+    if (site->kind == BLOCK_ALLOCATED && site->repeats > FEW &&
+        site->touchers.samples > (most ? most->touchers.samples : 0))
+      most = site;
+  }
+  if (!most) return (CodePlace){0};
+  SourceLine lines[SITE_LINES];
+  int count = source_lines(arrays->binaries, &most->allocation, lines, SITE_LINES);
+  for (int level = 0; level < count; level++) // rather the line that names it than a helper's
+    if (*source_allocated_names(&lines[level]).s) return lines[level].place;
+  return count ? lines->place : (CodePlace){0};
+}
+
+void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *threads,
+                   ProgramView *program) {
+  int count = program->array_count = arrays_rank(arrays);
+  for (int i = 0; i < count; i++) find_lines(arrays->binaries, arrays->sites[i]);
+  for (int i = 0; i < count; i++) {
+    Site *site = arrays->sites[i];
+    ProgramArray *array = &program->arrays[i];
+    *array = program_array_unknown(machine->node_count);
+    name_array(arrays, count, site, array);
+    array->view.bytes = site->bytes;
+    array->processes = MAX(site->processes, 1);
+    array->samples = site->users.samples + site->lone_samples;
+    if (program->decoded) array->share = (double)array->samples / (double)program->work_samples;
+    array->user_threads = tally_lanes(&site->users.lanes);
+    array->shared = draw_strip(&site->users, site, threads, array->view.thread);
+    place_pages(machine, site, array);
+    // What was touched of a whole region says nothing about any one array in it.
+    if (site->kind < BLOCK_STATIC && site->key <= BLOCK_ALLOCATED + 1) continue;
+    array->touch_samples = site->touchers.samples;
+    array->first_touch_threads = tally_lanes(&site->touchers.lanes);
+    array->first_touched = touch_place(arrays, site);
+    draw_strip(&site->touchers, site, threads, array->toucher);
+  }
+  program->repeated_place = repeated_place(arrays);
+}

@@ -1,0 +1,195 @@
+#include "engine/observe/sampler/arrays.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+
+enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REUSES_OF_A_TEMPORARY = 3 };
+enum { LEAST_SAMPLES = 5, TEMPORARY_KEY = BLOCK_ALLOCATED + 1 };
+
+static void free_site(void *pointer) {
+  Site *site = pointer;
+  free(site->touchers.lanes.counts);
+  free(site->touchers.marks);
+  free(site->users.lanes.counts);
+  free(site->users.marks);
+  free(site->node_probes);
+  free(site->new_probes);
+  free(site->nodes);
+  free(site);
+}
+
+void arrays_free(Arrays *arrays) { tdestroy(arrays->tree, free_site); }
+
+// A site begins with its key.
+static int compare_keys(const void *left, const void *right) {
+  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+  return (a > b) - (a < b);
+}
+
+// The smallest keys are those of all the rest of each kind.
+static Site *site_for(Arrays *arrays, uint64_t key, BlockKind kind) {
+  Site **found = tfind(&key, &arrays->tree, compare_keys);
+  if (found) return *found;
+  if (arrays->count >= MOST_SITES && key > TEMPORARY_KEY)
+    return site_for(arrays, BLOCK_HEAP, BLOCK_HEAP);
+  Site *site = arrays->sites[arrays->count++] = allocate(1, sizeof *site);
+  site->key = key;
+  site->number = arrays->count;
+  site->kind = kind;
+  site->temporary = key == TEMPORARY_KEY;
+  if (!tsearch(site, &arrays->tree, compare_keys)) out_of_memory();
+  return site;
+}
+
+static Site *site_of(Arrays *arrays, Block *block) {
+  if (block->site) return block->site;
+  bool own = block->kind == BLOCK_MAPPING && block->end - block->begin >= SMALLEST_OWN_MAPPING;
+  block->site = site_for(arrays,
+                         block->variable ? block->variable
+                         : own           ? block->begin
+                                         : block->kind,
+                         block->kind);
+  block->site->variable = block->site->key == block->variable ? block->variable : 0;
+  return block->site;
+}
+
+Site *site_in_use(Arrays *arrays, const Block *block) {
+  if (arrays->exact || block->reuses < REUSES_OF_A_TEMPORARY) return block->site;
+  return site_for(arrays, TEMPORARY_KEY, BLOCK_HEAP);
+}
+
+void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames) {
+  // Where in the allocator it was seen makes no difference.
+  uint64_t key = 0;
+  for (int i = 0; i < frames->count; i++)
+    if (code_kind(arrays->binaries, frames->code[i]) == CODE_PROGRAM)
+      key = (key ^ frames->code[i]) * 0x100000001b3ULL;
+  if (!key) return;
+  block.site = site_for(arrays, key | 1ULL << 63, BLOCK_ALLOCATED);
+  if (!block.site->allocations++) block.site->allocation = *frames;
+  const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
+  block.site->repeats += before && before->kind == BLOCK_ALLOCATED;
+  blocks_put(&space->blocks, block);
+}
+
+static uint64_t next_random(Arrays *arrays) {
+  arrays->random = arrays->random * 6364136223846793005ULL + 1442695040888963407ULL;
+  return arrays->random >> 16;
+}
+
+static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *block,
+                  uint64_t address, const Lane *lane) {
+  double block_bytes = (double)(block->end - block->begin);
+  site->largest_block = fmax(site->largest_block, block_bytes);
+  site->bytes = fmax(site->bytes, block_bytes);
+  visitors->samples++;
+  tally_add(&visitors->lanes, lane->index);
+  if (!site->home) site->home = lane->pid;
+  if (site->home != lane->pid) return;
+  uint64_t index = next_random(arrays) % (uint64_t)++visitors->offered; // a reservoir
+  if (visitors->mark_count < MOST_MARKS) {
+    index = (uint64_t)visitors->mark_count++;
+    if (!(index & (index - 1)))
+      visitors->marks = reallocate(visitors->marks, 2 * (int64_t)index + 1, sizeof(Mark));
+  }
+  if (index < MOST_MARKS)
+    visitors->marks[index] =
+        (Mark){(address - block->begin) & ((1ULL << 48) - 1), (uint16_t)lane->index};
+}
+
+// A place that is rare makes way for a new one.
+static void count_touch_place(Arrays *arrays, Site *site, const Space *space, const Event *event) {
+  Code code = images_code(&space->images, event->registers[REGISTER_PC]);
+  int rarest = 0;
+  for (int i = 0; i < TOUCH_PLACES; i++) {
+    if (site->touch_places[i].count && site->touch_places[i].frames.code[0] == code) {
+      site->touch_places[i].count++;
+      return;
+    }
+    if (site->touch_places[i].count < site->touch_places[rarest].count) rarest = i;
+  }
+  if (--site->touch_places[rarest].count > 0) return;
+  site->touch_places[rarest].frames =
+      unwind(arrays->unwinder, &space->images, event,
+             site->touchers.samples <= TOUCH_PLACES && site->bytes >= MIB);
+  site->touch_places[rarest].count = 1;
+}
+
+void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t address,
+                  const Lane *lane, double seconds) {
+  Block *block = blocks_find(&space->blocks, address);
+  if (!block || !block_touch(block, address, seconds)) return;
+  Site *site = site_of(arrays, block);
+  visit(arrays, site, &site->touchers, block, address, lane);
+  count_touch_place(arrays, site, space, event);
+}
+
+// What one thread did before the others came, such as filling it, is not how it is used.
+static void forget_lone_use(Site *site, const Lane *lane) {
+  Visitors *users = &site->users;
+  int first = tally_top(&users->lanes);
+  if (first < 0 || first == lane->index || users->lanes.counts[first] != users->samples ||
+      site->was_shared)
+    return;
+  site->was_shared = true;
+  site->lone_samples = users->samples;
+  users->lanes.counts[first] = 0;
+  users->samples = users->offered = users->mark_count = 0;
+  site->located = site->local = 0;
+}
+
+static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *block, Use *use) {
+  site_of(arrays, block);
+  Site *site = site_in_use(arrays, block);
+  block->calm_uses += !sample->event->faulted;
+  bool counted = false;
+  for (const Use *other = sample->uses; other < use; other++) counted |= other->site == site;
+  if (!counted) {
+    if (!site->was_shared) forget_lone_use(site, sample->lane);
+    visit(arrays, site, &site->users, block, use->address, sample->lane);
+    if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
+    space->visits[space->visit_count++ % MOST_VISITS] =
+        (Visit){use->address, site, sample->event->cpu, site->was_shared};
+  }
+  use->site = site;
+  use->block_bytes = (double)(block->end - block->begin);
+  use->bytes = counted ? 0 : site->bytes;
+}
+
+void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
+  const Accesses *accesses = &sample->accesses;
+  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++) {
+    Block *block = blocks_find(&space->blocks, access->address);
+    Use *use = sample->uses, *end = use + sample->use_count;
+    while (block && use < end && use->block != block->begin) use++;
+    if (!block || use == sample->uses + MOST_USES) continue;
+    if (use == end) {
+      *use = (Use){.block = block->begin, .address = access->address};
+      add_use(arrays, space, sample, block, use);
+      sample->use_count++;
+    }
+    use->erratic |= access->erratic;
+    use->stalls |= access->erratic && access->at_hand;
+  }
+}
+
+static double weight_of(const Site *site) {
+  int64_t samples = site->users.samples + site->lone_samples;
+  if (samples >= LEAST_SAMPLES && site->bytes >= 64 * KIB) return (double)samples;
+  bool filled = site->kind >= BLOCK_STATIC && site->touchers.samples && site->bytes >= MIB;
+  return filled ? 1 - 1 / site->bytes : 0;
+}
+
+static int compare_sites(const void *left, const void *right) {
+  double a = weight_of(*(Site *const *)left), b = weight_of(*(Site *const *)right);
+  return (a < b) - (a > b);
+}
+
+int arrays_rank(Arrays *arrays) {
+  qsort(arrays->sites, (size_t)arrays->count, sizeof(Site *), compare_sites);
+  int count = 0;
+  while (count < MIN(arrays->count, MOST_PROGRAM_ARRAYS) && weight_of(arrays->sites[count]) > 0)
+    count++;
+  return count;
+}

@@ -1,0 +1,90 @@
+// A program's arrays. A site stands for all the blocks that one chain of calls has allocated, and
+// counts who first touched them, who uses them, and where their pages lie.
+#pragma once
+
+#include "engine/observe/sampler/sample.h"
+#include "engine/observe/sampler/source.h"
+#include "engine/observe/sampler/spaces.h"
+
+typedef struct {
+  uint64_t offset : 48; // in its block
+  uint64_t lane : 16;
+} Mark;
+
+// Who does something to an array: all are counted, and a fair choice of them is kept.
+typedef struct {
+  int64_t samples;
+  Tally lanes;
+  Mark *marks; // only of one process
+  int mark_count;
+  int64_t offered;
+} Visitors;
+
+enum { TOUCH_PLACES = 3, SITE_LINES = 4 };
+
+struct Site {
+  uint64_t key;
+  BlockKind kind;
+  bool temporary;    // it stands for blocks that come and go too quickly to be told apart
+  Code variable;     // if it is static,
+  Frames allocation; // or else how it was allocated
+  int number;        // in the order in which they were first seen
+  int64_t allocations, repeats; // the second of memory that was allocated before
+  double bytes, largest_block;  // at most
+  int processes, home;          // the second is the pid whose blocks are pictured
+
+  Visitors touchers, users;
+  bool was_shared;      // a second thread has used it
+  int64_t lone_samples; // before that, which `users` leaves out
+  struct {
+    Frames frames;
+    int64_t count;
+  } touch_places[TOUCH_PLACES];
+
+  // See locate.c.
+  double live_bytes, probe_step, next_probe, probes_made;
+  int live_processes, last_pid;
+  float *node_probes, *new_probes; // for each node
+  int16_t *nodes;                  // a strip
+  int64_t located, local;
+
+  int line_count; // 0 until it is needed
+  SourceLine lines[SITE_LINES];
+  const char *names[SITE_LINES];
+};
+
+enum { MOST_SITES = 1024 };
+
+// It begins as zeros, but for the first three.
+typedef struct {
+  const Binaries *binaries;
+  Unwinder *unwinder;
+  bool exact; // every allocation is told, and not only those that fault
+  void *tree;
+  Site *sites[MOST_SITES + BLOCK_ALLOCATED + 2];
+  int count;
+  int64_t large_blocks; // that have been allocated
+  uint64_t random;
+} Arrays;
+
+void arrays_free(Arrays *arrays);
+
+void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames);
+// A page fault, so many seconds into the run.
+void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t address,
+                  const Lane *lane, double seconds);
+// Counts the sample's accesses, and lists its uses.
+void arrays_use(Arrays *arrays, Space *space, Sample *sample);
+// That for which a block's uses count. NULL if it has none yet.
+Site *site_in_use(Arrays *arrays, const Block *block);
+
+// The most used first, and then the largest. Returns how many of them are worth showing.
+int arrays_rank(Arrays *arrays);
+
+// In locate.c: measures the sites; and asks the kernel where the pages of the first ones lie.
+void arrays_measure(Arrays *arrays, const Spaces *spaces);
+void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine);
+
+// In array_report.c. `threads` is as from lanes_report.
+void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *threads,
+                   ProgramView *program);

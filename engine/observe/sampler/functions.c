@@ -1,0 +1,252 @@
+#include "engine/observe/sampler/functions.h"
+
+#include "engine/observe/sampler/source.h"
+
+#include <math.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_SPOTS = 50000, MOST_FUNCTIONS = 8000, SPOTS_FOR_A_LINE = 6, SERIAL_HOTSPOTS = 4 };
+enum { LEAST_SAMPLES = 3, SPEED_BINS_AN_OCTAVE = 4, PEAK_BINS = 3 };
+static const double slowest_gbs = 1.0 / 64, longest_pair_seconds = 0.025;
+
+// A lane's last sample.
+typedef struct {
+  const Function *function;
+  double time;
+  int count;
+  struct {
+    uint64_t block, address;
+  } uses[MOST_USES];
+} Trace;
+
+struct Functions {
+  const Binaries *binaries;
+  Walker *walker;
+  double large_bytes;
+  void *spot_tree, *function_tree;
+  int spot_count, count;
+  Function *list[MOST_FUNCTIONS + 1];
+  Trace *traces;
+  int trace_count;
+};
+
+// Both spots and functions begin with their code.
+static int compare_codes(const void *left, const void *right) {
+  Code a = *(const Code *)left, b = *(const Code *)right;
+  return (a > b) - (a < b);
+}
+
+Functions *functions_create(const Binaries *binaries, Walker *walker, double large_bytes) {
+  Functions *functions = allocate(1, sizeof *functions);
+  functions->binaries = binaries;
+  functions->walker = walker;
+  functions->large_bytes = large_bytes;
+  return functions;
+}
+
+void functions_free(Functions *functions) {
+  for (int i = 0; i < functions->count; i++) free(functions->list[i]->lanes.counts);
+  tdestroy(functions->spot_tree, free);
+  tdestroy(functions->function_tree, free);
+  free(functions->traces);
+  free(functions);
+}
+
+static Function *function_from(Functions *functions, Code begin) {
+  Function **found = tfind(&begin, &functions->function_tree, compare_codes);
+  if (found) return *found;
+  if (begin && functions->count >= MOST_FUNCTIONS) return function_from(functions, 0);
+  Function *function = functions->list[functions->count++] = allocate(1, sizeof *function);
+  function->begin = begin;
+  if (!tsearch(function, &functions->function_tree, compare_codes)) out_of_memory();
+  return function;
+}
+
+Spot *functions_spot(Functions *functions, Code code) {
+  Spot **found = tfind(&code, &functions->spot_tree, compare_codes);
+  if (found) return *found;
+  const Symbol *symbol = symbol_at(functions->binaries, code);
+  const Binary *binary = binary_at(functions->binaries, code);
+  Function *function = function_from(functions, symbol ? symbol->begin : binary ? binary->base : 0);
+  if (functions->spot_count >= MOST_SPOTS && function->spots) return function->spots;
+  Spot *spot = allocate(1, sizeof *spot);
+  *spot = (Spot){code, function, function->spots, walker_survey(functions->walker, code)};
+  function->spots = spot;
+  functions->spot_count++;
+  if (!tsearch(spot, &functions->spot_tree, compare_codes)) out_of_memory();
+  return spot;
+}
+
+static Trace *trace_of(Functions *functions, int lane) {
+  if (lane >= functions->trace_count)
+    functions->traces = reallocate(functions->traces, lane + 1, sizeof(Trace));
+  while (functions->trace_count <= lane) functions->traces[functions->trace_count++] = (Trace){0};
+  return &functions->traces[lane];
+}
+
+// A loop that sweeps its arrays shows its speed in how far it has got since the last sample.
+static void add_speed(Function *function, Trace *last, const Sample *sample, double large_bytes) {
+  double seconds = sample->event->time - last->time, bytes = 0;
+  bool paired = false, forward = true;
+  for (int i = 0; last->function == function && seconds < longest_pair_seconds && i < last->count;
+       i++)
+    for (const Use *use = sample->uses; use < sample->uses + sample->use_count; use++) {
+      if (use->block != last->uses[i].block || use->block_bytes < large_bytes / 8) continue;
+      paired = true;
+      if (use->erratic && sample->use_count > 1) continue; // as x in a sparse product
+      forward &= use->address > last->uses[i].address;
+      bytes += (double)(use->address - last->uses[i].address);
+    }
+  double bin = SPEED_BINS_AN_OCTAVE * log2(1e-9 * bytes / seconds / slowest_gbs);
+  function->pairs += paired;
+  if (forward && bin >= 0 && bin < SPEED_BINS) function->speeds[(int)bin]++;
+  *last = (Trace){function, sample->event->time, sample->use_count};
+  for (int i = 0; i < sample->use_count; i++) {
+    last->uses[i].block = sample->uses[i].block;
+    last->uses[i].address = sample->uses[i].address;
+  }
+}
+
+static void add_evidence(Functions *functions, Function *function, const Sample *sample) {
+  const Surroundings *around = sample->around;
+  bool far = false, erratic = false, stalls = false;
+  for (const Use *use = sample->uses; use < sample->uses + sample->use_count; use++) {
+    bool large = use->bytes >= functions->large_bytes;
+    far |= large;
+    erratic |= large && use->erratic;
+    stalls |= large && use->stalls;
+    function->data_bytes += use->bytes;
+  }
+  bool dense = around->computing >= 8 && around->computing >= 2 * around->accesses;
+  function->decoded++;
+  function->scattered += stalls;
+  function->arithmetic += code_kind(functions->binaries, sample->frames.code[0]) == CODE_MATH ||
+                          (sample->accesses.complete && !far) || (dense && !erratic);
+  if (around->loop) {
+    function->moving +=
+        far && !around->is_slow && sample->accesses.steps <= 4 * sample->accesses.count;
+    function->computing += (double)around->computing / around->instructions;
+    function->vector += (double)around->vector / around->instructions;
+  }
+  add_speed(function, trace_of(functions, sample->lane->index), sample, functions->large_bytes);
+}
+
+void functions_add(Functions *functions, Spot *spot, const Sample *sample) {
+  Function *function = spot->function;
+  tally_add(&function->lanes, sample->lane->index);
+  if (sample->event->in_kernel) return;
+  spot->samples++;
+  function->samples++;
+  if (sample->accesses.count || sample->accesses.complete)
+    add_evidence(functions, function, sample);
+}
+
+bool function_is_of(const Function *function, int lane) {
+  double all = 0;
+  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.counts[i];
+  return lane >= 0 && lane < function->lanes.length && function->lanes.counts[lane] >= 0.98 * all;
+}
+
+CodePlace function_place(const Functions *functions, const Function *function) {
+  Spot *top[SPOTS_FOR_A_LINE + 1] = {0};
+  for (Spot *spot = function->spots; spot; spot = spot->next) {
+    int rank = SPOTS_FOR_A_LINE;
+    for (; rank && (!top[rank - 1] || top[rank - 1]->samples < spot->samples); rank--)
+      top[rank] = top[rank - 1];
+    top[rank] = spot;
+  }
+  CodePlace hottest = {0};
+  int64_t most = -1;
+  for (int i = 0; i < SPOTS_FOR_A_LINE && top[i]; i++) {
+    if (!top[i]->placed) top[i]->place = source_place_of(functions->binaries, top[i]->code);
+    top[i]->placed = true;
+    int64_t samples = 0;
+    for (int j = 0; j <= i; j++)
+      samples += top[j]->place.at == top[i]->place.at ? top[j]->samples : 0;
+    if (samples <= most || (hottest.at && !top[i]->place.at)) continue;
+    most = samples;
+    hottest = top[i]->place;
+  }
+  return hottest;
+}
+
+// A sweep gives nearly the same speed each time, except where it begins again.
+static double streamed_gbs(const Function *function) {
+  double all = 0, peak = 0, centre = 0;
+  for (int bin = 0; bin < SPEED_BINS; bin++) {
+    double count = 0, sum = 0;
+    for (int near = bin; near < MIN(bin + PEAK_BINS, SPEED_BINS); near++) {
+      count += function->speeds[near];
+      sum += (near + 0.5) * function->speeds[near];
+    }
+    all += function->speeds[bin];
+    if (count > peak) centre = sum / count;
+    peak = fmax(peak, count);
+  }
+  if (peak < SAMPLES_FOR_A_PART || peak < 0.65 * all || peak < 0.25 * (double)function->pairs)
+    return NAN;
+  return slowest_gbs * exp2(centre / SPEED_BINS_AN_OCTAVE);
+}
+
+static Hotspot describe(const Functions *functions, const Function *function, const Lanes *lanes,
+                        const ProgramView *program) {
+  const Binary *binary = binary_at(functions->binaries, function->begin);
+  int top = tally_top(&function->lanes);
+  Hotspot hotspot = unknown_hotspot;
+  hotspot.place = function_place(functions, function);
+  hotspot.object = binary ? binary->name : NULL;
+  hotspot.is_own = binary && binary->kind == CODE_PROGRAM;
+  hotspot.samples = function->samples;
+  hotspot.share = (double)function->samples / (double)program->samples;
+  hotspot.work = function->seconds / program->wall_seconds;
+  hotspot.serial = function->serial_seconds > function->seconds / 2;
+  hotspot.only_tid = function_is_of(function, top) ? lanes->list[top]->named_tid : 0;
+  if (function->decoded < SAMPLES_FOR_A_PART) return hotspot;
+  hotspot.data_bytes = function->data_bytes / (double)function->decoded;
+  hotspot.streamed_gbs = streamed_gbs(function);
+  hotspot.moving = (double)function->moving / (double)function->samples;
+  hotspot.scattered = (double)function->scattered / (double)function->samples;
+  hotspot.arithmetic = (double)function->arithmetic / (double)function->samples;
+  if (function->computing >= 0.1 * (double)function->samples)
+    hotspot.vectorised = function->vector / function->computing;
+  return hotspot;
+}
+
+static int compare_samples(const void *left, const void *right) {
+  int64_t a = (*(Function *const *)left)->samples, b = (*(Function *const *)right)->samples;
+  return (a < b) - (a > b);
+}
+
+// By how much its busiest thread is above the team's mean, in seconds.
+static double unevenness(const Function *function, int team) {
+  int top = tally_top(&function->lanes);
+  double all = 0;
+  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.counts[i];
+  if (top < 0) return 0;
+  double serial = function->serial_seconds,
+         most = function->seconds * function->lanes.counts[top] / all;
+  return (most - serial) - (function->seconds - serial) / team;
+}
+
+void functions_report(Functions *functions, const Lanes *lanes, ProgramView *program) {
+  qsort(functions->list, (size_t)functions->count, sizeof(Function *), compare_samples);
+  const Function *uneven = NULL;
+  for (int i = 0; i < functions->count; i++) {
+    const Function *function = functions->list[i];
+    // Beside many threads, a serial function has few of the samples but much of the time.
+    bool has_room = program->hotspot_count < MOST_HOTSPOTS - SERIAL_HOTSPOTS ||
+                    (program->hotspot_count < MOST_HOTSPOTS &&
+                     function->serial_seconds >= 0.02 * program->wall_seconds);
+    if (has_room && function->samples >= LEAST_SAMPLES && program->samples >= SAMPLES_FOR_A_PART &&
+        function->seconds >= 0.002 * program->wall_seconds)
+      program->hotspots[program->hotspot_count++] = describe(functions, function, lanes, program);
+    if (program->team > 1 &&
+        unevenness(function, program->team) > (uneven ? unevenness(uneven, program->team) : 0))
+      uneven = function;
+  }
+  if (uneven) program->uneven_place = function_place(functions, uneven);
+  for (int i = 0; i < functions->count; i++)
+    functions->list[i]->seconds = functions->list[i]->serial_seconds = 0;
+}

@@ -1,0 +1,226 @@
+#include "engine/observe/sampler/lanes.h"
+
+#include "engine/launch/launchers.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SHARED_SAMPLES_OF_A_MEMBER = 5, MOST_TALLIED = 1024 };
+
+void lanes_free(Lanes *lanes) {
+  EACH_LANE(lane, lanes) {
+    free(lane->ticks);
+    free(lane);
+  }
+  free(lanes->list);
+}
+
+static Lane *find(Lanes *lanes, int tid) {
+  int16_t *recent = &lanes->recent[(unsigned)tid % COUNT_OF(lanes->recent)];
+  for (int i = 0; i < lanes->count; i++) {
+    Lane *lane = lanes->list[(*recent + i) % lanes->count];
+    if (lane->tid != tid || lane->ended) continue;
+    *recent = (int16_t)lane->index;
+    return lane;
+  }
+  return NULL;
+}
+
+static Lane *free_lane(Lanes *lanes) {
+  EACH_LANE(lane, lanes)
+  if (lane->ended) return lane;
+  lanes->overflowed |= lanes->count == MOST_SAMPLED_THREADS;
+  if (lanes->count == MOST_SAMPLED_THREADS) return NULL;
+  lanes->list = reallocate(lanes->list, lanes->count + 1, sizeof(Lane *));
+  Lane *lane = lanes->list[lanes->count] = allocate(1, sizeof *lane);
+  lane->index = lanes->count++;
+  return lane;
+}
+
+Lane *lanes_get(Lanes *lanes, int pid, int tid, bool running) {
+  Lane *lane = find(lanes, tid);
+  if (lane || !(lane = free_lane(lanes))) return lane;
+  ThreadReading so_far = {0};
+  if (running) proc_read_times(pid, tid, &so_far);
+  lane->pid = pid;
+  lane->tid = tid;
+  lane->cpu = -1;
+  lane->ended = false;
+  lane->thread_samples = 0;
+  lane->counted_run = so_far.run_seconds;
+  lane->counted_kernel = so_far.stat.kernel_seconds;
+  lane->counted_wait = so_far.wait_seconds;
+  return lane;
+}
+
+void lane_add_tick(Lane *lane, Tick tick) {
+  if (lane->tick_count == lane->tick_room) {
+    lane->tick_room = 2 * lane->tick_room + 16;
+    lane->ticks = reallocate(lane->ticks, lane->tick_room, sizeof tick);
+  }
+  lane->ticks[lane->tick_count++] = tick;
+  lane->samples++;
+  if (++lane->thread_samples <= lane->named_samples) return;
+  lane->named_samples = lane->thread_samples;
+  lane->named_pid = lane->pid;
+  lane->named_tid = lane->tid;
+}
+
+// Time in the kernel goes to what is known to cause it, and least to a loop that only spins.
+static double kernel_weight(const Tick *tick) {
+  return tick->in_kernel || tick->calls_kernel ? 30 : tick->doing == DOING_SPIN ? 0.03 : 1;
+}
+
+static double user_weight(const Tick *tick) { return tick->in_kernel ? 0.03 : 1; }
+
+static void share_out(Lane *lane, double user, double kernel) {
+  double user_weights = 0, kernel_weights = 0;
+  for (const Tick *tick = lane->ticks; tick < lane->ticks + lane->tick_count; tick++) {
+    user_weights += user_weight(tick);
+    kernel_weights += kernel_weight(tick);
+  }
+  for (const Tick *tick = lane->ticks; tick < lane->ticks + lane->tick_count; tick++) {
+    double in_kernel = kernel * kernel_weight(tick) / kernel_weights,
+           seconds = in_kernel + user * user_weight(tick) / user_weights;
+    lane->seconds[tick->doing] += seconds;
+    if (tick->doing == DOING_WORK) lane->kernel_seconds += in_kernel;
+    if (tick->seconds) *tick->seconds += seconds;
+  }
+  lane->tick_count = 0;
+}
+
+// Its counters have gone with it, so its last samples must tell how long it ran.
+static void close_lane(const Lanes *lanes, Lane *lane) {
+  enum { ENOUGH = 20 };
+  double each = lanes->counted_ticks >= ENOUGH ? lanes->counted_seconds / lanes->counted_ticks
+                                               : lanes->tick_seconds,
+         in_kernel = 0;
+  for (int i = 0; i < lane->tick_count; i++) in_kernel += lane->ticks[i].in_kernel;
+  share_out(lane, each * (lane->tick_count - in_kernel), each * in_kernel);
+  lane->ended = true;
+}
+
+void lane_account(Lanes *lanes, Lane *lane, const ThreadReading *reading) {
+  if (!reading || reading->run_seconds < lane->counted_run) {
+    close_lane(lanes, lane);
+    return;
+  }
+  lanes->lacks_waits |= isnan(reading->wait_seconds);
+  lane->waiting_seconds += fmax(reading->wait_seconds - lane->counted_wait, 0);
+  lane->counted_wait = reading->wait_seconds;
+  if (!lane->tick_count) return; // the next ones will tell what this time was spent on
+  double run = reading->run_seconds - lane->counted_run,
+         kernel = CLAMP(reading->stat.kernel_seconds - lane->counted_kernel, 0, run);
+  lane->counted_run += run;
+  lane->counted_kernel += kernel;
+  lanes->counted_seconds += run - kernel;
+  for (int i = 0; i < lane->tick_count; i++) lanes->counted_ticks += !lane->ticks[i].in_kernel;
+  share_out(lane, run - kernel, kernel);
+}
+
+void lanes_end_thread(Lanes *lanes, int tid) {
+  Lane *lane = find(lanes, tid);
+  if (lane) close_lane(lanes, lane);
+}
+
+void lanes_poll(Lanes *lanes) {
+  EACH_LANE(lane, lanes) {
+    ThreadReading reading = {0};
+    if (lane->ended) continue;
+    bool alive = proc_read_times(lane->pid, lane->tid, &reading);
+    if (alive && lane->tick_count && lane->tid == lane->named_tid) {
+      proc_read_mask(lane->tid, &lane->mask);
+      lane->is_launcher =
+          launcher_with_command(reading.stat.name) || launcher_with_daemon(reading.stat.name);
+    }
+    lane_account(lanes, lane, alive ? &reading : NULL);
+    lane->ended |= reading.stat.state == 'Z';
+  }
+}
+
+static double run_seconds(const Lane *lane) {
+  return lane->seconds[DOING_WORK] + lane->seconds[DOING_SPIN] + lane->seconds[DOING_MPI];
+}
+
+double lanes_run_seconds(const Lanes *lanes) {
+  double seconds = 0;
+  EACH_LANE(lane, lanes) seconds += run_seconds(lane);
+  return seconds;
+}
+
+// It works notably, or takes its part in a parallel loop however short, or holds a core to wait.
+bool lane_is_member(const Lanes *lanes, const Lane *lane, double wall_seconds) {
+  double most = 0, work = lane->seconds[DOING_WORK];
+  EACH_LANE(other, lanes) most = fmax(most, other->is_launcher ? 0 : other->seconds[DOING_WORK]);
+  return !lane->is_launcher && lane->samples &&
+         (work >= 0.1 * most || run_seconds(lane) >= 0.5 * wall_seconds ||
+          (lane->shared_samples >= SHARED_SAMPLES_OF_A_MEMBER && work >= 0.005 * most));
+}
+
+static int compare_lanes(const void *left, const void *right) {
+  const Lane *a = *(const Lane *const *)left, *b = *(const Lane *const *)right;
+  return a->named_pid != b->named_pid ? a->named_pid - b->named_pid : a->named_tid - b->named_tid;
+}
+
+static ThreadTime time_of(const Lanes *lanes, const Lane *lane, double wall_seconds) {
+  double wall = fmax(wall_seconds, run_seconds(lane) + lane->waiting_seconds);
+  return (ThreadTime){.pid = lane->named_pid,
+                      .tid = lane->named_tid,
+                      .cpu = lane->cpu,
+                      .samples = lane->samples,
+                      .work = lane->seconds[DOING_WORK] / wall,
+                      .spin = lane->seconds[DOING_SPIN] / wall,
+                      .mpi = lane->seconds[DOING_MPI] / wall,
+                      .waiting = lanes->lacks_waits ? NAN : lane->waiting_seconds / wall,
+                      .asleep = fmax(1 - (run_seconds(lane) + lane->waiting_seconds) / wall, 0),
+                      .kernel = lane->kernel_seconds / wall,
+                      .serial = lane->serial_seconds / wall};
+}
+
+int16_t *lanes_report(const Lanes *lanes, const Machine *machine, ProgramView *program) {
+  const Lane **members = allocate(lanes->count, sizeof(Lane *));
+  int16_t *threads = allocate(lanes->count, sizeof *threads);
+  int count = 0;
+  IdSet cpus = {0};
+  EACH_LANE(lane, lanes) {
+    threads[lane->index] = -1;
+    if (lane_is_member(lanes, lane, program->wall_seconds)) members[count++] = lane;
+  }
+  qsort(members, (size_t)count, sizeof(Lane *), compare_lanes);
+  program->threads = allocate(count, sizeof(ThreadTime));
+  program->thread_count = count;
+  program->helper_count = lanes->count - count;
+  for (int i = 0; i < count; i++) {
+    program->threads[i] = time_of(lanes, members[i], program->wall_seconds);
+    threads[members[i]->index] = (int16_t)i;
+    idset_unite(&cpus, &members[i]->mask);
+    if (members[i]->cpu >= 0) idset_add(&cpus, members[i]->cpu);
+  }
+  program->cores = machine_groups_in(machine, &cpus, LEVEL_CORE);
+  program->cache_bytes = machine_cache_bytes(machine, &cpus, LEVEL_LLC);
+  free(members);
+  return threads;
+}
+
+void tally_add(Tally *tally, int lane) {
+  if (lane >= MOST_TALLIED) return;
+  if (lane >= tally->length) {
+    tally->counts = reallocate(tally->counts, lane + 1, sizeof *tally->counts);
+    while (tally->length <= lane) tally->counts[tally->length++] = 0;
+  }
+  tally->counts[lane] += tally->counts[lane] < UINT32_MAX;
+}
+
+int tally_top(const Tally *tally) {
+  int top = -1;
+  for (int lane = 0; lane < tally->length; lane++)
+    if (tally->counts[lane] > (top < 0 ? 0 : tally->counts[top])) top = lane;
+  return top;
+}
+
+int tally_lanes(const Tally *tally) {
+  int top = tally_top(tally), count = 0;
+  for (int lane = 0; top >= 0 && lane < tally->length; lane++)
+    count += 20.0 * tally->counts[lane] >= tally->counts[top];
+  return count;
+}

@@ -1,0 +1,19 @@
+// The preloaded library as a sampler. It and its mailbox are files in memory, which a program finds
+// under /proc of the process that made them, so nothing is installed and nothing is left behind.
+#pragma once
+
+#include "engine/base/text.h"
+#include "engine/observe/sampler/mailbox.h"
+
+typedef struct {
+  Text library_path, mailbox_path; // empty if they could not be made
+  Mailbox *mailbox;
+} Preload;
+
+// It lasts as long as this process, and its children may drain it.
+Preload preload_create(void);
+// In the program's process, before its exec.
+void preload_set_environment(const Preload *preload);
+// False, with the cause, if a program could not load it.
+bool preload_start(const Preload *preload, double hertz, Error *error);
+void preload_drain(const Preload *preload, EventSink *sink, void *context);

@@ -1,0 +1,64 @@
+// Tells where the program allocates. The work is still done by its own allocator.
+#include "engine/observe/sampler/preloaded/library.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+enum { SMALL_BLOCK = 16 * 1024, LARGE_BLOCK = 1024 * 1024 };
+
+static THREAD_LOCAL bool resolving;
+static THREAD_LOCAL uintptr_t high_water;
+
+// A smaller block is told of only when the heap has grown, and then stands for all that growth.
+static inline bool is_news(uintptr_t *begin, uintptr_t end) {
+  if (end - *begin >= SMALL_BLOCK) return true;
+  if (end < high_water + SMALL_BLOCK) return false;
+  if (end - high_water < 4UL * SMALL_BLOCK) *begin = high_water;
+  high_water = end;
+  return true;
+}
+
+// It is inlined, so that the frame that it reads is the one that the program has called.
+__attribute__((always_inline)) static inline void *tell(void *block, size_t bytes) {
+  uintptr_t begin = (uintptr_t)block, end = begin + bytes;
+  if (!mailbox || !block || !is_news(&begin, end)) return block;
+  Event event = {.kind = EVENT_ALLOCATION, .address = begin, .bytes = end - begin};
+  event.registers[REGISTER_PC] = (uintptr_t)__builtin_return_address(0) - 1;
+  event.registers[REGISTER_SP] = (uintptr_t)__builtin_dwarf_cfa();
+  event.registers[REGISTER_FP] = *(uintptr_t *)__builtin_frame_address(0);
+  post(bytes >= LARGE_BLOCK ? TRAY_LARGE_BLOCKS : TRAY_SMALL_BLOCKS, &event);
+  return block;
+}
+
+// dlsym may call these two itself, and copes if they fail.
+EXPORTED void *malloc(size_t size) {
+  if (resolving) return NULL;
+  resolving = true;
+  void *(*real)(size_t) = NEXT(malloc);
+  resolving = false;
+  return tell(real(size), size);
+}
+
+EXPORTED void *calloc(size_t nmemb, size_t size) {
+  if (resolving) return NULL;
+  resolving = true;
+  void *(*real)(size_t, size_t) = NEXT(calloc);
+  resolving = false;
+  return tell(real(nmemb, size), nmemb * size);
+}
+
+EXPORTED void *realloc(void *ptr, size_t size) { return tell(NEXT(realloc)(ptr, size), size); }
+
+EXPORTED void *aligned_alloc(size_t alignment, size_t size) {
+  return tell(NEXT(aligned_alloc)(alignment, size), size);
+}
+
+EXPORTED void *memalign(size_t alignment, size_t size) {
+  return tell(NEXT(memalign)(alignment, size), size);
+}
+
+EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size) {
+  int failure = NEXT(posix_memalign)(memptr, alignment, size);
+  if (!failure) tell(*memptr, size);
+  return failure;
+}

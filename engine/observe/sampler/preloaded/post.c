@@ -1,0 +1,43 @@
+#include "engine/observe/sampler/preloaded/library.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { SMALLEST_PAGE = 4096 };
+
+Mailbox *mailbox;
+
+// The next page may be past the stack's end, so it is the kernel that tries to read it.
+static int copy_stack(uint8_t *copy, char *top, int pid) {
+  size_t in_page = SMALLEST_PAGE - (uintptr_t)top % SMALLEST_PAGE;
+  memcpy(copy, top, in_page < STACK_BYTES ? in_page : STACK_BYTES);
+  if (in_page >= STACK_BYTES) return STACK_BYTES;
+  struct iovec to = {copy + in_page, STACK_BYTES - in_page}, from = {top + in_page, to.iov_len};
+  return syscall(SYS_process_vm_readv, pid, &to, 1, &from, 1, 0) > 0 ? STACK_BYTES : (int)in_page;
+}
+
+void post(TrayId id, const Event *event) {
+  Tray *tray = &mailbox->trays[id];
+  unsigned index = atomic_fetch_add_explicit(&tray->next, 1, memory_order_relaxed) % TRAY_SLOTS;
+  if (!atomic_compare_exchange_strong(&tray->states[index], &(unsigned char){SLOT_FREE},
+                                      SLOT_TAKEN))
+    return;
+  int saved_errno = errno;
+  Slot *slot = &tray->slots[index];
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  slot->event = *event;
+  slot->event.time = (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+  slot->event.pid = getpid();
+  slot->event.tid = (int)syscall(SYS_gettid);
+  slot->event.cpu = sched_getcpu();
+  char *top = (char *)event->registers[REGISTER_SP]; // NOLINT(performance-no-int-to-ptr)
+  if (top) slot->event.stack_bytes = copy_stack(slot->stack, top, slot->event.pid);
+  atomic_store(&tray->states[index], SLOT_FULL);
+  errno = saved_errno;
+}

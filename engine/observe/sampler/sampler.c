@@ -1,0 +1,199 @@
+#include "engine/observe/sampler/sampler.h"
+
+#include "engine/base/thread.h"
+#include "engine/launch/launchers.h"
+#include "engine/observe/sampler/instruction.h"
+#include "engine/observe/sampler/perf.h"
+
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+// The two are primes, so as not to keep time with a program. Many CPUs share the third.
+static const double highest_hertz = 997, lowest_hertz = 97, samples_a_second = 16000;
+static const double drain_seconds = 0.04;
+
+struct Sampler {
+  const Machine *machine;
+  SamplerKind kind;
+  Perf *perf;
+  const Preload *preload;
+  Analysis *analysis;
+  Text refusal;    // why perf cannot be used
+  Text unfollowed; // why a running thread cannot be sampled
+
+  pthread_t thread;
+  pthread_mutex_t lock; // of the samplers and the analysis
+  int stop;             // an event descriptor
+  bool started, stopping;
+};
+
+void symbols_stay_on_this_host(void) { unsetenv("DEBUGINFOD_URLS"); }
+
+static void drain(Sampler *sampler) {
+  if (sampler->preload) {
+    preload_drain(sampler->preload, analysis_take, sampler->analysis);
+    return;
+  }
+  perf_drain(sampler->perf, analysis_take, sampler->analysis);
+  perf_report_faults(sampler->perf, analysis_wants_faults(sampler->analysis));
+}
+
+static void *serve(void *context) {
+  Sampler *sampler = context;
+  for (bool stopping = false; !stopping;) {
+    if (sampler->preload)
+      poll(&(struct pollfd){sampler->stop, POLLIN}, 1, (int)(1e3 * drain_seconds / 2));
+    else
+      perf_wait(sampler->perf, sampler->stop, drain_seconds);
+    pthread_mutex_lock(&sampler->lock);
+    drain(sampler);
+    analysis_poll(sampler->analysis);
+    stopping = sampler->stopping;
+    pthread_mutex_unlock(&sampler->lock);
+  }
+  return NULL;
+}
+
+static double hertz_for(int cpus) {
+  return CLAMP(samples_a_second / cpus, lowest_hertz, highest_hertz);
+}
+
+static Sampler *create(const Machine *machine, double hertz, int shares) {
+  Sampler *sampler = allocate(1, sizeof *sampler);
+  *sampler = (Sampler){machine, SAMPLER_PERF, perf_create(hertz, shares),
+                       .lock = PTHREAD_MUTEX_INITIALIZER, .stop = eventfd(0, EFD_CLOEXEC)};
+  return sampler;
+}
+
+static bool start(Sampler *sampler, double hertz, Error *error) {
+  sampler->analysis = analysis_create(sampler->machine, sampler->kind, hertz);
+  int failure = thread_start(&sampler->thread, serve, sampler);
+  sampler->started = !failure;
+  return !failure || fail(error, "the sampler cannot start: %s", strerror(failure));
+}
+
+static bool open_source(Sampler *sampler, int pid, SamplerKind wanted, const Preload *preload,
+                        double hertz, Error *error) {
+  // The program may widen its mask.
+  IdSet cpus = machine_all_cpus(sampler->machine);
+  Error cause = {""};
+  if (wanted != SAMPLER_PRELOAD &&
+      perf_follow_program(sampler->perf, pid, &cpus, &sampler->machine->usable, &cause))
+    return true;
+  if (wanted == SAMPLER_PERF) return fail(error, "perf's events cannot be used: %s", cause.text);
+  sampler->refusal = text("%s", cause.text);
+  sampler->kind = SAMPLER_PRELOAD;
+  sampler->preload = preload;
+  return preload_start(preload, hertz, &cause) ||
+         fail(error, "the preloaded library cannot be used: %s", cause.text);
+}
+
+Sampler *sampler_for_program(const Machine *machine, int pid, SamplerKind wanted,
+                             const Preload *preload, Error *error) {
+  double hertz = hertz_for(idset_count(&machine->usable));
+  Sampler *sampler = create(machine, hertz, launcher_local_ranks(environment_own()));
+  if (open_source(sampler, pid, wanted, preload, hertz, error) && start(sampler, hertz, error))
+    return sampler;
+  sampler_free(sampler);
+  return NULL;
+}
+
+Sampler *sampler_for_running(const Machine *machine) {
+  double hertz = hertz_for(machine->cpu_count);
+  Sampler *sampler = create(machine, hertz, 1);
+  Error error;
+  if (!start(sampler, hertz, &error)) sampler->unfollowed = text("%s", error.text);
+  return sampler;
+}
+
+void sampler_free(Sampler *sampler) {
+  if (!sampler) return;
+  pthread_mutex_lock(&sampler->lock);
+  sampler->stopping = true;
+  pthread_mutex_unlock(&sampler->lock);
+  eventfd_write(sampler->stop, 1);
+  if (sampler->started) pthread_join(sampler->thread, NULL);
+  if (sampler->analysis) analysis_free(sampler->analysis);
+  perf_free(sampler->perf);
+  close(sampler->stop);
+  free(sampler);
+}
+
+SamplerKind sampler_kind(const Sampler *sampler) { return sampler ? sampler->kind : SAMPLER_NONE; }
+
+static void follow_process(Sampler *sampler, const Snapshot *look, const ProcessView *process) {
+  enum { FEW_THREADS = 64 };
+  bool attached;
+  if (analysis_knows(sampler->analysis, process->pid, &attached) && !attached) return;
+  EACH_THREAD (thread, look, process) {
+    if (look->thread_count > FEW_THREADS && !thread->runnable && !(thread->running > 0)) continue;
+    Error error;
+    if (perf_follows_thread(sampler->perf, thread->tid)) continue;
+    if (perf_follow_thread(sampler->perf, thread->tid, &error))
+      analysis_attach(sampler->analysis, process->pid, thread->tid);
+    else if (*error.text)
+      sampler->unfollowed = text("%s", process->ours ? error.text : "it is another user's");
+  }
+}
+
+void sampler_follow(Sampler *sampler, const Snapshot *look) {
+  if (!sampler || sampler->preload || !sampler->started) return;
+  pthread_mutex_lock(&sampler->lock);
+  drain(sampler); // which tells of the processes that the program has started itself
+  EACH_PROCESS (process, look)
+    if (process->target) follow_process(sampler, look, process);
+  pthread_mutex_unlock(&sampler->lock);
+}
+
+// What this sampler is blind to.
+static void tell_limits(const Sampler *sampler, ProgramView *program) {
+  const Machine *machine = sampler->machine;
+  Notes *unseen = &program->unseen;
+  if (*sampler->unfollowed.s && !program->samples) {
+    program->sampler = SAMPLER_NONE;
+    *unseen = (Notes){0};
+    notes_add(unseen,
+              text("The inside of the program: %s. To see it, start it with numawhy explain "
+                   "-- PROGRAM.",
+                   sampler->unfollowed.s));
+    return;
+  }
+  if (*sampler->unfollowed.s) notes_add(unseen, text("Some threads: %s.", sampler->unfollowed.s));
+  if (!program->samples) return;
+  if (program->attached)
+    notes_add(unseen, text("Where the arrays were allocated and first touched, if that was before "
+                           "the sampling began. Neighbouring arrays then count as one mapping."));
+  if (sampler->preload)
+    notes_add(unseen, text("Each page fault, which only perf's events report%s%s%s. First touches "
+                           "are estimated from the samples, and a quick fill may be missed.",
+                           *sampler->refusal.s ? " (" : "", sampler->refusal.s,
+                           *sampler->refusal.s ? ")" : ""));
+  if (!instructions_are_decoded)
+    notes_add(unseen,
+              text("Which arrays a loop uses, what bounds it, and false sharing: this build "
+                   "of numawhy does not decode instructions."));
+  if (machine->node_count > 1 && !machine->can.page_query)
+    notes_add(unseen, text("Where the arrays' pages lie: move_pages is forbidden here."));
+  const Hotspot *hottest = program->hotspot_count ? program->hotspots : NULL;
+  if (hottest && hottest->object && hottest->is_own && !hottest->place.at)
+    notes_add(unseen,
+              text("%s in %.60s. Built with -g%s, it would run just as fast, and show the lines "
+                   "of its hot loops and the names of its arrays.",
+                   hottest->place.function == hottest->object ? "Functions and lines" : "Lines",
+                   hottest->object,
+                   hottest->place.function == hottest->object ? " and not stripped" : ""));
+}
+
+ProgramView *sampler_report(Sampler *sampler, const Outturn *outturn) {
+  if (!sampler) return NULL;
+  pthread_mutex_lock(&sampler->lock);
+  drain(sampler);
+  ProgramView *program = analysis_report(sampler->analysis, outturn);
+  pthread_mutex_unlock(&sampler->lock);
+  tell_limits(sampler, program);
+  return program;
+}

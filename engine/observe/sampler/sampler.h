@@ -1,0 +1,26 @@
+// Looks inside other processes, beside the watcher. It has a thread of its own, which must empty
+// the samplers' buffers on time.
+#pragma once
+
+#include "engine/observe/sampler/analysis.h"
+#include "engine/observe/sampler/preload.h"
+#include "engine/snapshot/snapshot.h"
+
+typedef struct Sampler Sampler;
+
+// Before any thread starts. libdw would else fetch debugging information from the network.
+void symbols_stay_on_this_host(void);
+
+// For a process that is about to exec a program. `wanted` is SAMPLER_NONE for the best that works.
+// NULL, with the cause, if that cannot be had.
+Sampler *sampler_for_program(const Machine *machine, int pid, SamplerKind wanted,
+                             const Preload *preload, Error *error);
+// For processes that run already. If it may not sample them, its reports say so.
+Sampler *sampler_for_running(const Machine *machine);
+// These take NULL for no sampler.
+void sampler_free(Sampler *sampler);
+SamplerKind sampler_kind(const Sampler *sampler);
+// Takes up the targets of a watcher's look that it does not sample yet.
+void sampler_follow(Sampler *sampler, const Snapshot *look);
+// So far. `outturn` may be NULL.
+ProgramView *sampler_report(Sampler *sampler, const Outturn *outturn);

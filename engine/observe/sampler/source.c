@@ -1,0 +1,253 @@
+#include "engine/observe/sampler/source.h"
+
+#include "engine/base/file.h"
+#include "engine/observe/sampler/names.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { MOST_SCOPES = 64, LONGEST_SOURCE = 16 * MIB };
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `child` is being declared
+#define EACH_CHILD(child, parent)                                                                  \
+  for (Dwarf_Die child, *more = dwarf_child(parent, &(child)) ? NULL : &(child); more;             \
+       more = dwarf_siblingof(&(child), &(child)) ? NULL : more)
+// NOLINTEND(bugprone-macro-parentheses)
+
+// A compilation unit, and an address as it counts them.
+typedef struct {
+  Dwarf_Die *die;
+  Dwarf_Addr address;
+} Unit;
+
+// One by one, since clang writes no index of their addresses.
+static Unit unit_at(const Binary *binary, Code code) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die *die = NULL;
+  while ((die = dwfl_module_nextcu(binary->module, die, &bias)) &&
+         dwarf_haspc(die, code - bias) <= 0)
+    continue;
+  return (Unit){die, code - bias};
+}
+
+static Language language_of(Dwarf_Die *unit) {
+  switch (dwarf_srclang(unit)) {
+  case DW_LANG_C_plus_plus:
+  case DW_LANG_C_plus_plus_03:
+  case DW_LANG_C_plus_plus_11:
+  case DW_LANG_C_plus_plus_14: return LANGUAGE_CXX;
+  case DW_LANG_Fortran77:
+  case DW_LANG_Fortran90:
+  case DW_LANG_Fortran95:
+  case DW_LANG_Fortran03:
+  case DW_LANG_Fortran08: return LANGUAGE_FORTRAN;
+  case DW_LANG_C:
+  case DW_LANG_C89:
+  case DW_LANG_C99:
+  case DW_LANG_C11: return LANGUAGE_C;
+  default: return LANGUAGE_UNKNOWN;
+  }
+}
+
+static Language language_by_name(const char *symbol) {
+  if (!strncmp(symbol, "_Z", 2)) return LANGUAGE_CXX;
+  return strstr(symbol, "_MOD_") || symbol[strcspn(symbol + 1, ".")] == '_' ? LANGUAGE_FORTRAN
+                                                                            : LANGUAGE_UNKNOWN;
+}
+
+static bool is_system_header(const char *file) {
+  static const char *const marks[] = {"/usr/include/", "/include/c++/", "/lib/gcc/", "/lib/clang/",
+                                      "/include/bits/"};
+  for (int i = 0; i < COUNT_OF(marks); i++)
+    if (strstr(file, marks[i])) return true;
+  return false;
+}
+
+static bool holds_code(Dwarf_Die *die, bool also_functions) {
+  int tag = dwarf_tag(die);
+  return tag == DW_TAG_namespace || tag == DW_TAG_module ||
+         (also_functions && (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+                             tag == DW_TAG_structure_type || tag == DW_TAG_class_type));
+}
+
+// Adds the scopes under `parent` that hold the address, the outermost first. dwarf_getscopes would
+// miss a parallel region, which gcc describes within its function but places apart from it.
+static int find_scopes(Dwarf_Die *parent, Dwarf_Addr address, bool also_functions,
+                       Dwarf_Die *scopes, int room) {
+  EACH_CHILD(child, parent) {
+    if (room && dwarf_haspc(&child, address) > 0) {
+      *scopes = child;
+      return 1 + find_scopes(&child, address, false, scopes + 1, room - 1);
+    }
+    int found = room && holds_code(&child, also_functions)
+                    ? find_scopes(&child, address, also_functions, scopes, room - 1)
+                    : 0;
+    if (found) return found;
+  }
+  return 0;
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+  return number;
+}
+
+static SourceLine line_in(Dwarf_Die *unit, const char *file, int number, SourceLine line) {
+  Dwarf_Attribute attribute;
+  const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+  TextStream path;
+  if (*file != '/' && directory)
+    fprintf(text_open(&path), "%s/%s", directory, file);
+  else
+    fputs(file, text_open(&path));
+  line.file = text_close_interned(&path);
+  line.number = number;
+  line.place.at = text_intern(text("%s:%d", basename(file), number).s);
+  line.place.language = language_of(unit);
+  return line;
+}
+
+typedef struct {
+  const char *file, *name;
+  int line, best_line;
+} Enclosing;
+
+static int consider_function(Dwarf_Die *function, void *context) {
+  Enclosing *enclosing = context;
+  const char *name = dwarf_diename(function), *file = dwarf_decl_file(function);
+  int line;
+  if (name && file && !is_nameless_region(name) && !dwarf_decl_line(function, &line) &&
+      line <= enclosing->line && line > enclosing->best_line &&
+      !strcmp(basename(file), basename(enclosing->file))) {
+    enclosing->name = name;
+    enclosing->best_line = line;
+  }
+  return DWARF_CB_OK;
+}
+
+// The last function that begins before a region does.
+static const char *function_around(const Binary *binary, const Symbol *region) {
+  Unit unit = unit_at(binary, region->begin);
+  Dwarf_Line *line = unit.die ? dwarf_getsrc_die(unit.die, unit.address) : NULL;
+  Enclosing enclosing = {.file = dwarf_linesrc(line, NULL, NULL), .name = "a parallel region"};
+  if (enclosing.file && !dwarf_lineno(line, &enclosing.line))
+    dwarf_getfuncs(unit.die, consider_function, &enclosing, 0);
+  return text_intern(enclosing.name);
+}
+
+static SourceLine function_at(const Binaries *binaries, Code code) {
+  const Binary *binary = binary_at(binaries, code);
+  const Symbol *symbol = symbol_at(binaries, code);
+  if (!symbol) return (SourceLine){.place.function = binary ? binary->name : NULL};
+  const char *name =
+      is_nameless_region(symbol->name) ? function_around(binary, symbol) : plain_name(symbol->name);
+  return (SourceLine){.place = {name, .language = language_by_name(symbol->name)},
+                      .built = binary->modified};
+}
+
+static int lines_at(const Binaries *binaries, Code code, SourceLine *lines, int most) {
+  const Binary *binary = binary_at(binaries, code);
+  if (!binary || code_kind(binaries, code) != CODE_PROGRAM) return 0;
+  Unit unit = unit_at(binary, code);
+  Dwarf_Line *innermost = unit.die ? dwarf_getsrc_die(unit.die, unit.address) : NULL;
+  const char *file = dwarf_linesrc(innermost, NULL, NULL);
+  int number, count = 0;
+  if (!file || dwarf_lineno(innermost, &number)) return 0;
+  SourceLine function = function_at(binaries, code);
+  if (number && !is_system_header(file)) lines[count++] = line_in(unit.die, file, number, function);
+  Dwarf_Files *files;
+  if (count == most || dwarf_getsrcfiles(unit.die, &files, NULL)) return count;
+  Dwarf_Die scopes[MOST_SCOPES];
+  int depth = find_scopes(unit.die, unit.address, false, scopes, MOST_SCOPES);
+  if (!depth) depth = find_scopes(unit.die, unit.address, true, scopes, MOST_SCOPES);
+  while (depth-- && count < most) {
+    number = (int)number_of(&scopes[depth], DW_AT_call_line);
+    file = dwarf_filesrc(files, number_of(&scopes[depth], DW_AT_call_file), NULL, NULL);
+    if (number && file && !is_system_header(file))
+      lines[count++] = line_in(unit.die, file, number, function);
+  }
+  return count;
+}
+
+int source_lines(const Binaries *binaries, const Frames *frames, SourceLine *lines, int most) {
+  int count = 0;
+  for (int i = 0; i < frames->count && count < most; i++)
+    count += lines_at(binaries, frames->code[i], lines + count, most - count);
+  if (count || !frames->count) return count;
+  int own = 0;
+  for (; own < frames->count; own++) {
+    const Symbol *symbol = symbol_at(binaries, frames->code[own]);
+    const char *name = symbol ? plain_name(symbol->name) : "";
+    if (code_kind(binaries, frames->code[own]) == CODE_PROGRAM && strncmp(name, "std::", 5) != 0 &&
+        strncmp(name, "__gnu_cxx::", 11) != 0)
+      break;
+  }
+  *lines = function_at(binaries, frames->code[own % frames->count]);
+  return 1;
+}
+
+CodePlace source_place(const Binaries *binaries, const Frames *frames) {
+  SourceLine line = {0};
+  source_lines(binaries, frames, &line, 1);
+  return line.place;
+}
+
+CodePlace source_place_of(const Binaries *binaries, Code code) {
+  SourceLine line;
+  return lines_at(binaries, code, &line, 1) ? line.place : function_at(binaries, code).place;
+}
+
+static bool find_variable(Dwarf_Die *parent, Dwarf_Addr address, int room, Dwarf_Die *variable) {
+  EACH_CHILD(child, parent) {
+    Dwarf_Attribute attribute;
+    Dwarf_Op *location;
+    size_t length;
+    if (dwarf_tag(&child) == DW_TAG_variable && dwarf_attr(&child, DW_AT_location, &attribute) &&
+        !dwarf_getlocation(&attribute, &location, &length) && length == 1) {
+      Dwarf_Addr at = location->atom == DW_OP_addr ? location->number : 0;
+      if (location->atom == DW_OP_addrx &&
+          !dwarf_getlocation_attr(&attribute, location, &attribute))
+        dwarf_formaddr(&attribute, &at);
+      *variable = child;
+      if (at == address) return true;
+    }
+    if (room && (holds_code(&child, true) || dwarf_tag(&child) == DW_TAG_common_block) &&
+        find_variable(&child, address, room - 1, variable))
+      return true;
+  }
+  return false;
+}
+
+CodePlace source_declaration(const Binaries *binaries, const Symbol *variable) {
+  const Binary *binary = binary_at(binaries, variable->begin);
+  Dwarf_Addr bias;
+  Dwarf_Die die;
+  int number;
+  for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(binary->module, unit, &bias));)
+    if (find_variable(unit, variable->begin - bias, MOST_SCOPES, &die) && dwarf_decl_file(&die) &&
+        !dwarf_decl_line(&die, &number))
+      return line_in(unit, dwarf_decl_file(&die), number, (SourceLine){0}).place;
+  return (CodePlace){0};
+}
+
+Text source_allocated_names(const SourceLine *line) {
+  struct stat status;
+  if (!line->file || stat(line->file, &status) || !S_ISREG(status.st_mode) ||
+      status.st_mtime > line->built)
+    return (Text){""};
+  char *content = file_read_text(line->file, LONGEST_SOURCE, &(Error){""}), *rest = content,
+       *written = NULL;
+  for (int number = 0; number < line->number; number++) written = strsep(&rest, "\n");
+  char *comment = !written                                   ? NULL
+                  : line->place.language == LANGUAGE_FORTRAN ? strchr(written, '!')
+                  : strstr(written, "/*")                    ? strstr(written, "/*")
+                                                             : strstr(written, "//");
+  if (comment) *comment = '\0';
+  Text names = written ? names_allocated_by(written) : (Text){""};
+  free(content);
+  return names;
+}

@@ -1,0 +1,219 @@
+#include "engine/observe/sampler/walk.h"
+
+#include "engine/observe/sampler/instruction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+  KEPT_INSTRUCTIONS = 1 << 14,
+  LONGEST_WALK = 40,   // instructions
+  LONGEST_LOOP = 2048, // bytes
+  LONGEST_SPIN = 24,   // instructions
+  SYNCHRONISING_BYTES = 48,
+  OWN_STACK_BYTES = 64 * KIB,
+  RED_ZONE_BYTES = 128,
+};
+
+typedef struct {
+  Code code;
+  Instruction instruction;
+} Kept;
+
+struct Walker {
+  const Binaries *binaries;
+  Kept kept[KEPT_INSTRUCTIONS];
+};
+
+Walker *walker_create(const Binaries *binaries) {
+  Walker *walker = allocate(1, sizeof *walker);
+  walker->binaries = binaries;
+  return walker;
+}
+
+void walker_free(Walker *walker) { free(walker); }
+
+static Instruction instruction_at(Walker *walker, Code code) {
+  Kept *kept = &walker->kept[(code + (code >> 40) * 4099) % KEPT_INSTRUCTIONS];
+  if (kept->code == code) return kept->instruction;
+  size_t available;
+  const uint8_t *bytes = code_bytes(walker->binaries, code, &available);
+  *kept = (Kept){code, bytes ? instruction_decode(bytes, available) : (Instruction){0}};
+  return kept->instruction;
+}
+
+static bool uses_memory(const Instruction *instruction) {
+  return instruction->memory.reads || instruction->memory.writes;
+}
+
+static bool has_register(uint64_t set, int number) { return number >= 0 && set >> number & 1; }
+
+// Decoding that begins in the middle of an instruction soon falls into step.
+static Code instruction_before(Walker *walker, Code code) {
+  for (Code start = code - SYNCHRONISING_BYTES; start < code; start++) {
+    Code at = start, last = 0;
+    for (int length; at < code && (length = instruction_at(walker, at).length); at += (Code)length)
+      last = at;
+    if (at == code) return last;
+  }
+  return 0;
+}
+
+// Returns the end of the first jump back to the instruction or before it, or 0.
+static Code find_loop(Walker *walker, Code code, Code *start) {
+  const Symbol *function = symbol_at(walker->binaries, code);
+  for (Code at = code; at < code + LONGEST_LOOP && (!function || at < function->end);) {
+    Instruction instruction = instruction_at(walker, at);
+    if (!instruction.length || instruction.operation == OPERATION_LEAVE) break;
+    at += instruction.length;
+    Code target = at + (Code)instruction.immediate;
+    if ((instruction.operation == OPERATION_BRANCH || instruction.operation == OPERATION_JUMP) &&
+        target <= code && at - target <= LONGEST_LOOP && (!function || target >= function->begin)) {
+      *start = target;
+      return at;
+    }
+  }
+  return 0;
+}
+
+static bool has_erratic_address(const MemoryOperand *memory, uint64_t erratic) {
+  return has_register(erratic, memory->base) || has_register(erratic, memory->index) ||
+         memory->index == UNKNOWN_REGISTER;
+}
+
+// A pointer that is only loaded again from the stack, or from a static variable, stays what it is.
+static bool steps_evenly(const Instruction *instruction, uint64_t erratic) {
+  const MemoryOperand *memory = &instruction->memory;
+  if (instruction->operation == OPERATION_ADDRESS) return !has_erratic_address(memory, erratic);
+  if (instruction->operation < OPERATION_MOVE || instruction->operation > OPERATION_MULTIPLY)
+    return instruction->changes == 1ULL << REGISTER_SP;
+  if (memory->reads)
+    return memory->index == NO_REGISTER &&
+           (memory->base == REGISTER_SP || memory->base == REGISTER_PC ||
+            (memory->base == REGISTER_FP && memory->displacement < 0));
+  return !has_register(erratic, instruction->source);
+}
+
+static void survey_loop(Walker *walker, Code end, Surroundings *around) {
+  around->erratic = 0;
+  for (int pass = 0; pass < 2; pass++) { // what is erratic at its end is so at its start
+    Instruction instruction;
+    for (Code at = around->loop; at < end && (instruction = instruction_at(walker, at)).length;
+         at += instruction.length) {
+      if (!steps_evenly(&instruction, around->erratic)) around->erratic |= instruction.changes;
+      if (pass) continue;
+      around->instructions++;
+      around->accesses += uses_memory(&instruction);
+      around->computing += instruction.computes;
+      around->is_slow |= instruction.divides || instruction.operation == OPERATION_CALL;
+      around->vector += instruction.vector;
+      around->only_waits |= instruction.operation == OPERATION_PAUSE;
+    }
+  }
+  around->only_waits &= around->instructions <= LONGEST_SPIN;
+}
+
+Surroundings walker_survey(Walker *walker, Code code) {
+  Surroundings around = {.erratic = ~(1ULL << REGISTER_SP | 1ULL << REGISTER_PC)};
+  if (!instruction_at(walker, code).length) return around;
+  around.previous = instruction_before(walker, code);
+  Code end = find_loop(walker, code, &around.loop);
+  if (end) survey_loop(walker, end, &around);
+  Operation before = instruction_at(walker, around.previous).operation;
+  around.only_waits |= before == OPERATION_PAUSE;
+  if (code == around.loop || (before >= OPERATION_JUMP && before != OPERATION_BRANCH))
+    around.previous = 0; // it is not what ran last
+  return around;
+}
+
+typedef struct {
+  const Event *event;
+  uint64_t registers[REGISTER_COUNT];
+  uint64_t known; // a bit for each
+} State;
+
+static bool address_of(const State *state, const MemoryOperand *memory, uint64_t *address) {
+  if ((memory->base != NO_REGISTER && !has_register(state->known, memory->base)) ||
+      (memory->index != NO_REGISTER && !has_register(state->known, memory->index)))
+    return false;
+  *address = (uint64_t)memory->displacement;
+  if (memory->base >= 0) *address += state->registers[memory->base];
+  if (memory->index >= 0) *address += state->registers[memory->index] * memory->scale;
+  return true;
+}
+
+// Of all memory, only the top of the stack is known. Compilers keep pointers there.
+static bool value_of(const State *state, const Instruction *instruction, uint64_t *value) {
+  *value = (uint64_t)instruction->immediate;
+  if (instruction->operation == OPERATION_ADDRESS)
+    return address_of(state, &instruction->memory, value);
+  if (instruction->source >= 0) *value = state->registers[instruction->source];
+  if (instruction->source != NO_REGISTER) return has_register(state->known, instruction->source);
+  if (!instruction->memory.reads) return true;
+  uint64_t offset;
+  size_t bytes = MIN(instruction->memory.bytes, sizeof *value);
+  if (!address_of(state, &instruction->memory, &offset)) return false;
+  offset -= state->event->registers[REGISTER_SP];
+  if (offset >= STACK_BYTES || (int)(offset + bytes) > state->event->stack_bytes) return false;
+  *value = 0;
+  memcpy(value, state->event->stack + offset, bytes);
+  return true;
+}
+
+static void execute(State *state, const Instruction *instruction) {
+  Operation operation = instruction->operation;
+  uint64_t value = 0;
+  bool replaces = operation == OPERATION_MOVE || operation == OPERATION_ADDRESS,
+       known = operation >= OPERATION_MOVE && operation <= OPERATION_ADDRESS &&
+               (replaces || has_register(state->known, instruction->target)) &&
+               value_of(state, instruction, &value);
+  state->known &= ~instruction->changes;
+  if (!known) return;
+  uint64_t *target = &state->registers[instruction->target];
+  *target = replaces                          ? value
+            : operation == OPERATION_ADD      ? *target + value
+            : operation == OPERATION_SUBTRACT ? *target - value
+                                              : *target * value;
+  if (instruction->narrow) *target &= UINT32_MAX;
+  state->known |= 1ULL << instruction->target;
+}
+
+static void note_access(const State *state, const Instruction *instruction,
+                        const Surroundings *around, bool at_hand, Accesses *accesses) {
+  const MemoryOperand *memory = &instruction->memory;
+  uint64_t address, stack = state->event->registers[REGISTER_SP] - RED_ZONE_BYTES;
+  if (!uses_memory(instruction) || memory->base == REGISTER_SP) return;
+  if (!address_of(state, memory, &address))
+    accesses->complete = false;
+  else if (address - stack >= OWN_STACK_BYTES && accesses->count < MOST_ACCESSES)
+    accesses->list[accesses->count++] =
+        (Access){address, memory->bytes, memory->writes,
+                 has_erratic_address(memory, around->erratic), at_hand};
+}
+
+Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event) {
+  State state = {.event = event, .known = ~0ULL};
+  memcpy(state.registers, event->registers, sizeof state.registers);
+  uint64_t to_process = event->registers[REGISTER_PC] - code;
+  Accesses accesses = {.complete = instruction_at(walker, code).length};
+  // A load that has overwritten its own pointer gives the address of the next such load.
+  Instruction instruction = instruction_at(walker, around->previous);
+  if (!event->in_kernel) note_access(&state, &instruction, around, true, &accesses);
+  Code at = code;
+  for (int step = 0; step < LONGEST_WALK && (!step || at != code); step++) {
+    instruction = instruction_at(walker, at);
+    if (!instruction.length || instruction.operation == OPERATION_CALL ||
+        instruction.operation == OPERATION_LEAVE)
+      break;
+    at += instruction.length;
+    state.registers[REGISTER_PC] = at + to_process;
+    note_access(&state, &instruction, around, !step, &accesses);
+    execute(&state, &instruction);
+    accesses.steps++;
+    // A branch back is a loop, and is mostly taken.
+    if (instruction.operation == OPERATION_JUMP ||
+        (instruction.operation == OPERATION_BRANCH && instruction.immediate < 0))
+      at += (Code)instruction.immediate;
+  }
+  return accesses;
+}

@@ -1,0 +1,46 @@
+// The program gives memory back and takes it again, and the kernel must clear each page anew.
+#include "engine/reasons/program/program.h"
+
+#include <math.h>
+
+// Each page must fault once. A fault takes the kernel this long at the very most, even in a guest.
+static const double least_faults_a_page = 3, longest_fault_seconds = 10e-6, least_share = 0.05;
+
+void rule_page_faults(const Case *job) {
+  static const char *const reuses[] = {
+      [LANGUAGE_UNKNOWN] = "Allocate those arrays once, and use them again",
+      [LANGUAGE_C] = "Call malloc once, before the loop, and use the arrays again",
+      [LANGUAGE_CXX] = "Keep those arrays or vectors from step to step, and use them again",
+      [LANGUAGE_FORTRAN] =
+          "Allocate those arrays once (in a module, or with save), and use them again"};
+  const ProgramView *program = job->snapshot->program;
+  double pages = program->peak_bytes / (double)job->machine->page_bytes,
+         repeated = program->page_faults - pages,
+         thread_seconds = program->team * program->wall_seconds;
+  ThreadTime mean = program_mean_time(program);
+  double share = fmin(mean.kernel * repeated / program->page_faults,
+                      longest_fault_seconds * repeated / thread_seconds);
+  // Starting many programs brings many faults too, but those are not one program's.
+  if (!(program->page_faults >= least_faults_a_page * pages) || share < least_share * mean.work ||
+      !(program->repeated_place.function || program->attached))
+    return;
+  const CodePlace *place = &program->repeated_place;
+  Finding finding = {
+      RULE_PAGE_FAULTS,
+      .evidence =
+          text("%s of the work is done in the kernel, with %s page faults for only %s of memory.",
+               percent_text(mean.kernel / mean.work).s, count_text((int64_t)program->page_faults).s,
+               bytes_text(program->peak_bytes).s),
+      .cause =
+          text("Memory is freed and allocated again and again%s%s. Each time the kernel takes the "
+               "pages back, and must clear new ones.",
+               place->function ? ", most of all" : "", in_place(place).s),
+      .remedy =
+          text("%s. Or let malloc keep what is freed: export MALLOC_TRIM_THRESHOLD_=4000000000 "
+               "MALLOC_MMAP_THRESHOLD_=4000000000",
+               reuses[language_at(program, place)])};
+  // While one thread is in the kernel, the others may be waiting for it.
+  double most = 0;
+  for (int i = 0; i < program->thread_count; i++) most = fmax(most, program->threads[i].kernel);
+  report_loss(job, finding, share * most / mean.kernel);
+}

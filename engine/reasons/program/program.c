@@ -1,0 +1,51 @@
+#include "engine/reasons/program/program.h"
+
+#include "engine/launch/runtimes.h"
+
+#include <math.h>
+
+void report_loss(const Case *job, Finding finding, double loss) {
+  const ProgramView *program = job->snapshot->program;
+  finding.gain = loss > 0 ? 1 / (1 - fmin(loss, 0.999)) : 0;
+  finding.job = job->snapshot->process_count ? job->snapshot->processes->job : 0;
+  Finding *kept = findings_add(job->findings, &finding);
+  for (int i = 0; i < program->thread_count; i++) finding_add_pid(kept, program->threads[i].pid);
+}
+
+Parallelism parallelism_of(const Case *job) {
+  const ProgramView *program = job->snapshot->program;
+  if (program->processes > 1 && program->team <= program->processes) return BY_RANKS;
+  EACH_PROCESS (process, job->snapshot)
+    if (process->target && openmp_in(process->libraries)) return BY_OPENMP;
+  return BY_OTHER_THREADS;
+}
+
+Language language_at(const ProgramView *program, const CodePlace *place) {
+  Language language = place->language;
+  for (int i = 0; !language && i < program->hotspot_count; i++)
+    language = program->hotspots[i].place.language;
+  return language;
+}
+
+Text parallel_loop(Language language, const char *clauses) {
+  return text("%s%s%s",
+              language == LANGUAGE_FORTRAN ? "!$omp parallel do" : "#pragma omp parallel for",
+              *clauses ? " " : "", clauses);
+}
+
+Text in_place(const CodePlace *place) {
+  Text name = place_text(place);
+  return *name.s ? text(" %s %s", place->function ? "in" : "at", name.s) : name;
+}
+
+bool has_spare_time(const ProgramView *program) {
+  return program->team <= program->cores ||
+         program->efficiency * program->team < 0.8 * program->cores;
+}
+
+int nodes_in_use(const Machine *machine, const ProgramView *program) {
+  IdSet cpus = {0};
+  for (int i = 0; i < program->thread_count; i++)
+    if (machine_cpu(machine, program->threads[i].cpu)) idset_add(&cpus, program->threads[i].cpu);
+  return MAX(machine_groups_in(machine, &cpus, LEVEL_DOMAIN), 1);
+}

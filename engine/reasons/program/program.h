@@ -1,0 +1,33 @@
+// The rules that judge the inside of a program, and what they share. The first sentence of a
+// finding's evidence must stand alone, since it may become the verdict.
+#pragma once
+
+#include "engine/reasons/rules/rule.h"
+
+Rule rule_serial_first_touch, rule_serial_section, rule_imbalance, rule_false_sharing,
+    rule_page_faults, rule_idle_cores;
+
+// A smaller part of the run's time is not worth a finding.
+#define NOTABLE_LOSS 0.1
+
+// Adds the finding, with the program's processes. `loss` is the most that it costs of the wall
+// time, or 0 if that is not known.
+void report_loss(const Case *job, Finding finding, double loss);
+
+// How its threads are made.
+typedef enum { BY_OPENMP, BY_RANKS, BY_OTHER_THREADS } Parallelism;
+Parallelism parallelism_of(const Case *job);
+// Of a place; or, if that is not known, of the hot functions.
+Language language_at(const ProgramView *program, const CodePlace *place);
+// "#pragma omp parallel for CLAUSES" or "!$omp parallel do CLAUSES"
+Text parallel_loop(Language language, const char *clauses);
+// " in solve (solver.f90:57)", or nothing.
+Text in_place(const CodePlace *place);
+// Whether its threads leave notable time on their cores unused.
+bool has_spare_time(const ProgramView *program);
+// The NUMA nodes in which its threads last ran.
+int nodes_in_use(const Machine *machine, const ProgramView *program);
+
+// In bounds.c and summary.c.
+void judge_bounds(const Machine *machine, ProgramView *program);
+void sum_up(const Case *job, ProgramView *program);

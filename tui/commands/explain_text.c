@@ -1,0 +1,90 @@
+// The page that explain prints: the verdict, the views of the program, and then the findings.
+#include "tui/commands/doctor_report.h"
+
+#include "tui/panels/panel.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { PANEL_ROWS = 14, ARRAY_ROWS = 17 };
+
+static Text subject_of(const Report *report) {
+  const ProgramView *program = report->inside->program;
+  EACH_PROCESS (process, report->inside)
+    if (program->thread_count && process->pid == program->threads->pid)
+      return text("%s", process_title(process));
+  return text("%s", report->request->program ? basename(*report->request->program) : "the job");
+}
+
+static void print_heading(const Report *report) {
+  const ProgramView *program = report->inside->program;
+  Text facts = text("%s%s", program->attached && program->exit_status < 0 ? "sampled for " : "",
+                    seconds_text(program->wall_seconds).s);
+  if (program->processes > 1) text_add(&facts, " · %d processes", program->processes);
+  if (report->host_count > 1) text_add(&facts, " on %d hosts", report->host_count);
+  text_add(&facts, " · %s of CPU · %s", seconds_text(program->cpu_seconds).s,
+           bytes_text(program->peak_bytes).s);
+  if (program->exit_status > 0) text_add(&facts, " · status %d", program->exit_status);
+  print_line(stdout, "numawhy explain%s: %s%s%s",
+             report->request->given[OPTION_FROM] ? ", from a recording" : "", subject_of(report).s,
+             program->sampler ? " · " : "", program->sampler ? facts.s : "");
+}
+
+static void print_verdict(const Report *report) {
+  const ProgramView *program = report->inside->program;
+  enum { LABEL_WIDTH = 9, MOST_ROWS = 12 };
+  Area measured = {.width = PAGE_WIDTH - LABEL_WIDTH, .height = MOST_ROWS};
+  int rows = draw_wrapped(measured, ROLE_TEXT, program->verdict.s),
+      cure_rows = *program->cure.s ? draw_wrapped(measured, ROLE_TEXT, program->cure.s) : 0;
+  Canvas canvas = canvas_create(PAGE_WIDTH, rows + cure_rows);
+  Area area = canvas_area(&canvas);
+  draw(area, 0, 0, ROLE_CHANGED, "VERDICT");
+  draw_wrapped(area_part(area, LABEL_WIDTH, 0, PAGE_WIDTH, rows), ROLE_TITLE, program->verdict.s);
+  draw(area, 0, rows, ROLE_LOCAL, "TRY");
+  draw_wrapped(area_part(area, LABEL_WIDTH, rows, PAGE_WIDTH, cure_rows), ROLE_TEXT,
+               program->cure.s);
+  putchar('\n');
+  print_canvas(report->request, &canvas);
+}
+
+static void print_section(const Report *report, const Panel *panel, const char *title,
+                          int most_rows) {
+  Scene scene = {report->machine, report->inside, .watching = true, .printed = true};
+  Canvas canvas = canvas_create(PAGE_WIDTH, 1 + panel->height(&scene, PAGE_WIDTH, most_rows));
+  Area area = canvas_area(&canvas);
+  draw_rule(area_take_top(&area, 1), title);
+  panel->draw(&scene, area);
+  putchar('\n');
+  print_canvas(report->request, &canvas);
+}
+
+static void print_method(const Report *report) {
+  const ProgramView *program = report->inside->program;
+  if (program->sampler)
+    print_line(stdout, "All shares are estimates from %s sample%s, taken by %s.",
+               count_text(program->samples).s, plural(program->samples),
+               program->sampler == SAMPLER_PERF ? "perf's software events" : "a preloaded library");
+  report_print_unseen(report, stdout);
+}
+
+void report_print_inside(const Report *report) {
+  const ProgramView *program = report->inside->program;
+  print_heading(report);
+  print_verdict(report);
+  if (!isnan(program->efficiency))
+    print_section(report, &time_panel, "Where the threads' time goes", PANEL_ROWS);
+  if (program->hotspot_count) print_section(report, &functions_panel, "Hot functions", PANEL_ROWS);
+  if (program->array_count) print_section(report, &arrays_panel, "Arrays", ARRAY_ROWS);
+  const Findings *findings = &report->findings;
+  bool of_placement = false;
+  for (int i = 0; i < findings->count; i++)
+    of_placement |= findings->list[i].rule < FIRST_PROGRAM_RULE;
+  if (of_placement) {
+    putchar('\n');
+    print_machine(report->machine);
+    print_map(report->request, report->machine, report->snapshot);
+  }
+  report_print_findings(report);
+  putchar('\n');
+  print_method(report);
+}

@@ -1,0 +1,18 @@
+// What the views of a sampled program share. They also make up the page that explain prints.
+#pragma once
+
+#include "tui/panels/panel.h"
+
+// If there is nothing to show, it says why and returns NULL. `absent` is for a program that has
+// samples, but none of the `count` things that the view is about.
+const ProgramView *program_to_draw(const Scene *scene, Area area, int count, const char *absent);
+
+// Which of a list's entries are shown.
+typedef struct {
+  int first, count;
+} Window;
+
+// It takes a row off the area for a word on those that are not. Each entry has `rows_each`.
+Window list_window(const Scene *scene, Area *area, int count, int rows_each, const char *what);
+// The rows that a sentence takes.
+int wrapped_rows(int width, const char *sentence);
