@@ -23,10 +23,10 @@ typedef enum {
   RULE_FAR_GPU,
   // These judge what has been sampled of a program, which is about its whole run.
   RULE_SERIAL_FIRST_TOUCH,
+  RULE_PAGE_FAULTS,
   RULE_SERIAL_SECTION,
   RULE_IMBALANCE,
   RULE_FALSE_SHARING,
-  RULE_PAGE_FAULTS,
   RULE_IDLE_CORES,
   RULE_COUNT
 } RuleId;

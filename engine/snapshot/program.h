@@ -57,6 +57,7 @@ typedef struct {
   ArrayView view;
   int16_t toucher[STRIP_CELLS]; // the thread that first touched each part
   CodePlace allocated, first_touched;
+  bool first_owner; // that allocation was the first to have this memory, and may have freed it
   int processes;
   int first_touch_threads, user_threads; // 0 if none was seen
   bool shared;                           // its threads use all of it, and not a part each

@@ -56,6 +56,7 @@ static const Field program_array_fields[] = {
     PLACE(ProgramArray, first_touched, "first_touch_in", "first_touch_at", "first_touch_language"),
     FIELD(ProgramArray, first_touch_threads, FIELD_INT, .optional = true),
     FIELD(ProgramArray, user_threads, FIELD_INT, .optional = true),
+    FIELD(ProgramArray, first_owner, FIELD_BOOL),
     FIELD(ProgramArray, processes, FIELD_INT),
     FIELD(ProgramArray, shared, FIELD_BOOL),
     FIELD(ProgramArray, share, FIELD_REAL),

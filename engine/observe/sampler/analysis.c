@@ -53,7 +53,7 @@ Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double he
   analysis->walker = walker_create(binaries);
   analysis->arrays.binaries = analysis->spaces.binaries = binaries;
   analysis->arrays.unwinder = analysis->unwinder;
-  analysis->arrays.exact = sampler == SAMPLER_PRELOAD;
+
   analysis->lanes.tick_seconds =
       fmax(1 / hertz, sampler == SAMPLER_PRELOAD ? kernel_tick_seconds : 0);
   analysis->functions =
@@ -162,6 +162,7 @@ static bool take_allocation(Analysis *analysis, Space *space, const Event *event
   bool precious = block.end - block.begin >= MIB && analysis->arrays.large_blocks++ < MOST_SITES;
   Frames frames = unwind(analysis->unwinder, &space->images, event, precious);
   if (event->kind == EVENT_FAULT && !is_within_malloc(analysis->binaries, &frames)) return false;
+  if (block.inferred && is_for_libc(analysis->binaries, &frames)) return true;
   arrays_allocate(&analysis->arrays, space, block, &frames);
   return true;
 }
@@ -258,7 +259,10 @@ static void report_totals(const Analysis *analysis, const Outturn *outturn, Prog
   program->page_faults = fmax(spaces->page_faults, outturn ? outturn->page_faults : 0);
   program->exit_status = outturn ? outturn->status : -1;
   double last_gap = fmax(analysis->began + program->wall_seconds - analysis->last_work, 0);
-  program->idle_share = fmin((analysis->idle_seconds + last_gap) / program->wall_seconds, 1);
+  double idle = analysis->idle_seconds + last_gap; // which counts some time in the kernel too
+  EACH_LANE(lane, &analysis->lanes)
+  idle = fmin(idle, program->wall_seconds - lane->seconds[DOING_WORK]);
+  program->idle_share = fmax(idle, 0) / program->wall_seconds;
 }
 
 // Why the shares of time cannot be given, or nothing.

@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+// A thread with less than this of what the busiest does is no user or toucher of an array.
+static const double least_use = 0.05, least_touch = 0.125;
+
 static void find_lines(const Binaries *binaries, Site *site) {
   if (site->line_count) return;
   const Symbol *variable = symbol_at(binaries, site->variable);
@@ -94,7 +97,8 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   int count = visitors->mark_count;
   if (!count) return false;
   qsort(visitors->marks, (size_t)count, sizeof(Mark), compare_marks);
-  bool mixed = is_mixed(visitors, tally_lanes(&visitors->lanes) / MAX(site->processes, 1));
+  bool mixed =
+      is_mixed(visitors, tally_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
   double reach = site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS);
   const Mark *mark = visitors->marks, *last = mark + count - 1;
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
@@ -123,6 +127,20 @@ static void place_pages(const Machine *machine, const Site *site, ProgramArray *
     array->page_share[node] = site->node_probes[node] / probes;
   for (int cell = 0; cell < STRIP_CELLS; cell++) // a probe may have strayed into the next cell
     array->view.node[cell] = site->nodes[site->nodes[cell] < 0 && cell ? cell - 1 : cell];
+}
+
+// From its first mark to its last, once they are in order.
+static double span_of(const Visitors *visitors) {
+  int count = visitors->mark_count;
+  return count ? (double)visitors->marks[count - 1].offset - (double)visitors->marks->offset : 0;
+}
+
+// One thread may be all that was seen of a parallel fill, unless it was seen all along the array.
+static int count_touchers(const Site *site, const ProgramArray *array) {
+  int count = tally_lanes(&site->touchers.lanes, least_touch);
+  bool doubtful = count <= array->processes && array->user_threads > count &&
+                  span_of(&site->touchers) < 0.55 * span_of(&site->users);
+  return doubtful ? 0 : count;
 }
 
 static CodePlace touch_place(const Arrays *arrays, const Site *site) {
@@ -160,18 +178,20 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     *array = program_array_unknown(machine->node_count);
     name_array(arrays, count, site, array);
     array->view.bytes = site->bytes;
+    array->first_owner = site->inferred;
     array->processes = MAX(site->processes, 1);
     array->samples = site->users.samples + site->lone_samples;
     if (program->decoded) array->share = (double)array->samples / (double)program->work_samples;
-    array->user_threads = tally_lanes(&site->users.lanes);
+    array->user_threads = tally_lanes(&site->users.lanes, least_use);
     array->shared = draw_strip(&site->users, site, threads, array->view.thread);
     place_pages(machine, site, array);
     // What was touched of a whole region says nothing about any one array in it.
     if (site->kind < BLOCK_STATIC && site->key <= BLOCK_ALLOCATED + 1) continue;
     array->touch_samples = site->touchers.samples;
-    array->first_touch_threads = tally_lanes(&site->touchers.lanes);
+
     array->first_touched = touch_place(arrays, site);
     draw_strip(&site->touchers, site, threads, array->toucher);
+    array->first_touch_threads = count_touchers(site, array);
   }
   program->repeated_place = repeated_place(arrays);
 }

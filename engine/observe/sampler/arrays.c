@@ -4,7 +4,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REUSES_OF_A_TEMPORARY = 3 };
+enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 3 };
 enum { LEAST_SAMPLES = 5, TEMPORARY_KEY = BLOCK_ALLOCATED + 1 };
 
 static void free_site(void *pointer) {
@@ -55,7 +55,8 @@ static Site *site_of(Arrays *arrays, Block *block) {
 }
 
 Site *site_in_use(Arrays *arrays, const Block *block) {
-  if (arrays->exact || block->reuses < REUSES_OF_A_TEMPORARY) return block->site;
+  if (!block->freed && !(block->inferred && block->site->repeats >= REPEATS_OF_A_TEMPORARY))
+    return block->site;
   return site_for(arrays, TEMPORARY_KEY, BLOCK_HEAP);
 }
 
@@ -67,9 +68,11 @@ void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *fr
       key = (key ^ frames->code[i]) * 0x100000001b3ULL;
   if (!key) return;
   block.site = site_for(arrays, key | 1ULL << 63, BLOCK_ALLOCATED);
-  if (!block.site->allocations++) block.site->allocation = *frames;
+  if (!block.site->allocation.count) block.site->allocation = *frames;
+  block.site->inferred |= block.inferred;
   const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
-  block.site->repeats += before && before->kind == BLOCK_ALLOCATED;
+  block.site->repeats += before && before->kind == BLOCK_ALLOCATED &&
+                         before->end - before->begin >= (block.end - block.begin) / 2;
   blocks_put(&space->blocks, block);
 }
 
@@ -170,13 +173,14 @@ void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
       sample->use_count++;
     }
     use->erratic |= access->erratic;
-    use->stalls |= access->erratic && access->at_hand;
+    use->stalls |= access->erratic && access->at_hand && sample->around->stalls;
   }
 }
 
 static double weight_of(const Site *site) {
   int64_t samples = site->users.samples + site->lone_samples;
-  if (samples >= LEAST_SAMPLES && site->bytes >= 64 * KIB) return (double)samples;
+  if (samples >= LEAST_SAMPLES && site->bytes >= (site->kind < BLOCK_STATIC ? MIB : 64 * KIB))
+    return (double)samples;
   bool filled = site->kind >= BLOCK_STATIC && site->touchers.samples && site->bytes >= MIB;
   return filled ? 1 - 1 / site->bytes : 0;
 }

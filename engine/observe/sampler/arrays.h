@@ -25,13 +25,14 @@ enum { TOUCH_PLACES = 3, SITE_LINES = 4 };
 struct Site {
   uint64_t key;
   BlockKind kind;
-  bool temporary;    // it stands for blocks that come and go too quickly to be told apart
-  Code variable;     // if it is static,
-  Frames allocation; // or else how it was allocated
-  int number;        // in the order in which they were first seen
-  int64_t allocations, repeats; // the second of memory that was allocated before
-  double bytes, largest_block;  // at most
-  int processes, home;          // the second is the pid whose blocks are pictured
+  bool temporary;              // it stands for blocks that come and go too quickly to be told apart
+  Code variable;               // if it is static,
+  Frames allocation;           // or else how it was allocated
+  int number;                  // in the order in which they were first seen
+  int64_t repeats;             // allocations of memory that was allocated before
+  bool inferred;               // as some of its blocks are
+  double bytes, largest_block; // at most
+  int processes, home;         // the second is the pid whose blocks are pictured
 
   Visitors touchers, users;
   bool was_shared;      // a second thread has used it
@@ -55,11 +56,11 @@ struct Site {
 
 enum { MOST_SITES = 1024 };
 
-// It begins as zeros, but for the first three.
+// It begins as zeros, but for the first two.
 typedef struct {
   const Binaries *binaries;
   Unwinder *unwinder;
-  bool exact; // every allocation is told, and not only those that fault
+
   void *tree;
   Site *sites[MOST_SITES + BLOCK_ALLOCATED + 2];
   int count;

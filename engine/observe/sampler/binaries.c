@@ -25,9 +25,15 @@ static int give_elf(Dwfl_Module *module, void **userdata, const char *name, Dwar
   return -1;
 }
 
+// That of the C library would take so long to unpack that the first events would be lost.
+static int find_debuginfo(Dwfl_Module *module, void **userdata, const char *name, Dwarf_Addr base,
+                          const char *path, const char *link, GElf_Word checksum, char **found) {
+  if (((Binary *)*userdata)->kind != CODE_PROGRAM) return -1;
+  return dwfl_standard_find_debuginfo(module, userdata, name, base, path, link, checksum, found);
+}
+
 Binaries *binaries_create(void) {
-  static const Dwfl_Callbacks callbacks = {.find_elf = give_elf,
-                                           .find_debuginfo = dwfl_standard_find_debuginfo};
+  static const Dwfl_Callbacks callbacks = {.find_elf = give_elf, .find_debuginfo = find_debuginfo};
   Binaries *binaries = allocate(1, sizeof *binaries);
   binaries->dwfl = dwfl_begin(&callbacks);
   if (!binaries->dwfl) out_of_memory();
@@ -131,7 +137,8 @@ uint64_t binary_start(const Binary *binary, uint64_t address, uint64_t offset) {
 static int compare_symbols(const void *left, const void *right) {
   const Symbol *a = left, *b = right;
   if (a->begin != b->begin) return a->begin < b->begin ? -1 : 1;
-  return (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+  int underscores = (int)strspn(b->name, "_") - (int)strspn(a->name, "_");
+  return underscores ? underscores : (int)strlen(b->name) - (int)strlen(a->name);
 }
 
 // libdwfl would search all of them for each address.

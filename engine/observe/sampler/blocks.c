@@ -16,7 +16,12 @@ void blocks_free(Blocks *blocks) {
 }
 
 static Block part_of(const Block *block, uint64_t begin, uint64_t end) {
-  return (Block){begin, end, block->kind, block->variable, block->site, block->old, block->reuses};
+  Block part = *block;
+  part.begin = begin;
+  part.end = end;
+  part.touched = NULL;
+  part.touched_count = 0;
+  return part;
 }
 
 Blocks blocks_inherit(const Blocks *parent) {
@@ -62,7 +67,7 @@ static void splice(Blocks *blocks, int first, int removed, const Block *added, i
 }
 
 static bool continues(const Block *before, const Block *block) {
-  return before->kind == block->kind && before->site == block->site &&
+  return before->kind == block->kind && !before->freed && before->site == block->site &&
          before->end + HEADER_BYTES >= block->begin && before->end <= block->end &&
          (block->kind == BLOCK_HEAP ||
           (block->kind == BLOCK_ALLOCATED && block->end - block->begin < SMALL_BYTES));
@@ -72,9 +77,9 @@ void blocks_put(Blocks *blocks, Block block) {
   if (block.begin >= block.end) return;
   int first = first_past(blocks, block.begin), end = first;
   for (; end < blocks->count && blocks->list[end].begin < block.end; end++) {
-    const Block *other = &blocks->list[end];
-    bool changes_site = other->kind == BLOCK_ALLOCATED && other->site != block.site;
-    block.reuses = MAX(block.reuses, other->reuses + changes_site);
+    Block *other = &blocks->list[end];
+    other->freed |= other->kind == BLOCK_ALLOCATED && !other->joined &&
+                    MIN(other->end, block.end) - MAX(other->begin, block.begin) > HEADER_BYTES;
   }
   Block pieces[3];
   int count = 0;
@@ -85,10 +90,12 @@ void blocks_put(Blocks *blocks, Block block) {
     pieces[count] = *before;
     pieces[count++].end = MIN(before->end, block.begin);
   }
-  if (before && continues(pieces, &block))
+  if (before && continues(pieces, &block)) {
     pieces->end = block.end;
-  else
+    pieces->joined = true;
+  } else {
     pieces[count++] = block;
+  }
   if (first < end && blocks->list[end - 1].end > block.end)
     pieces[count++] = part_of(&blocks->list[end - 1], block.end, blocks->list[end - 1].end);
   int limit = block.end - block.begin < SMALL_BYTES ? MOST_SMALL_BLOCKS : MOST_BLOCKS;

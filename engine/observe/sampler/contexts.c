@@ -169,7 +169,7 @@ static CodePlace place_of(const Contexts *contexts, const Functions *functions,
   if (!context->callee || (own && function->serial_seconds > 0.9 * function->seconds))
     return function_place(functions, function);
   while (context->callee->callee) context = context->callee;
-  return source_place_of(contexts->binaries, context->code);
+  return source_place_of(contexts->binaries, context->code, true);
 }
 
 void contexts_find_serial(const Contexts *contexts, const Functions *functions, const Lanes *lanes,

@@ -90,17 +90,28 @@ static Trace *trace_of(Functions *functions, int lane) {
 static void add_speed(Function *function, Trace *last, const Sample *sample, double large_bytes) {
   double seconds = sample->event->time - last->time, bytes = 0;
   bool paired = false, forward = true;
-  for (int i = 0; last->function == function && seconds < longest_pair_seconds && i < last->count;
-       i++)
-    for (const Use *use = sample->uses; use < sample->uses + sample->use_count; use++) {
-      if (use->block != last->uses[i].block || use->block_bytes < large_bytes / 8) continue;
-      paired = true;
-      if (use->erratic && sample->use_count > 1) continue; // as x in a sparse product
-      forward &= use->address > last->uses[i].address;
-      bytes += (double)(use->address - last->uses[i].address);
-    }
-  double bin = SPEED_BINS_AN_OCTAVE * log2(1e-9 * bytes / seconds / slowest_gbs);
+  int swept = 0, arrays = 0;
+  for (const Use *use = sample->uses;
+       last->function == function && seconds < longest_pair_seconds &&
+       use < sample->uses + sample->use_count;
+       use++) {
+    int same = 0;
+    while (same < last->count && last->uses[same].block != use->block) same++;
+    if (use->block_bytes < large_bytes / 8) continue;
+    arrays += !use->erratic;
+    if (same == last->count) continue;
+    bool advanced = use->address > last->uses[same].address;
+    paired = true;
+    function->jumps += use->stalls;
+    function->jumps_forward += use->stalls && advanced;
+    if (use->erratic && sample->use_count > 1) continue; // as x in a sparse product
+    forward &= advanced;
+    bytes += (double)(use->address - last->uses[same].address);
+    swept++;
+  }
+  double bin = SPEED_BINS_AN_OCTAVE * log2(1e-9 * bytes / swept / seconds / slowest_gbs);
   function->pairs += paired;
+  function->sweeping[MAX(arrays, swept)] += paired;
   if (forward && bin >= 0 && bin < SPEED_BINS) function->speeds[(int)bin]++;
   *last = (Trace){function, sample->event->time, sample->use_count};
   for (int i = 0; i < sample->use_count; i++) {
@@ -111,14 +122,17 @@ static void add_speed(Function *function, Trace *last, const Sample *sample, dou
 
 static void add_evidence(Functions *functions, Function *function, const Sample *sample) {
   const Surroundings *around = sample->around;
-  bool far = false, erratic = false, stalls = false;
+  double bytes = 0;
+  bool erratic = false, stalls = false;
   for (const Use *use = sample->uses; use < sample->uses + sample->use_count; use++) {
     bool large = use->bytes >= functions->large_bytes;
-    far |= large;
+
     erratic |= large && use->erratic;
     stalls |= large && use->stalls;
-    function->data_bytes += use->bytes;
+    bytes += use->bytes;
   }
+  function->data_bytes += bytes;
+  bool far = bytes >= functions->large_bytes / 4; // past the L2
   bool dense = around->computing >= 8 && around->computing >= 2 * around->accesses;
   function->decoded++;
   function->scattered += stalls;
@@ -149,7 +163,7 @@ bool function_is_of(const Function *function, int lane) {
   return lane >= 0 && lane < function->lanes.length && function->lanes.counts[lane] >= 0.98 * all;
 }
 
-CodePlace function_place(const Functions *functions, const Function *function) {
+static const Spot *hottest_spot(const Functions *functions, const Function *function) {
   Spot *top[SPOTS_FOR_A_LINE + 1] = {0};
   for (Spot *spot = function->spots; spot; spot = spot->next) {
     int rank = SPOTS_FOR_A_LINE;
@@ -157,24 +171,30 @@ CodePlace function_place(const Functions *functions, const Function *function) {
       top[rank] = top[rank - 1];
     top[rank] = spot;
   }
-  CodePlace hottest = {0};
+  const Spot *hottest = NULL;
   int64_t most = -1;
   for (int i = 0; i < SPOTS_FOR_A_LINE && top[i]; i++) {
-    if (!top[i]->placed) top[i]->place = source_place_of(functions->binaries, top[i]->code);
+    if (!top[i]->placed) top[i]->place = source_place_of(functions->binaries, top[i]->code, false);
     top[i]->placed = true;
     int64_t samples = 0;
     for (int j = 0; j <= i; j++)
       samples += top[j]->place.at == top[i]->place.at ? top[j]->samples : 0;
-    if (samples <= most || (hottest.at && !top[i]->place.at)) continue;
+    if (samples <= most || (hottest && hottest->place.at && !top[i]->place.at)) continue;
     most = samples;
-    hottest = top[i]->place;
+    hottest = top[i];
   }
   return hottest;
+}
+
+CodePlace function_place(const Functions *functions, const Function *function) {
+  const Spot *spot = hottest_spot(functions, function);
+  return spot ? source_place_of(functions->binaries, spot->code, true) : (CodePlace){0};
 }
 
 // A sweep gives nearly the same speed each time, except where it begins again.
 static double streamed_gbs(const Function *function) {
   double all = 0, peak = 0, centre = 0;
+
   for (int bin = 0; bin < SPEED_BINS; bin++) {
     double count = 0, sum = 0;
     for (int near = bin; near < MIN(bin + PEAK_BINS, SPEED_BINS); near++) {
@@ -187,7 +207,12 @@ static double streamed_gbs(const Function *function) {
   }
   if (peak < SAMPLES_FOR_A_PART || peak < 0.65 * all || peak < 0.25 * (double)function->pairs)
     return NAN;
-  return slowest_gbs * exp2(centre / SPEED_BINS_AN_OCTAVE);
+  // The inner loops of one sweep may each use only some of its arrays.
+  int arrays = MOST_USES;
+  for (int64_t pairs = 0;
+       arrays > 1 && 4 * (pairs += function->sweeping[arrays]) < function->pairs;)
+    arrays--;
+  return arrays * slowest_gbs * exp2(centre / SPEED_BINS_AN_OCTAVE);
 }
 
 static Hotspot describe(const Functions *functions, const Function *function, const Lanes *lanes,
@@ -195,7 +220,7 @@ static Hotspot describe(const Functions *functions, const Function *function, co
   const Binary *binary = binary_at(functions->binaries, function->begin);
   int top = tally_top(&function->lanes);
   Hotspot hotspot = unknown_hotspot;
-  hotspot.place = function_place(functions, function);
+  hotspot.place = hottest_spot(functions, function)->place;
   hotspot.object = binary ? binary->name : NULL;
   hotspot.is_own = binary && binary->kind == CODE_PROGRAM;
   hotspot.samples = function->samples;
@@ -207,7 +232,9 @@ static Hotspot describe(const Functions *functions, const Function *function, co
   hotspot.data_bytes = function->data_bytes / (double)function->decoded;
   hotspot.streamed_gbs = streamed_gbs(function);
   hotspot.moving = (double)function->moving / (double)function->samples;
-  hotspot.scattered = (double)function->scattered / (double)function->samples;
+  // Loads that creep forward find their neighbours in the caches.
+  bool creeps = (double)function->jumps_forward > 0.75 * (double)function->jumps;
+  hotspot.scattered = creeps ? 0 : (double)function->scattered / (double)function->samples;
   hotspot.arithmetic = (double)function->arithmetic / (double)function->samples;
   if (function->computing >= 0.1 * (double)function->samples)
     hotspot.vectorised = function->vector / function->computing;

@@ -18,8 +18,9 @@ typedef struct {
   double data_bytes;        // added over those samples
   double computing, vector; // the same, as shares of a loop's instructions
   // Of two samples in a row of one thread, how fast its addresses have gone forward.
-  int64_t pairs;
-  uint32_t speeds[SPEED_BINS];
+  int64_t pairs, jumps, jumps_forward; // the last two at erratic loads
+  uint32_t speeds[SPEED_BINS];         // in one array
+  uint32_t sweeping[MOST_USES + 1];    // by the number of arrays
 } Function;
 
 // An instruction that has been sampled.

@@ -218,9 +218,9 @@ int tally_top(const Tally *tally) {
   return top;
 }
 
-int tally_lanes(const Tally *tally) {
+int tally_lanes(const Tally *tally, double share) {
   int top = tally_top(tally), count = 0;
   for (int lane = 0; top >= 0 && lane < tally->length; lane++)
-    count += 20.0 * tally->counts[lane] >= tally->counts[top];
+    count += tally->counts[lane] >= share * tally->counts[top];
   return count;
 }

@@ -24,7 +24,7 @@ typedef struct {
   double seconds[DOING_COUNT], kernel_seconds, waiting_seconds; // the kernel's of its work
   double serial_seconds;                                        // see contexts_find_serial
   int64_t faults;
- int named_pid, named_tid; // of its thread with the most samples
+  int named_pid, named_tid; // of its thread with the most samples
   int64_t named_samples, thread_samples;
 
   double counted_run, counted_kernel, counted_wait; // of its thread, by /proc
@@ -73,7 +73,7 @@ typedef struct {
 } Tally;
 
 void tally_add(Tally *tally, int lane);
-// The lanes with a notable part. One that strays in once is none.
-int tally_lanes(const Tally *tally);
+// The lanes that have at least this share of the highest count.
+int tally_lanes(const Tally *tally, double share);
 // That with the highest count, or -1.
 int tally_top(const Tally *tally);

@@ -27,7 +27,7 @@ static Block heap_block(const Blocks *blocks, const Event *fault) {
     for (int j = 0; begin < end && end - begin >= SMALLEST_CHUNK && j < REGISTER_COUNT; j++)
       if ((fault->registers[j] & -(uint64_t)ALIGNMENT) == end - begin && begin > end - begin &&
           blocks_find(blocks, begin))
-        return (Block){begin, end, BLOCK_ALLOCATED};
+        return (Block){begin, end, BLOCK_ALLOCATED, .inferred = true};
   }
   return (Block){0};
 }
@@ -51,4 +51,13 @@ bool is_within_malloc(const Binaries *binaries, const Frames *frames) {
   return first == CODE_ALLOCATOR ||
          (first == CODE_SUPPORT && frames->count > 1 &&
           binary_at(binaries, frames->code[0]) == binary_at(binaries, frames->code[1]));
+}
+
+bool is_for_libc(const Binaries *binaries, const Frames *frames) {
+  int last = 0;
+  while (last + 1 < frames->count &&
+         binary_at(binaries, frames->code[last + 1]) == binary_at(binaries, frames->code[0]))
+    last++;
+  return symbol_at(binaries, frames->code[last]) &&
+         code_kind(binaries, frames->code[last]) == CODE_SUPPORT;
 }

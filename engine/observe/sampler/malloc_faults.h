@@ -9,3 +9,5 @@
 Block block_by_fault(const Blocks *blocks, const Event *fault);
 // Whether it is, by its frames. The C library may be stripped of malloc's inner functions.
 bool is_within_malloc(const Binaries *binaries, const Frames *frames);
+// Whether a function such as qsort has called malloc. It soon frees that memory for other uses.
+bool is_for_libc(const Binaries *binaries, const Frames *frames);

@@ -86,6 +86,11 @@ static Text without_types(const char *demangled) {
 const char *plain_name(const char *symbol) {
   char *stem = strndup(symbol, 1 + strcspn(symbol + 1, ".@")), *in_module = strstr(stem, "_MOD_"),
        *demangled = strncmp(stem, "_Z", 2) ? NULL : __cxa_demangle(stem, NULL, NULL, &(int){0});
+  if (!strncmp(stem, "__mem", strlen("__mem")) &&
+      !in_module) { // as in __memset_avx2_unaligned_erms
+    memmove(stem, stem + 2, strlen(stem) - 1);
+    stem[strcspn(stem, "_")] = '\0';
+  }
   Text name = demangled                 ? without_types(demangled)
               : in_module               ? text("%s", in_module + strlen("_MOD_"))
               : !strcmp(stem, "MAIN__") ? text("MAIN")
@@ -103,7 +108,7 @@ static bool is_of_name(char letter) { return isalnum((unsigned char)letter) || l
 
 // The name that ends before `end`, or before an index that does.
 static Text name_before(const char *line, const char *end) {
-  while (end > line && (end[-1] == ' ' || end[-1] == ']')) {
+  while (end > line && strchr(" ])", end[-1])) {
     const char *bracket = end[-1] == ']' ? memrchr(line, '[', (size_t)(end - line)) : NULL;
     end = bracket ? bracket : end - 1;
   }
@@ -115,12 +120,26 @@ static Text name_before(const char *line, const char *end) {
 // allocate(a(n), grid%b(n, m), stat=failure)
 static Text fortran_names(const char *line, const char *list) {
   Text names = {""};
+  const char *opening = list;
   for (int depth = 0; *list && (depth || (*list != ')' && *list != '=')); list++) {
-    const char *end = *list == '(' && !depth ? strchr(list, ')') : NULL;
-    if (end && end[1] != '%') text_join(&names, ", ", name_before(line, list).s);
+    if (*list == '(' && !depth) opening = list;
     depth += (*list == '(') - (*list == ')');
+    if (*list == ')' && !depth && list[1 + strspn(list + 1, " ")] != '%')
+      text_join(&names, ", ", name_before(line, opening).s);
   }
   return names;
+}
+
+// In a declaration such as "std::vector<double> a(n), b(n);" or "Grid u(n);". Else NULL.
+static const char *end_of_type(const char *line) {
+  const char *name = strchr(line, '('), *first = line + strspn(line, " \t");
+  if (!name || !strchr(line, ';') || !strncmp(first, "return", strlen("return")) ||
+      strstr(line, "new "))
+    return NULL;
+  while (name > first && is_of_name(name[-1])) name--;
+  const char *end = name;
+  while (end > first && end[-1] == ' ') end--;
+  return end < name && end > first && (is_of_name(end[-1]) || end[-1] == '>') ? end : NULL;
 }
 
 Text names_allocated_by(const char *line) {
@@ -133,7 +152,7 @@ Text names_allocated_by(const char *line) {
   static const char *const methods[] = {".resize(", ".reserve(", ".assign(", ".push_back("};
   for (int i = 0; i < COUNT_OF(methods); i++)
     if ((call = strstr(line, methods[i]))) return name_before(line, call);
-  const char *type_end = strstr(line, "vector<") && !sign ? strrchr(line, '>') : NULL;
+  const char *type_end = sign ? NULL : end_of_type(line);
   Text names = {""};
   int depth = 0;
   for (const char *at = type_end ? type_end : line; *at; at++) {

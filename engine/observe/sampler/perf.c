@@ -290,6 +290,7 @@ static bool read_record(const struct perf_event_header *header, const Ring *ring
     event->parent = task->parent;
     return task->pid != task->parent && !ring->tid; // a thread's ring does not follow its children
   case PERF_RECORD_EXIT: event->kind = EVENT_EXIT; return true;
+
   default: return false;
   }
 }

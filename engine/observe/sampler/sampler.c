@@ -172,6 +172,13 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
                            "are estimated from the samples, and a quick fill may be missed.",
                            *sampler->refusal.s ? " (" : "", sampler->refusal.s,
                            *sampler->refusal.s ? ")" : ""));
+  bool first_owner = false;
+  for (int i = 0; i < program->array_count; i++)
+    first_owner |= program->arrays[i].first_owner && program->arrays[i].share >= 0.1;
+  if (first_owner)
+    notes_add(unseen,
+              text("Whether memory that was \"first allocated\" at a line was freed, and now "
+                   "serves another array. With --sampler preload, each allocation is seen."));
   if (!instructions_are_decoded)
     notes_add(unseen,
               text("Which arrays a loop uses, what bounds it, and false sharing: this build "

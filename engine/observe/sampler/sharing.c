@@ -88,7 +88,7 @@ void sharing_report(const Sharing *sharing, const Binaries *binaries, ProgramVie
     found->share = (double)found->samples / (double)program->work_samples;
   if (!worst) return;
   const Symbol *variable = symbol_at(binaries, worst->variable);
-  found->place = source_place_of(binaries, worst->code);
+  found->place = source_place_of(binaries, worst->code, true);
   found->variable = variable ? plain_name(variable->name) : NULL;
   found->threads = __builtin_popcountll(lanes);
 }

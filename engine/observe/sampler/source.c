@@ -149,7 +149,18 @@ static SourceLine function_at(const Binaries *binaries, Code code) {
                       .built = binary->modified};
 }
 
-static int lines_at(const Binaries *binaries, Code code, SourceLine *lines, int most) {
+// The function that a line of the scopes up to `depth` was written in.
+static SourceLine written_in(Dwarf_Die *scopes, int depth, SourceLine function) {
+  while (depth && dwarf_tag(&scopes[depth - 1]) != DW_TAG_inlined_subroutine) depth--;
+  const char *name = depth ? dwarf_diename(&scopes[depth - 1]) : NULL;
+  if (name && !is_nameless_region(name))
+    function.place.function = text_intern(text("%.*s", (int)strcspn(name, "<"), name).s);
+  return function;
+}
+
+// Finding the scopes takes time. Without `inlined`, the function is the one that the linker knows.
+static int lines_at(const Binaries *binaries, Code code, bool inlined, SourceLine *lines,
+                    int most) {
   const Binary *binary = binary_at(binaries, code);
   if (!binary || code_kind(binaries, code) != CODE_PROGRAM) return 0;
   Unit unit = unit_at(binary, code);
@@ -158,17 +169,22 @@ static int lines_at(const Binaries *binaries, Code code, SourceLine *lines, int 
   int number, count = 0;
   if (!file || dwarf_lineno(innermost, &number)) return 0;
   SourceLine function = function_at(binaries, code);
-  if (number && !is_system_header(file)) lines[count++] = line_in(unit.die, file, number, function);
-  Dwarf_Files *files;
-  if (count == most || dwarf_getsrcfiles(unit.die, &files, NULL)) return count;
+  bool is_own = number && !is_system_header(file);
   Dwarf_Die scopes[MOST_SCOPES];
-  int depth = find_scopes(unit.die, unit.address, false, scopes, MOST_SCOPES);
-  if (!depth) depth = find_scopes(unit.die, unit.address, true, scopes, MOST_SCOPES);
+  Dwarf_Files *files = NULL;
+  int depth = 0;
+  if ((inlined || !is_own) && !dwarf_getsrcfiles(unit.die, &files, NULL))
+    for (int pass = 0; pass < 2 && !depth; pass++)
+      depth = find_scopes(unit.die, unit.address, pass, scopes, MOST_SCOPES);
+  if (is_own)
+    lines[count++] =
+        line_in(unit.die, file, number, written_in(scopes, inlined ? depth : 0, function));
   while (depth-- && count < most) {
     number = (int)number_of(&scopes[depth], DW_AT_call_line);
     file = dwarf_filesrc(files, number_of(&scopes[depth], DW_AT_call_file), NULL, NULL);
     if (number && file && !is_system_header(file))
-      lines[count++] = line_in(unit.die, file, number, function);
+      lines[count++] =
+          line_in(unit.die, file, number, written_in(scopes, inlined ? depth : 0, function));
   }
   return count;
 }
@@ -176,7 +192,7 @@ static int lines_at(const Binaries *binaries, Code code, SourceLine *lines, int 
 int source_lines(const Binaries *binaries, const Frames *frames, SourceLine *lines, int most) {
   int count = 0;
   for (int i = 0; i < frames->count && count < most; i++)
-    count += lines_at(binaries, frames->code[i], lines + count, most - count);
+    count += lines_at(binaries, frames->code[i], true, lines + count, most - count);
   if (count || !frames->count) return count;
   int own = 0;
   for (; own < frames->count; own++) {
@@ -196,9 +212,10 @@ CodePlace source_place(const Binaries *binaries, const Frames *frames) {
   return line.place;
 }
 
-CodePlace source_place_of(const Binaries *binaries, Code code) {
+CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined) {
   SourceLine line;
-  return lines_at(binaries, code, &line, 1) ? line.place : function_at(binaries, code).place;
+  return lines_at(binaries, code, inlined, &line, 1) ? line.place
+                                                     : function_at(binaries, code).place;
 }
 
 static bool find_variable(Dwarf_Die *parent, Dwarf_Addr address, int room, Dwarf_Die *variable) {
@@ -239,15 +256,20 @@ Text source_allocated_names(const SourceLine *line) {
   if (!line->file || stat(line->file, &status) || !S_ISREG(status.st_mode) ||
       status.st_mtime > line->built)
     return (Text){""};
-  char *content = file_read_text(line->file, LONGEST_SOURCE, &(Error){""}), *rest = content,
-       *written = NULL;
-  for (int number = 0; number < line->number; number++) written = strsep(&rest, "\n");
-  char *comment = !written                                   ? NULL
-                  : line->place.language == LANGUAGE_FORTRAN ? strchr(written, '!')
-                  : strstr(written, "/*")                    ? strstr(written, "/*")
-                                                             : strstr(written, "//");
-  if (comment) *comment = '\0';
-  Text names = written ? names_allocated_by(written) : (Text){""};
+  char *content = file_read_text(line->file, LONGEST_SOURCE, &(Error){""}), *rest = content;
+  bool fortran = line->place.language == LANGUAGE_FORTRAN, continues = false;
+  Text statement = {""};
+  for (int number = 1; rest && (number <= line->number || continues); number++) {
+    char *written = strsep(&rest, "\n"),
+         *comment = fortran ? strchr(written, '!') : strstr(written, "//");
+    if (comment) *comment = '\0';
+    if (!fortran && (comment = strstr(written, "/*"))) *comment = '\0';
+    if (!continues) statement.s[0] = '\0';
+    written += strspn(written, " \t&");
+    continues = fortran && strchr(written, '&');
+    text_add(&statement, "%.*s", (int)(fortran ? strcspn(written, "&") : strlen(written)), written);
+    if (!rest && number < line->number) statement.s[0] = '\0';
+  }
   free(content);
-  return names;
+  return names_allocated_by(statement.s);
 }

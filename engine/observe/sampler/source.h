@@ -19,7 +19,9 @@ int source_lines(const Binaries *binaries, const Frames *frames, SourceLine *lin
 // The first of those.
 CodePlace source_place(const Binaries *binaries, const Frames *frames);
 // The function or the file of some code, even if that is a library's. Its line only if it is not.
-CodePlace source_place_of(const Binaries *binaries, Code code);
+// `inlined` asks for the function that the line was written in, and not the one that it ended up
+// in.
+CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined);
 // Where a static variable is declared.
 CodePlace source_declaration(const Binaries *binaries, const Symbol *variable);
 

@@ -8,7 +8,7 @@
 enum {
   KEPT_INSTRUCTIONS = 1 << 14,
   LONGEST_WALK = 40,   // instructions
-  LONGEST_LOOP = 2048, // bytes
+  LONGEST_LOOP = 4096, // bytes
   LONGEST_SPIN = 24,   // instructions
   SYNCHRONISING_BYTES = 48,
   OWN_STACK_BYTES = 64 * KIB,
@@ -81,44 +81,72 @@ static bool has_erratic_address(const MemoryOperand *memory, uint64_t erratic) {
          memory->index == UNKNOWN_REGISTER;
 }
 
-// A pointer that is only loaded again from the stack, or from a static variable, stays what it is.
-static bool steps_evenly(const Instruction *instruction, uint64_t erratic) {
+// How registers change from one round of a loop to the next: a bit for each.
+typedef struct {
+  uint64_t varying, erratic; // the second are among the first
+} Flow;
+
+// What is loaded from a varying address, or scrambled as by a hash, is erratic.
+static void follow(Flow *flow, const Instruction *instruction) {
   const MemoryOperand *memory = &instruction->memory;
-  if (instruction->operation == OPERATION_ADDRESS) return !has_erratic_address(memory, erratic);
-  if (instruction->operation < OPERATION_MOVE || instruction->operation > OPERATION_MULTIPLY)
-    return instruction->changes == 1ULL << REGISTER_SP;
-  if (memory->reads)
-    return memory->index == NO_REGISTER &&
-           (memory->base == REGISTER_SP || memory->base == REGISTER_PC ||
-            (memory->base == REGISTER_FP && memory->displacement < 0));
-  return !has_register(erratic, instruction->source);
+  Operation operation = instruction->operation;
+  uint64_t changes = instruction->changes & ~(1ULL << REGISTER_SP), inputs = 0;
+  if (instruction->source >= 0) inputs |= 1ULL << instruction->source;
+  if (operation != OPERATION_MOVE && operation != OPERATION_ADDRESS && !memory->reads)
+    inputs |= changes;
+  if (operation >= OPERATION_ADD && operation <= OPERATION_MULTIPLY) inputs |= changes;
+  bool addresses = memory->reads || operation == OPERATION_ADDRESS,
+       varies = inputs & flow->varying || (addresses && has_erratic_address(memory, flow->varying)),
+       scrambles = operation == OPERATION_OTHER && instruction->source != instruction->target,
+       erratic = inputs & flow->erratic ||
+                 (addresses &&
+                  has_erratic_address(memory, memory->reads ? flow->varying : flow->erratic)) ||
+                 (scrambles && varies);
+  if (operation == OPERATION_CALL ||
+      (operation == OPERATION_OTHER && instruction->source >= 0 && !scrambles))
+    varies = erratic = false; // xor with itself
+  flow->varying = varies ? flow->varying | changes : flow->varying & ~changes;
+  flow->erratic = erratic ? flow->erratic | changes : flow->erratic & ~changes;
 }
 
-static void survey_loop(Walker *walker, Code end, Surroundings *around) {
-  around->erratic = 0;
-  for (int pass = 0; pass < 2; pass++) { // what is erratic at its end is so at its start
+static void count_in_loop(const Instruction *instruction, Surroundings *around) {
+  around->instructions++;
+  around->accesses += uses_memory(instruction);
+  around->computing += instruction->computes;
+  around->vector += instruction->vector;
+  around->is_slow |= instruction->divides || instruction->operation == OPERATION_CALL;
+  around->only_waits |= instruction->operation == OPERATION_PAUSE;
+}
+
+// The first round finds what changes at all, and what is erratic at the end of the second is so at
+// the start of the third.
+static void survey_loop(Walker *walker, Code code, Code end, Surroundings *around) {
+  Flow flow = {0};
+  for (int round = 0; round < 3; round++) {
     Instruction instruction;
     for (Code at = around->loop; at < end && (instruction = instruction_at(walker, at)).length;
          at += instruction.length) {
-      if (!steps_evenly(&instruction, around->erratic)) around->erratic |= instruction.changes;
-      if (pass) continue;
-      around->instructions++;
-      around->accesses += uses_memory(&instruction);
-      around->computing += instruction.computes;
-      around->is_slow |= instruction.divides || instruction.operation == OPERATION_CALL;
-      around->vector += instruction.vector;
-      around->only_waits |= instruction.operation == OPERATION_PAUSE;
+      if (!round) {
+        flow.varying |= instruction.changes & ~(1ULL << REGISTER_SP);
+        count_in_loop(&instruction, around);
+        continue;
+      }
+      if (uses_memory(&instruction) && has_erratic_address(&instruction.memory, flow.erratic)) {
+        around->erratic |= flow.erratic;
+        around->stalls |= at == code || at == around->previous;
+      }
+      follow(&flow, &instruction);
     }
   }
   around->only_waits &= around->instructions <= LONGEST_SPIN;
 }
 
 Surroundings walker_survey(Walker *walker, Code code) {
-  Surroundings around = {.erratic = ~(1ULL << REGISTER_SP | 1ULL << REGISTER_PC)};
+  Surroundings around = {0};
   if (!instruction_at(walker, code).length) return around;
   around.previous = instruction_before(walker, code);
   Code end = find_loop(walker, code, &around.loop);
-  if (end) survey_loop(walker, end, &around);
+  if (end) survey_loop(walker, code, end, &around);
   Operation before = instruction_at(walker, around.previous).operation;
   around.only_waits |= before == OPERATION_PAUSE;
   if (code == around.loop || (before >= OPERATION_JUMP && before != OPERATION_BRANCH))

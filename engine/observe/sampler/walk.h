@@ -16,7 +16,8 @@ typedef struct {
   Code loop;        // the start of the innermost loop that holds it, or 0
   bool only_waits;  // that loop spins
   bool is_slow;     // it divides, takes a root or calls a function
-  uint64_t erratic; // a bit for each register that does not go in even steps there
+  uint64_t erratic; // a bit for each register that may give it an address that depends on data
+  bool stalls;      // the instruction, or the one before, has such an address
   int instructions, accesses, computing, vector; // how many of each that loop has
 } Surroundings;
 

@@ -37,6 +37,27 @@ static BoundBy bound_of(const Machine *machine, const ProgramView *program,
   return BOUND_UNKNOWN;
 }
 
+static Text undecided_text(const ProgramView *program, const Hotspot *hottest, double ceiling) {
+  Text limit = text("The samples do not decide what bounds the hot loops.");
+  double gbs = threads_of(program, hottest) * hottest->streamed_gbs;
+  if (hottest->share >= 0.3 && hottest->data_bytes >= MIB &&
+      hottest->data_bytes <= program->cache_bytes)
+    text_add(&limit,
+             " The arrays of %.50s (%s) fit in the last-level cache (%s), so a larger problem may "
+             "behave differently.",
+             hottest->place.function, bytes_text(hottest->data_bytes).s,
+             bytes_text(program->cache_bytes).s);
+  else if (!isnan(gbs))
+    text_add(&limit, " %.50s sweeps its arrays at about %s GB/s%s.", hottest->place.function,
+             figure_text(gbs).s,
+             isnan(ceiling) ? "; numawhy calibrate measures what the memory can give"
+                            : text(", of the %s that the calibration gives these cores. More cores "
+                                   "help until it reaches what their memory gives",
+                                   figure_text(ceiling).s)
+                                  .s);
+  return limit;
+}
+
 static Text limit_text(const Machine *machine, const ProgramView *program, const Hotspot *hottest) {
   int threads = threads_of(program, hottest);
   double ceiling = threads * memory_ceiling(machine, program, threads);
@@ -58,31 +79,32 @@ static Text limit_text(const Machine *machine, const ProgramView *program, const
         "Arithmetic bounds the hot loops, which need little memory. More cores help, on any "
         "NUMA node.%s",
         hottest->vectorised < 0.2 ? " The hottest is not vectorised." : "");
-  default:
-    return text("The samples do not decide what bounds the hot loops.%s",
-                !isnan(hottest->streamed_gbs) && isnan(ceiling) &&
-                        hottest->data_bytes >= program->cache_bytes
-                    ? " After numawhy calibrate, they may."
-                    : "");
+  default: return undecided_text(program, hottest, ceiling);
   }
 }
 
 void judge_bounds(const Machine *machine, ProgramView *program) {
-  double samples[BOUND_COUNT] = {0};
-  const Hotspot *hottest[BOUND_COUNT] = {program->hotspots};
+  double samples[BOUND_COUNT] = {0}, work = (double)program->work_samples;
+  const Hotspot *hottest[BOUND_COUNT] = {0};
   for (Hotspot *hotspot = program->hotspots; hotspot < program->hotspots + program->hotspot_count;
        hotspot++) {
     hotspot->bound = bound_of(machine, program, hotspot);
+    if (hotspot->serial && program->team > 1 &&
+        program->serial_share < 0.9) { // more cores do not touch it
+      work -= (double)hotspot->samples;
+      continue;
+    }
     samples[hotspot->bound] += (double)hotspot->samples;
     if (!hottest[hotspot->bound]) hottest[hotspot->bound] = hotspot;
   }
   double decided = samples[BOUND_MEMORY] + samples[BOUND_LATENCY] + samples[BOUND_COMPUTE];
   program->bound = BOUND_UNKNOWN;
   for (BoundBy bound = BOUND_MEMORY; bound < BOUND_COUNT; bound++)
-    if (samples[bound] >= 0.5 * (double)program->work_samples && samples[bound] >= 0.75 * decided &&
+    if (samples[bound] >= 0.5 * work && samples[bound] >= 0.65 * decided &&
         program->samples >= SAMPLES_FOR_TIME && hottest[bound])
       program->bound = bound;
+  const Hotspot *telling = hottest[program->bound] ? hottest[program->bound] : program->hotspots;
   program->limit = program->hotspot_count && program->decoded
-                       ? limit_text(machine, program, hottest[program->bound])
+                       ? limit_text(machine, program, telling)
                        : (Text){""};
 }

@@ -40,7 +40,5 @@ void rule_page_faults(const Case *job) {
                "MALLOC_MMAP_THRESHOLD_=4000000000",
                reuses[language_at(program, place)])};
   // While one thread is in the kernel, the others may be waiting for it.
-  double most = 0;
-  for (int i = 0; i < program->thread_count; i++) most = fmax(most, program->threads[i].kernel);
-  report_loss(job, finding, share * most / mean.kernel);
+  report_loss(job, finding, share * most_kernel_time(program) / mean.kernel);
 }

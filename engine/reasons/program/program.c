@@ -43,6 +43,12 @@ bool has_spare_time(const ProgramView *program) {
          program->efficiency * program->team < 0.8 * program->cores;
 }
 
+double most_kernel_time(const ProgramView *program) {
+  double most = 0;
+  for (int i = 0; i < program->thread_count; i++) most = fmax(most, program->threads[i].kernel);
+  return most;
+}
+
 int nodes_in_use(const Machine *machine, const ProgramView *program) {
   IdSet cpus = {0};
   for (int i = 0; i < program->thread_count; i++)

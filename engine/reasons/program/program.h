@@ -25,6 +25,8 @@ Text parallel_loop(Language language, const char *clauses);
 Text in_place(const CodePlace *place);
 // Whether its threads leave notable time on their cores unused.
 bool has_spare_time(const ProgramView *program);
+// Of any one thread.
+double most_kernel_time(const ProgramView *program);
 // The NUMA nodes in which its threads last ran.
 int nodes_in_use(const Machine *machine, const ProgramView *program);
 

@@ -19,7 +19,9 @@ static Text remedy_for(const Case *job) {
 void rule_serial_section(const Case *job) {
   const ProgramView *program = job->snapshot->program;
   double share = program->serial_share;
-  if (program->team < 2 || share < least_share || !has_spare_time(program)) return;
+  // Giving memory back to the kernel is serial too, but has its own cure.
+  double explained = findings_get(job->findings, RULE_PAGE_FAULTS) ? most_kernel_time(program) : 0;
+  if (program->team < 2 || share - explained < least_share || !has_spare_time(program)) return;
   bool of_ranks = parallelism_of(job) == BY_RANKS, hybrid = !of_ranks && program->processes > 1;
   Finding finding = {
       RULE_SERIAL_SECTION,

@@ -37,9 +37,15 @@ static Loss loss_by(const Finding *finding, const ThreadTime *mean) {
   return loss;
 }
 
+static double time_all_asleep(const ProgramView *program) {
+  double share = program->idle_share;
+  for (int i = 0; i < program->thread_count; i++) share = fmin(share, program->threads[i].asleep);
+  return share;
+}
+
 // These are no findings, since a healthy program may have to communicate or to wait.
 static void consider_waits(Loss *largest, const ProgramView *program, const ThreadTime *mean) {
-  double idle = fmin(program->idle_share, mean->asleep), notable = 1 - acceptable_efficiency;
+  double idle = time_all_asleep(program), notable = 1 - acceptable_efficiency;
   if (mean->mpi >= notable && largest->weight == 0)
     consider(largest,
              (Loss){text("The ranks spend %s of the run in MPI.", percent_text(mean->mpi).s),
@@ -85,10 +91,9 @@ static Text cure_by_bound(const ProgramView *program) {
 }
 
 // Amdahl's law, with the time in which all sleep as fixed too.
-static Text scaling_text(const ProgramView *program, const ThreadTime *mean) {
+static Text scaling_text(const ProgramView *program) {
   if (!(program->team > 1) || isnan(program->serial_share)) return (Text){""};
-  double idle = fmin(program->idle_share, mean->asleep),
-         fixed = fmin(program->serial_share + idle, 1);
+  double fixed = fmin(program->serial_share + time_all_asleep(program), 1);
   if (fixed < 0.01)
     return text("Less than 1%% of the run is serial, so Amdahl's law sets no limit that the "
                 "samples can show.");
@@ -103,11 +108,11 @@ void sum_up(const Case *job, ProgramView *program) {
   for (int i = 0; i < job->findings->count; i++)
     consider(&largest, loss_by(&job->findings->list[i], &mean));
   if (program_can_be_judged(program)) consider_waits(&largest, program, &mean);
-  program->scaling = scaling_text(program, &mean);
+  program->scaling = scaling_text(program);
   program->verdict = largest.what;
   program->cure = largest.cure;
   if (largest.gain > 1)
-    text_add(&program->verdict, " Without that loss, the run could be up to %s.",
+    text_add(&program->verdict, " Curing that could make the run %s (an estimate).",
              gain_text(largest.gain).s);
   if (largest.weight > 0) return;
   program->verdict = program_can_be_judged(program) ? without_loss(program)

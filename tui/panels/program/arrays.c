@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LABEL_WIDTH = 14, REMARK_WIDTH = 34 };
+enum { LABEL_WIDTH = 14, REMARK_WIDTH = 36 };
 
 // With one NUMA node, there is nothing to say about where pages lie.
 static int rows_each(const Scene *scene) { return scene->machine->node_count > 1 ? 4 : 3; }
@@ -21,22 +21,32 @@ static int height(const Scene *scene, int width, int room) {
 static void draw_title(const ProgramArray *array, Area row) {
   const CodePlace *place = &array->allocated;
   if (!isnan(array->share))
-    row.width = draw_right(row, row.width, 0, ROLE_DIM, "  in %s of the work",
-                           percent_text(array->share).s);
+    row.width =
+        draw_right(row, row.width, 0, ROLE_DIM, "  %s of work", percent_text(array->share).s);
   int x = *array->view.name ? draw(row, 0, 0, ROLE_TITLE, "%s  ", array->view.name) : 0;
   x = draw(row, x, 0, *array->view.name ? ROLE_TEXT : ROLE_TITLE, "%s",
            bytes_text(array->view.bytes).s);
-  if (place->at || place->function)
-    x = draw(row, draw(row, x, 0, ROLE_DIM, place->function ? ", allocated " : ", declared "), 0,
-             ROLE_TEXT, "%s %s", place->at ? "at" : "in", place->at ? place->at : place->function);
-  if (array->processes > 1) draw(row, x, 0, ROLE_DIM, " by %d processes", array->processes);
+  if (place->at || place->function) {
+    x = draw(row, x, 0, ROLE_DIM, ", %s %s ",
+             array->first_owner ? "first allocated"
+             : place->function  ? "allocated"
+                                : "declared",
+             place->at ? "at" : "in");
+    x = draw(row, x, 0, ROLE_TEXT, "%s",
+             tail_text(place->at ? place->at : place->function, row.width - x).s);
+  }
+  if (array->processes > 1 && place->function)
+    draw(row, x, 0, ROLE_DIM, " by %d processes", array->processes);
+}
+
+static int remark_width(Area area) {
+  return CLAMP(area.width / 3, MIN(REMARK_WIDTH, area.width / 2), 2 * REMARK_WIDTH);
 }
 
 // Returns the area of its strip.
 static Area draw_row(Area row, const char *label, Style style, Text remark) {
   draw(row, 2, 0, ROLE_DIM, "%s", label);
-  Area words = area_take_right(
-      &row, CLAMP(row.width / 3, MIN(REMARK_WIDTH, row.width / 2), 2 * REMARK_WIDTH));
+  Area words = area_take_right(&row, remark_width(row));
   draw(words, 1, 0, style, "%s", remark.s);
   return area_part(row, LABEL_WIDTH, 0, row.width, 1);
 }
@@ -63,9 +73,15 @@ static void draw_array(const Scene *scene, const ProgramArray *array, const int 
   int threads = scene->snapshot->program->thread_count;
   bool is_lopsided =
       array->first_touch_threads && 2 * array->first_touch_threads <= array->user_threads;
-  Text touchers = threads_text(array->first_touch_threads),
+  Text touchers = !array->first_touch_threads && array->touch_samples
+                      ? text("few samples")
+                      : threads_text(array->first_touch_threads),
        users = threads_text(array->user_threads);
-  if (touch->function) text_add(&touchers, ", %.100s", touch->at ? touch->at : touch->function);
+  if (touch->function)
+    text_add(&touchers, ", %s",
+             tail_text(touch->at ? touch->at : touch->function,
+                       remark_width(area) - 3 - text_width(touchers.s))
+                 .s);
   if (array->user_threads) text_add(&users, ", %s samples", count_text(array->samples).s);
   draw_title(array, area_take_top(&area, 1));
   draw_thread_strip(machine,

@@ -69,9 +69,10 @@ static void draw_functions(const Scene *scene, Area area) {
     bool serial = hotspot->serial && has_serial;
     draw_right(area, SHARE_WIDTH - 2, y, ROLE_FIGURE, "%s", percent_text(hotspot->share).s);
     draw_bar(area, SHARE_WIDTH, y, bar, serial ? ROLE_LIMIT : ROLE_LOCAL, hotspot->share);
-    draw(area_part(area, name_x, y, name_width, 1), 0, 0, ROLE_TITLE, "%s", name_of(hotspot).s);
+    draw(area_part(area, name_x, y, name_width, 1), 0, 0, ROLE_TITLE, "%s",
+         tail_text(name_of(hotspot).s, name_width).s);
     draw(area_part(area, line_x, y, line_width, 1), 0, 0, hotspot->place.at ? ROLE_TEXT : ROLE_DIM,
-         "%s", line_of(hotspot));
+         "%s", tail_text(line_of(hotspot), line_width).s);
     draw(area, bound_x, y, hotspot->bound ? ROLE_TEXT : ROLE_DIM, "%s",
          hotspot->bound ? bounds[hotspot->bound] : "?");
     if (serial) draw(area, bound_x + 12, y, ROLE_LIMIT, "serial");

@@ -32,3 +32,9 @@ Window list_window(const Scene *scene, Area *area, int count, int rows_each, con
 int wrapped_rows(int width, const char *sentence) {
   return *sentence ? draw_wrapped((Area){.width = width}, ROLE_TEXT, sentence) : 0;
 }
+
+Text tail_text(const char *string, int width) {
+  if (text_width(string) <= width) return text("%s", string);
+  while (*string && (text_width(string) >= width || (*string & 0xc0) == 0x80)) string++;
+  return text("…%s", string);
+}

@@ -16,3 +16,5 @@ typedef struct {
 Window list_window(const Scene *scene, Area *area, int count, int rows_each, const char *what);
 // The rows that a sentence takes.
 int wrapped_rows(int width, const char *sentence);
+// A name or a line that is too long loses its start, since its end tells more.
+Text tail_text(const char *string, int width);

@@ -69,6 +69,7 @@ static int draw_metric(Area area, int x, int y, const char *name, Text figure, b
 // All that comes before the threads. Returns its rows.
 static int draw_whole(const ProgramView *program, Area area) {
   ThreadTime mean = program_mean_time(program);
+  if (program->team < 2) mean.serial = 0; // nobody waits for it
   draw_time(area_part(area, 0, 0, area.width, 1),
             text("%d thread%s", program->team, plural(program->team)).s, ROLE_TITLE, &mean);
   int y = 1 + draw_legend(area_part(area, 0, 1, area.width, area.height), &mean);
