@@ -87,7 +87,8 @@ static void deliver(const Examined *examined, const Files *files) {
 static Machine *find_machine(const Request *request) {
   Error trouble;
   for (const char *const *variable = topology_variables; *variable; variable++)
-    unsetenv(*variable); // it is meant for the program
+    unsetenv(*variable);                  // it is meant for the program
+  setenv("HWLOC_PLUGINS_PATH", "", true); // loading them would keep the program waiting
   symbols_stay_on_this_host();
   Machine *machine = machine_discover(&trouble);
   if (!machine)

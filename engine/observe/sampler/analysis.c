@@ -8,18 +8,16 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 // The counters of a thread are lost when it ends, so they are read often while a run is short.
 static const double shortest_poll_seconds = 0.04, longest_poll_seconds = 2, polls_in_a_run = 50;
 static const double shortest_survey_seconds = 0.2, rest_over_cost = 200;
-// Beside one for each new page.
-static const double faults_a_second = 4000, spare_faults = 20000;
+
 // The timers of the preloaded library go by the kernel's own tick, which is usually this long.
 static const double kernel_tick_seconds = 0.004;
 // If the samples stand for less of the CPU time than this, the shares of time are unknown.
 static const double least_coverage = 0.7;
-enum { CALM_USES_OF_A_FULL_BLOCK = 3, FAULTS_FOR_A_TICK = 512 };
+enum { CALM_USES_OF_A_FULL_BLOCK = 3, FAULTS_FOR_A_TICK = 1024 };
 
 struct Analysis {
   const Machine *machine;
@@ -38,8 +36,8 @@ struct Analysis {
 
   int64_t samples, work_samples;
   double began, last_alive, last_work, idle_seconds;
-  double last_poll, poll_due, survey_due;
-  double fault_allowance;
+  double poll_due, survey_due;
+  Pacer pacer;
 };
 
 Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double hertz) {
@@ -60,8 +58,8 @@ Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double he
       functions_create(binaries, analysis->walker, 4 * (double)MAX(cpu->l2_bytes, MIB));
   analysis->contexts = contexts_create(binaries);
   analysis->sharing = sharing_create();
-  analysis->began = analysis->last_alive = analysis->last_work = analysis->last_poll = clock_now();
-  analysis->fault_allowance = spare_faults;
+  analysis->began = analysis->last_alive = analysis->last_work = clock_now();
+  analysis->pacer = pacer_create(analysis->began);
   return analysis;
 }
 
@@ -158,6 +156,7 @@ static void take_tick(Analysis *analysis, Space *space, Lane *lane, const Event 
 
 static bool take_allocation(Analysis *analysis, Space *space, const Event *event, Block block) {
   if (block.begin >= block.end) return false;
+  if (event->faults > 1) return true; // it is reported on its own too, or else is one of very many
   // Each large block may be one of few, but not when they come in a stream.
   bool precious = block.end - block.begin >= MIB && analysis->arrays.large_blocks++ < MOST_SITES;
   Frames frames = unwind(analysis->unwinder, &space->images, event, precious);
@@ -169,12 +168,13 @@ static bool take_allocation(Analysis *analysis, Space *space, const Event *event
 
 static void take_fault(Analysis *analysis, Space *space, Lane *lane, const Event *event) {
   Code code = images_code(&space->images, event->registers[REGISTER_PC]);
-  analysis->fault_allowance--;
+  pacer_add_fault(&analysis->pacer, blocks_find(&space->blocks, event->address), event);
   if (code_kind(analysis->binaries, code) == CODE_PROGRAM ||
       !take_allocation(analysis, space, event, block_by_fault(&space->blocks, event)))
     arrays_touch(&analysis->arrays, space, event, event->address, lane,
                  event->time - analysis->began);
-  if (++lane->faults % FAULTS_FOR_A_TICK) return;
+  if (event->faults == 1 || (lane->faults += event->faults) < FAULTS_FOR_A_TICK) return;
+  lane->faults = 0;
   // perf has no ticks in the kernel, so these tell which code its time there is for.
   Event tick = *event;
   tick.in_kernel = true;
@@ -208,14 +208,11 @@ void analysis_take(void *context, const Event *event) {
     if (space->blocks.count) arrays_measure(&analysis->arrays, spaces);
     space_clear(space);
     break;
-  case EVENT_MAPPING:
-    analysis->fault_allowance += (double)space_map(spaces, space, event) / getpagesize();
-
-    break;
+  case EVENT_MAPPING: pacer_add_memory(&analysis->pacer, space_map(spaces, space, event)); break;
   }
 }
 
-bool analysis_wants_faults(const Analysis *analysis) { return analysis->fault_allowance > 0; }
+Pace analysis_pace(Analysis *analysis) { return pacer_decide(&analysis->pacer, clock_now()); }
 
 static void survey(Analysis *analysis) {
   double began = clock_of_thread();
@@ -231,9 +228,7 @@ static void survey(Analysis *analysis) {
 void analysis_poll(Analysis *analysis) {
   double now = clock_now(), began = clock_of_thread();
   if (now < analysis->poll_due) return;
-  if (analysis->fault_allowance < spare_faults)
-    analysis->fault_allowance += faults_a_second * (now - analysis->last_poll);
-  analysis->last_poll = now;
+
   lanes_poll(&analysis->lanes);
   double rest =
       fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->began) / polls_in_a_run);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/observe/sampler/event.h"
+#include "engine/observe/sampler/pace.h"
 #include "engine/snapshot/program.h"
 
 typedef struct Analysis Analysis;
@@ -24,8 +25,8 @@ void analysis_attach(Analysis *analysis, int pid, int tid);
 EventSink analysis_take;
 // Reads the kernel's counters and locates pages, as far as that is due.
 void analysis_poll(Analysis *analysis);
-// False while the program faults on the same memory again and again: that tells nothing new.
-bool analysis_wants_faults(const Analysis *analysis);
+// After each batch of events.
+Pace analysis_pace(Analysis *analysis);
 
 // `outturn` may be NULL.
 ProgramView *analysis_report(Analysis *analysis, const Outturn *outturn);

@@ -137,7 +137,16 @@ static double span_of(const Visitors *visitors) {
 
 // One thread may be all that was seen of a parallel fill, unless it was seen all along the array.
 static int count_touchers(const Site *site, const ProgramArray *array) {
-  int count = tally_lanes(&site->touchers.lanes, least_touch);
+  int count = tally_lanes(&site->touchers.lanes, least_touch), known = 0, most = 0;
+  // Small parts of it may have been touched slowly, and so have many samples.
+  for (int cell = 0; cell < STRIP_CELLS; cell++) {
+    int same = 0;
+    for (int other = 0; other < STRIP_CELLS; other++)
+      same += array->toucher[other] == array->toucher[cell];
+    known += array->toucher[cell] >= 0;
+    most = MAX(most, array->toucher[cell] >= 0 ? same : 0);
+  }
+  if (known && most >= 0.85 * known) count = MIN(count, array->processes);
   bool doubtful = count <= array->processes && array->user_threads > count &&
                   span_of(&site->touchers) < 0.55 * span_of(&site->users);
   return doubtful ? 0 : count;
@@ -152,11 +161,11 @@ static CodePlace touch_place(const Arrays *arrays, const Site *site) {
 
 // The allocation whose pages fault most often, beyond the once that each must.
 static CodePlace repeated_place(const Arrays *arrays) {
-  enum { FEW = 4 };
+
   const Site *most = NULL;
   for (int i = 0; i < arrays->count; i++) {
     const Site *site = arrays->sites[i];
-    if (site->kind == BLOCK_ALLOCATED && site->repeats > FEW &&
+    if (site->kind == BLOCK_ALLOCATED && site->repeats > 1 &&
         site->touchers.samples > (most ? most->touchers.samples : 0))
       most = site;
   }

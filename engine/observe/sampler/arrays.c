@@ -4,8 +4,10 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 3 };
+enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 2 };
 enum { LEAST_SAMPLES = 5, TEMPORARY_KEY = BLOCK_ALLOCATED + 1 };
+
+static const double touch_seconds = 100e-6;
 
 static void free_site(void *pointer) {
   Site *site = pointer;
@@ -124,6 +126,9 @@ void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t add
   Block *block = blocks_find(&space->blocks, address);
   if (!block || !block_touch(block, address, seconds)) return;
   Site *site = site_of(arrays, block);
+  // So that it makes no difference whether each fault is reported, or only some.
+  if (seconds < site->last_touch + touch_seconds && site->touchers.samples) return;
+  site->last_touch = seconds;
   visit(arrays, site, &site->touchers, block, address, lane);
   count_touch_place(arrays, site, space, event);
 }

@@ -35,6 +35,7 @@ struct Site {
   int processes, home;         // the second is the pid whose blocks are pictured
 
   Visitors touchers, users;
+  double last_touch;
   bool was_shared;      // a second thread has used it
   int64_t lone_samples; // before that, which `users` leaves out
   struct {

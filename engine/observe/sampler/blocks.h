@@ -20,13 +20,14 @@ typedef enum {
 typedef struct {
   uint64_t begin, end;
   BlockKind kind;
-  Code variable; // of a static one
-  Site *site;    // NULL until it is needed
-  bool old;      // its pages were touched before we saw it, or by the process's parent
-  bool inferred; // from a fault in the heap, so it may have gone to another owner unseen
-  bool joined;   // from several small ones
-  bool freed;    // as is known, since another allocation has taken a part of it
-  int calm_uses; // samples in it that brought no page fault
+  Code variable;       // of a static one
+  Site *site;          // NULL until it is needed
+  bool old;            // its pages were touched before we saw it, or by the process's parent
+  bool inferred;       // from a fault in the heap, so it may have gone to another owner unseen
+  bool joined;         // from several small ones
+  bool freed;          // as is known, since another allocation has taken a part of it
+  double filled_bytes; // by its page faults
+  int calm_uses;       // samples in it that brought no page fault
   // When each huge page's worth of it was first touched; 0 for not yet.
   float *touched;
   int touched_count;

@@ -15,6 +15,9 @@ enum { REGISTER_COUNT = REGISTER_PC + 1 };
 // Enough to get from inside malloc, memset or MPI to the code that called them.
 enum { STACK_BYTES = 1024 };
 
+// One page fault in so many is always reported, and each one only at times.
+enum { SPARSE_FAULTS = 61 };
+
 typedef enum {
   EVENT_TICK,       // a thread has used one more period of CPU time
   EVENT_FAULT,      // a page fault at `address`
@@ -30,6 +33,7 @@ typedef struct {
   int pid, tid, cpu, parent;
   double time; // on the monotonic clock
   uint64_t address, bytes, offset;
+  int faults; // for which a fault stands: 1, or SPARSE_FAULTS
   const char *path;
   bool executable;
   // Only the preloaded library has ticks in the kernel. Their registers are those of the way back.

@@ -32,18 +32,20 @@ static int register_at(int place) { return place; }
 // loses no tick and no mapping.
 enum {
   TICK_RINGS_BYTES = 8 * MIB,
-  LARGEST_TICK_RING = 512 * KIB,
+  LARGEST_TICK_RING = 256 * KIB,
   FAULT_RINGS_BYTES = 32 * MIB,
-  LARGEST_FAULT_RING = 4 * MIB,
+  LARGEST_FAULT_RING = 8 * MIB,
   SMALLEST_RING = 16 * KIB,
-  THREAD_RING = 128 * KIB,
+  THREAD_RING = 64 * KIB,
+  LARGEST_BATCH = 512 * KIB,
   MOST_FOLLOWED_THREADS = 1024,
 };
 
 typedef struct {
   int descriptor;
-  int tid; // 0 if it is a CPU's
-  bool of_faults, ended;
+  int tid;    // 0 if it is a CPU's
+  int faults; // for each sample; 0 for the ring of the ticks and all other events
+  bool ended;
   struct perf_event_mmap_page *control;
   size_t bytes;
 } Ring;
@@ -69,7 +71,7 @@ static size_t page_bytes(void) { return (size_t)getpagesize(); }
 
 Perf *perf_create(double hertz, int shares) {
   struct rlimit files;
-  if (!getrlimit(RLIMIT_NOFILE, &files)) // two for each CPU or thread
+  if (!getrlimit(RLIMIT_NOFILE, &files)) // three for each CPU or thread
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
   Perf *perf = allocate(1, sizeof *perf);
   perf->hertz = hertz;
@@ -102,18 +104,18 @@ void perf_free(Perf *perf) {
   free(perf);
 }
 
-static struct perf_event_attr describe(const Perf *perf, bool of_faults, bool from_exec,
-                                       size_t bytes) {
+static struct perf_event_attr describe(const Perf *perf, const Ring *ring) {
+  bool of_faults = ring->faults, from_exec = !ring->tid;
   return (struct perf_event_attr){
       .size = sizeof(struct perf_event_attr),
       .type = PERF_TYPE_SOFTWARE,
       .config = of_faults ? PERF_COUNT_SW_PAGE_FAULTS : PERF_COUNT_SW_CPU_CLOCK,
-      .sample_period = of_faults ? 1 : (uint64_t)(1e9 / perf->hertz),
+      .sample_period = of_faults ? (unsigned)ring->faults : (unsigned)(1e9 / perf->hertz),
       .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
       .sample_regs_user = register_mask,
       .sample_stack_user = STACK_BYTES,
-      .disabled = from_exec || (of_faults && !perf->faults_wanted),
+      .disabled = from_exec || (ring->faults == 1 && !perf->faults_wanted),
       .enable_on_exec = from_exec,
       .inherit = from_exec,
       .exclude_kernel = true,
@@ -127,7 +129,7 @@ static struct perf_event_attr describe(const Perf *perf, bool of_faults, bool fr
       .use_clockid = true,
       .clockid = CLOCK_MONOTONIC,
       .watermark = true,
-      .wakeup_watermark = (uint32_t)bytes / 3};
+      .wakeup_watermark = (uint32_t)MIN(ring->bytes / 3, LARGEST_BATCH)};
 }
 
 // The largest ring that is no larger.
@@ -149,7 +151,7 @@ static bool refuse(int failure, Error *error) {
 
 // With errno if it fails: ENOBUFS if the ring is too large.
 static bool open_ring(Perf *perf, Ring ring, int pid, int cpu, Error *error) {
-  struct perf_event_attr attributes = describe(perf, ring.of_faults, !ring.tid, ring.bytes);
+  struct perf_event_attr attributes = describe(perf, &ring);
   ring.descriptor =
       (int)syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
   if (ring.descriptor < 0) return refuse(errno, error);
@@ -166,15 +168,23 @@ static bool open_ring(Perf *perf, Ring ring, int pid, int cpu, Error *error) {
   return true;
 }
 
+static bool open_rings(Perf *perf, int tid, int pid, int cpu, double tick_bytes, double fault_bytes,
+                       Error *error) {
+  return open_ring(perf, (Ring){.tid = tid, .bytes = ring_bytes(tick_bytes)}, pid, cpu, error) &&
+         open_ring(perf,
+                   (Ring){.tid = tid, .faults = SPARSE_FAULTS, .bytes = ring_bytes(tick_bytes)},
+                   pid, cpu, error) &&
+         open_ring(perf, (Ring){.tid = tid, .faults = 1, .bytes = ring_bytes(fault_bytes)}, pid,
+                   cpu, error);
+}
+
 static bool open_on_cpus(Perf *perf, int pid, const IdSet *cpus, const IdSet *usable,
                          double fault_bytes, Error *error) {
-  double tick_bytes =
-      fmin(fmin((double)TICK_RINGS_BYTES / idset_count(usable), fault_bytes), LARGEST_TICK_RING);
+  double tick_bytes = fmin(fmin((double)TICK_RINGS_BYTES / idset_count(usable), fault_bytes / 2),
+                           LARGEST_TICK_RING);
   IDSET_EACH (cpu, cpus) {
     bool expected = idset_has(usable, cpu);
-    Ring ticks = {.bytes = ring_bytes(expected ? tick_bytes : 0)},
-         faults = {.of_faults = true, .bytes = ring_bytes(expected ? fault_bytes : 0)};
-    if (open_ring(perf, ticks, pid, cpu, error) && open_ring(perf, faults, pid, cpu, error))
+    if (open_rings(perf, 0, pid, cpu, expected ? tick_bytes : 0, expected ? fault_bytes : 0, error))
       continue;
     if (errno != ENODEV) return false; // or else that CPU is offline
   }
@@ -201,14 +211,12 @@ bool perf_follows_thread(const Perf *perf, int tid) {
 
 bool perf_follow_thread(Perf *perf, int tid, Error *error) {
   int before = perf->ring_count;
-  if (before >= 2 * MOST_FOLLOWED_THREADS)
+  if (before >= 3 * MOST_FOLLOWED_THREADS)
     return fail(error, "at most %s running threads are followed",
                 count_text(MOST_FOLLOWED_THREADS).s);
   // The more there are, the slower they tick.
-  size_t bytes = ring_bytes(before < 256 ? THREAD_RING : THREAD_RING / 4);
-  if (open_ring(perf, (Ring){.tid = tid, .bytes = bytes}, tid, -1, error) &&
-      open_ring(perf, (Ring){.tid = tid, .of_faults = true, .bytes = bytes}, tid, -1, error))
-    return true;
+  double bytes = before < 3 * 128 ? THREAD_RING : 0;
+  if (open_rings(perf, tid, tid, -1, bytes, bytes, error)) return true;
   if (errno == ESRCH) *error = (Error){""};
   close_rings(perf, before, false);
   return false;
@@ -221,9 +229,9 @@ void perf_wait(Perf *perf, int descriptor, double seconds) {
     epoll_wait(perf->epoll, ready, COUNT_OF(ready), 0);
 }
 
-void perf_report_faults(Perf *perf, bool wanted) {
+void perf_report_each_fault(Perf *perf, bool wanted) {
   for (int i = 0; wanted != perf->faults_wanted && i < perf->ring_count; i++)
-    if (perf->rings[i].of_faults)
+    if (perf->rings[i].faults == 1)
       ioctl(perf->rings[i].descriptor, wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
   perf->faults_wanted = wanted;
 }
@@ -259,7 +267,8 @@ static const void *ring_at(const Ring *ring, uint64_t position) {
 
 static bool read_sample(const SampleRecord *sample, const Ring *ring, Event *event) {
   if (sample->header.size < sizeof *sample || sample->abi != PERF_SAMPLE_REGS_ABI_64) return false;
-  event->kind = ring->of_faults ? EVENT_FAULT : EVENT_TICK;
+  event->kind = ring->faults ? EVENT_FAULT : EVENT_TICK;
+  event->faults = ring->faults;
   event->cpu = sample->cpu;
   event->address = sample->address;
   for (int i = 0; i < REGISTER_COUNT; i++) event->registers[register_at(i)] = sample->registers[i];

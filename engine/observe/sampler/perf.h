@@ -21,5 +21,5 @@ bool perf_follows_thread(const Perf *perf, int tid);
 // Sleeps until a buffer fills, the descriptor is readable or the time has passed.
 void perf_wait(Perf *perf, int descriptor, double seconds);
 void perf_drain(Perf *perf, EventSink *sink, void *context);
-// A page fault costs the program more while it is reported.
-void perf_report_faults(Perf *perf, bool wanted);
+// A page fault takes the program half as long again if it is reported.
+void perf_report_each_fault(Perf *perf, bool wanted);

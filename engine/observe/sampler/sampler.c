@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 // The two are primes, so as not to keep time with a program. Many CPUs share the third.
-static const double highest_hertz = 997, lowest_hertz = 97, samples_a_second = 16000;
-static const double drain_seconds = 0.04;
+static const double highest_hertz = 499, lowest_hertz = 97, samples_a_second = 16000;
+static const double drain_seconds = 0.05;
 
 struct Sampler {
   const Machine *machine;
@@ -27,7 +27,8 @@ struct Sampler {
 
   pthread_t thread;
   pthread_mutex_t lock; // of the samplers and the analysis
-  int stop;             // an event descriptor
+  _Atomic double rest_seconds;
+  int stop; // an event descriptor
   bool started, stopping;
 };
 
@@ -39,7 +40,9 @@ static void drain(Sampler *sampler) {
     return;
   }
   perf_drain(sampler->perf, analysis_take, sampler->analysis);
-  perf_report_faults(sampler->perf, analysis_wants_faults(sampler->analysis));
+  Pace pace = analysis_pace(sampler->analysis);
+  perf_report_each_fault(sampler->perf, pace.each_fault);
+  sampler->rest_seconds = fmin(pace.seconds, drain_seconds);
 }
 
 static void *serve(void *context) {
@@ -48,7 +51,7 @@ static void *serve(void *context) {
     if (sampler->preload)
       poll(&(struct pollfd){sampler->stop, POLLIN}, 1, (int)(1e3 * drain_seconds / 2));
     else
-      perf_wait(sampler->perf, sampler->stop, drain_seconds);
+      perf_wait(sampler->perf, sampler->stop, sampler->rest_seconds);
     pthread_mutex_lock(&sampler->lock);
     drain(sampler);
     analysis_poll(sampler->analysis);

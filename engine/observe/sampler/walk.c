@@ -6,7 +6,8 @@
 #include <string.h>
 
 enum {
-  KEPT_INSTRUCTIONS = 1 << 14,
+  KEPT_INSTRUCTIONS = 1 << 13,
+  KEPT_LOOPS = 251,
   LONGEST_WALK = 40,   // instructions
   LONGEST_LOOP = 4096, // bytes
   LONGEST_SPIN = 24,   // instructions
@@ -20,8 +21,16 @@ typedef struct {
   Instruction instruction;
 } Kept;
 
+// What all the instructions of a loop have in common.
+typedef struct {
+  Code end;
+  Surroundings around;
+  uint8_t stalls[LONGEST_LOOP / 8]; // a bit for each byte at which an erratic access begins
+} Loop;
+
 struct Walker {
   const Binaries *binaries;
+  Loop loops[KEPT_LOOPS];
   Kept kept[KEPT_INSTRUCTIONS];
 };
 
@@ -120,7 +129,11 @@ static void count_in_loop(const Instruction *instruction, Surroundings *around) 
 
 // The first round finds what changes at all, and what is erratic at the end of the second is so at
 // the start of the third.
-static void survey_loop(Walker *walker, Code code, Code end, Surroundings *around) {
+static const Loop *survey_loop(Walker *walker, Code start, Code end) {
+  Loop *loop = &walker->loops[end % KEPT_LOOPS];
+  if (loop->end == end) return loop;
+  *loop = (Loop){end, {.loop = start}};
+  Surroundings *around = &loop->around;
   Flow flow = {0};
   for (int round = 0; round < 3; round++) {
     Instruction instruction;
@@ -133,20 +146,30 @@ static void survey_loop(Walker *walker, Code code, Code end, Surroundings *aroun
       }
       if (uses_memory(&instruction) && has_erratic_address(&instruction.memory, flow.erratic)) {
         around->erratic |= flow.erratic;
-        around->stalls |= at == code || at == around->previous;
+        loop->stalls[(at - start) / 8] |= (uint8_t)(1 << (at - start) % 8);
       }
       follow(&flow, &instruction);
     }
   }
   around->only_waits &= around->instructions <= LONGEST_SPIN;
+  return loop;
+}
+
+static bool stalls_at(const Loop *loop, Code code) {
+  Code offset = code - loop->around.loop;
+  return offset < LONGEST_LOOP && loop->stalls[offset / 8] >> offset % 8 & 1;
 }
 
 Surroundings walker_survey(Walker *walker, Code code) {
   Surroundings around = {0};
   if (!instruction_at(walker, code).length) return around;
-  around.previous = instruction_before(walker, code);
-  Code end = find_loop(walker, code, &around.loop);
-  if (end) survey_loop(walker, code, end, &around);
+  Code previous = instruction_before(walker, code), start, end = find_loop(walker, code, &start);
+  if (end) {
+    const Loop *loop = survey_loop(walker, start, end);
+    around = loop->around;
+    around.stalls = stalls_at(loop, code) || stalls_at(loop, previous);
+  }
+  around.previous = previous;
   Operation before = instruction_at(walker, around.previous).operation;
   around.only_waits |= before == OPERATION_PAUSE;
   if (code == around.loop || (before >= OPERATION_JUMP && before != OPERATION_BRANCH))
