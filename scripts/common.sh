@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck disable=SC2034 # used by the scripts that read this file
 {
   build_packages=(gcc libc6-dev make cmake pkg-config libhwloc-dev libnuma-dev libncurses-dev libjansson-dev libdw-dev libzydis-dev)
-  test_packages=(ninja-build g++ gfortran libcmocka-dev libvterm-dev libseccomp-dev libopenblas0-pthread libopenmpi-dev openmpi-bin libmpich-dev mpich numactl strace locales groff-base dpkg-dev file)
+  test_packages=(ninja-build g++ gfortran clang libomp-dev libcmocka-dev libvterm-dev libseccomp-dev libopenblas0-pthread libopenmpi-dev openmpi-bin libmpich-dev mpich numactl strace locales groff-base dpkg-dev file)
   x86_packages=(qemu-system-x86 busybox-static cpio likwid qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross)
 }
 

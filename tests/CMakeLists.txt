@@ -46,6 +46,9 @@ if(NOT NUMAWHY_SANITIZE MATCHES thread)
   set(gpu_tests gpu/*.c)
 endif()
 
+add_subdirectory(programs)
+set(guest_four_explain_options --with $<TARGET_FILE:memory> --with ${CMAKE_CURRENT_SOURCE_DIR}/programs/memory.c)
+
 # numawhy with one more workload: the file of docs/architecture.md, and its line in the list.
 set(page ${PROJECT_SOURCE_DIR}/docs/architecture.md)
 set(list ${PROJECT_SOURCE_DIR}/engine/workloads/list.c)
@@ -100,7 +103,7 @@ foreach(source IN LISTS test_sources)
   elseif(NOT NUMAWHY_SANITIZE)
     # A guest test's name begins with the shape of its machine, or with "slurm".
     string(REGEX MATCH "^[a-z]+" shape ${CMAKE_MATCH_2})
-    set(emulator numa-guest --shape ${shape})
+    set(emulator numa-guest --shape ${shape} ${${name}_options})
     if(shape STREQUAL slurm)
       set(emulator slurm-guest ${${name}_options})
     endif()
@@ -146,7 +149,7 @@ endif()
 
 # `scripts/test` leaves these out. They begin first, so that none is left running alone at the end.
 get_directory_property(slow TESTS)
-list(FILTER slow INCLUDE REGEX "^guest_|docs|packaging|aarch64|monkey|healthy")
+list(FILTER slow INCLUDE REGEX "^guest_|docs|packaging|aarch64|monkey|healthy|live_explain")
 list(REMOVE_ITEM slow guest_four_defaults)
 set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
 set_property(TEST ${slow} program_ranks program_teaching PROPERTY COST 100)

@@ -10,3 +10,5 @@ target_link_libraries(bench_recordings PRIVATE support)
 add_executable(bench_triad triad.c)
 target_link_libraries(bench_triad PRIVATE commands OpenMP::OpenMP_C)
 target_compile_options(bench_triad PRIVATE -O3 -march=native) # as numawhy compiles a kernel
+add_executable(bench_sampling sampling.c)
+target_link_libraries(bench_sampling PRIVATE commands)

@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
   Machine *machine = machine_discover(&error);
   if (!machine || !targets_find(&targets, &census, argv[1], &error)) errx(2, "%s", error.text);
   free(census.list);
-  Snapshot *job = examine(machine, &targets, NULL, NULL, NULL);
+  Snapshot *job = examine(machine, &(Examination){&targets});
   if (!job) errx(2, "the job has ended");
   snprintf(machine->name, sizeof machine->name, "node"); // a capture is published
   capture_write(stdout, machine, job, argv[2]);

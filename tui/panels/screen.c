@@ -133,6 +133,7 @@ static void draw_evidence(const Scene *scene, Area area) {
   int width = area.width - (side ? side_width : 0), room = area.height - 1;
   // The view leaves room for the history, unless it is of little use in what remains.
   int lower = MAX(LEAST_LOWER_ROWS, area.height / (scene->machine->modelled ? 4 : 3));
+  if (scene_shows_inside(scene)) lower = 0; // its lists are long, and worth more
   int rows = view->height(scene, MAX(width - 2, 1), room - lower);
   if (side) rows = MAX(rows, rows_for(side, scene, side_width, room - lower));
   Area upper = area_take_top(&area, room - rows < LEAST_LOWER_ROWS ? area.height : rows + 1);

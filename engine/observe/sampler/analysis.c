@@ -2,6 +2,7 @@
 
 #include "engine/observe/sampler/arrays.h"
 #include "engine/observe/sampler/contexts.h"
+#include "engine/observe/sampler/doing.h"
 #include "engine/observe/sampler/instruction.h"
 #include "engine/observe/sampler/malloc_faults.h"
 #include "engine/observe/sampler/sharing.h"
@@ -33,6 +34,7 @@ struct Analysis {
   Contexts *contexts;
   Arrays arrays;
   Sharing *sharing;
+  Yields yields;
 
   int64_t samples, work_samples;
   double began, last_alive, last_work, idle_seconds;
@@ -88,27 +90,10 @@ void analysis_attach(Analysis *analysis, int pid, int tid) {
   lanes_get(&analysis->lanes, pid, tid, true);
 }
 
-// The innermost frames decide, up to the first that is the program's own.
-static Tick classify(const Analysis *analysis, const Sample *sample) {
-  Tick tick = {sample->around->only_waits ? DOING_SPIN : DOING_WORK, sample->event->in_kernel};
-  for (int i = 0; i < sample->frames.count; i++) {
-    CodeKind kind = code_kind(analysis->binaries, sample->frames.code[i]);
-    if (kind == CODE_PROGRAM) break;
-    // Further out, a runtime has only called a region that ends in a library's function.
-    if (kind == CODE_THREADING && i > 0 && tick.doing == DOING_WORK) break;
-    tick.calls_kernel |= kind == CODE_YIELD;
-    if (kind == CODE_CLOCK) tick.doing = DOING_WORK;
-    if (kind == CODE_MPI) tick.doing = DOING_MPI;
-    if ((kind == CODE_THREADING || kind == CODE_YIELD) && tick.doing == DOING_WORK)
-      tick.doing = DOING_SPIN;
-  }
-  return tick;
-}
-
 // The preloaded library sees no page fault. But a tick in the kernel returns to the instruction
 // that has faulted, so those ticks are a sample of the first touches.
 static void infer_touch(Analysis *analysis, Space *space, const Sample *sample) {
-  const Access *access = sample->accesses.list;
+  const MemoryAccess *access = sample->accesses.list;
   const Block *block = sample->accesses.count ? blocks_find(&space->blocks, access->address) : NULL;
   if (block && access->at_hand && access->writes && block->calm_uses < CALM_USES_OF_A_FULL_BLOCK)
     arrays_touch(&analysis->arrays, space, sample->event, access->address, sample->lane,
@@ -116,7 +101,8 @@ static void infer_touch(Analysis *analysis, Space *space, const Sample *sample) 
 }
 
 static bool misses_a_mapping(const Space *space, const Accesses *accesses) {
-  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++)
+  for (const MemoryAccess *access = accesses->list; access < accesses->list + accesses->count;
+       access++)
     if (access->at_hand && !blocks_find(&space->blocks, access->address) &&
         !images_code(&space->images, access->address))
       return true;
@@ -147,7 +133,7 @@ static void take_tick(Analysis *analysis, Space *space, Lane *lane, const Event 
   Sample sample = {event, lane, unwind(analysis->unwinder, &space->images, event, false)};
   Spot *spot = functions_spot(analysis->functions, sample.frames.code[0]);
   sample.around = &spot->around;
-  Tick tick = classify(analysis, &sample);
+  Tick tick = doing_of(&analysis->yields, analysis->binaries, &sample);
   if (tick.doing == DOING_WORK) tick.seconds = take_work(analysis, space, spot, &sample);
   analysis->samples += !event->in_kernel;
   if (machine_cpu(analysis->machine, event->cpu)) lane->cpu = event->cpu;
@@ -273,10 +259,11 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
             ? "The preloaded library cannot sample a static program, one that handles SIGURG "
               "itself, or threads that end within milliseconds"
             : "The rest was spent in the kernel, or by threads that ended too soon");
-  if (program->samples < SAMPLES_FOR_TIME)
-    return text("there %s only %s sample%s, and it takes %d. Run it for longer",
-                program->samples == 1 ? "is" : "are", count_text(program->samples).s,
-                plural(program->samples), SAMPLES_FOR_TIME);
+  int64_t samples = 0; // also those in the kernel
+  EACH_LANE(lane, &analysis->lanes) samples += lane->samples;
+  if (samples < SAMPLES_FOR_TIME)
+    return text("that takes %d samples, and the run gave %s", SAMPLES_FOR_TIME,
+                count_text(samples).s);
   return (Text){""};
 }
 

@@ -110,15 +110,27 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   return mixed;
 }
 
+// Samples weigh time, and remote accesses take longer. So a part of the array with more samples
+// than the others counts for no more than they do.
+static double local_share(const Site *site, int64_t samples) {
+  double most = fmax((double)samples / SITE_PARTS / 3, 2), weights = 0, local = 0;
+  for (int part = 0; part < SITE_PARTS; part++) {
+    double count = (double)site->located[part], weight = fmin(count, most);
+    weights += weight;
+    local += count > 0 ? weight * (double)site->local[part] / count : 0;
+  }
+  return local / weights;
+}
+
 static void place_pages(const Machine *machine, const Site *site, ProgramArray *array) {
   if (machine->node_count == 1) { // there is no other place
     array->page_share[0] = array->local = 1;
     memset(array->view.node, 0, sizeof array->view.node);
     return;
   }
-  array->located_samples = site->located;
-  if (site->located >= SAMPLES_FOR_A_PART)
-    array->local = (double)site->local / (double)site->located;
+  for (int part = 0; part < SITE_PARTS; part++) array->located_samples += site->located[part];
+  if (array->located_samples >= SAMPLES_FOR_A_PART)
+    array->local = local_share(site, array->located_samples);
   double probes = 0;
   for (int node = 0; site->nodes && node < machine->node_count; node++)
     probes += site->node_probes[node];

@@ -144,7 +144,7 @@ static void forget_lone_use(Site *site, const Lane *lane) {
   site->lone_samples = users->samples;
   users->lanes.counts[first] = 0;
   users->samples = users->offered = users->mark_count = 0;
-  site->located = site->local = 0;
+  for (int part = 0; part < SITE_PARTS; part++) site->located[part] = site->local[part] = 0;
 }
 
 static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *block, Use *use) {
@@ -158,7 +158,9 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
     visit(arrays, site, &site->users, block, use->address, sample->lane);
     if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
     space->visits[space->visit_count++ % MOST_VISITS] =
-        (Visit){use->address, site, sample->event->cpu, site->was_shared};
+        (Visit){use->address, site, sample->event->cpu,
+                (int)(SITE_PARTS * (use->address - block->begin) / (block->end - block->begin)),
+                site->was_shared};
   }
   use->site = site;
   use->block_bytes = (double)(block->end - block->begin);
@@ -167,7 +169,8 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
 
 void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
   const Accesses *accesses = &sample->accesses;
-  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++) {
+  for (const MemoryAccess *access = accesses->list; access < accesses->list + accesses->count;
+       access++) {
     Block *block = blocks_find(&space->blocks, access->address);
     Use *use = sample->uses, *end = use + sample->use_count;
     while (block && use < end && use->block != block->begin) use++;

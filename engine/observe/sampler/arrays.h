@@ -20,7 +20,7 @@ typedef struct {
   int64_t offered;
 } Visitors;
 
-enum { TOUCH_PLACES = 3, SITE_LINES = 4 };
+enum { TOUCH_PLACES = 3, SITE_LINES = 4, SITE_PARTS = 32 };
 
 struct Site {
   uint64_t key;
@@ -46,16 +46,16 @@ struct Site {
   // See locate.c.
   double live_bytes, probe_step, next_probe, probes_made;
   int live_processes, last_pid;
-  float *node_probes, *new_probes; // for each node
-  int16_t *nodes;                  // a strip
-  int64_t located, local;
+  float *node_probes, *new_probes;                // for each node
+  int16_t *nodes;                                 // a strip
+  int64_t located[SITE_PARTS], local[SITE_PARTS]; // of the accesses to each part of its blocks
 
   int line_count; // 0 until it is needed
   SourceLine lines[SITE_LINES];
   const char *names[SITE_LINES];
 };
 
-enum { MOST_SITES = 1024 };
+enum { MOST_SITES = 512 };
 
 // It begins as zeros, but for the first two.
 typedef struct {

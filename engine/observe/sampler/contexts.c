@@ -6,7 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_CONTEXTS = 40000, MOST_CALLS = 3, STRETCH_BITS = 7 };
+enum { MOST_CONTEXTS = 30000, MOST_CALLS = 3, STRETCH_BITS = 7 };
 // With fewer, other threads may have missed a context by chance.
 enum { SAMPLES_FOR_SERIAL = 8 };
 static const double stray_share = 0.02;
@@ -154,8 +154,9 @@ static double limit_to_time_alone(const Lanes *lanes, int mains, double wall_sec
         others = fmax(others, other->seconds[DOING_WORK] * (1 + other->waiting_seconds / run));
     }
     before += lane->serial_seconds;
-    lane->serial_seconds =
-        fmin(fmin(lane->serial_seconds, lane->seconds[DOING_WORK]), fmax(wall_seconds - others, 0));
+    double alone = fmax(wall_seconds - others, 0); // an estimate too, so it gets some slack
+    if (lane->serial_seconds > 1.3 * alone) lane->serial_seconds = alone;
+    lane->serial_seconds = fmin(lane->serial_seconds, lane->seconds[DOING_WORK]);
     after += lane->serial_seconds;
   }
   return before > 0 ? after / before : 0;

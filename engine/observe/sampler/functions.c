@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_SPOTS = 50000, MOST_FUNCTIONS = 8000, SPOTS_FOR_A_LINE = 6, SERIAL_HOTSPOTS = 4 };
+enum { MOST_SPOTS = 30000, MOST_FUNCTIONS = 8000, SPOTS_FOR_A_LINE = 6, SERIAL_HOTSPOTS = 4 };
 enum { LEAST_SAMPLES = 3, SPEED_BINS_AN_OCTAVE = 4, PEAK_BINS = 3 };
 static const double slowest_gbs = 1.0 / 64, longest_pair_seconds = 0.025;
 
@@ -133,7 +133,7 @@ static void add_evidence(Functions *functions, Function *function, const Sample 
   }
   function->data_bytes += bytes;
   bool far = bytes >= functions->large_bytes / 4; // past the L2
-  bool dense = around->computing >= 8 && around->computing >= 2 * around->accesses;
+  bool dense = around->computing >= 8 && 2 * around->computing >= 3 * around->accesses;
   function->decoded++;
   function->scattered += stalls;
   function->arithmetic += code_kind(functions->binaries, sample->frames.code[0]) == CODE_MATH ||

@@ -68,16 +68,27 @@ void lane_add_tick(Lane *lane, Tick tick) {
 
 // Time in the kernel goes to what is known to cause it, and least to a loop that only spins.
 static double kernel_weight(const Tick *tick) {
-  return tick->in_kernel || tick->calls_kernel ? 30 : tick->doing == DOING_SPIN ? 0.03 : 1;
+  return tick->in_kernel || tick->calls_kernel ? 1000 : tick->doing == DOING_SPIN ? 0.03 : 1;
 }
 
 static double user_weight(const Tick *tick) { return tick->in_kernel ? 0.03 : 1; }
 
 static void share_out(Lane *lane, double user, double kernel) {
+  enum { POLLS_AFTER_A_YIELD = 8 };
   double user_weights = 0, kernel_weights = 0;
+  bool explained = false;
   for (const Tick *tick = lane->ticks; tick < lane->ticks + lane->tick_count; tick++) {
+    explained |= tick->in_kernel || tick->calls_kernel;
+    if (tick->calls_kernel) lane->yield_doing = tick->doing;
+    if (tick->calls_kernel) lane->yield_polls = POLLS_AFTER_A_YIELD;
     user_weights += user_weight(tick);
     kernel_weights += kernel_weight(tick);
+  }
+  // A thread that yields is so seldom in user mode that no sample may show it.
+  if (!explained && lane->yield_polls) {
+    lane->yield_polls--;
+    lane->seconds[lane->yield_doing] += kernel;
+    kernel = 0;
   }
   for (const Tick *tick = lane->ticks; tick < lane->ticks + lane->tick_count; tick++) {
     double in_kernel = kernel * kernel_weight(tick) / kernel_weights,
@@ -159,7 +170,11 @@ bool lane_is_member(const Lanes *lanes, const Lane *lane, double wall_seconds) {
 
 static int compare_lanes(const void *left, const void *right) {
   const Lane *a = *(const Lane *const *)left, *b = *(const Lane *const *)right;
-  return a->named_pid != b->named_pid ? a->named_pid - b->named_pid : a->named_tid - b->named_tid;
+  if (a->named_pid != b->named_pid) return a->named_pid - b->named_pid;
+  // In the order of their starts, even if the ids have wrapped round.
+  unsigned first = (unsigned)(a->named_tid - a->named_pid),
+           second = (unsigned)(b->named_tid - b->named_pid);
+  return (first > second) - (first < second);
 }
 
 static ThreadTime time_of(const Lanes *lanes, const Lane *lane, double wall_seconds) {

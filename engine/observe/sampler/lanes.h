@@ -28,6 +28,8 @@ typedef struct {
   int64_t named_samples, thread_samples;
 
   double counted_run, counted_kernel, counted_wait; // of its thread, by /proc
+  Doing yield_doing;                                // for what it has last called the kernel,
+  int yield_polls;                                  // and for how many more polls that counts
   Tick *ticks;                                      // since then
   int tick_count, tick_room;
 } Lane;

@@ -43,8 +43,8 @@ typedef struct {
   void *addresses[BATCH];
   struct {
     Site *site;
-    int cpu;  // of a visit; or -1 for a probe,
-    int cell; // which may belong to the strip
+    int cpu;  // of a visit, or -1 for a probe
+    int cell; // the visit's part; or the probe's cell in the strip, or -1
   } about[BATCH];
 } Batch;
 
@@ -59,8 +59,8 @@ static void ask(Batch *batch) {
     int node = status[i] < 0 ? -1 : machine_node(machine, status[i]), cpu = batch->about[i].cpu;
     if (node < 0) continue; // untouched, or hidden by NUMA balancing
     if (cpu >= 0) {
-      site->located++;
-      site->local += idset_has(&machine->nodes[node].cpus, cpu);
+      site->located[batch->about[i].cell]++;
+      site->local[batch->about[i].cell] += idset_has(&machine->nodes[node].cpus, cpu);
       continue;
     }
     site->new_probes[node]++;
@@ -124,7 +124,7 @@ void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine)
     for (const Visit *visit = space->visits;
          visit < space->visits + MIN(space->visit_count, MOST_VISITS); visit++)
       if (visit->cpu >= 0 && visit->shared == visit->site->was_shared)
-        add(batch, visit->address, visit->site, visit->cpu, -1);
+        add(batch, visit->address, visit->site, visit->cpu, visit->part);
     space->visit_count = 0;
     EACH_BLOCK(block, space) {
       Site *site = owned_site(arrays, space, block);

@@ -31,7 +31,7 @@ static int register_at(int place) { return place; }
 // A fill brings a gigabyte of faults a second. They have rings of their own, so that an overflow
 // loses no tick and no mapping.
 enum {
-  TICK_RINGS_BYTES = 8 * MIB,
+  TICK_RINGS_BYTES = 4 * MIB,
   LARGEST_TICK_RING = 256 * KIB,
   FAULT_RINGS_BYTES = 32 * MIB,
   LARGEST_FAULT_RING = 8 * MIB,

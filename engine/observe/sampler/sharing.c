@@ -29,11 +29,14 @@ Sharing *sharing_create(void) { return allocate(1, sizeof(Sharing)); }
 
 void sharing_free(Sharing *sharing) { free(sharing); }
 
-static uint64_t line_of(const Access *access) { return access->address / CACHE_LINE * CACHE_LINE; }
+static uint64_t line_of(const MemoryAccess *access) {
+  return access->address / CACHE_LINE * CACHE_LINE;
+}
 
 static uint64_t bytes_written(const Accesses *accesses, uint64_t line) {
   uint64_t written = 0;
-  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++)
+  for (const MemoryAccess *access = accesses->list; access < accesses->list + accesses->count;
+       access++)
     if (access->writes && line_of(access) == line)
       written |= (access->bytes < CACHE_LINE ? (1ULL << access->bytes) - 1 : ~0ULL)
                  << access->address % CACHE_LINE;
@@ -58,7 +61,8 @@ static void count(Line *line, const Sample *sample, uint64_t written) {
 void sharing_add(Sharing *sharing, const Images *images, const Sample *sample) {
   const Accesses *accesses = &sample->accesses;
   int pid = sample->event->pid;
-  for (const Access *access = accesses->list; access < accesses->list + accesses->count; access++) {
+  for (const MemoryAccess *access = accesses->list; access < accesses->list + accesses->count;
+       access++) {
     uint64_t address = line_of(access),
              written = access->at_hand ? bytes_written(accesses, address) : 0;
     if (!written) continue;

@@ -9,8 +9,8 @@
 typedef struct {
   uint64_t address;
   Site *site;
-  int cpu;
-  bool shared; // as its site was then
+  int cpu, part; // of its block
+  bool shared;   // as its site was then
 } Visit;
 
 enum { MOST_VISITS = 512 };

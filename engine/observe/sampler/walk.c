@@ -135,12 +135,14 @@ static const Loop *survey_loop(Walker *walker, Code start, Code end) {
   *loop = (Loop){end, {.loop = start}};
   Surroundings *around = &loop->around;
   Flow flow = {0};
+  bool writes = false;
   for (int round = 0; round < 3; round++) {
     Instruction instruction;
     for (Code at = around->loop; at < end && (instruction = instruction_at(walker, at)).length;
          at += instruction.length) {
       if (!round) {
         flow.varying |= instruction.changes & ~(1ULL << REGISTER_SP);
+        writes |= instruction.memory.writes;
         count_in_loop(&instruction, around);
         continue;
       }
@@ -151,6 +153,9 @@ static const Loop *survey_loop(Walker *walker, Code start, Code end) {
       follow(&flow, &instruction);
     }
   }
+  // Without pause, a loop that reads and changes nothing can only be waiting for another thread.
+  around->only_waits |=
+      around->accesses && !writes && !flow.varying && !around->is_slow && !around->computing;
   around->only_waits &= around->instructions <= LONGEST_SPIN;
   return loop;
 }
@@ -238,8 +243,8 @@ static void note_access(const State *state, const Instruction *instruction,
     accesses->complete = false;
   else if (address - stack >= OWN_STACK_BYTES && accesses->count < MOST_ACCESSES)
     accesses->list[accesses->count++] =
-        (Access){address, memory->bytes, memory->writes,
-                 has_erratic_address(memory, around->erratic), at_hand};
+        (MemoryAccess){address, memory->bytes, memory->writes,
+                       has_erratic_address(memory, around->erratic), at_hand};
 }
 
 Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event) {

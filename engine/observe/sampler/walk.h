@@ -31,12 +31,12 @@ typedef struct {
   bool writes;
   bool erratic; // it is not the next in a sweep
   bool at_hand; // it is the sample's own instruction, or the one before, which may have stalled
-} Access;
+} MemoryAccess;
 
 typedef struct {
-  int count, steps;           // the second of instructions
-  bool complete;              // no address on the way was unknown
-  Access list[MOST_ACCESSES]; // without those to the thread's own stack
+  int count, steps;                 // the second of instructions
+  bool complete;                    // no address on the way was unknown
+  MemoryAccess list[MOST_ACCESSES]; // without those to the thread's own stack
 } Accesses;
 
 Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event);

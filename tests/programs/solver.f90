@@ -1,0 +1,36 @@
+! Two arrays from one statement, of which one is filled serially.
+module fields
+  implicit none
+  integer, parameter :: n = 16 * 1024 * 1024
+  real(8), allocatable :: u(:), &
+                          v(:)
+contains
+  subroutine relax()
+    integer :: i
+    !$omp parallel do schedule(static)
+    do i = 1, n
+      u(i) = 0.5d0 * u(i) + v(i) ! line: relax
+    end do
+  end subroutine
+end module
+
+program solver
+  use fields
+  implicit none
+  integer :: i
+  real :: seconds
+  allocate(u(n), &
+           v(n)) ! line: allocate
+  !$omp parallel do schedule(static)
+  do i = 1, n
+    u(i) = 1
+  end do
+  do i = 1, n
+    v(i) = i ! line: fill
+  end do
+  seconds = 0
+  do while (seconds < 3)
+    call relax()
+    call cpu_time(seconds)
+  end do
+end program
