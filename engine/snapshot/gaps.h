@@ -24,7 +24,7 @@ typedef enum {
   GAP_UNREAD_PAGES = 1 << 16,
   GAP_UNKNOWN_RULE = 1 << 17, // a later version recorded a fault
   GAP_INSIDE = 1 << 18,       // of a program that was to be sampled
-  GAP_PLACEMENT = 1 << 19,    // of one that was sampled, but ended too soon for the watcher
+
 } Gap;
 
 // Whether threads went unseen or unjudged, so that "no fault" cannot be said.

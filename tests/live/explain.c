@@ -184,9 +184,9 @@ TEST(page_faults_end_with_the_remedy) {
     Explained run = explained(*sampler, "memory churn 1.5");
     assert_contains(in_finding(&run, "page-faults", "cause"),
                     marked_line(PROGRAMS, "memory.c", "temporary").s);
-    Text variables = text("%s", strstr(in_finding(&run, "page-faults", "remedy"), "MALLOC_"));
+    Text fix = text("%s", in_finding(&run, "page-faults", "fix"));
     double faults = number_at(run.program, "page_faults");
-    run = explained(*sampler, "env %s memory churn 1.5", variables.s);
+    run = explained(*sampler, "env %s churn 1.5", fix.s);
     assert_null(finding_in(run.document, "page-faults"));
     assert_between(number_at(run.program, "page_faults"), 0, faults / 5);
     assert_null(finding_in(explained(*sampler, "memory reuse 1").document, "page-faults"));

@@ -60,7 +60,7 @@ TEST(tasks_on_other_nodes_are_named_or_counted) {
 }
 
 TEST(every_gap_shows_in_the_verdict) {
-  for (unsigned gap = 1; gap <= GAP_PLACEMENT; gap <<= 1) {
+  for (unsigned gap = 1; gap <= GAP_INSIDE; gap <<= 1) {
     Text line = judgement_text(&(Judgement){.gaps = gap}, NULL);
     assert_contains(line.s, gaps_forbid_all_clear(gap) ? "no verdict: " : "no fault (not seen: ");
     assert_contains(judgement_text(&(Judgement){.faults = 1, .gaps = gap}, NULL).s, "1 fault (");

@@ -91,18 +91,18 @@ TEST(each_fault_is_wanted_only_where_malloc_may_be_next) {
   int pages = GIB / getpagesize(), dense = 0;
   Pace pace = pacer.pace;
   for (int page = 0; page < pages; page++) {
-    if (pace.each_fault) pacer_add_fault(&pacer, &block, &(Event){.faults = 1});
+    if (pace.detail == FAULTS_EACH) pacer_add_fault(&pacer, &block, &(Event){.faults = 1});
     if (page % SPARSE_FAULTS == 0)
       pacer_add_fault(&pacer, &block, &(Event){.faults = SPARSE_FAULTS});
     if (page % 1000 == 999) pace = pacer_decide(&pacer, 2e-6 * page);
-    dense += pace.each_fault;
+    dense += pace.detail == FAULTS_EACH;
   }
-  assert_true(pace.each_fault);
+  assert_int_equal(pace.detail, FAULTS_EACH);
   assert_between(dense, 1000, 12000);
   for (int again = 0; again < 30000; again++)
     pacer_add_fault(&pacer, &block, &(Event){.faults = 1});
-  assert_false(pacer_decide(&pacer, 1).each_fault);
-  assert_true(pacer_decide(&pacer, 60).each_fault);
+  assert_int_equal(pacer_decide(&pacer, 1).detail, FAULTS_NONE);
+  assert_int_equal(pacer_decide(&pacer, 60).detail, FAULTS_EACH);
 }
 
 TEST(kernel_time_goes_to_what_causes_it) {

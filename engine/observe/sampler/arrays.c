@@ -127,7 +127,8 @@ void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t add
   if (!block || !block_touch(block, address, seconds)) return;
   Site *site = site_of(arrays, block);
   // So that it makes no difference whether each fault is reported, or only some.
-  if (seconds < site->last_touch + touch_seconds && site->touchers.samples) return;
+  if (seconds < site->last_touch + touch_seconds && site->touchers.samples >= SAMPLES_FOR_A_PART)
+    return;
   site->last_touch = seconds;
   visit(arrays, site, &site->touchers, block, address, lane);
   count_touch_place(arrays, site, space, event);

@@ -15,8 +15,9 @@ enum { REGISTER_COUNT = REGISTER_PC + 1 };
 // Enough to get from inside malloc, memset or MPI to the code that called them.
 enum { STACK_BYTES = 1024 };
 
-// One page fault in so many is always reported, and each one only at times.
+// Page faults are reported one by one, or one in so many, or not at all.
 enum { SPARSE_FAULTS = 61 };
+typedef enum { FAULTS_NONE, FAULTS_SPARSE, FAULTS_EACH } FaultDetail;
 
 typedef enum {
   EVENT_TICK,       // a thread has used one more period of CPU time

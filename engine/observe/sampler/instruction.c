@@ -36,7 +36,7 @@ static void take_memory(const ZydisDecodedOperand *operand, MemoryOperand *memor
                       .bytes = (uint8_t)(operand->size / 8),
                       .reads = accessed && operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
                       .writes = accessed && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE,
-                      .displacement = operand->mem.disp.value};
+                      .displacement = (int32_t)operand->mem.disp.value};
 }
 
 static Operation integer_operation(const ZydisDecodedInstruction *decoded, Instruction *result) {
@@ -107,7 +107,7 @@ Instruction instruction_decode(const uint8_t *bytes, size_t available) {
     if (operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE) result.immediate = operand->imm.value.s;
     if (i == 1 && i < decoded.operand_count_visible) result.source = (int8_t)number;
     if (number >= 0 && number != REGISTER_PC && operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
-      result.changes |= 1ULL << number;
+      result.changes |= 1U << number;
   }
   result.operation = operation_of(&decoded, operands, &result);
   take_arithmetic(ZydisMnemonicGetString(decoded.mnemonic), &result);

@@ -7,7 +7,7 @@
 
 enum { NO_REGISTER = -1, UNKNOWN_REGISTER = -2 }; // the second is one that samples do not have
 
-typedef enum {
+typedef enum __attribute__((packed)) {
   OPERATION_OTHER,
   // These set `target`: from `source`, or else from the memory operand, or else from `immediate`.
   OPERATION_MOVE,
@@ -27,7 +27,7 @@ typedef struct {
   int8_t base, index;
   uint8_t scale, bytes;
   bool reads, writes;
-  int64_t displacement;
+  int32_t displacement;
 } MemoryOperand;
 
 typedef struct {
@@ -35,11 +35,12 @@ typedef struct {
   Operation operation;
   int8_t target, source;
   bool narrow; // its result has 32 bits
-  int64_t immediate;
-  MemoryOperand memory;
-  uint64_t changes;      // a bit for each register
+
   bool computes, vector; // in floating point; and on more than one number
   bool divides;          // or takes a root
+  MemoryOperand memory;
+  uint32_t changes; // a bit for each register
+  int64_t immediate;
 } Instruction;
 
 // False if this build has no disassembler for this architecture.

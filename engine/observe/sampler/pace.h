@@ -7,7 +7,7 @@
 #include "engine/observe/sampler/event.h"
 
 typedef struct {
-  bool each_fault;
+  FaultDetail detail;
   double seconds; // after which to ask again
 } Pace;
 

@@ -59,7 +59,7 @@ struct Perf {
   double hertz;
   int shares;
   int epoll;
-  bool faults_wanted;
+  FaultDetail detail;
   Ring *rings;
   int ring_count;
   Record *records; // of one drain
@@ -77,7 +77,7 @@ Perf *perf_create(double hertz, int shares) {
   perf->hertz = hertz;
   perf->shares = MAX(shares, 1);
   perf->epoll = epoll_create1(EPOLL_CLOEXEC);
-  perf->faults_wanted = true;
+  perf->detail = FAULTS_EACH;
   return perf;
 }
 
@@ -104,6 +104,10 @@ void perf_free(Perf *perf) {
   free(perf);
 }
 
+static bool is_wanted(const Ring *ring, FaultDetail detail) {
+  return !ring->faults || detail >= (ring->faults == 1 ? FAULTS_EACH : FAULTS_SPARSE);
+}
+
 static struct perf_event_attr describe(const Perf *perf, const Ring *ring) {
   bool of_faults = ring->faults, from_exec = !ring->tid;
   return (struct perf_event_attr){
@@ -115,7 +119,7 @@ static struct perf_event_attr describe(const Perf *perf, const Ring *ring) {
                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
       .sample_regs_user = register_mask,
       .sample_stack_user = STACK_BYTES,
-      .disabled = from_exec || (ring->faults == 1 && !perf->faults_wanted),
+      .disabled = from_exec || !is_wanted(ring, perf->detail),
       .enable_on_exec = from_exec,
       .inherit = from_exec,
       .exclude_kernel = true,
@@ -229,11 +233,12 @@ void perf_wait(Perf *perf, int descriptor, double seconds) {
     epoll_wait(perf->epoll, ready, COUNT_OF(ready), 0);
 }
 
-void perf_report_each_fault(Perf *perf, bool wanted) {
-  for (int i = 0; wanted != perf->faults_wanted && i < perf->ring_count; i++)
-    if (perf->rings[i].faults == 1)
-      ioctl(perf->rings[i].descriptor, wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
-  perf->faults_wanted = wanted;
+void perf_report_faults(Perf *perf, FaultDetail detail) {
+  for (const Ring *ring = perf->rings; ring < perf->rings + perf->ring_count; ring++)
+    if (is_wanted(ring, detail) != is_wanted(ring, perf->detail))
+      ioctl(ring->descriptor,
+            is_wanted(ring, detail) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+  perf->detail = detail;
 }
 
 // The records, as perf_event_open(2) lays them out for our attributes.

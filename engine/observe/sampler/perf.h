@@ -22,4 +22,4 @@ bool perf_follows_thread(const Perf *perf, int tid);
 void perf_wait(Perf *perf, int descriptor, double seconds);
 void perf_drain(Perf *perf, EventSink *sink, void *context);
 // A page fault takes the program half as long again if it is reported.
-void perf_report_each_fault(Perf *perf, bool wanted);
+void perf_report_faults(Perf *perf, FaultDetail detail);

@@ -41,7 +41,7 @@ static void drain(Sampler *sampler) {
   }
   perf_drain(sampler->perf, analysis_take, sampler->analysis);
   Pace pace = analysis_pace(sampler->analysis);
-  perf_report_each_fault(sampler->perf, pace.each_fault);
+  perf_report_faults(sampler->perf, pace.detail);
   sampler->rest_seconds = fmin(pace.seconds, drain_seconds);
 }
 

@@ -29,7 +29,8 @@ struct Unwinder {
 };
 
 Unwinder *unwinder_create(Binaries *binaries) {
-  Unwinder *unwinder = allocate(1, sizeof *unwinder);
+  Unwinder *unwinder = calloc(1, sizeof *unwinder); // most of which is never touched
+  if (!unwinder) out_of_memory();
   unwinder->binaries = binaries;
   return unwinder;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-  KEPT_INSTRUCTIONS = 1 << 13,
+  KEPT_INSTRUCTIONS = 1 << 16, // one for each byte of so much code
   KEPT_LOOPS = 251,
   LONGEST_WALK = 40,   // instructions
   LONGEST_LOOP = 4096, // bytes
@@ -35,7 +35,8 @@ struct Walker {
 };
 
 Walker *walker_create(const Binaries *binaries) {
-  Walker *walker = allocate(1, sizeof *walker);
+  Walker *walker = calloc(1, sizeof *walker); // most of which is never touched
+  if (!walker) out_of_memory();
   walker->binaries = binaries;
   return walker;
 }
@@ -223,7 +224,7 @@ static void execute(State *state, const Instruction *instruction) {
        known = operation >= OPERATION_MOVE && operation <= OPERATION_ADDRESS &&
                (replaces || has_register(state->known, instruction->target)) &&
                value_of(state, instruction, &value);
-  state->known &= ~instruction->changes;
+  state->known &= ~(uint64_t)instruction->changes;
   if (!known) return;
   uint64_t *target = &state->registers[instruction->target];
   *target = replaces                          ? value

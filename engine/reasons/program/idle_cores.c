@@ -6,14 +6,6 @@
 
 #include <math.h>
 
-static const ProcessView *working_process(const Case *job) {
-  const ProgramView *program = job->snapshot->program;
-  EACH_PROCESS (process, job->snapshot)
-    for (int i = 0; process->target && i < program->thread_count; i++)
-      if (program->threads[i].pid == process->pid) return process;
-  return NULL;
-}
-
 // Outside a scheduler's job, nothing says that a machine's cores are the user's to fill. So there
 // it must have asked for more threads than work, or have only one.
 static int cores_meant(const Case *job, const ProcessView *process, int asked) {

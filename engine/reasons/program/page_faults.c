@@ -1,10 +1,35 @@
 // The program gives memory back and takes it again, and the kernel must clear each page anew.
 #include "engine/reasons/program/program.h"
 
+#include "engine/launch/launch.h"
+#include "engine/launch/launchers.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 // Each page must fault once. A fault takes the kernel this long at the very most, even in a guest.
 static const double least_faults_a_page = 3, longest_fault_seconds = 10e-6, least_share = 0.05;
+
+#define TRIM "MALLOC_TRIM_THRESHOLD_"
+#define MAP "MALLOC_MMAP_THRESHOLD_"
+#define BYTES "4000000000"
+
+// Only for a program that was started on its own: a launcher may not pass the variables on.
+static void add_line(const Case *job, Finding *finding) {
+  const ProcessView *process = working_process(job);
+  if (!process || !process->program || job->snapshot->program->processes > 1 ||
+      launcher_of(process->environment) || parent_of(job->snapshot, process))
+    return;
+  Launch launch = {.program = process->program};
+  launch_set(&launch, TRIM, BYTES);
+  launch_set(&launch, MAP, BYTES);
+  launch_restate(&launch, process->environment, process->environment);
+  char *line = launch_line(&launch);
+  finding->fix = text_intern(line);
+  finding->lacks_arguments = process->has_arguments;
+  free(line);
+  launch_free(&launch);
+}
 
 void rule_page_faults(const Case *job) {
   static const char *const reuses[] = {
@@ -36,9 +61,9 @@ void rule_page_faults(const Case *job) {
                "pages back, and must clear new ones.",
                place->function ? ", most of all" : "", in_place(place).s),
       .remedy =
-          text("%s. Or let malloc keep what is freed: export MALLOC_TRIM_THRESHOLD_=4000000000 "
-               "MALLOC_MMAP_THRESHOLD_=4000000000",
+          text("%s. Or let malloc keep what is freed, by setting " TRIM " and " MAP " to " BYTES,
                reuses[language_at(program, place)])};
+  add_line(job, &finding);
   // While one thread is in the kernel, the others may be waiting for it.
   report_loss(job, finding, share * most_kernel_time(program) / mean.kernel);
 }

@@ -12,6 +12,14 @@ void report_loss(const Case *job, Finding finding, double loss) {
   for (int i = 0; i < program->thread_count; i++) finding_add_pid(kept, program->threads[i].pid);
 }
 
+const ProcessView *working_process(const Case *job) {
+  const ProgramView *program = job->snapshot->program;
+  EACH_PROCESS (process, job->snapshot)
+    for (int i = 0; process->target && i < program->thread_count; i++)
+      if (program->threads[i].pid == process->pid) return process;
+  return NULL;
+}
+
 Parallelism parallelism_of(const Case *job) {
   const ProgramView *program = job->snapshot->program;
   if (program->processes > 1 && program->team <= program->processes) return BY_RANKS;

@@ -14,6 +14,9 @@ Rule rule_serial_first_touch, rule_serial_section, rule_imbalance, rule_false_sh
 // time, or 0 if that is not known.
 void report_loss(const Case *job, Finding finding, double loss);
 
+// One that has a thread among the program's, or NULL.
+const ProcessView *working_process(const Case *job);
+
 // How its threads are made.
 typedef enum { BY_OPENMP, BY_RANKS, BY_OTHER_THREADS } Parallelism;
 Parallelism parallelism_of(const Case *job);

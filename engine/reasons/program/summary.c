@@ -28,9 +28,10 @@ static Loss loss_by(const Finding *finding, const ThreadTime *mean) {
   Loss loss = {end ? text("%.*s", (int)(end + 1 - finding->evidence.s), finding->evidence.s)
                    : finding->evidence,
                text("%s.", finding->remedy.s), finding->gain, finding->gain};
-  if (finding->rule >= FIRST_PROGRAM_RULE) return loss;
   if (finding->fix)
-    loss.cure = text("%s, as under %s below.", finding->remedy.s, rule_names[finding->rule]);
+    loss.cure =
+        text("%s. The command is under %s, below.", finding->remedy.s, rule_names[finding->rule]);
+  if (finding->rule >= FIRST_PROGRAM_RULE) return loss;
   bool takes_cpus = finding->rule <= RULE_ISOLATED_CPUS || finding->rule == RULE_OTHER_LOAD;
   if (takes_cpus && mean->waiting >= NOTABLE_LOSS) loss.gain = 1 / (1 - fmin(mean->waiting, 0.999));
   loss.weight = fmax(loss.gain, finding->fault ? gain_of_a_fault : 0);
@@ -94,8 +95,8 @@ static Text cure_by_bound(const ProgramView *program) {
 static Text scaling_text(const ProgramView *program) {
   if (!(program->team > 1) || isnan(program->serial_share)) return (Text){""};
   double fixed = fmin(program->serial_share + time_all_asleep(program), 1);
-  if (fixed < 0.01)
-    return text("Less than 1%% of the run is serial, so Amdahl's law sets no limit that the "
+  if (fixed < 0.02)
+    return text("Less than 2%% of the run is serial, so Amdahl's law sets no limit that the "
                 "samples can show.");
   return text("By Amdahl's law, twice the cores could make it at most %s, and no number of cores "
               "more than %s.",
