@@ -88,7 +88,7 @@ typedef struct {
 
   int thread_count, helper_count;
   ThreadTime *threads; // without the helpers, which hardly work
-  int cores;           // on which those may run
+  int cpus, cores;     // on which those may run
   double cache_bytes;  // of the last level, that those cores have
   double idle_share;   // of the wall time, in which no thread works
 
@@ -133,8 +133,8 @@ ThreadTime program_mean_time(const ProgramView *program);
 
 // A copy for a machine whose NUMA nodes may differ. Where its pages lie is then unknown.
 ProgramView *program_for(const Machine *machine, const ProgramView *program);
-// Adds ranks that were sampled apart. `*whole` may be NULL, and `part` too.
-void program_merge(ProgramView **whole, const ProgramView *part);
+// Adds ranks that were sampled apart. `*merged` may be NULL, and `part` too.
+void program_merge(ProgramView **merged, const ProgramView *part);
 
 // "solve (solver.f90:57)", or whichever of the two is known.
 Text place_text(const CodePlace *place);

@@ -4,12 +4,13 @@
 
 #include <math.h>
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a member
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a member
 #define PLACE(type, member, in, at_name, language_name)                                            \
   FIELD_AS(in, type, member.function, FIELD_STRING),                                               \
       FIELD_AS(at_name, type, member.at, FIELD_STRING),                                            \
       FIELD_AS(language_name, type, member.language, FIELD_NAME, language_names, RECORDED,         \
                .optional = true)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static int each_node(const Machine *machine) { return machine->node_count; }
 
@@ -88,6 +89,7 @@ static const Field evidence_fields[] = {
     FIELD(ProgramView, scaling, FIELD_TEXT),
     FIELD(ProgramView, limit, FIELD_TEXT),
     FIELD(ProgramView, work_samples, FIELD_INT64),
+    FIELD(ProgramView, cpus, FIELD_INT),
     FIELD(ProgramView, cores, FIELD_INT),
     FIELD(ProgramView, cache_bytes, FIELD_REAL),
     FIELD(ProgramView, idle_share, FIELD_REAL),

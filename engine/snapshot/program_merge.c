@@ -194,6 +194,7 @@ static void join_totals(ProgramView *whole, const ProgramView *part) {
   whole->page_faults += part->page_faults;
   whole->exit_status = MAX(whole->exit_status, part->exit_status);
   whole->helper_count += part->helper_count;
+  whole->cpus += part->cpus;
   whole->cores += part->cores;
   whole->cache_bytes += part->cache_bytes;
   whole->idle_share = fmin(whole->idle_share, part->idle_share);

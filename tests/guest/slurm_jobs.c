@@ -79,7 +79,16 @@ TEST(one_doctor_looks_and_each_task_gets_a_signal_once) {
       shell("ls run-$SLURM_JOB_ID-0-*.jsonl | wc -l; grep -c 'numawhy doctor' said").out, "1\n1\n");
 }
 
-TEST_MAIN(cmocka_unit_test_teardown(jobs_are_found_by_their_ids_and_judged_apart, cancel_jobs),
+TEST(explain_samples_the_tasks_of_a_step) {
+  INSIDE("sbatch -n 2");
+  json_t *document = shell_json(0, "numawhy explain --format json --out /tmp/inside.json -- srun "
+                                   "victim busy seconds=4; cat /tmp/inside.json");
+  assert_int_equal(json_array_size(field(document, "program.threads")), 2);
+  assert_string_equal(text_at(document, "program.hotspots.0.object"), "victim");
+}
+
+TEST_MAIN(RUN(explain_samples_the_tasks_of_a_step),
+          cmocka_unit_test_teardown(jobs_are_found_by_their_ids_and_judged_apart, cancel_jobs),
           RUN_JOBS(a_step_that_is_smaller_than_its_job_gets_more_cpus),
           RUN(the_doctor_follows_srun_to_its_tasks),
           RUN_JOBS(one_doctor_looks_and_each_task_gets_a_signal_once))

@@ -96,6 +96,7 @@ TEST(ranks_are_seen_together_or_merged) {
         " -n 2 numawhy explain --sampler %s --force --record %s/%%r.jsonl -- ranks 8 100 40 160",
         *sampler, scratch_path("."));
     assert_int_equal(ranks.status, 0);
+    assert_contains(ranks.err, "this is only rank 0 of 2");
     json_t *truth = json_loads(ranks.out, 0, NULL),
            *merged = json_loads(
                shell("numawhy explain --format json --from %s/[01].jsonl", scratch_path(".")).out,

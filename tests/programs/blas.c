@@ -18,5 +18,5 @@ int main(void) {
     for (double end = seconds_on(CLOCK_MONOTONIC) + 0.04; seconds_on(CLOCK_MONOTONIC) < end;)
       dgemm(COLUMN_MAJOR, AS_IT_IS, AS_IT_IS, SIDE, SIDE, SIDE, 1, a, SIDE, a, SIDE, 0, c, SIDE);
   }
-  print_truth(seconds_on(CLOCK_MONOTONIC) - began, serial, &(double){1}, 1);
+  print_truth(seconds_on(CLOCK_MONOTONIC) - began, serial, (double[]){1}, 1);
 }

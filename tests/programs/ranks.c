@@ -14,7 +14,7 @@ __attribute__((noinline)) static double write_results(double seconds) {
 }
 
 int main(int argc, char **argv) {
-  double began = seconds_on(CLOCK_MONOTONIC), serial = 0, own = 0, parallel[256];
+  double began = seconds_on(CLOCK_MONOTONIC), serial = 0, own = 0, parallel[256] = {0};
   int rank, ranks;
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);

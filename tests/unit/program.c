@@ -79,7 +79,7 @@ TEST(waiting_is_an_imbalance_only_while_others_work) {
   assert_contains(program->verdict.s, "all the threads sleep");
 
   program->idle_share = 0;
-  program->cores = 4; // a pool that keeps its cores busy
+  program->cpus = 4; // a pool that keeps its cores busy
   assert_string_equal(judged(), "");
 
   program = begin(8); // other work takes half of one thread's CPU, under a dynamic schedule

@@ -46,7 +46,7 @@ static Event fault_at(uint64_t address, uint64_t first, uint64_t second) {
 }
 
 TEST(mallocs_faults_tell_its_blocks) {
-  static const uint64_t start = 1ULL << 40, heap = 1ULL << 32, size = 64 * MIB;
+  static const uint64_t start = 1ULL << 40, heap = 1ULL << 32, size = 64UL * MIB;
   Blocks blocks = {0};
   blocks_put(&blocks, (Block){start + size, start + 2 * size, BLOCK_ALLOCATED});
   // The kernel reports a new mapping as one with its neighbour.

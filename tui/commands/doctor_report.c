@@ -138,6 +138,14 @@ static void judge_program(Report *report) {
       add_finding(report, machine, inside, &inside->findings.list[i]);
   for (int i = 0; i < inside->program->unseen.count; i++)
     notes_add(&report->unseen, inside->program->unseen.lines[i]);
+  const char *own = environment_own();
+  const Launcher *launcher = report->request->program ? launcher_of(own) : NULL;
+  int ranks = launcher ? environment_number(own, launcher->ranks) : 1;
+  if (ranks > 1 && launcher_rank(own) >= 0 && !environment_has(own, launcher->terminal))
+    notes_add(&report->unseen,
+              text("The other ranks: this is only rank %d of %d. Give each --record "
+                   "rank-%%r.jsonl, and those files to numawhy explain --from.",
+                   launcher_rank(own), ranks));
   if (!program_can_be_judged(inside->program)) report->judgement.gaps |= GAP_INSIDE;
 }
 

@@ -105,7 +105,7 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
     double middle = site->largest_block * (cell + 0.5) / STRIP_CELLS;
     while (mark < last && (double)mark[1].offset - middle <= middle - (double)mark->offset) mark++;
     if (fabs((double)mark->offset - middle) <= reach)
-      cells[cell] = mixed ? EVERY_THREAD : threads[mark->lane];
+      cells[cell] = (int16_t)(mixed ? EVERY_THREAD : threads[mark->lane]);
   }
   return mixed;
 }

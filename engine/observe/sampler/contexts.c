@@ -197,7 +197,8 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
   for (int i = 0; i < contexts->count; i++) {
     const Context *context = contexts->list[i];
     if (!(context->seconds > 0) || !is_serial(context, way)) continue;
-    double lead = most ? context->function->serial_seconds - most->function->serial_seconds : 1;
+    if (!most) most = context;
+    double lead = context->function->serial_seconds - most->function->serial_seconds;
     if (lead > 0 || (lead == 0 && context->seconds > most->seconds)) most = context;
   }
   if (!most) return;

@@ -260,18 +260,18 @@ static double unevenness(const Function *function, int team) {
 void functions_report(Functions *functions, const Lanes *lanes, ProgramView *program) {
   qsort(functions->list, (size_t)functions->count, sizeof(Function *), compare_samples);
   const Function *uneven = NULL;
+  double most = 0;
   for (int i = 0; i < functions->count; i++) {
     const Function *function = functions->list[i];
     // Beside many threads, a serial function has few of the samples but much of the time.
-    bool has_room = program->hotspot_count < MOST_HOTSPOTS - SERIAL_HOTSPOTS ||
-                    (program->hotspot_count < MOST_HOTSPOTS &&
-                     function->serial_seconds >= 0.02 * program->wall_seconds);
+    bool is_serial = function->serial_seconds >= 0.02 * program->wall_seconds,
+         has_room = program->hotspot_count < MOST_HOTSPOTS - (is_serial ? 0 : SERIAL_HOTSPOTS);
     if (has_room && function->samples >= LEAST_SAMPLES && program->samples >= SAMPLES_FOR_A_PART &&
         function->seconds >= 0.002 * program->wall_seconds)
       program->hotspots[program->hotspot_count++] = describe(functions, function, lanes, program);
-    if (program->team > 1 &&
-        unevenness(function, program->team) > (uneven ? unevenness(uneven, program->team) : 0))
-      uneven = function;
+    double excess = program->team > 1 ? unevenness(function, program->team) : 0;
+    if (excess > most) uneven = function;
+    most = fmax(most, excess);
   }
   if (uneven) program->uneven_place = function_place(functions, uneven);
   for (int i = 0; i < functions->count; i++)

@@ -52,7 +52,7 @@ static Operation integer_operation(const ZydisDecodedInstruction *decoded, Instr
   case ZYDIS_MNEMONIC_IMUL:
     return decoded->operand_count_visible == 2 ? OPERATION_MULTIPLY : OPERATION_OTHER;
   case ZYDIS_MNEMONIC_SHL:
-    result->immediate = 1LL << (result->immediate & 31);
+    result->immediate = INT64_C(1) << (result->immediate & 31);
     return result->source == NO_REGISTER ? OPERATION_MULTIPLY : OPERATION_OTHER;
   default: return OPERATION_OTHER;
   }

@@ -211,6 +211,7 @@ int16_t *lanes_report(const Lanes *lanes, const Machine *machine, ProgramView *p
     idset_unite(&cpus, &members[i]->mask);
     if (members[i]->cpu >= 0) idset_add(&cpus, members[i]->cpu);
   }
+  program->cpus = idset_count(&cpus);
   program->cores = machine_groups_in(machine, &cpus, LEVEL_CORE);
   program->cache_bytes = machine_cache_bytes(machine, &cpus, LEVEL_LLC);
   free(members);

@@ -47,8 +47,8 @@ Text in_place(const CodePlace *place) {
 }
 
 bool has_spare_time(const ProgramView *program) {
-  return program->team <= program->cores ||
-         program->efficiency * program->team < 0.8 * program->cores;
+  return program->team <= program->cpus ||
+         program->efficiency * program->team < 0.8 * program->cpus;
 }
 
 double most_kernel_time(const ProgramView *program) {

@@ -26,7 +26,7 @@ Language language_at(const ProgramView *program, const CodePlace *place);
 Text parallel_loop(Language language, const char *clauses);
 // " in solve (solver.f90:57)", or nothing.
 Text in_place(const CodePlace *place);
-// Whether its threads leave notable time on their cores unused.
+// Whether its threads leave notable time on their CPUs unused.
 bool has_spare_time(const ProgramView *program);
 // Of any one thread.
 double most_kernel_time(const ProgramView *program);

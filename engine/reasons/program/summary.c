@@ -54,11 +54,11 @@ static void consider_waits(Loss *largest, const ProgramView *program, const Thre
                          "each rank more of the work. Uneven steps count as time in MPI too."),
                     1 / (1 - mean->mpi), 1 / (1 - mean->mpi)});
   if (idle >= notable)
-    consider(largest,
-             (Loss){text("For %s of the run all the threads sleep.", percent_text(idle).s),
-                    text("Find what they wait for: files, the network, a GPU, another process "
-                         "or a timer. More cores will not help with that."),
-                    1 / (1 - fmin(idle, 0.999)), 1 / (1 - fmin(idle, 0.999))});
+    consider(largest, (Loss){text("For %s of the run all the threads sleep.", percent_text(idle).s),
+                             text("Find what they wait for: a launcher, files, the network, a GPU "
+                                  "or a timer. More cores will not help with that."),
+                             1 / (1 - fmin(idle, 0.999)),
+                             1 / (1 - idle / 2)}); // rather what has a known cure
   if (mean->waiting >= notable)
     consider(largest, (Loss){text("The threads wait for a CPU for %s of the run.",
                                   percent_text(mean->waiting).s),

@@ -107,9 +107,9 @@ static void draw_array(const Scene *scene, const ProgramArray *array, const int 
 
 static void draw_arrays(const Scene *scene, Area area) {
   const ProgramView *program = scene->snapshot->program;
-  if (!program_to_draw(scene, area, program ? program->array_count : 0,
-                       "No sample has found a large array in use."))
-    return;
+  program = program_to_draw(scene, area, program ? program->array_count : 0,
+                            "No sample has found a large array in use.");
+  if (!program) return;
   int *cpus = allocate(program->thread_count, sizeof *cpus);
   for (int i = 0; i < program->thread_count; i++) cpus[i] = program->threads[i].cpu;
   Window window = list_window(scene, &area, program->array_count, rows_each(scene), "arrays");

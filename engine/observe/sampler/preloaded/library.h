@@ -21,4 +21,4 @@
 extern Mailbox *mailbox; // NULL until it is found
 
 // Adds who and when, and a copy of the stack if the event has a stack pointer.
-void post(TrayId tray, const Event *event);
+void post(TrayId id, const Event *event);
