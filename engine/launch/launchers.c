@@ -198,10 +198,23 @@ const Launcher *launcher_with_daemon(const char *name) {
   return NULL;
 }
 
-bool is_remote_client(const char *name) {
-  return words_hold("ssh rsh pdsh clush sbatch salloc sattach qsub qrsh pbsdsh bsub blaunch jsrun "
-                    "docker podman kubectl systemd-run",
-                    name);
+static const char remote_clients[] =
+    "ssh rsh pdsh clush sbatch salloc sattach qsub qrsh pbsdsh bsub blaunch jsrun "
+    "docker podman kubectl systemd-run";
+
+bool is_remote_client(const char *name) { return words_hold(remote_clients, name); }
+
+Text distant_commands(const char *environment) {
+  const Launcher *scheduler = scheduler_around(environment);
+  int nodes = scheduler ? environment_number(environment, scheduler->job_node_count) : 0;
+  Text commands = text("%s apptainer singularity", remote_clients);
+  for (const Launcher *launcher = launchers; launcher->name; launcher++) {
+    // Outside a job, mpiexec stays here, but a scheduler's own command asks for a node.
+    bool leaves = launcher->job ? nodes != 1 : nodes > 1;
+    if (leaves && launcher->commands && !strstr(commands.s, launcher->commands))
+      text_add(&commands, " %s", launcher->commands);
+  }
+  return commands;
 }
 
 static int ranks_elsewhere(const Launcher *launcher, const char *environment) {

@@ -71,6 +71,10 @@ const Launcher *launcher_with_daemon(const char *name);
 // Whether it is a command that has its work done on another node, or by a daemon.
 bool is_remote_client(const char *name);
 
+// The commands that would take this environment to where the present process cannot be reached:
+// another node, a container, or a later time.
+Text distant_commands(const char *environment);
+
 // Whether a task with this environment has fellows on other nodes.
 bool launcher_spans_nodes(const char *environment);
 // "the ranks on other nodes (6 of 8)", or the nodes of its step or else of its job; or nothing.

@@ -27,7 +27,7 @@ ProgramView *program_create(const Machine *machine) {
   program->hertz = program->wall_seconds = program->cpu_seconds = program->peak_bytes = NAN;
   program->page_faults = program->cache_bytes = program->idle_share = program->serial_middle = NAN;
   program->serial_share = program->balance = program->efficiency = NAN;
-  program->false_sharing.share = NAN;
+  program->false_sharing.share = program->gain = NAN;
   program->exit_status = -1;
   program->node_count = machine->node_count;
   return program;
@@ -86,6 +86,12 @@ bool program_can_be_judged(const ProgramView *program) {
   return !isnan(program->efficiency) && program->wall_seconds >= shortest_run_seconds;
 }
 
+void program_measure_mask(const Machine *machine, ProgramView *program) {
+  program->cpus = machine_groups_in(machine, &program->mask, LEVEL_CPU);
+  program->cores = machine_groups_in(machine, &program->mask, LEVEL_CORE);
+  program->cache_bytes = machine_cache_bytes(machine, &program->mask, LEVEL_LLC);
+}
+
 void program_derive(ProgramView *program) {
   const ThreadTime *end = program->threads + program->thread_count;
   double work = 0, serial = 0, largest = 0, parallel = 0;
@@ -94,7 +100,8 @@ void program_derive(ProgramView *program) {
   for (const ThreadTime *thread = program->threads; thread < end; thread++) {
     bool in_team = is_in_team(program, thread);
     program->team += in_team;
-    program->processes += thread == program->threads || thread->pid != thread[-1].pid;
+    program->processes +=
+        thread == program->threads || thread->pid != thread[-1].pid || thread->tid == thread->pid;
     serial_processes += thread->tid == thread->pid && thread->serial > 0;
     work += thread->work;
     serial += thread->serial;
@@ -108,6 +115,11 @@ void program_derive(ProgramView *program) {
   program->serial_share = fmin(serial / (hybrid ? MAX(serial_processes, 1) : 1), 1);
   if (program->team > 1 && largest > 0) program->balance = parallel / program->team / largest;
   program->efficiency = fmin(work / program->team, 1);
+}
+
+Text gain_text(double gain) {
+  return gain < 1.5 ? text("%s faster", percent_text(gain - 1).s)
+                    : text("%.*f times as fast", gain < 9.95, gain);
 }
 
 Text place_text(const CodePlace *place) {

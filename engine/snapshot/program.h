@@ -67,6 +67,8 @@ typedef struct {
   double local;       // of its located samples
 } ProgramArray;
 
+enum { MOST_SHARING_THREADS = 64 }; // that are told apart
+
 // The cache lines in which several threads write different bytes.
 typedef struct {
   CodePlace place;
@@ -88,9 +90,10 @@ typedef struct {
 
   int thread_count, helper_count;
   ThreadTime *threads; // without the helpers, which hardly work
-  int cpus, cores;     // on which those may run
-  double cache_bytes;  // of the last level, that those cores have
-  double idle_share;   // of the wall time, in which no thread works
+  IdSet mask; // the CPUs on which those may run; of ranks on several hosts, it means nothing
+  int cpus, cores;
+  double cache_bytes; // of the last level, that those cores have
+  double idle_share;  // of the wall time, in which no thread works
 
   // These follow from the threads. See program_derive.
   int team, processes;
@@ -109,7 +112,8 @@ typedef struct {
 
   // From the reasons:
   BoundBy bound;
-  Text verdict, cure; // the largest loss, with what curing it would gain; and how
+  Text verdict, cure; // the largest loss, and how to cure it
+  double gain;        // by which that could speed the run up, as a factor
   Text scaling;       // what more cores can give, by the shares of time
   Text limit;         // what bounds the hot loops, and what follows from that
 } ProgramView;
@@ -124,6 +128,8 @@ ProgramArray program_array_unknown(int node_count);
 
 // Whether it has been sampled for long enough.
 bool program_can_be_judged(const ProgramView *program);
+// Sets the CPUs, the cores and the caches from the mask.
+void program_measure_mask(const Machine *machine, ProgramView *program);
 // Sets the team and POP's metrics from the threads.
 void program_derive(ProgramView *program);
 // Whether the thread takes part in parallel work, unlike a main thread that only starts the others.
@@ -136,6 +142,8 @@ ProgramView *program_for(const Machine *machine, const ProgramView *program);
 // Adds ranks that were sampled apart. `*merged` may be NULL, and `part` too.
 void program_merge(ProgramView **merged, const ProgramView *part);
 
+// "20% faster", "3.1 times as fast"
+Text gain_text(double gain);
 // "solve (solver.f90:57)", or whichever of the two is known.
 Text place_text(const CodePlace *place);
 // "a (solver.f90:41, 2.00 GiB)"

@@ -89,9 +89,7 @@ static const Field evidence_fields[] = {
     FIELD(ProgramView, scaling, FIELD_TEXT),
     FIELD(ProgramView, limit, FIELD_TEXT),
     FIELD(ProgramView, work_samples, FIELD_INT64),
-    FIELD(ProgramView, cpus, FIELD_INT),
-    FIELD(ProgramView, cores, FIELD_INT),
-    FIELD(ProgramView, cache_bytes, FIELD_REAL),
+    FIELD(ProgramView, mask, FIELD_SET),
     FIELD(ProgramView, idle_share, FIELD_REAL),
     FIELD(ProgramView, serial_middle, FIELD_REAL),
     PLACE(ProgramView, serial_place, "serial_in", "serial_at", "serial_language"),
@@ -113,6 +111,7 @@ static const Field program_fields[] = {
     FIELD(ProgramView, page_faults, FIELD_WHOLE),
     FIELD(ProgramView, exit_status, FIELD_ID),
     FIELD_AS("summary", ProgramView, verdict, FIELD_TEXT, .optional = true),
+    FIELD(ProgramView, gain, FIELD_REAL),
     FIELD(ProgramView, cure, FIELD_TEXT, .optional = true),
     FIELD(ProgramView, serial_share, FIELD_REAL, OUTPUT),
     FIELD(ProgramView, balance, FIELD_REAL, OUTPUT),
@@ -146,6 +145,7 @@ static bool read_program(const Document *document, json_t *object, void *at, Err
   for (int i = 0; i < program->array_count * STRIP_CELLS; i++)
     if (program->arrays[i / STRIP_CELLS].view.node[i % STRIP_CELLS] >= program->node_count)
       return fail(error, "an array of its program lies on a NUMA node that it does not have");
+  program_measure_mask(document->machine, program);
   program_derive(program);
   return true;
 }

@@ -66,7 +66,7 @@ static void join_hotspot(Hotspot *to, const Hotspot *other) {
   to->arithmetic = weighted_mean(to->arithmetic, a, other->arithmetic, b);
   to->moving = weighted_mean(to->moving, a, other->moving, b);
   to->vectorised = weighted_mean(to->vectorised, a, other->vectorised, b);
-  to->data_bytes += other->data_bytes;
+  if (!isnan(other->data_bytes)) to->data_bytes = fmax(to->data_bytes, 0) + other->data_bytes;
   to->samples += other->samples;
   to->work += other->work;
   to->serial &= other->serial;
@@ -194,6 +194,7 @@ static void join_totals(ProgramView *whole, const ProgramView *part) {
   whole->page_faults += part->page_faults;
   whole->exit_status = MAX(whole->exit_status, part->exit_status);
   whole->helper_count += part->helper_count;
+  idset_unite(&whole->mask, &part->mask);
   whole->cpus += part->cpus;
   whole->cores += part->cores;
   whole->cache_bytes += part->cache_bytes;

@@ -64,9 +64,9 @@ static bool has_busy_target(const Snapshot *snapshot) {
 // A recording's last line has the whole of the program's run.
 static Snapshot *add_program(const Machine *machine, const Examination *examination, Snapshot *last,
                              Snapshot *telling) {
-  const Outturn *outturn = examination->outturn;
+  const RunTotals *totals = examination->totals;
   ProgramView *program =
-      sampler_report(examination->sampler, outturn && outturn->wall_seconds > 0 ? outturn : NULL);
+      sampler_report(examination->sampler, totals && totals->wall_seconds > 0 ? totals : NULL);
   Snapshot *whole = snapshot_copy_look(machine, last);
   whole->time = clock_now();
   program_merge(&whole->program, program);

@@ -13,8 +13,8 @@ typedef struct {
   Recorder *recorder; // or NULL
   Wait *wait;         // NULL to watch for just long enough
   void *context;
-  Sampler *sampler;       // NULL to leave the inside of the targets alone
-  const Outturn *outturn; // that `wait` sets once the program has ended, with a wall time; or NULL
+  Sampler *sampler;        // NULL to leave the inside of the targets alone
+  const RunTotals *totals; // that `wait` sets once the program has ended, with a wall time; or NULL
 } Examination;
 
 // Returns the most telling snapshot with the findings that lasted, or NULL if the targets were gone

@@ -181,6 +181,8 @@ bool merge_next(Merge *merge, Host *host) {
     host->snapshot = judge_host(recordings, count, &merge->ledger);
     host->machine = recording_close_but_machine(*recordings);
     name_host(merge, first, host->machine);
+    if (host->snapshot && host->snapshot->program) // its ranks may share cores and caches
+      program_measure_mask(host->machine, host->snapshot->program);
   }
   for (int i = 1; i < count; i++) recording_close(recordings[i]);
   free(recordings);

@@ -84,7 +84,8 @@ TEST(explain_samples_the_tasks_of_a_step) {
   json_t *document = shell_json(0, "numawhy explain --format json --out /tmp/inside.json -- srun "
                                    "victim busy seconds=4; cat /tmp/inside.json");
   assert_int_equal(json_array_size(field(document, "program.threads")), 2);
-  assert_string_equal(text_at(document, "program.hotspots.0.object"), "victim");
+  assert_true(number_at(document, "program.threads.0.pid") !=
+              number_at(document, "program.threads.1.pid"));
 }
 
 TEST_MAIN(RUN(explain_samples_the_tasks_of_a_step),

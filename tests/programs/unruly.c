@@ -9,6 +9,7 @@
 #include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -114,7 +115,45 @@ static void handle_every_signal(void) {
   printf("signals: %d\n", after - before);
 }
 
+// Each of these ends the sampling by the preloaded library, so it is done in a child.
+static void in_child(const char *name, void (*deed)(void)) {
+  int status;
+  fflush(stdout);
+  if (!fork()) {
+    alarm(60);
+    deed();
+    _exit(0);
+  }
+  wait(&status);
+  printf("%s: %d\n", name, status);
+}
+
+static void await_urgent_data(void) {
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, SIGURG);
+  sigprocmask(SIG_BLOCK, &one, NULL);
+  raise(SIGURG);
+  if (sigtimedwait(&one, NULL, &(struct timespec){0}) != SIGURG) _exit(1);
+}
+
+static void use_small_signal_stack(void) {
+  char *pages = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(pages, 4096, PROT_NONE);
+  sigaltstack(&(stack_t){.ss_sp = pages + 4096, .ss_size = 2048}, NULL);
+  burn(0.05);
+}
+
+static void handle_as_in_iso_c(void) {
+  __sysv_signal(SIGURG, hear);
+  burn(0.05);
+  _exit(heard[SIGURG]);
+}
+
 int main(void) {
+  in_child("urgent", await_urgent_data);
+  in_child("small stack", use_small_signal_stack);
+  in_child("ISO C", handle_as_in_iso_c);
   use_own_timers();
   sleep_between_work();
   wait_for_signals();

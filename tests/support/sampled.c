@@ -51,8 +51,9 @@ Snapshot *sampled_job(const Machine *machine, int threads) {
   program->peak_bytes = 4.0 * GIB;
   program->page_faults = program->peak_bytes / 4096;
   program->idle_share = program->false_sharing.share = 0;
-  program->cpus = program->cores = program->thread_count = threads;
-  program->cache_bytes = 32.0 * MIB;
+  program->thread_count = threads;
+  for (int cpu = 0; cpu < threads; cpu++) idset_add(&program->mask, cpu);
+  program_measure_mask(machine, program);
   program->threads = allocate(threads, sizeof(ThreadTime));
   for (int i = 0; i < threads; i++)
     program->threads[i] =

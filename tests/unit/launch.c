@@ -70,6 +70,18 @@ TEST(runtimes_are_known_by_their_files) {
   assert_string_equal(openmp_pinning("libgomp", "OMP_PLACES=cores\nOMP_PROC_BIND=FALSE\n").s, "");
 }
 
-TEST_MAIN(RUN(places_are_read_in_every_form), RUN(the_shell_gets_back_every_word),
+TEST(a_launcher_is_distant_where_it_may_leave_the_node) {
+  static const char one[] = "SLURM_JOB_ID=7\nSLURM_JOB_NUM_NODES=1\nSLURMD_NODENAME=n1\n",
+                    two[] = "SLURM_JOB_ID=7\nSLURM_JOB_NUM_NODES=2\nSLURMD_NODENAME=n1\n";
+  assert_true(words_hold(distant_commands("").s, "srun"));
+  assert_false(words_hold(distant_commands("").s, "mpiexec"));
+  assert_false(words_hold(distant_commands(one).s, "srun"));
+  assert_true(words_hold(distant_commands(two).s, "srun") &&
+              words_hold(distant_commands(two).s, "mpiexec"));
+  assert_true(strlen(distant_commands(two).s) < sizeof(Text) - 1);
+}
+
+TEST_MAIN(RUN(a_launcher_is_distant_where_it_may_leave_the_node),
+          RUN(places_are_read_in_every_form), RUN(the_shell_gets_back_every_word),
           RUN(a_launcher_inside_a_job_comes_before_the_scheduler),
           RUN(runtimes_are_known_by_their_files))

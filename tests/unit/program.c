@@ -60,8 +60,9 @@ TEST(the_verdict_is_the_largest_loss) {
   ProgramView *program = begin(64);
   add_serial_part(program, 0.2);
   assert_string_equal(judged(), "serial-section");
-  assert_contains(program->verdict.s, "alone for 20% of the run, most of all in write_plane "
-                                      "(output.f90:31). Curing that could make the run 25% faster");
+  assert_contains(program->verdict.s,
+                  "alone for 20% of the run, most of all in write_plane (output.f90:31).");
+  assert_near(program->gain, 1.25, 0.01);
   assert_contains(program->scaling.s, "no number of cores more than 5.0 times as fast");
   for (int i = 1; i < 64; i++) program->threads[i].work = 0.2;
   assert_string_equal(judged(), "serial-section imbalance");

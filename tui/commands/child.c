@@ -104,8 +104,9 @@ void child_prepare(Child *child, char **program, const Preload *preload) {
 
 bool child_admit(Child *child, bool preloaded) {
   child->began = clock_now();
-  bool started =
-      send(child->gate, &preloaded, 1, MSG_NOSIGNAL) == 1 && read(child->gate, &(char){0}, 1) <= 0;
+  bool admitted = send(child->gate, &preloaded, 1, MSG_NOSIGNAL) == 1;
+  child_wait(child, child->gate, INFINITY); // Ctrl-Z may stop it before its exec
+  bool started = admitted && read(child->gate, &(char){0}, 1) <= 0;
   close(child->gate);
   child->gate = -1;
   return started;
@@ -120,14 +121,14 @@ static double seconds_of(struct timeval time) {
   return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
 }
 
-static Outturn outturn_of(const Child *child, const struct rusage *usage) {
+static RunTotals totals_of(const Child *child, const struct rusage *usage) {
   enum { BY_SIGNAL = 128 };
-  return (Outturn){.wall_seconds = clock_now() - child->began,
-                   .cpu_seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime),
-                   .peak_bytes = (double)usage->ru_maxrss * KIB,
-                   .page_faults = (double)usage->ru_minflt,
-                   .status = WIFEXITED(child->status) ? WEXITSTATUS(child->status)
-                                                      : BY_SIGNAL + WTERMSIG(child->status)};
+  return (RunTotals){.wall_seconds = clock_now() - child->began,
+                     .cpu_seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime),
+                     .peak_bytes = (double)usage->ru_maxrss * KIB,
+                     .page_faults = (double)usage->ru_minflt,
+                     .status = WIFEXITED(child->status) ? WEXITSTATUS(child->status)
+                                                        : BY_SIGNAL + WTERMSIG(child->status)};
 }
 
 static void reap(Child *child) {
@@ -138,7 +139,7 @@ static void reap(Child *child) {
     if (pid == child->pid && !child->ended) {
       child->ended = true;
       child->status = status;
-      child->outturn = outturn_of(child, &usage);
+      child->totals = totals_of(child, &usage);
     }
     if (pid == child->helper.pid) {
       child->helper.pid = 0;
@@ -253,12 +254,12 @@ bool child_sleep_beside(void *context, double seconds) {
   if (poll_until(&(struct pollfd){.fd = child->helper.socket, .events = POLLIN}, 1,
                  clock_now() + seconds) <= 0)
     return true;
-  recv(child->helper.socket, &child->outturn, sizeof child->outturn, MSG_WAITALL);
+  recv(child->helper.socket, &child->totals, sizeof child->totals, MSG_WAITALL);
   return false;
 }
 
 static void await_helper(Child *child) {
-  send(child->helper.socket, &child->outturn, sizeof child->outturn, MSG_NOSIGNAL);
+  send(child->helper.socket, &child->totals, sizeof child->totals, MSG_NOSIGNAL);
   close(child->helper.socket);
   if (child->helper.pid) kill(child->helper.pid, SIGCONT);
   double deadline = clock_now() + HELPER_PATIENCE_SECONDS;

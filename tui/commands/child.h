@@ -17,9 +17,9 @@ typedef struct {
   bool ended, stopped;
   int gate; // at which it waits to be let in
   double began;
-  Outturn outturn; // once it has ended
-  int signals;     // a signalfd
-  int stop_signal; // that we have had, and obey once the program has
+  RunTotals totals; // once it has ended
+  int signals;      // a signalfd
+  int stop_signal;  // that we have had, and obey once the program has
   Witness witnesses[WITNESS_COUNT];
   double forget_at; // the time after which what only they have heard is dropped
   struct {
@@ -42,7 +42,7 @@ bool child_wait(Child *child, int descriptor, double seconds);
 
 // Like fork. No signal that can be blocked reaches the helper.
 int child_fork_helper(Child *child);
-// In the helper: sleeps for so long. False once the program has ended, and its outturn is set. It
+// In the helper: sleeps for so long. False once the program has ended, and its totals are set. It
 // is an examination's Wait.
 bool child_sleep_beside(void *child, double seconds);
 

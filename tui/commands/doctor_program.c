@@ -109,7 +109,7 @@ static void look_after(const Request *request, const Machine *machine, Child *ch
   files_redirect(&files);
   Targets targets = {.supervisor = child->supervisor, .our_step = turn != TURN_ALONE};
   Examination examination = {&targets, files.recorder, child_sleep_beside,
-                             child,    sampler,        &child->outturn};
+                             child,    sampler,        &child->totals};
   Examined examined = {request, machine, examine(machine, &examination)};
   bool nothing_to_add = turn == TURN_LATER && !examined.snapshot;
   if (nothing_to_add && files.recorder) remove_file(request, OPTION_RECORD, child->pid);

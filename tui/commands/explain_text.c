@@ -4,6 +4,7 @@
 #include "tui/panels/panel.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { PANEL_ROWS = 14, ARRAY_ROWS = 17 };
@@ -34,12 +35,18 @@ static void print_verdict(const Report *report) {
   const ProgramView *program = report->inside->program;
   enum { LABEL_WIDTH = 9, MOST_ROWS = 12 };
   Area measured = {.width = PAGE_WIDTH - LABEL_WIDTH, .height = MOST_ROWS};
-  int rows = draw_wrapped(measured, ROLE_TEXT, program->verdict.s),
+  TextStream verdict;
+  fputs(program->verdict.s, text_open(&verdict));
+  if (program->gain > 1)
+    fprintf(verdict.file, " Curing that could make the run %s (an estimate).",
+            gain_text(program->gain).s);
+  int rows = draw_wrapped(measured, ROLE_TEXT, text_close(&verdict)),
       cure_rows = *program->cure.s ? draw_wrapped(measured, ROLE_TEXT, program->cure.s) : 0;
   Canvas canvas = canvas_create(PAGE_WIDTH, rows + cure_rows);
   Area area = canvas_area(&canvas);
   draw(area, 0, 0, ROLE_CHANGED, "VERDICT");
-  draw_wrapped(area_part(area, LABEL_WIDTH, 0, PAGE_WIDTH, rows), ROLE_TITLE, program->verdict.s);
+  draw_wrapped(area_part(area, LABEL_WIDTH, 0, PAGE_WIDTH, rows), ROLE_TITLE, verdict.string);
+  free(verdict.string);
   draw(area, 0, rows, ROLE_LOCAL, "TRY");
   draw_wrapped(area_part(area, LABEL_WIDTH, rows, PAGE_WIDTH, cure_rows), ROLE_TEXT,
                program->cure.s);

@@ -39,6 +39,7 @@ struct Analysis {
   int64_t samples, work_samples;
   double began, last_alive, last_work, idle_seconds;
   double poll_due, survey_due;
+  int surveyed_spaces;
   Pacer pacer;
 };
 
@@ -205,6 +206,7 @@ static void survey(Analysis *analysis) {
   arrays_measure(&analysis->arrays, &analysis->spaces);
   arrays_locate(&analysis->arrays, &analysis->spaces, analysis->machine);
   spaces_poll(&analysis->spaces);
+  analysis->surveyed_spaces = analysis->spaces.count;
   double now = clock_now();
   if (analysis->spaces.count) analysis->last_alive = now;
   analysis->survey_due =
@@ -219,10 +221,13 @@ void analysis_poll(Analysis *analysis) {
   double rest =
       fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->began) / polls_in_a_run);
   analysis->poll_due = now + CLAMP(rest, shortest_poll_seconds, longest_poll_seconds);
-  if (now >= analysis->survey_due) survey(analysis);
+  // A build may start thousands of processes a second, and only a survey drops those that have
+  // ended.
+  if (now >= analysis->survey_due || analysis->spaces.count > 2 * analysis->surveyed_spaces + 64)
+    survey(analysis);
 }
 
-static void report_totals(const Analysis *analysis, const Outturn *outturn, ProgramView *program) {
+static void report_totals(const Analysis *analysis, const RunTotals *totals, ProgramView *program) {
   const Spaces *spaces = &analysis->spaces;
   double run_seconds = lanes_run_seconds(&analysis->lanes);
   program->sampler = analysis->sampler;
@@ -234,11 +239,11 @@ static void report_totals(const Analysis *analysis, const Outturn *outturn, Prog
                        ? analysis->lanes.counted_ticks / analysis->lanes.counted_seconds
                        : NAN;
   program->wall_seconds =
-      outturn ? outturn->wall_seconds : fmax(analysis->last_alive - analysis->began, 1e-3);
-  program->cpu_seconds = fmax(spaces->cpu_seconds, outturn ? outturn->cpu_seconds : run_seconds);
-  program->peak_bytes = fmax(spaces->peak_bytes, outturn ? outturn->peak_bytes : 0);
-  program->page_faults = fmax(spaces->page_faults, outturn ? outturn->page_faults : 0);
-  program->exit_status = outturn ? outturn->status : -1;
+      totals ? totals->wall_seconds : fmax(analysis->last_alive - analysis->began, 1e-3);
+  program->cpu_seconds = fmax(spaces->cpu_seconds, totals ? totals->cpu_seconds : run_seconds);
+  program->peak_bytes = fmax(spaces->peak_bytes, totals ? totals->peak_bytes : 0);
+  program->page_faults = fmax(spaces->page_faults, totals ? totals->page_faults : 0);
+  program->exit_status = totals ? totals->status : -1;
   double last_gap = fmax(analysis->began + program->wall_seconds - analysis->last_work, 0);
   double idle = analysis->idle_seconds + last_gap; // which counts some time in the kernel too
   EACH_LANE(lane, &analysis->lanes)
@@ -267,13 +272,13 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
   return (Text){""};
 }
 
-ProgramView *analysis_report(Analysis *analysis, const Outturn *outturn) {
+ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals) {
   ProgramView *program = program_create(analysis->machine);
   lanes_poll(&analysis->lanes);
   arrays_measure(&analysis->arrays, &analysis->spaces);
   spaces_poll(&analysis->spaces);
   if (analysis->spaces.count) analysis->last_alive = clock_now();
-  report_totals(analysis, outturn, program);
+  report_totals(analysis, totals, program);
   contexts_find_serial(analysis->contexts, analysis->functions, &analysis->lanes, program);
   int16_t *threads = lanes_report(&analysis->lanes, analysis->machine, program);
   Text unknown = doubt(analysis, program);

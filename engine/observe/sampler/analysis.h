@@ -12,7 +12,7 @@ typedef struct Analysis Analysis;
 typedef struct {
   double wall_seconds, cpu_seconds, peak_bytes, page_faults;
   int status; // as a shell gives it
-} Outturn;
+} RunTotals;
 
 Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double hertz);
 void analysis_free(Analysis *analysis);
@@ -28,5 +28,5 @@ void analysis_poll(Analysis *analysis);
 // After each batch of events.
 Pace analysis_pace(Analysis *analysis);
 
-// `outturn` may be NULL.
-ProgramView *analysis_report(Analysis *analysis, const Outturn *outturn);
+// `totals` may be NULL.
+ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals);

@@ -11,7 +11,7 @@ static const double least_use = 0.05, least_touch = 0.125;
 
 static void find_lines(const Binaries *binaries, Site *site) {
   if (site->line_count) return;
-  const Symbol *variable = symbol_at(binaries, site->variable);
+  const Symbol *variable = site->kind == BLOCK_STATIC ? symbol_at(binaries, site->key) : NULL;
   if (variable) {
     site->lines->place = source_declaration(binaries, variable);
     site->names[site->line_count++] = plain_name(variable->name);
@@ -65,10 +65,10 @@ static void name_array(const Arrays *arrays, int count, Site *site, ProgramArray
                                       [BLOCK_HEAP] = "the rest of the heap",
                                       [BLOCK_STACK] = "the main thread's stack",
                                       [BLOCK_FILE] = "mapped files or shared memory"};
-  Text name = text("%s", site->temporary              ? "temporary arrays"
-                         : site->key == BLOCK_MAPPING ? "small mappings"
-                         : site->kind < BLOCK_STATIC  ? kinds[site->kind]
-                                                      : "");
+  Text name = text("%s", site->temporary                             ? "temporary arrays"
+                         : site->kind == BLOCK_MAPPING && !site->key ? "small mappings"
+                         : !is_variable(site->kind)                  ? kinds[site->kind]
+                                                                     : "");
   if (site->line_count) {
     int level = telling_level(arrays->sites, count, site);
     array->allocated = site->lines[level].place;
@@ -98,7 +98,7 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   if (!count) return false;
   qsort(visitors->marks, (size_t)count, sizeof(Mark), compare_marks);
   bool mixed =
-      is_mixed(visitors, tally_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
+      is_mixed(visitors, counts_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
   double reach = site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS);
   const Mark *mark = visitors->marks, *last = mark + count - 1;
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
@@ -149,7 +149,7 @@ static double span_of(const Visitors *visitors) {
 
 // One thread may be all that was seen of a parallel fill, unless it was seen all along the array.
 static int count_touchers(const Site *site, const ProgramArray *array) {
-  int count = tally_lanes(&site->touchers.lanes, least_touch), known = 0, most = 0;
+  int count = counts_lanes(&site->touchers.lanes, least_touch), known = 0, most = 0;
   // Small parts of it may have been touched slowly, and so have many samples.
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
     int same = 0;
@@ -203,11 +203,11 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     array->processes = MAX(site->processes, 1);
     array->samples = site->users.samples + site->lone_samples;
     if (program->decoded) array->share = (double)array->samples / (double)program->work_samples;
-    array->user_threads = tally_lanes(&site->users.lanes, least_use);
+    array->user_threads = counts_lanes(&site->users.lanes, least_use);
     array->shared = draw_strip(&site->users, site, threads, array->view.thread);
     place_pages(machine, site, array);
     // What was touched of a whole region says nothing about any one array in it.
-    if (site->kind < BLOCK_STATIC && site->key <= BLOCK_ALLOCATED + 1) continue;
+    if (!site->key) continue;
     array->touch_samples = site->touchers.samples;
 
     array->first_touched = touch_place(arrays, site);

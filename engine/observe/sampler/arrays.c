@@ -5,15 +5,15 @@
 #include <stdlib.h>
 
 enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 2 };
-enum { LEAST_SAMPLES = 5, TEMPORARY_KEY = BLOCK_ALLOCATED + 1 };
+enum { LEAST_SAMPLES = 5 };
 
 static const double touch_seconds = 100e-6;
 
 static void free_site(void *pointer) {
   Site *site = pointer;
-  free(site->touchers.lanes.counts);
+  free(site->touchers.lanes.of);
   free(site->touchers.marks);
-  free(site->users.lanes.counts);
+  free(site->users.lanes.of);
   free(site->users.marks);
   free(site->node_probes);
   free(site->new_probes);
@@ -23,23 +23,26 @@ static void free_site(void *pointer) {
 
 void arrays_free(Arrays *arrays) { tdestroy(arrays->tree, free_site); }
 
-// A site begins with its key.
 static int compare_keys(const void *left, const void *right) {
-  uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-  return (a > b) - (a < b);
+  const Site *a = left, *b = right;
+  if (a->key != b->key) return a->key < b->key ? -1 : 1;
+  return a->kind != b->kind ? (int)a->kind - (int)b->kind : a->temporary - b->temporary;
 }
 
-// The smallest keys are those of all the rest of each kind.
-static Site *site_for(Arrays *arrays, uint64_t key, BlockKind kind) {
-  Site **found = tfind(&key, &arrays->tree, compare_keys);
+// Half of the room is kept for large blocks, which may be allocated last.
+static Site *site_for(Arrays *arrays, uint64_t key, BlockKind kind, bool temporary,
+                      uint64_t bytes) {
+  Site *wanted = &arrays->wanted;
+  wanted->key = key;
+  wanted->kind = kind;
+  wanted->temporary = temporary;
+  Site **found = tfind(wanted, &arrays->tree, compare_keys);
   if (found) return *found;
-  if (arrays->count >= MOST_SITES && key > TEMPORARY_KEY)
-    return site_for(arrays, BLOCK_HEAP, BLOCK_HEAP);
+  if (key && arrays->count >= (bytes < MIB ? MOST_SITES / 2 : MOST_SITES))
+    return site_for(arrays, 0, BLOCK_HEAP, false, 0);
   Site *site = arrays->sites[arrays->count++] = allocate(1, sizeof *site);
-  site->key = key;
+  *site = *wanted;
   site->number = arrays->count;
-  site->kind = kind;
-  site->temporary = key == TEMPORARY_KEY;
   if (!tsearch(site, &arrays->tree, compare_keys)) out_of_memory();
   return site;
 }
@@ -47,19 +50,15 @@ static Site *site_for(Arrays *arrays, uint64_t key, BlockKind kind) {
 static Site *site_of(Arrays *arrays, Block *block) {
   if (block->site) return block->site;
   bool own = block->kind == BLOCK_MAPPING && block->end - block->begin >= SMALLEST_OWN_MAPPING;
-  block->site = site_for(arrays,
-                         block->variable ? block->variable
-                         : own           ? block->begin
-                                         : block->kind,
-                         block->kind);
-  block->site->variable = block->site->key == block->variable ? block->variable : 0;
+  block->site = site_for(arrays, own ? block->begin : block->variable, block->kind, false,
+                         block->end - block->begin);
   return block->site;
 }
 
 Site *site_in_use(Arrays *arrays, const Block *block) {
   if (!block->freed && !(block->inferred && block->site->repeats >= REPEATS_OF_A_TEMPORARY))
     return block->site;
-  return site_for(arrays, TEMPORARY_KEY, BLOCK_HEAP);
+  return site_for(arrays, 0, BLOCK_HEAP, true, 0);
 }
 
 void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames) {
@@ -69,7 +68,7 @@ void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *fr
     if (code_kind(arrays->binaries, frames->code[i]) == CODE_PROGRAM)
       key = (key ^ frames->code[i]) * 0x100000001b3ULL;
   if (!key) return;
-  block.site = site_for(arrays, key | 1ULL << 63, BLOCK_ALLOCATED);
+  block.site = site_for(arrays, key, BLOCK_ALLOCATED, false, block.end - block.begin);
   if (!block.site->allocation.count) block.site->allocation = *frames;
   block.site->inferred |= block.inferred;
   const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
@@ -89,7 +88,7 @@ static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *b
   site->largest_block = fmax(site->largest_block, block_bytes);
   site->bytes = fmax(site->bytes, block_bytes);
   visitors->samples++;
-  tally_add(&visitors->lanes, lane->index);
+  counts_add(&visitors->lanes, lane->index);
   if (!site->home) site->home = lane->pid;
   if (site->home != lane->pid) return;
   uint64_t index = next_random(arrays) % (uint64_t)++visitors->offered; // a reservoir
@@ -137,13 +136,13 @@ void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t add
 // What one thread did before the others came, such as filling it, is not how it is used.
 static void forget_lone_use(Site *site, const Lane *lane) {
   Visitors *users = &site->users;
-  int first = tally_top(&users->lanes);
-  if (first < 0 || first == lane->index || users->lanes.counts[first] != users->samples ||
+  int first = counts_top(&users->lanes);
+  if (first < 0 || first == lane->index || users->lanes.of[first] != users->samples ||
       site->was_shared)
     return;
   site->was_shared = true;
   site->lone_samples = users->samples;
-  users->lanes.counts[first] = 0;
+  users->lanes.of[first] = 0;
   users->samples = users->offered = users->mark_count = 0;
   for (int part = 0; part < SITE_PARTS; part++) site->located[part] = site->local[part] = 0;
 }
@@ -188,9 +187,9 @@ void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
 
 static double weight_of(const Site *site) {
   int64_t samples = site->users.samples + site->lone_samples;
-  if (samples >= LEAST_SAMPLES && site->bytes >= (site->kind < BLOCK_STATIC ? MIB : 64 * KIB))
+  if (samples >= LEAST_SAMPLES && site->bytes >= (is_variable(site->kind) ? 64 * KIB : MIB))
     return (double)samples;
-  bool filled = site->kind >= BLOCK_STATIC && site->touchers.samples && site->bytes >= MIB;
+  bool filled = is_variable(site->kind) && site->touchers.samples && site->bytes >= MIB;
   return filled ? 1 - 1 / site->bytes : 0;
 }
 

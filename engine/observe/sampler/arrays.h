@@ -14,7 +14,7 @@ typedef struct {
 // Who does something to an array: all are counted, and a fair choice of them is kept.
 typedef struct {
   int64_t samples;
-  Tally lanes;
+  LaneCounts lanes;
   Mark *marks; // only of one process
   int mark_count;
   int64_t offered;
@@ -23,11 +23,11 @@ typedef struct {
 enum { TOUCH_PLACES = 3, SITE_LINES = 4, SITE_PARTS = 32 };
 
 struct Site {
-  uint64_t key;
+  uint64_t key; // its variable, its mapping's address or a hash of its calls; or 0 for all the rest
+                // of its kind
   BlockKind kind;
-  bool temporary;              // it stands for blocks that come and go too quickly to be told apart
-  Code variable;               // if it is static,
-  Frames allocation;           // or else how it was allocated
+  bool temporary; // it stands for blocks that come and go too quickly to be told apart
+  Frames allocation;
   int number;                  // in the order in which they were first seen
   int64_t repeats;             // allocations of memory that was allocated before
   bool inferred;               // as some of its blocks are
@@ -55,7 +55,7 @@ struct Site {
   const char *names[SITE_LINES];
 };
 
-enum { MOST_SITES = 512 };
+enum { MOST_SITES = 768 };
 
 // It begins as zeros, but for the first two.
 typedef struct {
@@ -63,6 +63,7 @@ typedef struct {
   Unwinder *unwinder;
 
   void *tree;
+  Site wanted; // a key for that
   Site *sites[MOST_SITES + BLOCK_ALLOCATED + 2];
   int count;
   int64_t large_blocks; // that have been allocated

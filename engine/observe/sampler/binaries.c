@@ -66,20 +66,20 @@ static Elf *open_vdso(void) {
 }
 
 // A process in a container has other files under the same paths.
-static Elf *open_elf(Binary *binary, int pid) {
-  if (!strcmp(binary->path, "[vdso]")) return open_vdso();
+static int open_file(int pid, const char *path) {
+  if (*path != '/') return -1;
   TextStream inside;
-  fprintf(text_open(&inside), "/proc/%d/root%s", pid, binary->path);
+  fprintf(text_open(&inside), "/proc/%d/root%s", pid, path);
   Error error;
   int file = file_open(text_close(&inside), false, &error);
   free(inside.string);
-  if (file < 0) file = file_open(binary->path, false, &error);
-  if (file < 0) return NULL;
-  struct stat status;
-  if (!fstat(file, &status)) binary->modified = status.st_mtime;
+  return file >= 0 ? file : file_open(path, false, &error);
+}
+
+static Elf *open_elf(int file, const char *path) {
+  if (file < 0) return strcmp(path, "[vdso]") ? NULL : open_vdso();
   Elf *elf = elf_begin(file, ELF_C_READ_MMAP_PRIVATE, NULL);
   elf_cntl(elf, ELF_C_FDDONE);
-  close(file);
   return elf;
 }
 
@@ -107,22 +107,37 @@ static bool report(Dwfl *dwfl, Binary *binary) {
   return dwfl_module_getelf(binary->module, &(GElf_Addr){0});
 }
 
-Binary *binaries_open(Binaries *binaries, int pid, const char *path) {
-  for (int i = 0; i < binaries->count; i++)
-    if (!strcmp(binaries->list[i]->path, path))
-      return binaries->list[i]->elf ? binaries->list[i] : NULL;
+// A script may build a program anew under the same name.
+static Binary *find_or_add(Binaries *binaries, int file, const char *path) {
+  struct stat status = {0};
+  if (file >= 0) fstat(file, &status);
+  for (int i = 0; i < binaries->count; i++) {
+    Binary *known = binaries->list[i];
+    if (known->inode == status.st_ino && known->modified == status.st_mtime &&
+        !strcmp(known->path, path))
+      return known->elf ? known : NULL;
+  }
   if (binaries->count == MOST_BINARIES) return NULL;
   Binary *binary = binaries->list[binaries->count++] = allocate(1, sizeof *binary);
   *binary = (Binary){.path = text_intern(path),
                      .name = text_intern(basename(path)),
                      .base = (Code)binaries->count << RANGE_BITS,
                      .is_library = strstr(basename(path), ".so"),
+                     .inode = status.st_ino,
+                     .modified = status.st_mtime,
                      .kind = kind_of_file(path)};
-  binary->elf = open_elf(binary, pid);
+  binary->elf = open_elf(file, path);
   bool usable = binary->elf && measure(binary);
   if (!usable) elf_end(binary->elf);
   if (!usable || !report(binaries->dwfl, binary)) binary->elf = NULL;
   return binary->elf ? binary : NULL;
+}
+
+Binary *binaries_open(Binaries *binaries, int pid, const char *path) {
+  int file = open_file(pid, path);
+  Binary *binary = find_or_add(binaries, file, path);
+  if (file >= 0) close(file);
+  return binary;
 }
 
 uint64_t binary_start(const Binary *binary, uint64_t address, uint64_t offset) {

@@ -35,6 +35,7 @@ typedef struct {
   uint64_t bytes, writable_bytes; // in memory
   uint64_t first_address;         // of its segments, as it was linked
   bool is_library;
+  uint64_t inode;
   time_t modified;
   CodeKind kind;
   Dwfl_Module *module;

@@ -7,15 +7,20 @@
 typedef struct Site Site; // see arrays.h
 
 typedef enum {
-  // Of these, only the mapping is known:
+
   BLOCK_MAPPING,
   BLOCK_HEAP,
   BLOCK_STACK,
   BLOCK_FILE,
-  // and of these, the variable.
+
   BLOCK_STATIC,
   BLOCK_ALLOCATED,
 } BlockKind;
+
+// Of the others, only the mapping is known.
+static inline bool is_variable(BlockKind kind) {
+  return kind == BLOCK_STATIC || kind == BLOCK_ALLOCATED;
+}
 
 typedef struct {
   uint64_t begin, end;

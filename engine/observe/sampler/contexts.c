@@ -178,6 +178,8 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
   int mains = count_main_threads(lanes, program->wall_seconds);
   Way way = mains ? BY_ROLE : BY_LANE;
   double seconds = 0, times = 0;
+  for (int i = 0; i < contexts->count; i++)
+    contexts->list[i]->function->seconds = contexts->list[i]->function->serial_seconds = 0;
   EACH_LANE(lane, lanes) lane->serial_seconds = 0;
   for (int i = 0; i < contexts->count; i++) {
     const Context *context = contexts->list[i];

@@ -47,7 +47,7 @@ Functions *functions_create(const Binaries *binaries, Walker *walker, double lar
 }
 
 void functions_free(Functions *functions) {
-  for (int i = 0; i < functions->count; i++) free(functions->list[i]->lanes.counts);
+  for (int i = 0; i < functions->count; i++) free(functions->list[i]->lanes.of);
   tdestroy(functions->spot_tree, free);
   tdestroy(functions->function_tree, free);
   free(functions->traces);
@@ -149,7 +149,7 @@ static void add_evidence(Functions *functions, Function *function, const Sample 
 
 void functions_add(Functions *functions, Spot *spot, const Sample *sample) {
   Function *function = spot->function;
-  tally_add(&function->lanes, sample->lane->index);
+  counts_add(&function->lanes, sample->lane->index);
   if (sample->event->in_kernel) return;
   spot->samples++;
   function->samples++;
@@ -159,8 +159,8 @@ void functions_add(Functions *functions, Spot *spot, const Sample *sample) {
 
 bool function_is_of(const Function *function, int lane) {
   double all = 0;
-  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.counts[i];
-  return lane >= 0 && lane < function->lanes.length && function->lanes.counts[lane] >= 0.98 * all;
+  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.of[i];
+  return lane >= 0 && lane < function->lanes.length && function->lanes.of[lane] >= 0.98 * all;
 }
 
 static const Spot *hottest_spot(const Functions *functions, const Function *function) {
@@ -218,7 +218,7 @@ static double streamed_gbs(const Function *function) {
 static Hotspot describe(const Functions *functions, const Function *function, const Lanes *lanes,
                         const ProgramView *program) {
   const Binary *binary = binary_at(functions->binaries, function->begin);
-  int top = tally_top(&function->lanes);
+  int top = counts_top(&function->lanes);
   Hotspot hotspot = unknown_hotspot;
   hotspot.place = hottest_spot(functions, function)->place;
   hotspot.object = binary ? binary->name : NULL;
@@ -248,12 +248,12 @@ static int compare_samples(const void *left, const void *right) {
 
 // By how much its busiest thread is above the team's mean, in seconds.
 static double unevenness(const Function *function, int team) {
-  int top = tally_top(&function->lanes);
+  int top = counts_top(&function->lanes);
   double all = 0;
-  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.counts[i];
+  for (int i = 0; i < function->lanes.length; i++) all += function->lanes.of[i];
   if (top < 0) return 0;
   double serial = function->serial_seconds,
-         most = function->seconds * function->lanes.counts[top] / all;
+         most = function->seconds * function->lanes.of[top] / all;
   return (most - serial) - (function->seconds - serial) / team;
 }
 
@@ -274,6 +274,4 @@ void functions_report(Functions *functions, const Lanes *lanes, ProgramView *pro
     most = fmax(most, excess);
   }
   if (uneven) program->uneven_place = function_place(functions, uneven);
-  for (int i = 0; i < functions->count; i++)
-    functions->list[i]->seconds = functions->list[i]->serial_seconds = 0;
 }

@@ -11,7 +11,7 @@ typedef struct {
   Code begin; // of its symbol; or of its file, if it has none; or 0
   Spot *spots;
   int64_t samples; // in user mode
-  Tally lanes;
+  LaneCounts lanes;
   double seconds, serial_seconds; // see contexts_find_serial
 
   int64_t decoded, scattered, arithmetic, moving;
@@ -48,5 +48,5 @@ void functions_add(Functions *functions, Spot *spot, const Sample *sample);
 bool function_is_of(const Function *function, int lane);
 // Its hottest line.
 CodePlace function_place(const Functions *functions, const Function *function);
-// Sets the program's hotspots and its uneven place, and then clears the functions' seconds.
+// Sets the program's hotspots and its uneven place.
 void functions_report(Functions *functions, const Lanes *lanes, ProgramView *program);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SHARED_SAMPLES_OF_A_MEMBER = 5, MOST_TALLIED = 1024 };
+enum { SHARED_SAMPLES_OF_A_MEMBER = 5, MOST_COUNTED = 1024 };
 
 void lanes_free(Lanes *lanes) {
   EACH_LANE(lane, lanes) {
@@ -211,32 +211,31 @@ int16_t *lanes_report(const Lanes *lanes, const Machine *machine, ProgramView *p
     idset_unite(&cpus, &members[i]->mask);
     if (members[i]->cpu >= 0) idset_add(&cpus, members[i]->cpu);
   }
-  program->cpus = idset_count(&cpus);
-  program->cores = machine_groups_in(machine, &cpus, LEVEL_CORE);
-  program->cache_bytes = machine_cache_bytes(machine, &cpus, LEVEL_LLC);
+  program->mask = cpus;
+  program_measure_mask(machine, program);
   free(members);
   return threads;
 }
 
-void tally_add(Tally *tally, int lane) {
-  if (lane >= MOST_TALLIED) return;
-  if (lane >= tally->length) {
-    tally->counts = reallocate(tally->counts, lane + 1, sizeof *tally->counts);
-    while (tally->length <= lane) tally->counts[tally->length++] = 0;
+void counts_add(LaneCounts *counts, int lane) {
+  if (lane >= MOST_COUNTED) return;
+  if (lane >= counts->length) {
+    counts->of = reallocate(counts->of, lane + 1, sizeof *counts->of);
+    while (counts->length <= lane) counts->of[counts->length++] = 0;
   }
-  tally->counts[lane] += tally->counts[lane] < UINT32_MAX;
+  counts->of[lane] += counts->of[lane] < UINT32_MAX;
 }
 
-int tally_top(const Tally *tally) {
+int counts_top(const LaneCounts *counts) {
   int top = -1;
-  for (int lane = 0; lane < tally->length; lane++)
-    if (tally->counts[lane] > (top < 0 ? 0 : tally->counts[top])) top = lane;
+  for (int lane = 0; lane < counts->length; lane++)
+    if (counts->of[lane] > (top < 0 ? 0 : counts->of[top])) top = lane;
   return top;
 }
 
-int tally_lanes(const Tally *tally, double share) {
-  int top = tally_top(tally), count = 0;
-  for (int lane = 0; top >= 0 && lane < tally->length; lane++)
-    count += tally->counts[lane] >= share * tally->counts[top];
+int counts_lanes(const LaneCounts *counts, double share) {
+  int top = counts_top(counts), count = 0;
+  for (int lane = 0; top >= 0 && lane < counts->length; lane++)
+    count += counts->of[lane] >= share * counts->of[top];
   return count;
 }

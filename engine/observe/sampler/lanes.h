@@ -70,12 +70,12 @@ int16_t *lanes_report(const Lanes *lanes, const Machine *machine, ProgramView *p
 
 // A count for each lane. It begins as zeros.
 typedef struct {
-  uint32_t *counts;
+  uint32_t *of;
   int length;
-} Tally;
+} LaneCounts;
 
-void tally_add(Tally *tally, int lane);
+void counts_add(LaneCounts *counts, int lane);
 // The lanes that have at least this share of the highest count.
-int tally_lanes(const Tally *tally, double share);
+int counts_lanes(const LaneCounts *counts, double share);
 // That with the highest count, or -1.
-int tally_top(const Tally *tally);
+int counts_top(const LaneCounts *counts);

@@ -9,8 +9,8 @@
 #define MAILBOX_VARIABLE "NUMAWHY_MAILBOX" // its path
 
 // Allocations have slots of their own, so that a flood of small ones loses nothing else.
-typedef enum { TRAY_TICKS, TRAY_LARGE_BLOCKS, TRAY_SMALL_BLOCKS, TRAY_COUNT } TrayId;
-enum { TRAY_SLOTS = 2048 };
+typedef enum { QUEUE_TICKS, QUEUE_LARGE_BLOCKS, QUEUE_SMALL_BLOCKS, QUEUE_COUNT } QueueId;
+enum { QUEUE_SLOTS = 2048 };
 
 typedef enum { SLOT_FREE, SLOT_TAKEN, SLOT_FULL } SlotState;
 
@@ -21,11 +21,12 @@ typedef struct {
 
 typedef struct {
   _Alignas(64) atomic_uint next;
-  _Alignas(64) atomic_uchar states[TRAY_SLOTS];
-  Slot slots[TRAY_SLOTS];
-} Tray;
+  _Alignas(64) atomic_uchar states[QUEUE_SLOTS];
+  Slot slots[QUEUE_SLOTS];
+} Queue;
 
 typedef struct {
   long period_ns;
-  Tray trays[TRAY_COUNT];
+  char distant_commands[320]; // with spaces between: they must not pass the library on
+  Queue queues[QUEUE_COUNT];
 } Mailbox;

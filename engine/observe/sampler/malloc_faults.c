@@ -40,7 +40,7 @@ Block block_by_fault(const Blocks *blocks, const Event *fault) {
   block = heap_block(blocks, fault);
   // Blocks that fit in a page that is there already bring no fault. This one stands for them.
   const Block *before = blocks_find(blocks, block.begin - 1);
-  if (before && before->kind < BLOCK_STATIC &&
+  if (before && !is_variable(before->kind) &&
       block.begin - before->begin < 2 * (uint64_t)getpagesize())
     block.begin = before->begin;
   return block;

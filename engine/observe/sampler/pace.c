@@ -20,12 +20,12 @@ void pacer_add_memory(Pacer *pacer, uint64_t bytes) {
 
 void pacer_add_fault(Pacer *pacer, Block *block, const Event *fault) {
   if (fault->faults == 1) {
-    pacer->allowance--;
+    pacer->allowance = fmax(pacer->allowance - 1, -spare_faults / 4);
     return;
   }
   pacer->faults += fault->faults;
   if (block) block->filled_bytes += (double)fault->faults * getpagesize();
-  bool is_array = block && block->kind >= BLOCK_STATIC;
+  bool is_array = block && is_variable(block->kind);
   pacer->least_bytes_left =
       fmin(pacer->least_bytes_left,
            is_array ? (double)(block->end - block->begin) - block->filled_bytes : 0);

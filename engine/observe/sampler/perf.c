@@ -60,6 +60,8 @@ struct Perf {
   int shares;
   int epoll;
   FaultDetail detail;
+  double calm_until; // before which that is not lowered
+  int64_t lost_ticks;
   Ring *rings;
   int ring_count;
   Record *records; // of one drain
@@ -187,8 +189,9 @@ static bool open_on_cpus(Perf *perf, int pid, const IdSet *cpus, const IdSet *us
   double tick_bytes = fmin(fmin((double)TICK_RINGS_BYTES / idset_count(usable), fault_bytes / 2),
                            LARGEST_TICK_RING);
   IDSET_EACH (cpu, cpus) {
-    bool expected = idset_has(usable, cpu);
-    if (open_rings(perf, 0, pid, cpu, expected ? tick_bytes : 0, expected ? fault_bytes : 0, error))
+    // Each event is copied for each thread, so other CPUs get no more than the ticks.
+    if (idset_has(usable, cpu) ? open_rings(perf, 0, pid, cpu, tick_bytes, fault_bytes, error)
+                               : open_ring(perf, (Ring){.bytes = ring_bytes(0)}, pid, cpu, error))
       continue;
     if (errno != ENODEV) return false; // or else that CPU is offline
   }
@@ -234,12 +237,19 @@ void perf_wait(Perf *perf, int descriptor, double seconds) {
 }
 
 void perf_report_faults(Perf *perf, FaultDetail detail) {
+  enum { REST_OVER_COST = 300 }; // a switch interrupts each thread, once for each CPU
+  double began = clock_now(), cpu_began = clock_of_thread();
+  if (detail == perf->detail || (detail < perf->detail && began < perf->calm_until)) return;
   for (const Ring *ring = perf->rings; ring < perf->rings + perf->ring_count; ring++)
     if (is_wanted(ring, detail) != is_wanted(ring, perf->detail))
       ioctl(ring->descriptor,
             is_wanted(ring, detail) ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+  if (detail < perf->detail)
+    perf->calm_until = began + REST_OVER_COST * fmax(clock_of_thread() - cpu_began - 0.0005, 0);
   perf->detail = detail;
 }
+
+int64_t perf_lost_ticks(const Perf *perf) { return perf->lost_ticks; }
 
 // The records, as perf_event_open(2) lays them out for our attributes.
 
@@ -265,6 +275,11 @@ typedef struct {
   struct perf_event_header header;
   int32_t pid, parent, tid, parent_tid;
 } TaskRecord;
+
+typedef struct {
+  struct perf_event_header header;
+  int64_t id, count;
+} LostRecord;
 
 static const void *ring_at(const Ring *ring, uint64_t position) {
   return (const char *)ring->control + page_bytes() + (position & (ring->bytes - 1));
@@ -355,7 +370,10 @@ void perf_drain(Perf *perf, EventSink *sink, void *context) {
   if (count) qsort(perf->records, (size_t)count, sizeof(Record), compare_records);
   for (const Record *record = perf->records; count--; record++) {
     Event event = {.time = 1e-9 * (double)record->time};
-    if (!read_record(whole_record(perf, record), record->ring, &event)) continue;
+    const struct perf_event_header *header = whole_record(perf, record);
+    if (header->type == PERF_RECORD_LOST && !record->ring->faults)
+      perf->lost_ticks += ((const LostRecord *)header)->count;
+    if (!read_record(header, record->ring, &event)) continue;
     sink(context, &event);
     for (int i = 0; event.kind == EVENT_EXIT && record->ring->tid && i < perf->ring_count; i++)
       perf->rings[i].ended |= perf->rings[i].tid == event.tid;

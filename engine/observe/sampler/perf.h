@@ -23,3 +23,5 @@ void perf_wait(Perf *perf, int descriptor, double seconds);
 void perf_drain(Perf *perf, EventSink *sink, void *context);
 // A page fault takes the program half as long again if it is reported.
 void perf_report_faults(Perf *perf, FaultDetail detail);
+// Because a buffer was full. Other events may be among them.
+int64_t perf_lost_ticks(const Perf *perf);

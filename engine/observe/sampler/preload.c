@@ -1,5 +1,8 @@
 #include "engine/observe/sampler/preload.h"
 
+#include "engine/launch/environment.h"
+#include "engine/launch/launchers.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -14,12 +17,20 @@ __asm__(".pushsection .rodata\n"
 __attribute__((visibility("hidden"))) extern const char preloaded_library[],
     preloaded_library_end[];
 
+// Under a number that other processes are unlikely to use: our pid may be another's one day.
+static int create_file(const char *name) {
+  enum { LOWEST = 500, CHOICES = 500 };
+  int file = memfd_create(name, MFD_CLOEXEC),
+      moved = fcntl(file, F_DUPFD_CLOEXEC, LOWEST + (int)((int64_t)(1e6 * clock_now()) % CHOICES));
+  if (moved >= 0) close(file);
+  return moved >= 0 ? moved : file;
+}
+
 static Text path_of(int file) { return text("/proc/%d/fd/%d", getpid(), file); }
 
 Preload preload_create(void) {
   ssize_t bytes = preloaded_library_end - preloaded_library;
-  int library = memfd_create("numawhy-sampler", MFD_CLOEXEC),
-      mailbox = memfd_create("numawhy-mailbox", MFD_CLOEXEC);
+  int library = create_file("numawhy-sampler"), mailbox = create_file("numawhy-mailbox");
   void *memory = write(library, preloaded_library, (size_t)bytes) == bytes &&
                          !ftruncate(mailbox, sizeof(Mailbox))
                      ? mmap(NULL, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED, mailbox, 0)
@@ -48,6 +59,8 @@ bool preload_start(const Preload *preload, double hertz, Error *error) {
   if (code == MAP_FAILED) return fail(error, "it cannot be loaded: %s", strerror(failure));
   munmap(code, 1);
   preload->mailbox->period_ns = (long)(1e9 / hertz);
+  snprintf(preload->mailbox->distant_commands, sizeof preload->mailbox->distant_commands, "%s",
+           distant_commands(environment_own()).s);
   return true;
 }
 
@@ -55,29 +68,32 @@ typedef struct {
   double time;
   const Slot *slot;
   atomic_uchar *state;
-} Letter;
+} Pending;
 
-static int compare_letters(const void *left, const void *right) {
-  double a = ((const Letter *)left)->time, b = ((const Letter *)right)->time;
+static int compare_times(const void *left, const void *right) {
+  double a = ((const Pending *)left)->time, b = ((const Pending *)right)->time;
   return (a > b) - (a < b);
 }
 
 void preload_drain(const Preload *preload, EventSink *sink, void *context) {
-  Letter *letters = reallocate(NULL, (int64_t)TRAY_COUNT * TRAY_SLOTS, sizeof *letters);
+  Pending *pending = reallocate(NULL, (int64_t)QUEUE_COUNT * QUEUE_SLOTS, sizeof *pending);
   double until = clock_now();
   int count = 0;
-  for (Tray *tray = preload->mailbox->trays; tray < preload->mailbox->trays + TRAY_COUNT; tray++)
-    for (int i = 0; i < TRAY_SLOTS; i++)
-      if (tray->states[i] == SLOT_FULL && tray->slots[i].event.time <= until)
-        letters[count++] = (Letter){tray->slots[i].event.time, &tray->slots[i], &tray->states[i]};
-  qsort(letters, (size_t)count, sizeof *letters, compare_letters);
-  for (const Letter *letter = letters; letter < letters + count; letter++) {
+  for (Queue *queue = preload->mailbox->queues; queue < preload->mailbox->queues + QUEUE_COUNT;
+       queue++)
+    for (int i = 0; i < QUEUE_SLOTS; i++)
+      if (queue->states[i] == SLOT_FULL && queue->slots[i].event.time <= until)
+        pending[count++] =
+            (Pending){queue->slots[i].event.time, &queue->slots[i], &queue->states[i]};
+  qsort(pending, (size_t)count, sizeof *pending, compare_times);
+  for (const Pending *next = pending; next < pending + count; next++) {
     // A program with a stray pointer may have written anything here.
-    Event event = letter->slot->event;
-    event.stack = letter->slot->stack;
+    Event event = next->slot->event;
+    event.stack = next->slot->stack;
     event.stack_bytes = CLAMP(event.stack_bytes, 0, STACK_BYTES);
-    if (event.kind < EVENT_MAPPING) sink(context, &event);
-    *letter->state = SLOT_FREE;
+    event.path = "";
+    sink(context, &event);
+    *next->state = SLOT_FREE;
   }
-  free(letters);
+  free(pending);
 }

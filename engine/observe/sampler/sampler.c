@@ -81,8 +81,9 @@ static bool start(Sampler *sampler, double hertz, Error *error) {
 
 static bool open_source(Sampler *sampler, int pid, SamplerKind wanted, const Preload *preload,
                         double hertz, Error *error) {
-  // The program may widen its mask.
-  IdSet cpus = machine_all_cpus(sampler->machine);
+  // A launcher may widen its mask, but a rank keeps that which it was given.
+  IdSet cpus = launcher_local_ranks(environment_own()) > 1 ? sampler->machine->usable
+                                                           : machine_all_cpus(sampler->machine);
   Error cause = {""};
   if (wanted != SAMPLER_PRELOAD &&
       perf_follow_program(sampler->perf, pid, &cpus, &sampler->machine->usable, &cause))
@@ -198,12 +199,16 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
                    hottest->place.function == hottest->object ? " and not stripped" : ""));
 }
 
-ProgramView *sampler_report(Sampler *sampler, const Outturn *outturn) {
+ProgramView *sampler_report(Sampler *sampler, const RunTotals *totals) {
   if (!sampler) return NULL;
   pthread_mutex_lock(&sampler->lock);
   drain(sampler);
-  ProgramView *program = analysis_report(sampler->analysis, outturn);
+  ProgramView *program = analysis_report(sampler->analysis, totals);
+  int64_t lost = perf_lost_ticks(sampler->perf);
   pthread_mutex_unlock(&sampler->lock);
+  if (lost > program->samples / 20)
+    notes_add(&program->unseen,
+              text("%s samples, which came faster than they could be read.", count_text(lost).s));
   tell_limits(sampler, program);
   return program;
 }

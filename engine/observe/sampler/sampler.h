@@ -22,5 +22,5 @@ void sampler_free(Sampler *sampler);
 SamplerKind sampler_kind(const Sampler *sampler);
 // Takes up the targets of a watcher's look that it does not sample yet.
 void sampler_follow(Sampler *sampler, const Snapshot *look);
-// So far. `outturn` may be NULL.
-ProgramView *sampler_report(Sampler *sampler, const Outturn *outturn);
+// So far. `totals` may be NULL.
+ProgramView *sampler_report(Sampler *sampler, const RunTotals *totals);

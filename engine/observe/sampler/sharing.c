@@ -50,7 +50,7 @@ static void count(Line *line, const Sample *sample, uint64_t written) {
     ++*(written & line->last_bytes ? &line->overlapping : &line->apart);
   line->weight++;
   line->samples++;
-  line->lanes |= 1ULL << lane % 64;
+  line->lanes |= 1ULL << lane % MOST_SHARING_THREADS;
   line->last_lane = lane;
   line->last_bytes = written;
   line->last_time = sample->event->time;

@@ -15,11 +15,11 @@ void rule_false_sharing(const Case *job) {
   Finding finding = {
       RULE_FALSE_SHARING,
       .evidence =
-          text("%d threads write different bytes of one cache line%s%.40s%s, and %s of the work "
+          text("%d%s threads write different bytes of one cache line%s%.40s%s, and %s of the work "
                "is spent at those writes.",
-               sharing->threads, sharing->variable ? " of " : "",
-               sharing->variable ? sharing->variable : "", in_place(&sharing->place).s,
-               percent_text(sharing->share).s),
+               sharing->threads, sharing->threads == MOST_SHARING_THREADS ? " or more" : "",
+               sharing->variable ? " of " : "", sharing->variable ? sharing->variable : "",
+               in_place(&sharing->place).s, percent_text(sharing->share).s),
       .cause = text("A core must own a whole line of 64 bytes to write to it, so the line travels "
                     "from core to core."),
       .remedy =

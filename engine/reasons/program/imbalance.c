@@ -43,9 +43,8 @@ void rule_imbalance(const Case *job) {
   if (program->balance < least_balance && loss >= NOTABLE_LOSS) {
     finding.evidence = text(
         "The parallel work is uneven%s: the busiest %s has work for %s of the run, and another "
-        "for only %s. The load balance is %.2f.",
-        in_place(&program->uneven_place).s, worker, percent_text(most).s, percent_text(least).s,
-        program->balance);
+        "for only %s.",
+        in_place(&program->uneven_place).s, worker, percent_text(most).s, percent_text(least).s);
     finding.cause = text("Each %s has a fixed part of the work, and the parts take unequal times. "
                          "All wait for the slowest.",
                          worker);

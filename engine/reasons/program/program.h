@@ -1,5 +1,5 @@
-// The rules that judge the inside of a program, and what they share. The first sentence of a
-// finding's evidence must stand alone, since it may become the verdict.
+// The rules that judge the inside of a program, and what they share. A finding's evidence may
+// become the verdict.
 #pragma once
 
 #include "engine/reasons/rules/rule.h"

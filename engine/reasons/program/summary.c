@@ -2,7 +2,6 @@
 #include "engine/reasons/program/program.h"
 
 #include <math.h>
-#include <string.h>
 
 // A fault of placement comes first, unless the program loses more than this in another way.
 static const double gain_of_a_fault = 1.5;
@@ -14,25 +13,23 @@ typedef struct {
   double weight;
 } Loss;
 
-static Text gain_text(double gain) {
-  return gain < 1.5 ? text("%s faster", percent_text(gain - 1).s)
-                    : text("%.*f times as fast", gain < 9.95, gain);
-}
-
 static void consider(Loss *largest, Loss loss) {
   if (loss.weight > largest->weight) *largest = loss;
 }
 
+static const bool keeps_threads_waiting[RULE_COUNT] = {[RULE_CPU_QUOTA] = true,
+                                                       [RULE_SHARED_CPU] = true,
+                                                       [RULE_OVERSUBSCRIBED] = true,
+                                                       [RULE_ISOLATED_CPUS] = true,
+                                                       [RULE_OTHER_LOAD] = true};
+
 static Loss loss_by(const Finding *finding, const ThreadTime *mean) {
-  const char *end = strstr(finding->evidence.s, ". ");
-  Loss loss = {end ? text("%.*s", (int)(end + 1 - finding->evidence.s), finding->evidence.s)
-                   : finding->evidence,
-               text("%s.", finding->remedy.s), finding->gain, finding->gain};
+  Loss loss = {finding->evidence, text("%s.", finding->remedy.s), finding->gain, finding->gain};
   if (finding->fix)
     loss.cure =
         text("%s. The command is under %s, below.", finding->remedy.s, rule_names[finding->rule]);
   if (finding->rule >= FIRST_PROGRAM_RULE) return loss;
-  bool takes_cpus = finding->rule <= RULE_ISOLATED_CPUS || finding->rule == RULE_OTHER_LOAD;
+  bool takes_cpus = keeps_threads_waiting[finding->rule];
   if (takes_cpus && mean->waiting >= NOTABLE_LOSS) loss.gain = 1 / (1 - fmin(mean->waiting, 0.999));
   loss.weight = fmax(loss.gain, finding->fault ? gain_of_a_fault : 0);
   return loss;
@@ -112,9 +109,7 @@ void sum_up(const Case *job, ProgramView *program) {
   program->scaling = scaling_text(program);
   program->verdict = largest.what;
   program->cure = largest.cure;
-  if (largest.gain > 1)
-    text_add(&program->verdict, " Curing that could make the run %s (an estimate).",
-             gain_text(largest.gain).s);
+  program->gain = largest.gain > 1 ? largest.gain : NAN;
   if (largest.weight > 0) return;
   program->verdict = program_can_be_judged(program) ? without_loss(program)
                      : !program->sampler

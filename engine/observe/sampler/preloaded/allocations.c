@@ -1,12 +1,8 @@
 // Tells where the program allocates. The work is still done by its own allocator.
 #include "engine/observe/sampler/preloaded/library.h"
 
-#include <malloc.h>
-#include <stdlib.h>
-
 enum { SMALL_BLOCK = 16 * 1024, LARGE_BLOCK = 1024 * 1024 };
 
-static THREAD_LOCAL bool resolving;
 static THREAD_LOCAL uintptr_t high_water;
 
 // A smaller block is told of only when the heap has grown, and then stands for all that growth.
@@ -26,25 +22,16 @@ __attribute__((always_inline)) static inline void *tell(void *block, size_t byte
   event.registers[REGISTER_PC] = (uintptr_t)__builtin_return_address(0) - 1;
   event.registers[REGISTER_SP] = (uintptr_t)__builtin_dwarf_cfa();
   event.registers[REGISTER_FP] = *(uintptr_t *)__builtin_frame_address(0);
-  post(bytes >= LARGE_BLOCK ? TRAY_LARGE_BLOCKS : TRAY_SMALL_BLOCKS, &event);
+  post(bytes >= LARGE_BLOCK ? QUEUE_LARGE_BLOCKS : QUEUE_SMALL_BLOCKS, &event);
   return block;
 }
 
-// dlsym may call these two itself, and copes if they fail.
 EXPORTED void *malloc(size_t size) {
-  if (resolving) return NULL;
-  resolving = true;
-  void *(*real)(size_t) = NEXT(malloc);
-  resolving = false;
-  return tell(real(size), size);
+  return HAS_ORIGINALS ? tell(originals.malloc(size), size) : NULL;
 }
 
 EXPORTED void *calloc(size_t nmemb, size_t size) {
-  if (resolving) return NULL;
-  resolving = true;
-  void *(*real)(size_t, size_t) = NEXT(calloc);
-  resolving = false;
-  return tell(real(nmemb, size), nmemb * size);
+  return HAS_ORIGINALS ? tell(originals.calloc(nmemb, size), nmemb * size) : NULL;
 }
 
 EXPORTED void *realloc(void *ptr, size_t size) { return tell(NEXT(realloc)(ptr, size), size); }

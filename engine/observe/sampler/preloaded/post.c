@@ -1,5 +1,6 @@
 #include "engine/observe/sampler/preloaded/library.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
 #include <string.h>
@@ -11,6 +12,16 @@
 enum { SMALLEST_PAGE = 4096 };
 
 Mailbox *mailbox;
+Originals originals;
+
+bool find_originals(void) {
+  static bool finding;
+  if (finding) return false;
+  finding = true;
+#define FIND(name) originals.name = (__typeof__(name) *)dlsym(RTLD_NEXT, #name);
+  WRAPPED(FIND)
+  return originals.found = true;
+}
 
 // The next page may be past the stack's end, so it is the kernel that tries to read it.
 static int copy_stack(uint8_t *copy, char *top, int pid) {
@@ -21,14 +32,14 @@ static int copy_stack(uint8_t *copy, char *top, int pid) {
   return syscall(SYS_process_vm_readv, pid, &to, 1, &from, 1, 0) > 0 ? STACK_BYTES : (int)in_page;
 }
 
-void post(TrayId id, const Event *event) {
-  Tray *tray = &mailbox->trays[id];
-  unsigned index = atomic_fetch_add_explicit(&tray->next, 1, memory_order_relaxed) % TRAY_SLOTS;
-  if (!atomic_compare_exchange_strong(&tray->states[index], &(unsigned char){SLOT_FREE},
+void post(QueueId id, const Event *event) {
+  Queue *queue = &mailbox->queues[id];
+  unsigned index = atomic_fetch_add_explicit(&queue->next, 1, memory_order_relaxed) % QUEUE_SLOTS;
+  if (!atomic_compare_exchange_strong(&queue->states[index], &(unsigned char){SLOT_FREE},
                                       SLOT_TAKEN))
     return;
   int saved_errno = errno;
-  Slot *slot = &tray->slots[index];
+  Slot *slot = &queue->slots[index];
   struct timespec now;
   clock_gettime(CLOCK_MONOTONIC, &now);
   slot->event = *event;
@@ -38,6 +49,6 @@ void post(TrayId id, const Event *event) {
   slot->event.cpu = sched_getcpu();
   char *top = (char *)event->registers[REGISTER_SP]; // NOLINT(performance-no-int-to-ptr)
   if (top) slot->event.stack_bytes = copy_stack(slot->stack, top, slot->event.pid);
-  atomic_store(&tray->states[index], SLOT_FULL);
+  atomic_store(&queue->states[index], SLOT_FULL);
   errno = saved_errno;
 }

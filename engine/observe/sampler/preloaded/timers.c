@@ -1,12 +1,14 @@
 // Gives each thread a timer of its own CPU time, whose signal takes the sample.
 #include "engine/observe/sampler/preloaded/library.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -51,7 +53,7 @@ static void tick(int number, siginfo_t *information, void *context) {
                  .faulted = usage.ru_minflt > last_usage.ru_minflt};
   last_usage = usage;
   read_registers(&((ucontext_t *)context)->uc_mcontext, event.registers);
-  post(TRAY_TICKS, &event);
+  post(QUEUE_TICKS, &event);
 }
 
 static void stop_timer(Thread *thread) {
@@ -82,21 +84,15 @@ static void after_fork(void) {
   for (Thread *thread = threads; thread < threads + MOST_THREADS; thread++)
     if (thread->timer) thread->timer = 0;
   last_usage = (struct rusage){0};
-  post(TRAY_TICKS, &(Event){.kind = EVENT_FORK, .parent = getppid()});
+  post(QUEUE_TICKS, &(Event){.kind = EVENT_FORK, .parent = getppid()});
   start_timer(threads);
 }
 
-static bool is_named(const char *names) {
-  size_t length = strlen(program_invocation_short_name);
-  const char *found = length ? strstr(names, program_invocation_short_name) : NULL;
-  return found && found > names && found[-1] == ' ' && found[length] == ' ';
-}
-
-// These carry their environment to another node or a later time, where this library does not exist.
-static bool sends_environment_away(void) {
-  const char *nodes = getenv("SLURM_JOB_NUM_NODES");
-  if (is_named(" srun ")) return !getenv("SLURMD_NODENAME") || !nodes || strcmp(nodes, "1") != 0;
-  return is_named(" sbatch salloc qsub bsub flux aprun jsrun ");
+static bool is_among(const char *names, const char *name) {
+  size_t length = strlen(name);
+  for (const char *at = names; length && (at = strstr(at, name)); at++)
+    if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' ')) return true;
+  return false;
 }
 
 // We are the first in LD_PRELOAD, unless a wrapper has put more before us.
@@ -125,20 +121,18 @@ __attribute__((constructor)) static void begin(void) {
   static atomic_bool begun;
   if (atomic_exchange(&begun, true)) return;
   int saved_errno = errno;
-  // Handlers may call these, and must then not have to look them up.
-  sigprocmask(SIG_BLOCK, NULL, NULL);
-  pthread_sigmask(SIG_BLOCK, NULL, NULL);
-  signal(0, SIG_DFL);
+
   struct sigaction present,
       ours = {.sa_sigaction = tick, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
   sigaction(TICK_SIGNAL, NULL, &present);
-  if (sends_environment_away()) leave_environment();
+
   mailbox = open_mailbox();
   if (mailbox) {
     sampling = present.sa_handler == SIG_DFL && !sigaction(TICK_SIGNAL, &ours, NULL);
+    if (is_among(mailbox->distant_commands, program_invocation_short_name)) leave_environment();
     threads->taken = true;
     pthread_atfork(NULL, NULL, after_fork);
-    post(TRAY_TICKS, &(Event){.kind = EVENT_EXEC});
+    post(QUEUE_TICKS, &(Event){.kind = EVENT_EXEC});
     start_timer(threads);
   }
   errno = saved_errno;
@@ -147,7 +141,7 @@ __attribute__((constructor)) static void begin(void) {
 static void end_thread(void *thread) {
   stop_timer(thread);
   ((Thread *)thread)->taken = false;
-  post(TRAY_TICKS, &(Event){.kind = EVENT_EXIT});
+  post(QUEUE_TICKS, &(Event){.kind = EVENT_EXIT});
 }
 
 static void *run_thread(void *context) {
@@ -174,14 +168,17 @@ EXPORTED int pthread_create(pthread_t *newthread, const pthread_attr_t *attr,
   return NEXT(pthread_create)(newthread, attr, start_routine, arg);
 }
 
-// A program that wants the signal for itself gets it, and none of ours.
-static void give_way(int number, sighandler_t handler) {
-  if (number != TICK_SIGNAL || handler == SIG_DFL || handler == SIG_IGN ||
-      (void *)handler == (void *)tick)
-    return;
+static void stop_sampling(void) {
   sampling = false;
   for (Thread *thread = threads; thread < threads + MOST_THREADS; thread++)
     if (thread->timer) stop_timer(thread);
+}
+
+// A program that wants the signal for itself gets it, and none of ours.
+static void give_way(int number, sighandler_t handler) {
+  if (number == TICK_SIGNAL && handler != SIG_DFL && handler != SIG_IGN &&
+      (void *)handler != (void *)tick)
+    stop_sampling();
 }
 
 EXPORTED int sigaction(int sig, const struct sigaction *act, struct sigaction *oact) {
@@ -194,9 +191,32 @@ EXPORTED sighandler_t signal(int sig, sighandler_t handler) {
   return NEXT(signal)(sig, handler);
 }
 
-// A thread that blocks every signal would else go unseen, or find ours with sigwait.
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+EXPORTED sighandler_t __sysv_signal(int sig, sighandler_t handler) {
+  give_way(sig, handler);
+  return NEXT(__sysv_signal)(sig, handler);
+}
+
+// A stack that was sized for smaller registers than this CPU has would overflow at a tick.
+EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss) {
+  enum { MINIMAL_STACK_ENTRY = 51, USUAL_FRAME = 3600, OUR_FRAMES = 1500 };
+  int saved_errno = errno;
+  size_t frame = getauxval(MINIMAL_STACK_ENTRY);
+  errno = saved_errno;
+  if (ss && !(ss->ss_flags & SS_DISABLE) &&
+      ss->ss_size < (frame ? frame : USUAL_FRAME) + OUR_FRAMES)
+    stop_sampling();
+  return NEXT(sigaltstack)(ss, oss);
+}
+
+// A thread that blocks every signal would else go unseen, or find ours with sigwait. One that picks
+// ours out means to wait for it.
 static const sigset_t *without_ours(int how, const sigset_t *set, sigset_t *copy) {
-  if (!sampling || !set || how == SIG_UNBLOCK) return set;
+  if (!sampling || !set || how == SIG_UNBLOCK || !sigismember(set, TICK_SIGNAL)) return set;
+  if (!sigismember(set, SIGXFSZ) && !sigismember(set, SIGTTOU)) {
+    stop_sampling();
+    return set;
+  }
   *copy = *set;
   sigdelset(copy, TICK_SIGNAL);
   return copy;
