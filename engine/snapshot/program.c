@@ -115,6 +115,12 @@ void program_derive(ProgramView *program) {
   program->serial_share = fmin(serial / (hybrid ? MAX(serial_processes, 1) : 1), 1);
   if (program->team > 1 && largest > 0) program->balance = parallel / program->team / largest;
   program->efficiency = fmin(work / program->team, 1);
+  // The more that is done on few CPUs, the less time can one thread have had for itself.
+  double cpus = MIN(program->cpus, program->thread_count), alone = (cpus - work) / (cpus - 1);
+  if (!hybrid && cpus > 1 && program->serial_share > 1.3 * alone)
+    program->serial_share = fmax(alone, 0);
+  if (program->thread_count == 1) program->serial_share = program->efficiency;
+  if (program->runs_commands) program->serial_share = program->balance = NAN;
 }
 
 Text gain_text(double gain) {

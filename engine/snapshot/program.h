@@ -85,8 +85,9 @@ typedef struct {
   double hertz;
   int64_t samples, work_samples;
   double wall_seconds, cpu_seconds, peak_bytes;
-  double page_faults;
-  int exit_status; // as a shell gives it, or -1
+  double page_faults, repeated_faults; // the second on pages that a process has had before
+  bool runs_commands; // one after another, as make does. Its threads are then no team
+  int exit_status;    // as a shell gives it, or -1
 
   int thread_count, helper_count;
   ThreadTime *threads; // without the helpers, which hardly work
@@ -100,9 +101,11 @@ typedef struct {
   double serial_share, balance, efficiency;
 
   CodePlace serial_place;   // with the most serial work
+  bool serial_in_turns;     // several threads run that, one at a time
   double serial_middle;     // the mean time of the serial work, as a share of the run
   CodePlace uneven_place;   // where the threads' work differs the most
   CodePlace repeated_place; // whose allocations bring the most page faults again
+  bool repeated_by_workers; // and not by the main thread
   FalseSharing false_sharing;
 
   int hotspot_count, array_count, node_count;

@@ -192,6 +192,8 @@ static void join_totals(ProgramView *whole, const ProgramView *part) {
   whole->cpu_seconds += part->cpu_seconds;
   whole->peak_bytes += part->peak_bytes;
   whole->page_faults += part->page_faults;
+  whole->repeated_faults += part->repeated_faults;
+  whole->runs_commands |= part->runs_commands;
   whole->exit_status = MAX(whole->exit_status, part->exit_status);
   whole->helper_count += part->helper_count;
   idset_unite(&whole->mask, &part->mask);

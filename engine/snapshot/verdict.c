@@ -261,7 +261,7 @@ Snapshot *verdict_close(Verdict *verdict) {
 Snapshot *snapshot_unjudged(const Machine *machine, const Snapshot *last) {
   Snapshot *snapshot = snapshot_copy_look(machine, last);
   for (int i = 0; i < snapshot->process_count; i++) snapshot->processes[i].gaps &= final_gaps;
-  snapshot->gaps = (snapshot->gaps & final_gaps & ~(unsigned)GAP_PROCESSES) | GAP_SHORT_LIVED;
+  snapshot->gaps = (snapshot->gaps & final_gaps) | GAP_PROCESSES;
   gaps_describe(snapshot);
   return snapshot;
 }

@@ -92,6 +92,15 @@ static bool is_among_faults(const Findings *findings, const Finding *fault) {
   return pid == fault->pid_count;
 }
 
+// A file may be named twice.
+static bool is_same_run(const ProgramView *whole, const ProgramView *part) {
+  for (int i = 0; whole && part && part->thread_count && i < whole->thread_count; i++)
+    if (whole->threads[i].tid == part->threads->tid &&
+        whole->threads[i].samples == part->threads->samples)
+      return true;
+  return false;
+}
+
 // Joins two verdicts of one host, and frees the one whose map is less telling.
 static Snapshot *join(Snapshot *first, Snapshot *second, bool with_notes) {
   if (!first || !second) return first ? first : second;
@@ -108,7 +117,8 @@ static Snapshot *join(Snapshot *first, Snapshot *second, bool with_notes) {
   findings_free(&kept->findings);
   kept->findings = all;
   kept->gaps |= dropped->gaps;
-  program_merge(&kept->program, dropped->program);
+  if (!is_same_run(kept->program, dropped->program))
+    program_merge(&kept->program, dropped->program);
   for (int i = 0; i < dropped->unseen.count; i++)
     notes_add(&kept->unseen, dropped->unseen.lines[i]);
   snapshot_free(dropped);

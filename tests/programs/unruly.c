@@ -94,10 +94,12 @@ static void start_threads(void) {
 static void burn_briefly(void) { burn(0.05); }
 
 static void run_on_another_stack(void) {
-  static char stack[65536];
+  enum { SMALL_STACK = 2048 };
+  char *stack = mmap(NULL, 8192, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  mprotect(stack, 4096, PROT_NONE);
   static ucontext_t here, there;
   getcontext(&there);
-  there.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+  there.uc_stack = (stack_t){.ss_sp = stack + 4096, .ss_size = SMALL_STACK};
   there.uc_link = &here;
   makecontext(&there, burn_briefly, 0);
   printf("context: %d\n", swapcontext(&here, &there));

@@ -128,6 +128,9 @@ static int explain(const Request *request, const Machine *machine, Error *error)
   else if (request->given[OPTION_TIME] && (request->program || request->given[OPTION_FROM]))
     error_set(error,
               "--time is for a job that runs already. Otherwise explain takes the whole run");
+  else if (request->given[OPTION_OUT] && request->given[OPTION_RECORD] &&
+           !strcmp(request->given[OPTION_OUT], request->given[OPTION_RECORD]))
+    error_set(error, "--out and --record name the same file");
   else
     return doctor(&own, machine, error);
   return EXIT_REFUSED;

@@ -137,6 +137,8 @@ static void take_tick(Analysis *analysis, Space *space, Lane *lane, const Event 
   Tick tick = doing_of(&analysis->yields, analysis->binaries, &sample);
   if (tick.doing == DOING_WORK) tick.seconds = take_work(analysis, space, spot, &sample);
   analysis->samples += !event->in_kernel;
+  analysis->spaces.workers += !space->has_worked;
+  space->has_worked = true;
   if (machine_cpu(analysis->machine, event->cpu)) lane->cpu = event->cpu;
   lane_add_tick(lane, tick);
 }
@@ -149,7 +151,7 @@ static bool take_allocation(Analysis *analysis, Space *space, const Event *event
   Frames frames = unwind(analysis->unwinder, &space->images, event, precious);
   if (event->kind == EVENT_FAULT && !is_within_malloc(analysis->binaries, &frames)) return false;
   if (block.inferred && is_for_libc(analysis->binaries, &frames)) return true;
-  arrays_allocate(&analysis->arrays, space, block, &frames);
+  arrays_allocate(&analysis->arrays, space, block, &frames, event->tid != event->pid);
   return true;
 }
 
@@ -209,8 +211,11 @@ static void survey(Analysis *analysis) {
   analysis->surveyed_spaces = analysis->spaces.count;
   double now = clock_now();
   if (analysis->spaces.count) analysis->last_alive = now;
-  analysis->survey_due =
-      now + fmax(shortest_survey_seconds, rest_over_cost * (clock_of_thread() - began));
+  // A short run would else end before its pages were found.
+  double cost = clock_of_thread() - began,
+         rest =
+             CLAMP((now - analysis->began) / 4, rest_over_cost / 20 * cost, rest_over_cost * cost);
+  analysis->survey_due = now + fmax(shortest_survey_seconds, rest);
 }
 
 void analysis_poll(Analysis *analysis) {
@@ -243,6 +248,7 @@ static void report_totals(const Analysis *analysis, const RunTotals *totals, Pro
   program->cpu_seconds = fmax(spaces->cpu_seconds, totals ? totals->cpu_seconds : run_seconds);
   program->peak_bytes = fmax(spaces->peak_bytes, totals ? totals->peak_bytes : 0);
   program->page_faults = fmax(spaces->page_faults, totals ? totals->page_faults : 0);
+  program->repeated_faults = spaces->repeated_faults;
   program->exit_status = totals ? totals->status : -1;
   double last_gap = fmax(analysis->began + program->wall_seconds - analysis->last_work, 0);
   double idle = analysis->idle_seconds + last_gap; // which counts some time in the kernel too
@@ -272,6 +278,12 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
   return (Text){""};
 }
 
+static bool has_threads(const ProgramView *program) {
+  for (int i = 0; i < program->thread_count; i++)
+    if (program->threads[i].tid != program->threads[i].pid) return true;
+  return false;
+}
+
 ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals) {
   ProgramView *program = program_create(analysis->machine);
   lanes_poll(&analysis->lanes);
@@ -281,6 +293,13 @@ ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals) {
   report_totals(analysis, totals, program);
   contexts_find_serial(analysis->contexts, analysis->functions, &analysis->lanes, program);
   int16_t *threads = lanes_report(&analysis->lanes, analysis->machine, program);
+  // A script may start a few programs, and those a few more, before the one that counts.
+  double longest = 0;
+  EACH_LANE(lane, &analysis->lanes)
+  longest = fmax(longest, (double)lane->named_samples / (double)MAX(lane->samples, 1) *
+                              lane->seconds[DOING_WORK]);
+  program->runs_commands = analysis->spaces.workers > 2 * (int64_t)program->thread_count + 2 &&
+                           longest < 0.3 * program->wall_seconds && !has_threads(program);
   Text unknown = doubt(analysis, program);
   if (*unknown.s) notes_add(&program->unseen, text("Where the threads' time goes: %s.", unknown.s));
   for (ThreadTime *thread = program->threads;

@@ -149,16 +149,26 @@ static double span_of(const Visitors *visitors) {
 
 // One thread may be all that was seen of a parallel fill, unless it was seen all along the array.
 static int count_touchers(const Site *site, const ProgramArray *array) {
-  int count = counts_lanes(&site->touchers.lanes, least_touch), known = 0, most = 0;
-  // Small parts of it may have been touched slowly, and so have many samples.
-  for (int cell = 0; cell < STRIP_CELLS; cell++) {
-    int same = 0;
-    for (int other = 0; other < STRIP_CELLS; other++)
-      same += array->toucher[other] == array->toucher[cell];
-    known += array->toucher[cell] >= 0;
-    most = MAX(most, array->toucher[cell] >= 0 ? same : 0);
+  const Visitors *touchers = &site->touchers;
+  // By the pages that each has touched: beside huge pages, a few small ones bring most of the
+  // faults.
+  LaneCounts pages = {allocate(touchers->lanes.length, sizeof(uint32_t)), touchers->lanes.length};
+  double reach = fmax(2.0 * MIB, 8 * span_of(touchers) / MAX(touchers->mark_count, 1)), all = 0;
+  for (const Mark *mark = touchers->marks; mark < touchers->marks + touchers->mark_count; mark++) {
+    bool is_last = mark + 1 == touchers->marks + touchers->mark_count;
+    uint32_t count =
+        1 + (is_last ? 0
+                     : (uint32_t)(fmin((double)mark[1].offset - (double)mark->offset, reach) /
+                                  (4 * KIB)));
+    if (mark->lane < pages.length) pages.of[mark->lane] += count;
+    all += count;
   }
-  if (known && most >= 0.85 * known) count = MIN(count, array->processes);
+  int top = counts_top(&pages), count = counts_lanes(&touchers->lanes, least_touch);
+  if (top >= 0)
+    count = pages.of[top] >= 0.85 * all
+                ? MIN(count, array->processes)
+                : MAX(count, counts_lanes(&pages, least_touch) * array->processes);
+  free(pages.of);
   bool doubtful = count <= array->processes && array->user_threads > count &&
                   span_of(&site->touchers) < 0.55 * span_of(&site->users);
   return doubtful ? 0 : count;
@@ -172,16 +182,18 @@ static CodePlace touch_place(const Arrays *arrays, const Site *site) {
 }
 
 // The allocation whose pages fault most often, beyond the once that each must.
-static CodePlace repeated_place(const Arrays *arrays) {
+static CodePlace repeated_place(const Arrays *arrays, bool *by_worker) {
 
   const Site *most = NULL;
   for (int i = 0; i < arrays->count; i++) {
     const Site *site = arrays->sites[i];
-    if (site->kind == BLOCK_ALLOCATED && site->repeats > 1 &&
+    if (site->kind == BLOCK_ALLOCATED && site->repeats &&
         site->touchers.samples > (most ? most->touchers.samples : 0))
       most = site;
+    *by_worker |= site->by_worker && site->repeats;
   }
   if (!most) return (CodePlace){0};
+
   SourceLine lines[SITE_LINES];
   int count = source_lines(arrays->binaries, &most->allocation, lines, SITE_LINES);
   for (int level = 0; level < count; level++) // rather the line that names it than a helper's
@@ -205,6 +217,10 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     if (program->decoded) array->share = (double)array->samples / (double)program->work_samples;
     array->user_threads = counts_lanes(&site->users.lanes, least_use);
     array->shared = draw_strip(&site->users, site, threads, array->view.thread);
+    // If it is always reached through an index that was loaded, no thread has a part of its own.
+    array->shared |= array->user_threads > array->processes &&
+                     site->users.samples >= SAMPLES_FOR_A_PART &&
+                     site->users.offered < site->users.samples / 10 / array->processes;
     place_pages(machine, site, array);
     // What was touched of a whole region says nothing about any one array in it.
     if (!site->key) continue;
@@ -214,5 +230,5 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     draw_strip(&site->touchers, site, threads, array->toucher);
     array->first_touch_threads = count_touchers(site, array);
   }
-  program->repeated_place = repeated_place(arrays);
+  program->repeated_place = repeated_place(arrays, &program->repeated_by_workers);
 }

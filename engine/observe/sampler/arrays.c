@@ -61,7 +61,8 @@ Site *site_in_use(Arrays *arrays, const Block *block) {
   return site_for(arrays, 0, BLOCK_HEAP, true, 0);
 }
 
-void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames) {
+void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames,
+                     bool by_worker) {
   // Where in the allocator it was seen makes no difference.
   uint64_t key = 0;
   for (int i = 0; i < frames->count; i++)
@@ -70,6 +71,7 @@ void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *fr
   if (!key) return;
   block.site = site_for(arrays, key, BLOCK_ALLOCATED, false, block.end - block.begin);
   if (!block.site->allocation.count) block.site->allocation = *frames;
+  block.site->by_worker |= by_worker;
   block.site->inferred |= block.inferred;
   const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
   block.site->repeats += before && before->kind == BLOCK_ALLOCATED &&
@@ -82,6 +84,7 @@ static uint64_t next_random(Arrays *arrays) {
   return arrays->random >> 16;
 }
 
+// The address is 0 if it is not known.
 static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *block,
                   uint64_t address, const Lane *lane) {
   double block_bytes = (double)(block->end - block->begin);
@@ -90,7 +93,7 @@ static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *b
   visitors->samples++;
   counts_add(&visitors->lanes, lane->index);
   if (!site->home) site->home = lane->pid;
-  if (site->home != lane->pid) return;
+  if (site->home != lane->pid || !address) return;
   uint64_t index = next_random(arrays) % (uint64_t)++visitors->offered; // a reservoir
   if (visitors->mark_count < MOST_MARKS) {
     index = (uint64_t)visitors->mark_count++;
@@ -155,7 +158,9 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
   for (const Use *other = sample->uses; other < use; other++) counted |= other->site == site;
   if (!counted) {
     if (!site->was_shared) forget_lone_use(site, sample->lane);
-    visit(arrays, site, &site->users, block, use->address, sample->lane);
+    visit(arrays, site, &site->users, block, use->vague ? 0 : use->address, sample->lane);
+  }
+  if (!counted && !use->vague) {
     if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
     space->visits[space->visit_count++ % MOST_VISITS] =
         (Visit){use->address, site, sample->event->cpu,
@@ -176,7 +181,7 @@ void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
     while (block && use < end && use->block != block->begin) use++;
     if (!block || use == sample->uses + MOST_USES) continue;
     if (use == end) {
-      *use = (Use){.block = block->begin, .address = access->address};
+      *use = (Use){.block = block->begin, .address = access->address, .vague = access->vague};
       add_use(arrays, space, sample, block, use);
       sample->use_count++;
     }

@@ -30,6 +30,7 @@ struct Site {
   Frames allocation;
   int number;                  // in the order in which they were first seen
   int64_t repeats;             // allocations of memory that was allocated before
+  bool by_worker;              // a thread other than the main one has allocated it
   bool inferred;               // as some of its blocks are
   double bytes, largest_block; // at most
   int processes, home;         // the second is the pid whose blocks are pictured
@@ -72,7 +73,8 @@ typedef struct {
 
 void arrays_free(Arrays *arrays);
 
-void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames);
+void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames,
+                     bool by_worker);
 // A page fault, so many seconds into the run.
 void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t address,
                   const Lane *lane, double seconds);

@@ -27,6 +27,9 @@ typedef struct Context {
   Function *function; // of the loop
   Vote through[WAY_COUNT], ending[WAY_COUNT];
   double seconds, samples, sample_times; // of those that end here
+  // How often another lane had its last sample here a moment before.
+  double meetings, last_time;
+  int last_lane;
 } Context;
 
 struct Contexts {
@@ -105,12 +108,16 @@ double *contexts_add(Contexts *contexts, const Lanes *lanes, const Spot *spot, c
     calls++;
   }
   if (!frames->skipped) cast(context->ending, sample->lane);
+  context->meetings += context->last_lane != sample->lane->index && context->samples > 0 &&
+                       seconds - context->last_time < 1.25 * lanes->tick_seconds;
+  context->last_lane = sample->lane->index;
+  context->last_time = seconds;
   context->samples++;
   context->sample_times += seconds;
   return &context->seconds;
 }
 
-static bool is_serial(const Context *context, Way way) {
+static bool has_one_runner(const Context *context, Way way) {
   const Vote *vote = &context->through[way];
   double strays = stray_share * vote->own;
   if (vote->others > strays || (way == BY_ROLE && vote->who != MAIN_THREAD)) return false;
@@ -125,6 +132,42 @@ static bool is_serial(const Context *context, Way way) {
     if (vote->others > stray_share * vote->own) return false;
   }
   return vote->own >= SAMPLES_FOR_SERIAL || function_is_of(context->function, vote->who);
+}
+
+// How the run is judged.
+typedef struct {
+  Way way;
+  double wall_seconds;
+  bool crowded; // threads wait for a CPU, and so take turns at anything
+} Run;
+
+// As in omp single: several threads run it, but far more seldom at once than chance would have it.
+static bool is_taken_in_turns(const Context *context, const Run *run) {
+  const Vote *vote = &context->through[BY_LANE];
+  double others = context->seconds * vote->others / (vote->own + vote->others),
+         by_chance = context->samples * fmin(others / run->wall_seconds, 1);
+  return run->way == BY_LANE && !run->crowded && by_chance >= 12 &&
+         context->meetings < 0.25 * by_chance;
+}
+
+static bool is_serial(const Context *context, const Run *run) {
+  return context->samples > 0 &&
+         (has_one_runner(context, run->way) || is_taken_in_turns(context, run));
+}
+
+// Each lane gets its part, as far as the function's samples tell.
+static void give_to_lanes(const Context *context, const Lanes *lanes) {
+  const LaneCounts *counts = &context->function->lanes;
+  int first = context->through[BY_LANE].who;
+  const Vote *vote = &context->through[BY_LANE];
+  double rest = has_one_runner(context, BY_LANE)
+                    ? 0
+                    : context->seconds * vote->others / (vote->own + vote->others),
+         all = 0;
+  lanes->list[first]->serial_seconds += context->seconds - rest;
+  for (int i = 0; rest > 0 && i < counts->length; i++) all += i == first ? 0 : counts->of[i];
+  for (int i = 0; all > 0 && i < counts->length; i++)
+    if (i != first) lanes->list[i]->serial_seconds += rest * counts->of[i] / all;
 }
 
 static bool is_main(const Lane *lane) { return lane->named_tid == lane->named_pid; }
@@ -176,7 +219,10 @@ static CodePlace place_of(const Contexts *contexts, const Functions *functions,
 void contexts_find_serial(const Contexts *contexts, const Functions *functions, const Lanes *lanes,
                           ProgramView *program) {
   int mains = count_main_threads(lanes, program->wall_seconds);
-  Way way = mains ? BY_ROLE : BY_LANE;
+  double waiting = 0;
+  EACH_LANE(lane, lanes) waiting += lane->waiting_seconds;
+  Run run = {mains ? BY_ROLE : BY_LANE, program->wall_seconds,
+             waiting > 0.15 * lanes_run_seconds(lanes)};
   double seconds = 0, times = 0;
   for (int i = 0; i < contexts->count; i++)
     contexts->list[i]->function->seconds = contexts->list[i]->function->serial_seconds = 0;
@@ -184,8 +230,8 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
   for (int i = 0; i < contexts->count; i++) {
     const Context *context = contexts->list[i];
     context->function->seconds += context->seconds;
-    if (context->samples == 0 || !is_serial(context, way)) continue;
-    if (!mains) lanes->list[context->through[way].who]->serial_seconds += context->seconds;
+    if (!is_serial(context, &run)) continue;
+    if (!mains) give_to_lanes(context, lanes);
     seconds += context->seconds;
     times += context->seconds * context->sample_times / context->samples;
   }
@@ -193,17 +239,18 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
   if (mains && is_main(lane)) lane->serial_seconds = seconds / mains;
   double remains = limit_to_time_alone(lanes, mains, program->wall_seconds);
   for (int i = 0; i < contexts->count; i++)
-    if (is_serial(contexts->list[i], way))
+    if (is_serial(contexts->list[i], &run))
       contexts->list[i]->function->serial_seconds += remains * contexts->list[i]->seconds;
   const Context *most = NULL;
   for (int i = 0; i < contexts->count; i++) {
     const Context *context = contexts->list[i];
-    if (!(context->seconds > 0) || !is_serial(context, way)) continue;
+    if (!(context->seconds > 0) || !is_serial(context, &run)) continue;
     if (!most) most = context;
     double lead = context->function->serial_seconds - most->function->serial_seconds;
     if (lead > 0 || (lead == 0 && context->seconds > most->seconds)) most = context;
   }
   if (!most) return;
   program->serial_place = place_of(contexts, functions, most);
+  program->serial_in_turns = !has_one_runner(most, run.way);
   program->serial_middle = times / seconds / program->wall_seconds;
 }

@@ -1,5 +1,6 @@
-// Tells serial work from parallel work: serial is code that only one thread runs. A context is a
-// loop with the calls that lead to it, so one function can be serial here and parallel there.
+// Tells serial work from parallel work: serial is code that only one thread runs, or only one at a
+// time. A context is a loop with the calls that lead to it, so one function can be serial here and
+// parallel there.
 #pragma once
 
 #include "engine/observe/sampler/functions.h"

@@ -97,7 +97,7 @@ static void add_speed(Function *function, Trace *last, const Sample *sample, dou
        use++) {
     int same = 0;
     while (same < last->count && last->uses[same].block != use->block) same++;
-    if (use->block_bytes < large_bytes / 8) continue;
+    if (use->block_bytes < large_bytes / 8 || use->vague) continue;
     arrays += !use->erratic;
     if (same == last->count) continue;
     bool advanced = use->address > last->uses[same].address;
@@ -115,7 +115,7 @@ static void add_speed(Function *function, Trace *last, const Sample *sample, dou
   if (forward && bin >= 0 && bin < SPEED_BINS) function->speeds[(int)bin]++;
   *last = (Trace){function, sample->event->time, sample->use_count};
   for (int i = 0; i < sample->use_count; i++) {
-    last->uses[i].block = sample->uses[i].block;
+    last->uses[i].block = sample->uses[i].vague ? 0 : sample->uses[i].block;
     last->uses[i].address = sample->uses[i].address;
   }
 }

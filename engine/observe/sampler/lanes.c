@@ -119,7 +119,11 @@ void lane_account(Lanes *lanes, Lane *lane, const ThreadReading *reading) {
   lanes->lacks_waits |= isnan(reading->wait_seconds);
   lane->waiting_seconds += fmax(reading->wait_seconds - lane->counted_wait, 0);
   lane->counted_wait = reading->wait_seconds;
-  if (!lane->tick_count) return; // the next ones will tell what this time was spent on
+  // The next ticks will tell what this time was spent on, unless it stays in the kernel.
+  if (!lane->tick_count && reading->stat.kernel_seconds - lane->counted_kernel < 0.1) return;
+  if (!lane->tick_count)
+    lane_add_tick(lane,
+                  (Tick){lane->yield_polls ? lane->yield_doing : DOING_WORK, .in_kernel = true});
   double run = reading->run_seconds - lane->counted_run,
          kernel = CLAMP(reading->stat.kernel_seconds - lane->counted_kernel, 0, run);
   lane->counted_run += run;
@@ -159,13 +163,24 @@ double lanes_run_seconds(const Lanes *lanes) {
   return seconds;
 }
 
+static bool shares_code(const Lane *lane) {
+  return (double)lane->shared_samples >=
+         0.25 * (double)lane->samples * lane->seconds[DOING_WORK] / run_seconds(lane);
+}
+
 // It works notably, or takes its part in a parallel loop however short, or holds a core to wait.
 bool lane_is_member(const Lanes *lanes, const Lane *lane, double wall_seconds) {
-  double most = 0, work = lane->seconds[DOING_WORK];
-  EACH_LANE(other, lanes) most = fmax(most, other->is_launcher ? 0 : other->seconds[DOING_WORK]);
+  const Lane *busiest = lane;
+  EACH_LANE(other, lanes)
+  if (!other->is_launcher && other->seconds[DOING_WORK] > busiest->seconds[DOING_WORK])
+    busiest = other;
+  double work = lane->seconds[DOING_WORK], most = busiest->seconds[DOING_WORK];
+  // Beside a team, a thread with lesser work of another kind serves it, as a compiler does in Java.
+  bool serves = lane->named_tid != lane->named_pid && shares_code(busiest) && !shares_code(lane);
   return !lane->is_launcher && lane->samples &&
-         (work >= 0.1 * most || run_seconds(lane) >= 0.5 * wall_seconds ||
-          (lane->shared_samples >= SHARED_SAMPLES_OF_A_MEMBER && work >= 0.005 * most));
+         (work >= (serves ? 0.6 : 0.1) * most ||
+          lane->seconds[DOING_SPIN] + lane->seconds[DOING_MPI] >= 0.4 * wall_seconds ||
+          (!serves && lane->shared_samples >= SHARED_SAMPLES_OF_A_MEMBER && work >= 0.005 * most));
 }
 
 static int compare_lanes(const void *left, const void *right) {

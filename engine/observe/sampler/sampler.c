@@ -187,8 +187,17 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
     notes_add(unseen,
               text("Which arrays a loop uses, what bounds it, and false sharing: this build "
                    "of numawhy does not decode instructions."));
-  if (machine->node_count > 1 && !machine->can.page_query)
-    notes_add(unseen, text("Where the arrays' pages lie: move_pages is forbidden here."));
+  const ProgramArray *most_used = program->array_count ? program->arrays : NULL;
+  if (most_used && most_used->user_threads && isnan(most_used->local))
+    notes_add(unseen, text("How many of the accesses are local: %s.",
+                           !machine->can.page_query ? "move_pages is forbidden here"
+                           : machine->can.numa_balancing
+                               ? "too few of their pages were found, which NUMA balancing may hide"
+                               : "too few of their pages were found"));
+  if (sampler->preload && program->team && program_mean_time(program).waiting >= NOTABLE_LOAD)
+    notes_add(unseen,
+              text("Short turns on a CPU, which the library's timers miss. These threads often "
+                   "wait for one, so work and spinning are told apart only roughly."));
   const Hotspot *hottest = program->hotspot_count ? program->hotspots : NULL;
   if (hottest && hottest->object && hottest->is_own && !hottest->place.at)
     notes_add(unseen,

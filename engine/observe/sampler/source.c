@@ -111,6 +111,13 @@ static SourceLine line_in(Dwarf_Die *unit, const char *file, int number, SourceL
   return line;
 }
 
+// libdw takes file 0 for none, but clang gives the unit's own that number.
+static const char *declaring_file(Dwarf_Die *die) {
+  Dwarf_Die unit;
+  const char *file = dwarf_decl_file(die);
+  return file ? file : dwarf_diename(dwarf_diecu(die, &unit, NULL, NULL));
+}
+
 typedef struct {
   const char *file, *name;
   int line, best_line;
@@ -118,7 +125,7 @@ typedef struct {
 
 static int consider_function(Dwarf_Die *function, void *context) {
   Enclosing *enclosing = context;
-  const char *name = dwarf_diename(function), *file = dwarf_decl_file(function);
+  const char *name = dwarf_diename(function), *file = declaring_file(function);
   int line;
   if (name && file && !is_nameless_region(name) && !dwarf_decl_line(function, &line) &&
       line <= enclosing->line && line > enclosing->best_line &&
@@ -213,9 +220,10 @@ CodePlace source_place(const Binaries *binaries, const Frames *frames) {
 }
 
 CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined) {
-  SourceLine line;
-  return lines_at(binaries, code, inlined, &line, 1) ? line.place
-                                                     : function_at(binaries, code).place;
+  SourceLine line, function = function_at(binaries, code);
+  // What std::thread runs is inlined into a function of the library.
+  inlined |= function.place.function && !strncmp(function.place.function, "std::", strlen("std::"));
+  return lines_at(binaries, code, inlined, &line, 1) ? line.place : function.place;
 }
 
 static bool find_variable(Dwarf_Die *parent, Dwarf_Addr address, int room, Dwarf_Die *variable) {
@@ -245,9 +253,9 @@ CodePlace source_declaration(const Binaries *binaries, const Symbol *variable) {
   Dwarf_Die die;
   int number;
   for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(binary->module, unit, &bias));)
-    if (find_variable(unit, variable->begin - bias, MOST_SCOPES, &die) && dwarf_decl_file(&die) &&
+    if (find_variable(unit, variable->begin - bias, MOST_SCOPES, &die) && declaring_file(&die) &&
         !dwarf_decl_line(&die, &number))
-      return line_in(unit, dwarf_decl_file(&die), number, (SourceLine){0}).place;
+      return line_in(unit, declaring_file(&die), number, (SourceLine){0}).place;
   return (CodePlace){0};
 }
 

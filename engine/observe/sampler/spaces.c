@@ -159,6 +159,12 @@ void spaces_poll(Spaces *spaces) {
     spaces->cpu_seconds += fmax(space->cpu_seconds - seconds, 0);
     spaces->page_faults += fmax(space->page_faults - faults, 0);
 
+    space->seen_faults += fmax(space->page_faults - faults, 0);
+    space->peak_pages = fmax(space->peak_pages, space->resident_bytes / getpagesize());
+    double repeated =
+        space->seen_faults >= 3 * space->peak_pages ? space->seen_faults - space->peak_pages : 0;
+    spaces->repeated_faults += repeated - space->repeated_faults;
+    space->repeated_faults = repeated;
     resident += alive ? space->resident_bytes : 0;
     if (alive)
       spaces->list[kept++] = space;

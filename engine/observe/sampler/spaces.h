@@ -25,6 +25,8 @@ typedef struct {
   Visit *visits;
   int64_t visit_count;                             // of which the last ones are kept
   double cpu_seconds, page_faults, resident_bytes; // at the last poll
+  double seen_faults, peak_pages, repeated_faults; // since it was first seen
+  bool has_worked;
 } Space;
 
 // It begins as zeros, but for `binaries`.
@@ -33,7 +35,8 @@ typedef struct {
   Space **list;
   int count, latest;
   // Also of those that have ended:
-  double cpu_seconds, page_faults, peak_bytes;
+  double cpu_seconds, page_faults, repeated_faults, peak_bytes;
+  int64_t workers; // the processes that have had a tick
 } Spaces;
 
 void spaces_free(Spaces *spaces);

@@ -240,12 +240,18 @@ static void note_access(const State *state, const Instruction *instruction,
   const MemoryOperand *memory = &instruction->memory;
   uint64_t address, stack = state->event->registers[REGISTER_SP] - RED_ZONE_BYTES;
   if (!uses_memory(instruction) || memory->base == REGISTER_SP) return;
-  if (!address_of(state, memory, &address))
-    accesses->complete = false;
-  else if (address - stack >= OWN_STACK_BYTES && accesses->count < MOST_ACCESSES)
+  bool vague = !address_of(state, memory, &address);
+  accesses->complete &= !vague;
+  if (vague && (memory->scale < 2 || !has_register(state->known, memory->base))) return;
+  if (vague) address = state->registers[memory->base] + CACHE_LINE; // Fortran's point before it
+  if (address - stack >= OWN_STACK_BYTES && accesses->count < MOST_ACCESSES)
     accesses->list[accesses->count++] =
-        (MemoryAccess){address, memory->bytes, memory->writes,
-                       has_erratic_address(memory, around->erratic), at_hand};
+        (MemoryAccess){address,
+                       memory->bytes,
+                       memory->writes && !vague,
+                       vague || has_erratic_address(memory, around->erratic),
+                       vague,
+                       at_hand && !vague};
 }
 
 Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event) {

@@ -30,6 +30,7 @@ typedef struct {
   int bytes;
   bool writes;
   bool erratic; // it is not the next in a sweep
+  bool vague;   // only its base is known, which tells the array but not the place
   bool at_hand; // it is the sample's own instruction, or the one before, which may have stalled
 } MemoryAccess;
 

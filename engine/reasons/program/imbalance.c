@@ -8,10 +8,15 @@ static const double least_balance = 0.85, least_moving_loss = 0.2;
 static Text remedy_for(const Case *job, const CodePlace *place) {
   switch (parallelism_of(job)) {
   case BY_OPENMP:
-    return text("Hand out the iterations as the threads become free, with %s, or give each thread "
-                "an equal amount of work",
-                parallel_loop(language_at(job->snapshot->program, place), "schedule(dynamic)").s);
-  case BY_RANKS: return text("Divide the data so that each rank gets an equal amount of work");
+    return text("Give each thread an equal amount of work, or hand out the iterations as the "
+                "threads become free, with %s%s",
+                parallel_loop(language_at(job->snapshot->program, place), "schedule(dynamic)").s,
+                nodes_in_use(job->machine, job->snapshot->program) > 1
+                    ? ", though that makes more accesses remote"
+                    : "");
+  case BY_RANKS:
+  case BY_PROCESSES:
+    return text("Divide the data so that each %s gets an equal amount of work", worker_word(job));
   default:
     return text(
         "Give each thread an equal amount of work, or let them take small pieces from a queue");
@@ -26,7 +31,9 @@ static double wanted_time(const ThreadTime *thread) {
 
 void rule_imbalance(const Case *job) {
   const ProgramView *program = job->snapshot->program;
-  if (program->team < 2 || !has_spare_time(program)) return;
+  // Threads whose pages are remote are slower, and that is the thing to cure.
+  const Finding *touch = findings_get(job->findings, RULE_SERIAL_FIRST_TOUCH);
+  if (isnan(program->balance) || !has_spare_time(program) || (touch && touch->fault)) return;
   double mean = 0, most = 0, least = 1, most_wanted = 0, mean_wanted = 0;
   for (const ThreadTime *thread = program->threads;
        thread < program->threads + program->thread_count; thread++) {
@@ -37,7 +44,7 @@ void rule_imbalance(const Case *job) {
     mean_wanted += wanted_time(thread) / program->team;
     most_wanted = fmax(most_wanted, wanted_time(thread));
   }
-  const char *worker = parallelism_of(job) == BY_RANKS ? "rank" : "thread";
+  const char *worker = worker_word(job);
   double loss = fmin(most - mean, most_wanted - mean_wanted);
   Finding finding = {RULE_IMBALANCE, .remedy = remedy_for(job, &program->uneven_place)};
   if (program->balance < least_balance && loss >= NOTABLE_LOSS) {
@@ -45,8 +52,8 @@ void rule_imbalance(const Case *job) {
         "The parallel work is uneven%s: the busiest %s has work for %s of the run, and another "
         "for only %s.",
         in_place(&program->uneven_place).s, worker, percent_text(most).s, percent_text(least).s);
-    finding.cause = text("Each %s has a fixed part of the work, and the parts take unequal times. "
-                         "All wait for the slowest.",
+    finding.cause = text("The parts of the work take unequal times, or a lock favours one %s. All "
+                         "wait for the slowest.",
                          worker);
     report_loss(job, finding, loss);
     return;
@@ -64,6 +71,8 @@ void rule_imbalance(const Case *job) {
   finding.cause =
       text("Which thread is the slowest changes from step to step; or the threads wait "
            "for a lock, or the parallel regions are too short to pay for their barriers.");
-  text_add(&finding.remedy, ". If the steps are even already, use fewer locks and longer regions");
+  finding.remedy = text("If there is a lock or a critical section, do less in it. If the regions "
+                        "are short, join them. Else: %s",
+                        finding.remedy.s);
   report_loss(job, finding, loss);
 }

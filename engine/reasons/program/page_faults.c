@@ -12,6 +12,7 @@ static const double least_faults_a_page = 3, longest_fault_seconds = 10e-6, leas
 
 #define TRIM "MALLOC_TRIM_THRESHOLD_"
 #define MAP "MALLOC_MMAP_THRESHOLD_"
+#define ARENAS "MALLOC_ARENA_MAX" // a thread's own arena holds no more than 64 MiB
 #define BYTES "4000000000"
 
 // Only for a program that was started on its own: a launcher may not pass the variables on.
@@ -23,6 +24,7 @@ static void add_line(const Case *job, Finding *finding) {
   Launch launch = {.program = process->program};
   launch_set(&launch, TRIM, BYTES);
   launch_set(&launch, MAP, BYTES);
+  if (job->snapshot->program->repeated_by_workers) launch_set(&launch, ARENAS, "1");
   launch_restate(&launch, process->environment, process->environment);
   char *line = launch_line(&launch);
   finding->fix = text_intern(line);
@@ -40,14 +42,12 @@ void rule_page_faults(const Case *job) {
           "Allocate those arrays once (in a module, or with save), and use them again"};
   const ProgramView *program = job->snapshot->program;
   double pages = program->peak_bytes / (double)job->machine->page_bytes,
-         repeated = program->page_faults - pages,
+         repeated = fmin(program->page_faults - pages, 1.5 * program->repeated_faults),
          thread_seconds = program->team * program->wall_seconds;
   ThreadTime mean = program_mean_time(program);
   double share = fmin(mean.kernel * repeated / program->page_faults,
                       longest_fault_seconds * repeated / thread_seconds);
-  // Starting many programs brings many faults too, but those are not one program's.
-  if (!(program->page_faults >= least_faults_a_page * pages) || share < least_share * mean.work ||
-      !(program->repeated_place.function || program->attached))
+  if (!(program->page_faults >= least_faults_a_page * pages) || !(share >= least_share * mean.work))
     return;
   const CodePlace *place = &program->repeated_place;
   Finding finding = {
@@ -63,6 +63,7 @@ void rule_page_faults(const Case *job) {
       .remedy =
           text("%s. Or let malloc keep what is freed, by setting " TRIM " and " MAP " to " BYTES,
                reuses[language_at(program, place)])};
+  if (program->repeated_by_workers) text_add(&finding.remedy, ", and " ARENAS " to 1");
   add_line(job, &finding);
   // While one thread is in the kernel, the others may be waiting for it.
   report_loss(job, finding, share * most_kernel_time(program) / mean.kernel);

@@ -22,10 +22,17 @@ const ProcessView *working_process(const Case *job) {
 
 Parallelism parallelism_of(const Case *job) {
   const ProgramView *program = job->snapshot->program;
-  if (program->processes > 1 && program->team <= program->processes) return BY_RANKS;
+  const ProcessView *worker = working_process(job);
+  if (program->processes > 1 && program->team <= program->processes)
+    return !worker || process_rank(worker) >= 0 ? BY_RANKS : BY_PROCESSES;
   EACH_PROCESS (process, job->snapshot)
     if (process->target && openmp_in(process->libraries)) return BY_OPENMP;
   return BY_OTHER_THREADS;
+}
+
+const char *worker_word(const Case *job) {
+  Parallelism parallelism = parallelism_of(job);
+  return parallelism == BY_RANKS ? "rank" : parallelism == BY_PROCESSES ? "process" : "thread";
 }
 
 Language language_at(const ProgramView *program, const CodePlace *place) {

@@ -18,8 +18,10 @@ void report_loss(const Case *job, Finding finding, double loss);
 const ProcessView *working_process(const Case *job);
 
 // How its threads are made.
-typedef enum { BY_OPENMP, BY_RANKS, BY_OTHER_THREADS } Parallelism;
+typedef enum { BY_OPENMP, BY_OTHER_THREADS, BY_RANKS, BY_PROCESSES } Parallelism;
 Parallelism parallelism_of(const Case *job);
+// "thread", "rank" or "process"
+const char *worker_word(const Case *job);
 // Of a place; or, if that is not known, of the hot functions.
 Language language_at(const ProgramView *program, const CodePlace *place);
 // "#pragma omp parallel for CLAUSES" or "!$omp parallel do CLAUSES"

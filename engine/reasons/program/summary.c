@@ -95,9 +95,14 @@ static Text scaling_text(const ProgramView *program) {
   if (fixed < 0.02)
     return text("Less than 2%% of the run is serial, so Amdahl's law sets no limit that the "
                 "samples can show.");
-  return text("By Amdahl's law, twice the cores could make it at most %s, and no number of cores "
-              "more than %s.",
-              gain_text(2 / (1 + fixed)).s, gain_text(1 / fixed).s);
+  double asleep = time_all_asleep(program);
+  return text(
+      "%s Amdahl's law, twice the cores could make it at most %s, and no number of cores more than "
+      "%s.",
+      asleep < 0.02
+          ? "By"
+          : text("All threads sleep for %s of the run. With that, by", percent_text(asleep).s).s,
+      gain_text(2 / (1 + fixed)).s, gain_text(1 / fixed).s);
 }
 
 void sum_up(const Case *job, ProgramView *program) {

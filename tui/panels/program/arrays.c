@@ -112,7 +112,7 @@ static void draw_arrays(const Scene *scene, Area area) {
   if (!program) return;
   int *cpus = allocate(program->thread_count, sizeof *cpus);
   for (int i = 0; i < program->thread_count; i++) cpus[i] = program->threads[i].cpu;
-  Window window = list_window(scene, &area, program->array_count, rows_each(scene), "arrays");
+  Window window = list_window(scene, &area, program->array_count, rows_each(scene), "array");
   for (int i = window.first; i < window.first + window.count; i++)
     draw_array(scene, &program->arrays[i], cpus, area_take_top(&area, rows_each(scene)));
   free(cpus);

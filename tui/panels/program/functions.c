@@ -49,7 +49,7 @@ static void draw_functions(const Scene *scene, Area area) {
     line_width = MAX(line_width, text_width(line_of(list[i])));
   }
   bool has_serial = false;
-  for (int i = 0; i < count; i++) has_serial |= list[i]->serial && program->team > 1;
+  for (int i = 0; i < count; i++) has_serial |= list[i]->serial && !isnan(program->balance);
   int remarks = has_serial ? REMARK_WIDTH : REMARK_WIDTH - 8,
       room = area.width - SHARE_WIDTH - remarks - 4,
       bar = MIN(room - name_width - line_width - 2, LONGEST_BAR);
@@ -63,7 +63,7 @@ static void draw_functions(const Scene *scene, Area area) {
   int limit_rows = wrapped_rows(area.width, program->limit.s);
   if (area.height >= limit_rows + MIN(count, 3))
     draw_wrapped(area_take_bottom(&area, limit_rows), ROLE_TEXT, program->limit.s);
-  Window window = list_window(scene, &area, count, 1, "functions");
+  Window window = list_window(scene, &area, count, 1, "function");
   for (int y = 0; y < window.count; y++) {
     const Hotspot *hotspot = list[window.first + y];
     bool serial = hotspot->serial && has_serial;

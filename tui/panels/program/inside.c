@@ -23,9 +23,10 @@ Window list_window(const Scene *scene, Area *area, int count, int rows_each, con
   int shown = MIN(MAX(area->height / rows_each, 1), count),
       first = CLAMP(scene->scroll, 0, count - shown);
   if (scene->printed)
-    draw(foot, 0, 0, ROLE_DIM, "and %d more %s, which --format json lists", count - shown, what);
+    draw(foot, 0, 0, ROLE_DIM, "and %d more %s%s, which --format json lists", count - shown, what,
+         plural(count - shown));
   else
-    draw(foot, 0, 0, ROLE_DIM, "%d of %d %s; ↑ and ↓ scroll", shown, count, what);
+    draw(foot, 0, 0, ROLE_DIM, "%d of %d %ss; ↑ and ↓ scroll", shown, count, what);
   return (Window){first, shown};
 }
 

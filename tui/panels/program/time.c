@@ -69,11 +69,11 @@ static int draw_metric(Area area, int x, int y, const char *name, Text figure, b
 // All that comes before the threads. Returns its rows.
 static int draw_whole(const ProgramView *program, Area area) {
   ThreadTime mean = program_mean_time(program);
-  if (program->team < 2) mean.serial = 0; // nobody waits for it
+  if (isnan(program->balance)) mean.serial = 0; // nobody waits for it
   draw_time(area_part(area, 0, 0, area.width, 1),
             text("%d thread%s", program->team, plural(program->team)).s, ROLE_TITLE, &mean);
   int y = 1 + draw_legend(area_part(area, 0, 1, area.width, area.height), &mean);
-  if (program->team < 2) return y;
+  if (isnan(program->balance)) return y;
   int x = draw_metric(area, 0, y, "Parallel efficiency", percent_text(program->efficiency),
                       program->efficiency >= 0.8);
   x = draw_metric(area, x, y, "Load balance", percent_text(program->balance),
@@ -106,9 +106,13 @@ static void draw_all(const Scene *scene, Area area) {
                            : ""))
     return;
   area_take_top(&area, draw_whole(program, area));
-  Window window = list_window(scene, &area, thread_rows(program), 1, "threads");
+  Window window = list_window(scene, &area, thread_rows(program), 1, "thread");
   for (int i = window.first; i < window.first + window.count; i++)
-    draw_time(area_take_top(&area, 1), text("thread %d", i).s, ROLE_DIM, &program->threads[i]);
+    draw_time(area_take_top(&area, 1),
+              program->processes == program->thread_count
+                  ? text("pid %d", program->threads[i].pid).s
+                  : text("thread %d", i).s,
+              ROLE_DIM, &program->threads[i]);
 }
 
 const Panel time_panel = {"Time", height, draw_all};

@@ -1,6 +1,9 @@
 // Tells where the program allocates. The work is still done by its own allocator.
 #include "engine/observe/sampler/preloaded/library.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 enum { SMALL_BLOCK = 16 * 1024, LARGE_BLOCK = 1024 * 1024 };
 
 static THREAD_LOCAL uintptr_t high_water;
@@ -48,4 +51,14 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size) {
   int failure = NEXT(posix_memalign)(memptr, alignment, size);
   if (!failure) tell(*memptr, size);
   return failure;
+}
+
+// An allocator may call it while dlsym is at work.
+EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
+  void *block = HAS_ORIGINALS ? originals.mmap(addr, len, prot, flags, fd, offset)
+                              : (void *)syscall(SYS_mmap, addr, len, prot, flags, fd,
+                                                offset); // NOLINT(*-no-int-to-ptr)
+  bool is_array = block != MAP_FAILED && len >= LARGE_BLOCK && prot & PROT_WRITE &&
+                  flags & MAP_ANONYMOUS && !(flags & MAP_STACK);
+  return is_array ? tell(block, len) : block;
 }

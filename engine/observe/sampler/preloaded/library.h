@@ -1,5 +1,5 @@
 // The library that samples a program from inside it, where perf's events are forbidden. It is a
-// guest there: once it has started, it takes no lock, allocates nothing, keeps no descriptor and
+// guest there: once it has started, it takes no lock, never calls malloc, keeps no descriptor and
 // leaves errno alone.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #define EXPORTED __attribute__((visibility("default")))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
@@ -18,7 +19,8 @@ sighandler_t __sysv_signal(int sig, sighandler_t handler);
 
 #define WRAPPED(DO)                                                                                \
   DO(malloc)                                                                                       \
-  DO(calloc) DO(realloc) DO(aligned_alloc) DO(memalign) DO(posix_memalign) DO(pthread_create)      \
+  DO(calloc)                                                                                       \
+  DO(realloc) DO(aligned_alloc) DO(memalign) DO(posix_memalign) DO(mmap) DO(pthread_create)        \
       DO(pthread_sigmask) DO(sigprocmask) DO(sigaction) DO(signal) DO(__sysv_signal)               \
           DO(sigaltstack)
 

@@ -3,13 +3,14 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <sched.h>
-#include <string.h>
+
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
 
 enum { SMALLEST_PAGE = 4096 };
+typedef uint64_t Word __attribute__((aligned(1), may_alias));
 
 Mailbox *mailbox;
 Originals originals;
@@ -26,7 +27,9 @@ bool find_originals(void) {
 // The next page may be past the stack's end, so it is the kernel that tries to read it.
 static int copy_stack(uint8_t *copy, char *top, int pid) {
   size_t in_page = SMALLEST_PAGE - (uintptr_t)top % SMALLEST_PAGE;
-  memcpy(copy, top, in_page < STACK_BYTES ? in_page : STACK_BYTES);
+  // Not by memcpy: AddressSanitizer's would object to the frames that it guards.
+  for (size_t at = 0; at + sizeof(Word) <= in_page && at < STACK_BYTES; at += sizeof(Word))
+    *(Word *)(copy + at) = *(volatile Word *)(top + at);
   if (in_page >= STACK_BYTES) return STACK_BYTES;
   struct iovec to = {copy + in_page, STACK_BYTES - in_page}, from = {top + in_page, to.iov_len};
   return syscall(SYS_process_vm_readv, pid, &to, 1, &from, 1, 0) > 0 ? STACK_BYTES : (int)in_page;

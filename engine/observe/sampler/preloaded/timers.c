@@ -16,17 +16,19 @@
 #include <unistd.h>
 
 // Few programs use it, and it is ignored by default: one that resets its handlers survives.
-enum { TICK_SIGNAL = SIGURG, MOST_THREADS = 4096 };
+enum { TICK_SIGNAL = SIGURG, MOST_THREADS = 4096, SIGNAL_STACK_BYTES = 64 * 1024 };
 
 typedef struct {
   atomic_bool taken;
   atomic_int timer; // its id plus one, or 0
   void *(*routine)(void *), *argument;
+  void *signal_stack; // kept for the next thread
 } Thread;
 
 static Thread threads[MOST_THREADS]; // the first is the main thread
 static atomic_bool sampling;
 static THREAD_LOCAL struct rusage last_usage;
+static THREAD_LOCAL void *own_signal_stack;
 
 static long microseconds(struct timeval time) { return time.tv_sec * 1000000 + time.tv_usec; }
 
@@ -62,12 +64,25 @@ static void stop_timer(Thread *thread) {
   errno = saved_errno;
 }
 
+// A signal takes kilobytes of stack, which a coroutine may not have. False if there is none for it.
+static bool give_signal_stack(Thread *thread) {
+  stack_t present;
+  if (syscall(SYS_sigaltstack, NULL, &present) || !(present.ss_flags & SS_DISABLE)) return true;
+  void *stack = thread->signal_stack ? thread->signal_stack
+                                     : NEXT(mmap)(NULL, SIGNAL_STACK_BYTES, PROT_READ | PROT_WRITE,
+                                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+  if (stack == MAP_FAILED) return false;
+  own_signal_stack = thread->signal_stack = stack;
+  return !syscall(SYS_sigaltstack, &(stack_t){stack, .ss_size = SIGNAL_STACK_BYTES}, NULL);
+}
+
 static void start_timer(Thread *thread) {
   int saved_errno = errno, timer;
   struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TICK_SIGNAL};
   event._sigev_un._tid = (int)syscall(SYS_gettid);
   struct timespec period = {.tv_nsec = mailbox->period_ns};
-  if (sampling && !syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
+  if (sampling && give_signal_stack(thread) &&
+      !syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
     sigset_t ours;
     sigemptyset(&ours);
     sigaddset(&ours, TICK_SIGNAL);
@@ -124,6 +139,7 @@ __attribute__((constructor)) static void begin(void) {
 
   struct sigaction present,
       ours = {.sa_sigaction = tick, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+  sigfillset(&ours.sa_mask); // or the program's handlers could run on our stack
   sigaction(TICK_SIGNAL, NULL, &present);
 
   mailbox = open_mailbox();
@@ -140,6 +156,7 @@ __attribute__((constructor)) static void begin(void) {
 
 static void end_thread(void *thread) {
   stop_timer(thread);
+  NEXT(sigaltstack)(own_signal_stack ? &(stack_t){.ss_flags = SS_DISABLE} : NULL, NULL);
   ((Thread *)thread)->taken = false;
   post(QUEUE_TICKS, &(Event){.kind = EVENT_EXIT});
 }
@@ -206,7 +223,11 @@ EXPORTED int sigaltstack(const stack_t *ss, stack_t *oss) {
   if (ss && !(ss->ss_flags & SS_DISABLE) &&
       ss->ss_size < (frame ? frame : USUAL_FRAME) + OUR_FRAMES)
     stop_sampling();
-  return NEXT(sigaltstack)(ss, oss);
+  int failure = NEXT(sigaltstack)(ss, oss);
+  if (!failure && oss && own_signal_stack && oss->ss_sp == own_signal_stack)
+    *oss = (stack_t){.ss_flags = SS_DISABLE};
+  if (!failure && ss) own_signal_stack = NULL;
+  return failure;
 }
 
 // A thread that blocks every signal would else go unseen, or find ours with sigwait. One that picks
