@@ -211,7 +211,7 @@ Text distant_commands(const char *environment) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++) {
     // Outside a job, mpiexec stays here, but a scheduler's own command asks for a node.
     bool leaves = launcher->job ? nodes != 1 : nodes > 1;
-    if (leaves && launcher->commands && !strstr(commands.s, launcher->commands))
+    if (leaves && launcher->commands && !words_hold(commands.s, launcher->commands))
       text_add(&commands, " %s", launcher->commands);
   }
   return commands;

@@ -60,7 +60,11 @@ bool is_in_team(const ProgramView *program, const ThreadTime *thread) {
   for (const ThreadTime *other = program->threads; other < program->threads + program->thread_count;
        other++)
     if (other != thread) most = fmax(most, parallel_work(other));
-  return isnan(thread->work) || parallel_work(thread) + thread->spin + thread->mpi >= 0.03 * most;
+  // Starting them is work in the kernel, and a little of its serial work may pass for parallel.
+  double own = parallel_work(thread) * (thread->work > 0 ? 1 - thread->kernel / thread->work : 0);
+  return isnan(thread->work) ||
+         own + thread->spin + thread->mpi >= 0.04 * most + 0.05 * thread->serial ||
+         parallel_work(thread) >= 0.2 * most;
 }
 
 ThreadTime program_mean_time(const ProgramView *program) {

@@ -47,14 +47,40 @@ TEST(the_shares_of_time_are_true) {
                {"pthreads 8 0 150 150", ""},
                {"pthreads 8 100 80 80", "serial-section"}};
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler)
-  for (int i = 0; i < COUNT_OF(cases); i++) {
-    Explained run = explained(*sampler, "%s", cases[i].command);
+  EACH_SAMPLER (sampler)
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+      Explained run = explained(*sampler, "%s", cases[i].command);
+      assert_true_shares(&run);
+      assert_findings(&run, cases[i].findings);
+      assert_string_equal(text_at(run.program, "hotspots.0.function"), "burn");
+      assert_line(run.program, "hotspots.0.at", "truth.h", "burn");
+      assert_string_equal(text_at(run.program, "bound"), "compute");
+    }
+}
+
+// Its threads must not wait for a CPU, or any code would look as if they took turns at it.
+TEST(code_that_threads_take_turns_at_is_serial) {
+  need_speed_and_two_cores();
+  EACH_SAMPLER (sampler) {
+    Explained run = explained(*sampler, "steps 40 20 20 20 single");
+    if (number_at(run.program, "threads.0.waiting") + number_at(run.program, "threads.1.waiting") >
+        0.2)
+      skip();
     assert_true_shares(&run);
-    assert_findings(&run, cases[i].findings);
-    assert_string_equal(text_at(run.program, "hotspots.0.function"), "burn");
-    assert_line(run.program, "hotspots.0.at", "truth.h", "burn");
-    assert_string_equal(text_at(run.program, "bound"), "compute");
+    assert_contains(in_finding(&run, "serial-section", "cause"), "take turns");
+    run = explained(*sampler, "steps 12 0 150 30 moving");
+    assert_true_shares(&run);
+    assert_findings(&run, "imbalance");
+  }
+}
+
+TEST(a_series_of_commands_is_no_team) {
+  need_speed_and_two_cores();
+  EACH_SAMPLER (sampler) {
+    Explained run =
+        explained(*sampler, "sh -c 'seq 24 | OMP_NUM_THREADS=1 xargs -P 2 -I N steps 1 100 N 0'");
+    assert_true(json_is_null(field(run.program, "serial_share")));
+    assert_findings(&run, "");
   }
 }
 
@@ -65,7 +91,7 @@ TEST(llvms_openmp_is_told_apart_too) {
       shell("clang -O2 -g -fopenmp -I" SOURCE_DIRECTORY " " PROGRAMS "/steps.c -o %s", program)
           .status,
       0);
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "%s 8 100 120 40", program);
     assert_true_shares(&run);
     assert_contains(in_finding(&run, "serial-section", "evidence"),
@@ -75,7 +101,7 @@ TEST(llvms_openmp_is_told_apart_too) {
 
 TEST(a_threaded_blas_waits_by_yielding) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "blas");
     assert_within_5_points(&run, "serial_share",
                            number_at(run.truth, "serial") / number_at(run.truth, "wall"));
@@ -85,7 +111,7 @@ TEST(a_threaded_blas_waits_by_yielding) {
 
 TEST(ranks_are_seen_together_or_merged) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, OPEN_MPI " -n 2 ranks 8 100 40 160");
     assert_true_shares(&run);
     assert_int_equal(json_array_size(field(run.program, "threads")), 2);
@@ -112,7 +138,7 @@ TEST(ranks_are_seen_together_or_merged) {
 
 TEST(a_serial_fill_is_named_with_its_lines) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "memory parallel 1.5 256");
     assert_findings(&run, "");
     assert_string_equal(text_at(run.program, "bound"), "memory");
@@ -134,7 +160,7 @@ TEST(a_serial_fill_is_named_with_its_lines) {
 
 TEST(a_table_that_all_read_is_to_be_interleaved) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "memory chase 1.5 256");
     assert_string_equal(text_at(run.program, "bound"), "latency");
     assert_contains(in_finding(&run, "serial-first-touch", "remedy"), "would not make it local");
@@ -148,7 +174,7 @@ TEST(each_language_gets_its_lines_and_its_remedy) {
       shell("cd %s; gfortran -O2 -g -fopenmp " PROGRAMS "/solver.f90 -o solver", scratch_path("."))
           .status,
       0);
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "%s", solver);
     assert_string_equal(text_at(run.program, "hotspots.0.function"), "relax");
     assert_line(run.program, "hotspots.0.at", "solver.f90", "relax");
@@ -169,7 +195,7 @@ TEST(each_language_gets_its_lines_and_its_remedy) {
 
 TEST(false_sharing_is_told_from_its_look_alikes) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "memory adjacent 1");
     assert_contains(in_finding(&run, "false-sharing", "evidence"), "line of counters");
     assert_contains(in_finding(&run, "false-sharing", "evidence"),
@@ -181,7 +207,7 @@ TEST(false_sharing_is_told_from_its_look_alikes) {
 
 TEST(page_faults_end_with_the_remedy) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "memory churn 1.5");
     assert_contains(in_finding(&run, "page-faults", "cause"),
                     marked_line(PROGRAMS, "memory.c", "temporary").s);
@@ -190,13 +216,17 @@ TEST(page_faults_end_with_the_remedy) {
     run = explained(*sampler, "env %s churn 1.5", fix.s);
     assert_null(finding_in(run.document, "page-faults"));
     assert_between(number_at(run.program, "page_faults"), 0, faults / 5);
+    run = explained(*sampler, "memory churn-apart 1.5");
+    fix = text("%s", in_finding(&run, "page-faults", "fix"));
+    assert_null(
+        finding_in(explained(*sampler, "env %s churn-apart 1.5", fix.s).document, "page-faults"));
     assert_null(finding_in(explained(*sampler, "memory reuse 1").document, "page-faults"));
   }
 }
 
 TEST(threads_that_are_asked_for_but_unused_leave_cores_idle) {
   need_speed_and_two_cores();
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "env OMP_THREAD_LIMIT=1 steps 1 0 1200 0");
     assert_findings(&run, "idle-cores");
     run = explained(*sampler, "taskset -c %d env OMP_NUM_THREADS=1 steps 1 0 1200 0", first_cpu());
@@ -216,7 +246,8 @@ TEST(without_g_it_gives_functions_and_says_what_g_would_add) {
                   "-g");
 }
 
-TEST_MAIN(RUN(the_shares_of_time_are_true), RUN(llvms_openmp_is_told_apart_too),
+TEST_MAIN(RUN(code_that_threads_take_turns_at_is_serial), RUN(a_series_of_commands_is_no_team),
+          RUN(the_shares_of_time_are_true), RUN(llvms_openmp_is_told_apart_too),
           RUN(a_threaded_blas_waits_by_yielding), RUN(ranks_are_seen_together_or_merged),
           RUN(a_serial_fill_is_named_with_its_lines),
           RUN(a_table_that_all_read_is_to_be_interleaved),

@@ -10,18 +10,18 @@ TEST(the_program_notices_nothing) {
   Outcome alone = shell("unruly");
   const char *expected = text_intern(alone.out);
   assert_int_equal(alone.status, 42);
-  EACH_SAMPLER(sampler)
-  for (const char *const *program = (const char *[]){"unruly", "unruly_static", NULL}; *program;
-       program++) {
-    Outcome sampled = shell("numawhy explain --sampler %s -- %s", *sampler, *program);
-    assert_string_equal(sampled.out, expected);
-    assert_int_equal(sampled.status, 42);
-    assert_contains(sampled.err, "VERDICT");
-  }
+  EACH_SAMPLER (sampler)
+    for (const char *const *program = (const char *[]){"unruly", "unruly_static", NULL}; *program;
+         program++) {
+      Outcome sampled = shell("numawhy explain --sampler %s -- %s", *sampler, *program);
+      assert_string_equal(sampled.out, expected);
+      assert_int_equal(sampled.status, 42);
+      assert_contains(sampled.err, "VERDICT");
+    }
 }
 
 TEST(streams_signals_and_status_pass_through) {
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Outcome outcome = shell(
         "echo in | numawhy explain --sampler %s -- sh -c 'cat; ls /proc/$$/fd; exit 9'", *sampler);
     const char *sampled = text_intern(outcome.out);
@@ -47,13 +47,14 @@ TEST(the_preloaded_library_keeps_others_and_stays_on_this_node) {
             sbatch, sbatch)
           .out,
       "/proc/");
-  assert_int_equal(
-      shell(
-          "cd %s; echo 'int main(void) { return 5; }' | cc -fsanitize=address -xc - -o checked && "
-          "setarch -R numawhy explain --sampler preload -- ./checked",
-          scratch_path("."))
-          .status,
-      5);
+  scratch_file("checked.c", "#include <stdlib.h>\n"
+                            "int main(void) { char guarded[9]; free(malloc(2 << 20)); return "
+                            "mblen(guarded, 0) * 0 + 5; }");
+  assert_int_equal(shell("cd %s; cc -fno-builtin -fsanitize=address checked.c && setarch -R "
+                         "numawhy explain --sampler preload -- ./a.out",
+                         scratch_path("."))
+                       .status,
+                   5);
 }
 
 TEST(the_choice_of_sampler_is_automatic) {
@@ -70,7 +71,7 @@ TEST(the_choice_of_sampler_is_automatic) {
 }
 
 TEST(too_few_samples_give_unknown) {
-  EACH_SAMPLER(sampler) {
+  EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "steps 1 20 20 5");
     for (const char *const *name =
              (const char *[]){"serial_share", "balance", "efficiency", "bound", NULL};

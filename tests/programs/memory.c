@@ -103,11 +103,25 @@ static void temporaries(void) {
   for (int k = 0; k < ARRAYS; k++) free(work[k]);
 }
 
+// Each thread has one of its own, which is too large for that thread's arena.
+static void temporaries_apart(void) {
+  enum { BYTES = 70 << 20 };
+  while (goes_on()) {
+#pragma omp parallel
+    {
+      char *volatile own = checked_malloc(BYTES);
+      memset(own, 1, BYTES);
+      free(own);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   way = argv[1];
   seconds = strtod(argv[2], NULL);
   count = (argc > 3 ? strtol(argv[3], NULL, 10) : 64) << 17;
   if (is("serial") || is("parallel") || is("memset")) triad();
+  if (is("churn-apart")) temporaries_apart();
   if (is("chase")) chase();
   if (is("static")) static_array();
   if (is("adjacent") || is("padded") || is("one-counter")) count_up();

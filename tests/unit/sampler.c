@@ -116,7 +116,7 @@ TEST(kernel_time_goes_to_what_causes_it) {
   assert_near(in_loop, 0.04, 0.05);
   // Its last samples count, though its counters have gone; and the next thread takes its lane.
   for (int i = 0; i < 10; i++) lane_add_tick(lane, (Tick){DOING_MPI});
-  lanes_end_thread(&lanes, 7);
+  lanes_end_thread(&lanes, 7, 0);
   assert_near(lane->seconds[DOING_MPI], 0.02, 0.01);
   assert_ptr_equal(lanes_get(&lanes, 7, 8, false), lane);
   lanes_free(&lanes);

@@ -18,7 +18,7 @@ static const double shortest_survey_seconds = 0.2, rest_over_cost = 200;
 static const double kernel_tick_seconds = 0.004;
 // If the samples stand for less of the CPU time than this, the shares of time are unknown.
 static const double least_coverage = 0.7;
-enum { CALM_USES_OF_A_FULL_BLOCK = 3, FAULTS_FOR_A_TICK = 1024 };
+enum { FAULTS_FOR_A_TICK = 1024 };
 
 struct Analysis {
   const Machine *machine;
@@ -191,7 +191,7 @@ void analysis_take(void *context, const Event *event) {
     take_allocation(analysis, space, event,
                     (Block){event->address, event->address + event->bytes, BLOCK_ALLOCATED});
     break;
-  case EVENT_EXIT: lanes_end_thread(&analysis->lanes, event->tid); break;
+  case EVENT_EXIT: lanes_end_thread(&analysis->lanes, event->tid, event->time); break;
   case EVENT_FORK: spaces_fork(spaces, event->pid, event->parent); break;
   case EVENT_EXEC:
     if (space->blocks.count) arrays_measure(&analysis->arrays, spaces);
@@ -252,8 +252,8 @@ static void report_totals(const Analysis *analysis, const RunTotals *totals, Pro
   program->exit_status = totals ? totals->status : -1;
   double last_gap = fmax(analysis->began + program->wall_seconds - analysis->last_work, 0);
   double idle = analysis->idle_seconds + last_gap; // which counts some time in the kernel too
-  EACH_LANE(lane, &analysis->lanes)
-  idle = fmin(idle, program->wall_seconds - lane->seconds[DOING_WORK]);
+  EACH_LANE (lane, &analysis->lanes)
+    idle = fmin(idle, program->wall_seconds - lane->seconds[DOING_WORK]);
   program->idle_share = fmax(idle, 0) / program->wall_seconds;
 }
 
@@ -270,8 +270,9 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
             ? "The preloaded library cannot sample a static program, one that handles SIGURG "
               "itself, or threads that end within milliseconds"
             : "The rest was spent in the kernel, or by threads that ended too soon");
-  int64_t samples = 0; // also those in the kernel
-  EACH_LANE(lane, &analysis->lanes) samples += lane->samples;
+  int64_t samples = program->samples; // time in the kernel is known without any
+  EACH_LANE (lane, &analysis->lanes)
+    samples += (int64_t)(lane->kernel_seconds / analysis->lanes.tick_seconds);
   if (samples < SAMPLES_FOR_TIME)
     return text("that takes %d samples, and the run gave %s", SAMPLES_FOR_TIME,
                 count_text(samples).s);
@@ -295,9 +296,9 @@ ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals) {
   int16_t *threads = lanes_report(&analysis->lanes, analysis->machine, program);
   // A script may start a few programs, and those a few more, before the one that counts.
   double longest = 0;
-  EACH_LANE(lane, &analysis->lanes)
-  longest = fmax(longest, (double)lane->named_samples / (double)MAX(lane->samples, 1) *
-                              lane->seconds[DOING_WORK]);
+  EACH_LANE (lane, &analysis->lanes)
+    longest = fmax(longest, (double)lane->named_samples / (double)MAX(lane->samples, 1) *
+                                lane->seconds[DOING_WORK]);
   program->runs_commands = analysis->spaces.workers > 2 * (int64_t)program->thread_count + 2 &&
                            longest < 0.3 * program->wall_seconds && !has_threads(program);
   Text unknown = doubt(analysis, program);

@@ -216,7 +216,12 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     array->samples = site->users.samples + site->lone_samples;
     if (program->decoded) array->share = (double)array->samples / (double)program->work_samples;
     array->user_threads = counts_lanes(&site->users.lanes, least_use);
-    array->shared = draw_strip(&site->users, site, threads, array->view.thread);
+    // If only its fill was seen, its real uses are too quick to be sampled.
+    if (program->team > 1 && !site->was_shared && !site->repeats &&
+        (double)site->filling_samples > 0.7 * (double)array->samples)
+      array->user_threads = 0;
+    else
+      array->shared = draw_strip(&site->users, site, threads, array->view.thread);
     // If it is always reached through an index that was loaded, no thread has a part of its own.
     array->shared |= array->user_threads > array->processes &&
                      site->users.samples >= SAMPLES_FOR_A_PART &&

@@ -1,5 +1,7 @@
 #include "engine/observe/sampler/arrays.h"
 
+#include "engine/observe/sampler/instruction.h"
+
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
@@ -7,7 +9,7 @@
 enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 2 };
 enum { LEAST_SAMPLES = 5 };
 
-static const double touch_seconds = 100e-6;
+static const double touch_seconds = 100e-6, filling_seconds = 0.02;
 
 static void free_site(void *pointer) {
   Site *site = pointer;
@@ -73,6 +75,7 @@ void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *fr
   if (!block.site->allocation.count) block.site->allocation = *frames;
   block.site->by_worker |= by_worker;
   block.site->inferred |= block.inferred;
+  if (!instructions_are_decoded && !block.site->home) block.site->home = space->pid;
   const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
   block.site->repeats += before && before->kind == BLOCK_ALLOCATED &&
                          before->end - before->begin >= (block.end - block.begin) / 2;
@@ -129,9 +132,10 @@ void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t add
   if (!block || !block_touch(block, address, seconds)) return;
   Site *site = site_of(arrays, block);
   // So that it makes no difference whether each fault is reported, or only some.
-  if (seconds < site->last_touch + touch_seconds && site->touchers.samples >= SAMPLES_FOR_A_PART)
+  if (event->time < site->last_touch + touch_seconds &&
+      site->touchers.samples >= SAMPLES_FOR_A_PART)
     return;
-  site->last_touch = seconds;
+  site->last_touch = event->time;
   visit(arrays, site, &site->touchers, block, address, lane);
   count_touch_place(arrays, site, space, event);
 }
@@ -153,11 +157,13 @@ static void forget_lone_use(Site *site, const Lane *lane) {
 static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *block, Use *use) {
   site_of(arrays, block);
   Site *site = site_in_use(arrays, block);
-  block->calm_uses += !sample->event->faulted;
+  if (block->calm_uses < CALM_USES_OF_A_FULL_BLOCK)
+    block->calm_uses = sample->event->faulted ? 0 : block->calm_uses + 1;
   bool counted = false;
   for (const Use *other = sample->uses; other < use; other++) counted |= other->site == site;
   if (!counted) {
     if (!site->was_shared) forget_lone_use(site, sample->lane);
+    site->filling_samples += sample->event->time < site->last_touch + filling_seconds;
     visit(arrays, site, &site->users, block, use->vague ? 0 : use->address, sample->lane);
   }
   if (!counted && !use->vague) {
@@ -194,8 +200,10 @@ static double weight_of(const Site *site) {
   int64_t samples = site->users.samples + site->lone_samples;
   if (samples >= LEAST_SAMPLES && site->bytes >= (is_variable(site->kind) ? 64 * KIB : MIB))
     return (double)samples;
-  bool filled = is_variable(site->kind) && site->touchers.samples && site->bytes >= MIB;
-  return filled ? 1 - 1 / site->bytes : 0;
+  if (!is_variable(site->kind) || site->bytes < MIB) return 0;
+  if (site->touchers.samples) return 1 - 1 / site->bytes;
+  // Without decoding, the preloaded library sees nothing of an array but its allocation.
+  return instructions_are_decoded ? 0 : 0.5 - 1 / site->bytes;
 }
 
 static int compare_sites(const void *left, const void *right) {

@@ -37,8 +37,9 @@ struct Site {
 
   Visitors touchers, users;
   double last_touch;
-  bool was_shared;      // a second thread has used it
-  int64_t lone_samples; // before that, which `users` leaves out
+  bool was_shared;         // a second thread has used it
+  int64_t filling_samples; // of its uses, those that came between its first touches
+  int64_t lone_samples;    // before that, which `users` leaves out
   struct {
     Frames frames;
     int64_t count;

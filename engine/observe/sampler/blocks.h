@@ -32,11 +32,13 @@ typedef struct {
   bool joined;         // from several small ones
   bool freed;          // as is known, since another allocation has taken a part of it
   double filled_bytes; // by its page faults
-  int calm_uses;       // samples in it that brought no page fault
+  int calm_uses;       // samples in a row that brought no page fault, until it counts as full
   // When each huge page's worth of it was first touched; 0 for not yet.
   float *touched;
   int touched_count;
 } Block;
+
+enum { CALM_USES_OF_A_FULL_BLOCK = 20 };
 
 // It begins as zeros.
 typedef struct {

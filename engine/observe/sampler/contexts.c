@@ -175,7 +175,7 @@ static bool is_main(const Lane *lane) { return lane->named_tid == lane->named_pi
 // Returns how many main threads share the serial work, or 0 if lanes are told apart.
 static int count_main_threads(const Lanes *lanes, double wall_seconds) {
   int mains = 0, members = 0;
-  EACH_LANE(lane, lanes) {
+  EACH_LANE (lane, lanes) {
     bool member = lane_is_member(lanes, lane, wall_seconds);
     members += member;
     mains += member && is_main(lane);
@@ -186,7 +186,7 @@ static int count_main_threads(const Lanes *lanes, double wall_seconds) {
 // Threads that run different code at the same time are not serial. Returns the share that remains.
 static double limit_to_time_alone(const Lanes *lanes, int mains, double wall_seconds) {
   double before = 0, after = 0;
-  EACH_LANE(lane, lanes) {
+  EACH_LANE (lane, lanes) {
     double others = 0;
     if (!(lane->serial_seconds > 0)) continue;
     for (int i = 0; i < lanes->count; i++) {
@@ -220,13 +220,13 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
                           ProgramView *program) {
   int mains = count_main_threads(lanes, program->wall_seconds);
   double waiting = 0;
-  EACH_LANE(lane, lanes) waiting += lane->waiting_seconds;
+  EACH_LANE (lane, lanes) waiting += lane->waiting_seconds;
   Run run = {mains ? BY_ROLE : BY_LANE, program->wall_seconds,
              waiting > 0.15 * lanes_run_seconds(lanes)};
   double seconds = 0, times = 0;
   for (int i = 0; i < contexts->count; i++)
     contexts->list[i]->function->seconds = contexts->list[i]->function->serial_seconds = 0;
-  EACH_LANE(lane, lanes) lane->serial_seconds = 0;
+  EACH_LANE (lane, lanes) lane->serial_seconds = 0;
   for (int i = 0; i < contexts->count; i++) {
     const Context *context = contexts->list[i];
     context->function->seconds += context->seconds;
@@ -235,8 +235,8 @@ void contexts_find_serial(const Contexts *contexts, const Functions *functions, 
     seconds += context->seconds;
     times += context->seconds * context->sample_times / context->samples;
   }
-  EACH_LANE(lane, lanes)
-  if (mains && is_main(lane)) lane->serial_seconds = seconds / mains;
+  EACH_LANE (lane, lanes)
+    if (mains && is_main(lane)) lane->serial_seconds = seconds / mains;
   double remains = limit_to_time_alone(lanes, mains, program->wall_seconds);
   for (int i = 0; i < contexts->count; i++)
     if (is_serial(contexts->list[i], &run))

@@ -1,7 +1,14 @@
 #include "engine/observe/sampler/images.h"
 
+#include <string.h>
+
 bool images_add(Images *images, Image image) {
   if (images_code(images, image.begin) == image.binary->base) return false;
+  // On aarch64, the kernel puts the vDSO into the gap between the code and the data of ld.so.
+  for (Image *other = images->list; other < images->list + images->count; other++)
+    if (other->begin < image.begin && image.end <= other->end &&
+        !strcmp(image.binary->path, "[vdso]"))
+      other->end = image.begin;
   int kept = 0;
   for (const Image *other = images->list; other < images->list + images->count; other++)
     if (other->end <= image.begin || other->begin >= image.end) images->list[kept++] = *other;

@@ -8,7 +8,7 @@
 enum { SHARED_SAMPLES_OF_A_MEMBER = 5, MOST_COUNTED = 1024 };
 
 void lanes_free(Lanes *lanes) {
-  EACH_LANE(lane, lanes) {
+  EACH_LANE (lane, lanes) {
     free(lane->ticks);
     free(lane);
   }
@@ -26,9 +26,18 @@ static Lane *find(Lanes *lanes, int tid) {
   return NULL;
 }
 
-static Lane *free_lane(Lanes *lanes) {
-  EACH_LANE(lane, lanes)
-  if (lane->ended) return lane;
+// A helper that has slept until now has lived beside the threads that have ended.
+static Lane *free_lane(Lanes *lanes, int pid, int tid) {
+  static const double age_error_seconds = 0.1;
+  double began = NAN;
+  EACH_LANE (lane, lanes) {
+    Stat stat;
+    if (lane->ended && isnan(began))
+      began = proc_read_stat(text("/proc/%d/task/%d", pid, tid).s, &stat)
+                  ? clock_now() - proc_age(&stat)
+                  : INFINITY;
+    if (lane->ended && began >= lane->ended_at - age_error_seconds) return lane;
+  }
   lanes->overflowed |= lanes->count == MOST_SAMPLED_THREADS;
   if (lanes->count == MOST_SAMPLED_THREADS) return NULL;
   lanes->list = reallocate(lanes->list, lanes->count + 1, sizeof(Lane *));
@@ -39,7 +48,7 @@ static Lane *free_lane(Lanes *lanes) {
 
 Lane *lanes_get(Lanes *lanes, int pid, int tid, bool running) {
   Lane *lane = find(lanes, tid);
-  if (lane || !(lane = free_lane(lanes))) return lane;
+  if (lane || !(lane = free_lane(lanes, pid, tid))) return lane;
   ThreadReading so_far = {0};
   if (running) proc_read_times(pid, tid, &so_far);
   lane->pid = pid;
@@ -101,7 +110,7 @@ static void share_out(Lane *lane, double user, double kernel) {
 }
 
 // Its counters have gone with it, so its last samples must tell how long it ran.
-static void close_lane(const Lanes *lanes, Lane *lane) {
+static void close_lane(const Lanes *lanes, Lane *lane, double time) {
   enum { ENOUGH = 20 };
   double each = lanes->counted_ticks >= ENOUGH ? lanes->counted_seconds / lanes->counted_ticks
                                                : lanes->tick_seconds,
@@ -109,11 +118,12 @@ static void close_lane(const Lanes *lanes, Lane *lane) {
   for (int i = 0; i < lane->tick_count; i++) in_kernel += lane->ticks[i].in_kernel;
   share_out(lane, each * (lane->tick_count - in_kernel), each * in_kernel);
   lane->ended = true;
+  lane->ended_at = time;
 }
 
 void lane_account(Lanes *lanes, Lane *lane, const ThreadReading *reading) {
   if (!reading || reading->run_seconds < lane->counted_run) {
-    close_lane(lanes, lane);
+    close_lane(lanes, lane, lane->seen_at);
     return;
   }
   lanes->lacks_waits |= isnan(reading->wait_seconds);
@@ -133,13 +143,13 @@ void lane_account(Lanes *lanes, Lane *lane, const ThreadReading *reading) {
   share_out(lane, run - kernel, kernel);
 }
 
-void lanes_end_thread(Lanes *lanes, int tid) {
+void lanes_end_thread(Lanes *lanes, int tid, double time) {
   Lane *lane = find(lanes, tid);
-  if (lane) close_lane(lanes, lane);
+  if (lane) close_lane(lanes, lane, time);
 }
 
 void lanes_poll(Lanes *lanes) {
-  EACH_LANE(lane, lanes) {
+  EACH_LANE (lane, lanes) {
     ThreadReading reading = {0};
     if (lane->ended) continue;
     bool alive = proc_read_times(lane->pid, lane->tid, &reading);
@@ -149,7 +159,8 @@ void lanes_poll(Lanes *lanes) {
           launcher_with_command(reading.stat.name) || launcher_with_daemon(reading.stat.name);
     }
     lane_account(lanes, lane, alive ? &reading : NULL);
-    lane->ended |= reading.stat.state == 'Z';
+    if (reading.stat.state == 'Z' && !lane->ended) close_lane(lanes, lane, lane->seen_at);
+    lane->seen_at = clock_now();
   }
 }
 
@@ -159,7 +170,7 @@ static double run_seconds(const Lane *lane) {
 
 double lanes_run_seconds(const Lanes *lanes) {
   double seconds = 0;
-  EACH_LANE(lane, lanes) seconds += run_seconds(lane);
+  EACH_LANE (lane, lanes) seconds += run_seconds(lane);
   return seconds;
 }
 
@@ -171,9 +182,9 @@ static bool shares_code(const Lane *lane) {
 // It works notably, or takes its part in a parallel loop however short, or holds a core to wait.
 bool lane_is_member(const Lanes *lanes, const Lane *lane, double wall_seconds) {
   const Lane *busiest = lane;
-  EACH_LANE(other, lanes)
-  if (!other->is_launcher && other->seconds[DOING_WORK] > busiest->seconds[DOING_WORK])
-    busiest = other;
+  EACH_LANE (other, lanes)
+    if (!other->is_launcher && other->seconds[DOING_WORK] > busiest->seconds[DOING_WORK])
+      busiest = other;
   double work = lane->seconds[DOING_WORK], most = busiest->seconds[DOING_WORK];
   // Beside a team, a thread with lesser work of another kind serves it, as a compiler does in Java.
   bool serves = lane->named_tid != lane->named_pid && shares_code(busiest) && !shares_code(lane);
@@ -212,7 +223,7 @@ int16_t *lanes_report(const Lanes *lanes, const Machine *machine, ProgramView *p
   int16_t *threads = allocate(lanes->count, sizeof *threads);
   int count = 0;
   IdSet cpus = {0};
-  EACH_LANE(lane, lanes) {
+  EACH_LANE (lane, lanes) {
     threads[lane->index] = -1;
     if (lane_is_member(lanes, lane, program->wall_seconds)) members[count++] = lane;
   }

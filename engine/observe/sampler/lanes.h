@@ -19,6 +19,7 @@ typedef struct {
   int index;
   int pid, tid, cpu;
   bool ended, is_launcher;
+  double seen_at, ended_at; // by the last poll; and at the earliest
   IdSet mask;
   int64_t samples, shared_samples; // the second in code that another thread runs too
   double seconds[DOING_COUNT], kernel_seconds, waiting_seconds; // the kernel's of its work
@@ -55,7 +56,7 @@ void lanes_free(Lanes *lanes);
 // was `running` before it was sampled.
 Lane *lanes_get(Lanes *lanes, int pid, int tid, bool running);
 void lane_add_tick(Lane *lane, Tick tick);
-void lanes_end_thread(Lanes *lanes, int tid);
+void lanes_end_thread(Lanes *lanes, int tid, double time);
 // Shares out the time since the last poll.
 void lanes_poll(Lanes *lanes);
 // The same with a reading from elsewhere, or NULL for a thread that has gone.

@@ -25,7 +25,8 @@ void arrays_measure(Arrays *arrays, const Spaces *spaces) {
     site->live_bytes = site->probe_step = 0;
     site->live_processes = site->last_pid = 0;
   }
-  for (int i = 0; i < spaces->count; i++) EACH_BLOCK(block, spaces->list[i]) {
+  for (int i = 0; i < spaces->count; i++)
+    EACH_BLOCK (block, spaces->list[i]) {
       Site *site = owned_site(arrays, spaces->list[i], block);
       if (!site) continue;
       site->live_bytes += (double)(block->end - block->begin);
@@ -126,7 +127,7 @@ void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine)
       if (visit->cpu >= 0 && visit->shared == visit->site->was_shared)
         add(batch, visit->address, visit->site, visit->cpu, visit->part);
     space->visit_count = 0;
-    EACH_BLOCK(block, space) {
+    EACH_BLOCK (block, space) {
       Site *site = owned_site(arrays, space, block);
       if (site && site->probe_step > 0) probe(batch, site, block);
     }

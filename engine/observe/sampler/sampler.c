@@ -172,10 +172,13 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
     notes_add(unseen, text("Where the arrays were allocated and first touched, if that was before "
                            "the sampling began. Neighbouring arrays then count as one mapping."));
   if (sampler->preload)
-    notes_add(unseen, text("Each page fault, which only perf's events report%s%s%s. First touches "
-                           "are estimated from the samples, and a quick fill may be missed.",
-                           *sampler->refusal.s ? " (" : "", sampler->refusal.s,
-                           *sampler->refusal.s ? ")" : ""));
+    notes_add(unseen,
+              text("Each page fault, which only perf's events report%s%s%s. First touches %s.",
+                   *sampler->refusal.s ? " (" : "", sampler->refusal.s,
+                   *sampler->refusal.s ? ")" : "",
+                   instructions_are_decoded
+                       ? "are estimated from the samples, and a quick fill may be missed"
+                       : "are therefore unknown"));
   bool first_owner = false;
   for (int i = 0; i < program->array_count; i++)
     first_owner |= program->arrays[i].first_owner && program->arrays[i].share >= 0.1;

@@ -76,7 +76,7 @@ static bool holds_code(Dwarf_Die *die, bool also_functions) {
 // miss a parallel region, which gcc describes within its function but places apart from it.
 static int find_scopes(Dwarf_Die *parent, Dwarf_Addr address, bool also_functions,
                        Dwarf_Die *scopes, int room) {
-  EACH_CHILD(child, parent) {
+  EACH_CHILD (child, parent) {
     if (room && dwarf_haspc(&child, address) > 0) {
       *scopes = child;
       return 1 + find_scopes(&child, address, false, scopes + 1, room - 1);
@@ -227,7 +227,7 @@ CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined) {
 }
 
 static bool find_variable(Dwarf_Die *parent, Dwarf_Addr address, int room, Dwarf_Die *variable) {
-  EACH_CHILD(child, parent) {
+  EACH_CHILD (child, parent) {
     Dwarf_Attribute attribute;
     Dwarf_Op *location;
     size_t length;

@@ -24,7 +24,9 @@ static bool is_filled_serially(const Case *job, const ProgramArray *array) {
                  (array->processes == 1 && largest_page_share(job->machine, array) < 0.9)))
     return false;
   if (array->first_touch_threads) return array->first_touch_threads <= array->processes;
-  return spread && array->local <= most_local; // its pages tell what was not seen
+  return spread && (program->decoded ? array->local <= most_local
+                                     : largest_page_share(job->machine, array) >=
+                                           0.9); // its pages tell what was not seen
 }
 
 static Text evidence_of(const Case *job, const ProgramArray *array, bool is_remote, int others) {

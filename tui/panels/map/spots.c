@@ -81,7 +81,7 @@ Spot spots_fold(const Spot *spots, int count) {
 }
 
 wchar_t spot_glyph(const Spot *spot) {
-  return spot->kind == SPOT_REMOTE && spot->data_node_id >= 0 ? L'0' + spot->data_node_id
+  return spot->kind == SPOT_REMOTE && spot->data_node_id >= 0 ? L'0' + (wchar_t)spot->data_node_id
                                                               : kinds[spot->kind].glyph;
 }
 
