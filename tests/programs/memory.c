@@ -36,9 +36,9 @@ static void triad(void) {
   double *a = checked_malloc((size_t)count * sizeof *a); // line: a
 #pragma omp parallel for schedule(static)
   for (long i = 0; i < count; i++) a[i] = 1;
-  double *b = checked_malloc((size_t)count * sizeof *b);                  // line: b
-  if (is("memset")) memset(b, 1, (size_t)count * sizeof *b);              // line: memset
-  for (long i = 0; i < (is("serial") ? count : 0); i++) b[i] = (double)i; // line: fill
+  double *b = checked_malloc((size_t)count * sizeof *b);                           // line: b
+  if (is("memset")) memset(b, 1, (size_t)count * sizeof *b);                       // line: memset
+  for (long i = 0, end = is("serial") ? count : 0; i < end; i++) b[i] = (double)i; // line: fill
 #pragma omp parallel for schedule(static)
   for (long i = 0; i < (is("parallel") ? count : 0); i++) b[i] = 2;
   double *c = checked_malloc((size_t)count * sizeof *c);

@@ -44,8 +44,11 @@ TEST(a_serial_fill_gets_its_sentence) {
                       "a (solver.f90:41, 2 GiB) was filled by one thread at solver.f90:57 and is "
                       "used by 128: 88% of its accesses are remote.");
   assert_contains(program->cure.s, "!$omp parallel do schedule(static)");
-  program->arrays->local = 0.95; // NUMA balancing has moved its pages
+  program->arrays->local = 0.95; // a memory policy has placed its pages
   assert_string_equal(judged(), "");
+  job->threads->pages_moved = true;
+  assert_string_equal(judged(), "serial-first-touch");
+  assert_false(job->findings.list->fault);
 
   program = begin(16);
   fill_serially(machine, program);

@@ -99,7 +99,9 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   qsort(visitors->marks, (size_t)count, sizeof(Mark), compare_marks);
   bool mixed =
       is_mixed(visitors, counts_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
-  double reach = site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS);
+  // One fault may bring a huge page.
+  double reach = fmax(site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS),
+                      visitors == &site->touchers ? 1.1 * MIB : 0);
   const Mark *mark = visitors->marks, *last = mark + count - 1;
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
     double middle = site->largest_block * (cell + 0.5) / STRIP_CELLS;

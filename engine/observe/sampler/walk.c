@@ -209,7 +209,11 @@ static bool value_of(const State *state, const Instruction *instruction, uint64_
   if (!instruction->memory.reads) return true;
   uint64_t offset;
   size_t bytes = MIN(instruction->memory.bytes, sizeof *value);
-  if (!address_of(state, &instruction->memory, &offset)) return false;
+  const MemoryOperand *memory = &instruction->memory;
+  // Not through a pointer: what all threads read from the main thread's stack, only it would know.
+  bool in_frame =
+      memory->base == REGISTER_SP || (memory->base == REGISTER_FP && memory->displacement < 0);
+  if (!in_frame || !address_of(state, memory, &offset)) return false;
   offset -= state->event->registers[REGISTER_SP];
   if (offset >= STACK_BYTES || (int)(offset + bytes) > state->event->stack_bytes) return false;
   *value = 0;

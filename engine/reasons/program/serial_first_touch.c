@@ -12,16 +12,24 @@ static double largest_page_share(const Machine *machine, const ProgramArray *arr
   return largest;
 }
 
+static bool is_balanced(const Case *job) {
+  for (int i = 0; i < job->snapshot->thread_count; i++)
+    if (job->snapshot->threads[i].pages_moved) return true;
+  return false;
+}
+
 static bool is_filled_serially(const Case *job, const ProgramArray *array) {
   const ProgramView *program = job->snapshot->program;
   int users = program->decoded ? array->user_threads : program->team;
   if (array->view.bytes < least_bytes * array->processes || users < 2 * array->processes ||
       array->share < least_share || (program->decoded && array->samples < SAMPLES_FOR_A_PART))
     return false;
-  // A memory policy or NUMA balancing may have put its pages right.
+  // A memory policy may have put its pages right. NUMA balancing does so only in time, and at a
+  // cost.
   bool spread = nodes_in_use(job->machine, program) > array->processes;
-  if (spread && (array->local > most_local ||
-                 (array->processes == 1 && largest_page_share(job->machine, array) < 0.9)))
+  if (spread && !is_balanced(job) &&
+      (array->local > most_local ||
+       (array->processes == 1 && largest_page_share(job->machine, array) < 0.9)))
     return false;
   if (array->first_touch_threads) return array->first_touch_threads <= array->processes;
   return spread && (program->decoded ? array->local <= most_local
@@ -80,11 +88,14 @@ void rule_serial_first_touch(const Case *job) {
   bool is_remote = worst->local <= most_local;
   Finding finding = {
       RULE_SERIAL_FIRST_TOUCH, is_remote, .evidence = evidence_of(job, worst, is_remote, count - 1),
-      .cause = text("A page lies on the NUMA node of the thread that first writes to it. %s",
-                    nodes > worst->processes
-                        ? "So one NUMA node's memory must serve all the threads."
-                        : "That costs nothing here, where the threads share one NUMA node. It will "
-                          "on a machine where they do not."),
+      .cause =
+          text("A page lies on the NUMA node of the thread that first writes to it. %s",
+               is_balanced(job) && !is_remote
+                   ? "NUMA balancing has since moved the pages, which takes time and page faults."
+               : nodes > worst->processes
+                   ? "So one NUMA node's memory must serve all the threads."
+                   : "That costs nothing here, where the threads share one NUMA node. It will "
+                     "on a machine where they do not."),
       .remedy = remedy_for(job, worst)};
   // At worst its loops are bound by memory, and have that of one node in place of all.
   double parallel = program->efficiency - program->serial_share / program->team;

@@ -11,9 +11,14 @@ enum { LABEL_WIDTH = 14, REMARK_WIDTH = 36 };
 // With one NUMA node, there is nothing to say about where pages lie.
 static int rows_each(const Scene *scene) { return scene->machine->node_count > 1 ? 4 : 3; }
 
+// With a blank row between them, if there is room.
+static int rows_for_each(const Scene *scene, int count, int room) {
+  return rows_each(scene) + (!scene->printed && count * (rows_each(scene) + 1) <= room);
+}
+
 static int height(const Scene *scene, int width, int room) {
   const ProgramView *program = scene->snapshot->program;
-  int each = rows_each(scene), count = program ? program->array_count : 0;
+  int count = program ? program->array_count : 0, each = rows_for_each(scene, count, room);
   (void)width;
   return !count ? 3 : count * each <= room ? count * each : MAX((room - 1) / each, 1) * each + 1;
 }
@@ -97,7 +102,7 @@ static void draw_array(const Scene *scene, const ProgramArray *array, const int 
                     array->view.thread, cpus, threads);
   if (machine->node_count > 1)
     draw_node_strip(machine,
-                    draw_row(area, "NUMA node",
+                    draw_row(area_take_top(&area, 1), "NUMA node",
                              isnan(array->local)   ? ROLE_DIM
                              : array->local > 0.75 ? ROLE_LOCAL
                                                    : ROLE_REMOTE,
@@ -112,9 +117,10 @@ static void draw_arrays(const Scene *scene, Area area) {
   if (!program) return;
   int *cpus = allocate(program->thread_count, sizeof *cpus);
   for (int i = 0; i < program->thread_count; i++) cpus[i] = program->threads[i].cpu;
-  Window window = list_window(scene, &area, program->array_count, rows_each(scene), "array");
+  int each = rows_for_each(scene, program->array_count, area.height);
+  Window window = list_window(scene, &area, program->array_count, each, "array");
   for (int i = window.first; i < window.first + window.count; i++)
-    draw_array(scene, &program->arrays[i], cpus, area_take_top(&area, rows_each(scene)));
+    draw_array(scene, &program->arrays[i], cpus, area_take_top(&area, each));
   free(cpus);
 }
 
