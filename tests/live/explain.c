@@ -158,12 +158,23 @@ TEST(a_serial_fill_is_named_with_its_lines) {
   }
 }
 
+TEST(rows_from_one_line_are_one_array) {
+  need_speed_and_two_cores();
+  Explained run = explained("perf", "memory rows 1");
+  assert_line(run.program, "arrays.0.allocated_at", "memory.c", "row");
+  assert_line(run.program, "arrays.0.first_touch_at", "memory.c", "row");
+  assert_false(json_is_true(field(run.program, "arrays.0.shared")));
+  assert_non_null(finding_in(run.document, "serial-first-touch"));
+}
+
 TEST(a_table_that_all_read_is_to_be_interleaved) {
   need_speed_and_two_cores();
   EACH_SAMPLER (sampler) {
     Explained run = explained(*sampler, "memory chase 1.5 256");
     assert_string_equal(text_at(run.program, "bound"), "latency");
     assert_contains(in_finding(&run, "serial-first-touch", "remedy"), "would not make it local");
+    assert_int_equal(number_at(run.program, "arrays.0.user_threads"),
+                     2); // it lies just above a stack
   }
 }
 
@@ -246,10 +257,10 @@ TEST(without_g_it_gives_functions_and_says_what_g_would_add) {
                   "-g");
 }
 
-TEST_MAIN(RUN(code_that_threads_take_turns_at_is_serial), RUN(a_series_of_commands_is_no_team),
-          RUN(the_shares_of_time_are_true), RUN(llvms_openmp_is_told_apart_too),
-          RUN(a_threaded_blas_waits_by_yielding), RUN(ranks_are_seen_together_or_merged),
-          RUN(a_serial_fill_is_named_with_its_lines),
+TEST_MAIN(RUN(rows_from_one_line_are_one_array), RUN(code_that_threads_take_turns_at_is_serial),
+          RUN(a_series_of_commands_is_no_team), RUN(the_shares_of_time_are_true),
+          RUN(llvms_openmp_is_told_apart_too), RUN(a_threaded_blas_waits_by_yielding),
+          RUN(ranks_are_seen_together_or_merged), RUN(a_serial_fill_is_named_with_its_lines),
           RUN(a_table_that_all_read_is_to_be_interleaved),
           RUN(each_language_gets_its_lines_and_its_remedy),
           RUN(false_sharing_is_told_from_its_look_alikes), RUN(page_faults_end_with_the_remedy),

@@ -68,6 +68,21 @@ static void chase(void) {
   free(next);
 }
 
+// One thread allocates many short rows, and so touches their pages before any thread fills them.
+static void rows(void) {
+  enum { LENGTH = 200 };
+  long height = count / LENGTH;
+  double **row = checked_malloc((size_t)height * sizeof *row);
+  for (long i = 0; i < height; i++) row[i] = malloc(LENGTH * sizeof **row); // line: row
+  while (goes_on()) {
+#pragma omp parallel for schedule(static)
+    for (long i = 0; i < height; i++)
+      for (long j = 0; j < LENGTH; j++) row[i][j] = (double)j;
+  }
+  for (long i = 0; i < height; i++) free(row[i]);
+  free(row);
+}
+
 static void static_array(void) {
   for (long i = 0; i < STATIC_COUNT; i++) table[i] = (double)i;
   while (goes_on()) {
@@ -123,6 +138,7 @@ int main(int argc, char **argv) {
   if (is("serial") || is("parallel") || is("memset")) triad();
   if (is("churn-apart")) temporaries_apart();
   if (is("chase")) chase();
+  if (is("rows")) rows();
   if (is("static")) static_array();
   if (is("adjacent") || is("padded") || is("one-counter")) count_up();
   if (is("churn") || is("reuse")) temporaries();

@@ -32,6 +32,7 @@ TEST(a_line_names_what_it_allocates) {
       {"m_x.resize(numNode);", "m_x"},
       {"ALLOCATE(tiles(t)%field%density0  (tiles(t)%xmin-2:n, m), stat=e)", "density0"},
       {"allocate(u(n), v(n))", "u, v"},
+      {"for (int i = 0; i < n; i++) row[i] = malloc(n);", "row"},
       {"return malloc(n);", ""},
       {"use(malloc(n));", ""},
       {"a = malloc(n); b = malloc(n);", ""},

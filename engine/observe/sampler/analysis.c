@@ -116,7 +116,9 @@ static double *take_work(Analysis *analysis, Space *space, Spot *spot, Sample *s
   if (gap > 3 * period) analysis->idle_seconds += gap - period;
   analysis->last_work = event->time;
   if (spot->code == sample->frames.code[0])
-    sample->accesses = walker_walk(analysis->walker, spot->code, &spot->around, event);
+    sample->accesses =
+        walker_walk(analysis->walker, spot->code, &spot->around, event,
+                    blocks_next_variable(&space->blocks, event->registers[REGISTER_SP]));
   if (analysis->sampler == SAMPLER_PRELOAD && misses_a_mapping(space, &sample->accesses))
     space_read_maps(&analysis->spaces, space, event->time);
   if (event->in_kernel && event->faulted) infer_touch(analysis, space, sample);
@@ -158,9 +160,14 @@ static bool take_allocation(Analysis *analysis, Space *space, const Event *event
 static void take_fault(Analysis *analysis, Space *space, Lane *lane, const Event *event) {
   Code code = images_code(&space->images, event->registers[REGISTER_PC]);
   pacer_add_fault(&analysis->pacer, blocks_find(&space->blocks, event->address), event);
-  if (code_kind(analysis->binaries, code) == CODE_PROGRAM ||
-      !take_allocation(analysis, space, event, block_by_fault(&space->blocks, event)))
-    arrays_touch(&analysis->arrays, space, event, event->address, lane,
+  Block block = code_kind(analysis->binaries, code) == CODE_PROGRAM
+                    ? (Block){0}
+                    : block_by_fault(&space->blocks, event);
+  bool by_malloc = take_allocation(analysis, space, event, block);
+  // Of rows that are shorter than a page, it is malloc that touches every page first.
+  if (!by_malloc || (event->faults == 1 &&
+                     block.end - block.begin <= 2 * (uint64_t)analysis->machine->page_bytes))
+    arrays_touch(&analysis->arrays, space, event, by_malloc ? block.end - 1 : event->address, lane,
                  event->time - analysis->began);
   if (event->faults == 1 || (lane->faults += event->faults) < FAULTS_FOR_A_TICK) return;
   lane->faults = 0;

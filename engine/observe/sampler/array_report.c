@@ -32,7 +32,9 @@ static const char *line_at(const Site *site, int level) {
 
 // Arrays that all come from one helper, such as xmalloc, are told apart by who calls that.
 static int telling_level(Site *const *sites, int count, Site *site) {
-  int level = 0;
+  const char *function = site->lines->place.function;
+  int level =
+      site->line_count > 1 && function && strcasestr(function, "alloc") && *name_at(site, 1);
   for (int i = 0; i < count; i++) {
     int common = 0;
     while (line_at(site, common) && line_at(site, common) == line_at(sites[i], common)) common++;
@@ -82,13 +84,26 @@ static int compare_marks(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-// Whether neighbouring marks are of different threads about as often as chance would have it.
+// The share of the array over which some lane other than the busiest has marks.
+static double share_spanned_by_another(const Visitors *visitors) {
+  const Mark *marks = visitors->marks, *last = marks + visitors->mark_count - 1, *first = marks,
+             *other = marks + visitors->mark_count / 2;
+  double whole = (double)last->offset - (double)first->offset;
+  while (other < last && other->lane == counts_top(&visitors->lanes)) other++;
+  while (first->lane != other->lane) first++;
+  while (last->lane != other->lane) last--;
+  return ((double)last->offset - (double)first->offset) / whole;
+}
+
+// Whether neighbouring marks are of different threads about as often as chance would have it. One
+// thread that also goes over all of it on its own does not make it so.
 static bool is_mixed(const Visitors *visitors, int threads) {
   int changes = 0;
   for (int i = 1; i < visitors->mark_count; i++)
     changes += visitors->marks[i].lane != visitors->marks[i - 1].lane;
   return threads > 1 && visitors->mark_count >= SAMPLES_FOR_A_PART + 2 * threads &&
-         changes - threads > 0.5 * (1 - 1.0 / threads) * (visitors->mark_count - threads);
+         changes - threads > 0.5 * (1 - 1.0 / threads) * (visitors->mark_count - threads) &&
+         share_spanned_by_another(visitors) > (threads > 2 ? 0.3 : 0.65);
 }
 
 // Each cell gets the thread of the nearest mark, if that is near. Returns whether they are mixed.
@@ -100,14 +115,13 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   bool mixed =
       is_mixed(visitors, counts_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
   // One fault may bring a huge page.
-  double reach = fmax(site->largest_block * fmax(4.0 / count, 2.0 / STRIP_CELLS),
+  double reach = fmax(site->extent * fmax(4.0 / count, 2.0 / STRIP_CELLS),
                       visitors == &site->touchers ? 1.1 * MIB : 0);
   const Mark *mark = visitors->marks, *last = mark + count - 1;
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
-    double middle = site->largest_block * (cell + 0.5) / STRIP_CELLS;
+    double middle = site->extent * (cell + 0.5) / STRIP_CELLS;
     while (mark < last && (double)mark[1].offset - middle <= middle - (double)mark->offset) mark++;
-    if (fabs((double)mark->offset - middle) <= reach)
-      cells[cell] = (int16_t)(mixed ? EVERY_THREAD : threads[mark->lane]);
+    if (fabs((double)mark->offset - middle) <= reach) cells[cell] = threads[mark->lane];
   }
   return mixed;
 }
@@ -228,6 +242,8 @@ void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *thread
     array->shared |= array->user_threads > array->processes &&
                      site->users.samples >= SAMPLES_FOR_A_PART &&
                      site->users.offered < site->users.samples / 10 / array->processes;
+    for (int cell = 0; array->shared && cell < STRIP_CELLS; cell++)
+      array->view.thread[cell] = EVERY_THREAD;
     place_pages(machine, site, array);
     // What was touched of a whole region says nothing about any one array in it.
     if (!site->key) continue;

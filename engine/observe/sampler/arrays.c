@@ -6,7 +6,12 @@
 #include <search.h>
 #include <stdlib.h>
 
-enum { MOST_MARKS = 1024, SMALLEST_OWN_MAPPING = 4 * MIB, REPEATS_OF_A_TEMPORARY = 2 };
+enum {
+  MOST_MARKS = 1024,
+  LONGEST_ROW = 128 * KIB,
+  SMALLEST_OWN_MAPPING = 4 * MIB,
+  REPEATS_OF_A_TEMPORARY = 2
+};
 enum { LEAST_SAMPLES = 5 };
 
 static const double touch_seconds = 100e-6, filling_seconds = 0.02;
@@ -63,6 +68,12 @@ Site *site_in_use(Arrays *arrays, const Block *block) {
   return site_for(arrays, 0, BLOCK_HEAP, true, 0);
 }
 
+uint64_t site_offset(const Site *site, const Block *block, uint64_t address) {
+  bool is_row = site->origin && !site->repeats && block->begin >= site->origin &&
+                (double)(block->begin - site->origin) < 4 * site->allocated_bytes;
+  return address - (is_row ? site->origin : block->begin);
+}
+
 void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *frames,
                      bool by_worker) {
   // Where in the allocator it was seen makes no difference.
@@ -74,6 +85,9 @@ void arrays_allocate(Arrays *arrays, Space *space, Block block, const Frames *fr
   block.site = site_for(arrays, key, BLOCK_ALLOCATED, false, block.end - block.begin);
   if (!block.site->allocation.count) block.site->allocation = *frames;
   block.site->by_worker |= by_worker;
+  if (!block.site->origin && block.end - block.begin < LONGEST_ROW)
+    block.site->origin = block.begin;
+  block.site->allocated_bytes += (double)(block.end - block.begin);
   block.site->inferred |= block.inferred;
   if (!instructions_are_decoded && !block.site->home) block.site->home = space->pid;
   const Block *before = blocks_find(&space->blocks, (block.begin + block.end) / 2);
@@ -91,12 +105,13 @@ static uint64_t next_random(Arrays *arrays) {
 static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *block,
                   uint64_t address, const Lane *lane) {
   double block_bytes = (double)(block->end - block->begin);
-  site->largest_block = fmax(site->largest_block, block_bytes);
+
   site->bytes = fmax(site->bytes, block_bytes);
   visitors->samples++;
   counts_add(&visitors->lanes, lane->index);
   if (!site->home) site->home = lane->pid;
   if (site->home != lane->pid || !address) return;
+  site->extent = fmax(site->extent, (double)site_offset(site, block, block->end));
   uint64_t index = next_random(arrays) % (uint64_t)++visitors->offered; // a reservoir
   if (visitors->mark_count < MOST_MARKS) {
     index = (uint64_t)visitors->mark_count++;
@@ -105,7 +120,7 @@ static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *b
   }
   if (index < MOST_MARKS)
     visitors->marks[index] =
-        (Mark){(address - block->begin) & ((1ULL << 48) - 1), (uint16_t)lane->index};
+        (Mark){site_offset(site, block, address) & ((1ULL << 48) - 1), (uint16_t)lane->index};
 }
 
 // A place that is rare makes way for a new one.
@@ -170,10 +185,12 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
     if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
     space->visits[space->visit_count++ % MOST_VISITS] =
         (Visit){use->address, site, sample->event->cpu,
-                (int)(SITE_PARTS * (use->address - block->begin) / (block->end - block->begin)),
+                (int)(SITE_PARTS * site_offset(site, block, use->address) /
+                      (uint64_t)fmax(site->extent, (double)site_offset(site, block, block->end))),
                 site->was_shared};
   }
   use->site = site;
+  use->is_variable = is_variable(site->kind);
   use->block_bytes = (double)(block->end - block->begin);
   use->bytes = counted ? 0 : site->bytes;
 }
@@ -186,14 +203,15 @@ void arrays_use(Arrays *arrays, Space *space, Sample *sample) {
     Use *use = sample->uses, *end = use + sample->use_count;
     while (block && use < end && use->block != block->begin) use++;
     if (!block || use == sample->uses + MOST_USES) continue;
-    if (use == end) {
-      *use = (Use){.block = block->begin, .address = access->address, .vague = access->vague};
-      add_use(arrays, space, sample, block, use);
-      sample->use_count++;
-    }
+    if (use == end) *use = (Use){.block = block->begin, .vague = true};
+    sample->use_count += use == end;
+    if (use->vague) use->address = access->address;
+    use->vague &= access->vague;
     use->erratic |= access->erratic;
     use->stalls |= access->erratic && access->at_hand && sample->around->stalls;
   }
+  for (Use *use = sample->uses; use < sample->uses + sample->use_count; use++)
+    add_use(arrays, space, sample, blocks_find(&space->blocks, use->block), use);
 }
 
 static double weight_of(const Site *site) {

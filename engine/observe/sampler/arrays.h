@@ -28,12 +28,14 @@ struct Site {
   BlockKind kind;
   bool temporary; // it stands for blocks that come and go too quickly to be told apart
   Frames allocation;
-  int number;                  // in the order in which they were first seen
-  int64_t repeats;             // allocations of memory that was allocated before
-  bool by_worker;              // a thread other than the main one has allocated it
-  bool inferred;               // as some of its blocks are
-  double bytes, largest_block; // at most
-  int processes, home;         // the second is the pid whose blocks are pictured
+  int number;             // in the order in which they were first seen
+  int64_t repeats;        // allocations of memory that was allocated before
+  bool by_worker;         // a thread other than the main one has allocated it
+  bool inferred;          // as some of its blocks are
+  double bytes, extent;   // at most; the second of its picture
+  double allocated_bytes; // in all
+  uint64_t origin;        // of the first of its rows
+  int processes, home;    // the second is the pid whose blocks are pictured
 
   Visitors touchers, users;
   double last_touch;
@@ -81,6 +83,9 @@ void arrays_touch(Arrays *arrays, Space *space, const Event *event, uint64_t add
                   const Lane *lane, double seconds);
 // Counts the sample's accesses, and lists its uses.
 void arrays_use(Arrays *arrays, Space *space, Sample *sample);
+// Where an address is in the site's picture. Rows that lie one after the other on the heap make one
+// array; any other blocks are laid over each other.
+uint64_t site_offset(const Site *site, const Block *block, uint64_t address);
 // That for which a block's uses count. NULL if it has none yet.
 Site *site_in_use(Arrays *arrays, const Block *block);
 

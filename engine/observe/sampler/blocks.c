@@ -52,6 +52,15 @@ Block *blocks_find(const Blocks *blocks, uint64_t address) {
                                                                        : NULL;
 }
 
+uint64_t blocks_next_variable(const Blocks *blocks, uint64_t address) {
+  enum { NEAR = 3 };
+  for (int first = first_past(blocks, address), i = first; i < MIN(blocks->count, first + NEAR);
+       i++)
+    if (blocks->list[i].begin > address && is_variable(blocks->list[i].kind))
+      return blocks->list[i].begin;
+  return UINT64_MAX;
+}
+
 bool blocks_have_edge_at(const Blocks *blocks, uint64_t address) {
   return blocks_find(blocks, address - 1) != blocks_find(blocks, address);
 }

@@ -52,6 +52,8 @@ Blocks blocks_inherit(const Blocks *parent);
 
 // NULL if there is none. It lasts until the blocks change.
 Block *blocks_find(const Blocks *blocks, uint64_t address);
+// The start of a variable that is among the next few blocks after the address, or else the highest.
+uint64_t blocks_next_variable(const Blocks *blocks, uint64_t address);
 bool blocks_have_edge_at(const Blocks *blocks, uint64_t address);
 // Over whatever was there. A small one joins the block before it, if that has the same site.
 void blocks_put(Blocks *blocks, Block block);

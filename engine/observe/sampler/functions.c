@@ -8,18 +8,7 @@
 #include <string.h>
 
 enum { MOST_SPOTS = 30000, MOST_FUNCTIONS = 8000, SPOTS_FOR_A_LINE = 6, SERIAL_HOTSPOTS = 4 };
-enum { LEAST_SAMPLES = 3, SPEED_BINS_AN_OCTAVE = 4, PEAK_BINS = 3 };
-static const double slowest_gbs = 1.0 / 64, longest_pair_seconds = 0.025;
-
-// A lane's last sample.
-typedef struct {
-  const Function *function;
-  double time;
-  int count;
-  struct {
-    uint64_t block, address;
-  } uses[MOST_USES];
-} Trace;
+enum { LEAST_SAMPLES = 3 };
 
 struct Functions {
   const Binaries *binaries;
@@ -47,7 +36,10 @@ Functions *functions_create(const Binaries *binaries, Walker *walker, double lar
 }
 
 void functions_free(Functions *functions) {
-  for (int i = 0; i < functions->count; i++) free(functions->list[i]->lanes.of);
+  for (int i = 0; i < functions->count; i++) {
+    free(functions->list[i]->lanes.of);
+    free(functions->list[i]->sweeps.streams);
+  }
   tdestroy(functions->spot_tree, free);
   tdestroy(functions->function_tree, free);
   free(functions->traces);
@@ -86,41 +78,8 @@ static Trace *trace_of(Functions *functions, int lane) {
   return &functions->traces[lane];
 }
 
-// A loop that sweeps its arrays shows its speed in how far it has got since the last sample.
-static void add_speed(Function *function, Trace *last, const Sample *sample, double large_bytes) {
-  double seconds = sample->event->time - last->time, bytes = 0;
-  bool paired = false, forward = true;
-  int swept = 0, arrays = 0;
-  for (const Use *use = sample->uses;
-       last->function == function && seconds < longest_pair_seconds &&
-       use < sample->uses + sample->use_count;
-       use++) {
-    int same = 0;
-    while (same < last->count && last->uses[same].block != use->block) same++;
-    if (use->block_bytes < large_bytes / 8 || use->vague) continue;
-    arrays += !use->erratic;
-    if (same == last->count) continue;
-    bool advanced = use->address > last->uses[same].address;
-    paired = true;
-    function->jumps += use->stalls;
-    function->jumps_forward += use->stalls && advanced;
-    if (use->erratic && sample->use_count > 1) continue; // as x in a sparse product
-    forward &= advanced;
-    bytes += (double)(use->address - last->uses[same].address);
-    swept++;
-  }
-  double bin = SPEED_BINS_AN_OCTAVE * log2(1e-9 * bytes / swept / seconds / slowest_gbs);
-  function->pairs += paired;
-  function->sweeping[MAX(arrays, swept)] += paired;
-  if (forward && bin >= 0 && bin < SPEED_BINS) function->speeds[(int)bin]++;
-  *last = (Trace){function, sample->event->time, sample->use_count};
-  for (int i = 0; i < sample->use_count; i++) {
-    last->uses[i].block = sample->uses[i].vague ? 0 : sample->uses[i].block;
-    last->uses[i].address = sample->uses[i].address;
-  }
-}
-
-static void add_evidence(Functions *functions, Function *function, const Sample *sample) {
+static void add_evidence(Functions *functions, Spot *spot, const Sample *sample) {
+  Function *function = spot->function;
   const Surroundings *around = sample->around;
   double bytes = 0;
   bool erratic = false, stalls = false;
@@ -128,7 +87,13 @@ static void add_evidence(Functions *functions, Function *function, const Sample 
     bool large = use->bytes >= functions->large_bytes;
 
     erratic |= large && use->erratic;
-    stalls |= large && use->stalls;
+    // A large block may be many small arrays, of which one load only ever reads one.
+    uint64_t offset = use->address - use->block;
+    bool jumps =
+        use->vague ? use->is_variable
+                   : fabs((double)offset - (double)spot->stalled_at) >= functions->large_bytes / 8;
+    stalls |= large && use->stalls && jumps;
+    if (use->stalls) spot->stalled_at = offset;
     bytes += use->bytes;
   }
   function->data_bytes += bytes;
@@ -144,7 +109,8 @@ static void add_evidence(Functions *functions, Function *function, const Sample 
     function->computing += (double)around->computing / around->instructions;
     function->vector += (double)around->vector / around->instructions;
   }
-  add_speed(function, trace_of(functions, sample->lane->index), sample, functions->large_bytes);
+  sweeps_add(&function->sweeps, trace_of(functions, sample->lane->index), sample,
+             functions->large_bytes / 8);
 }
 
 void functions_add(Functions *functions, Spot *spot, const Sample *sample) {
@@ -153,8 +119,7 @@ void functions_add(Functions *functions, Spot *spot, const Sample *sample) {
   if (sample->event->in_kernel) return;
   spot->samples++;
   function->samples++;
-  if (sample->accesses.count || sample->accesses.complete)
-    add_evidence(functions, function, sample);
+  if (sample->accesses.count || sample->accesses.complete) add_evidence(functions, spot, sample);
 }
 
 bool function_is_of(const Function *function, int lane) {
@@ -191,30 +156,6 @@ CodePlace function_place(const Functions *functions, const Function *function) {
   return spot ? source_place_of(functions->binaries, spot->code, true) : (CodePlace){0};
 }
 
-// A sweep gives nearly the same speed each time, except where it begins again.
-static double streamed_gbs(const Function *function) {
-  double all = 0, peak = 0, centre = 0;
-
-  for (int bin = 0; bin < SPEED_BINS; bin++) {
-    double count = 0, sum = 0;
-    for (int near = bin; near < MIN(bin + PEAK_BINS, SPEED_BINS); near++) {
-      count += function->speeds[near];
-      sum += (near + 0.5) * function->speeds[near];
-    }
-    all += function->speeds[bin];
-    if (count > peak) centre = sum / count;
-    peak = fmax(peak, count);
-  }
-  if (peak < SAMPLES_FOR_A_PART || peak < 0.65 * all || peak < 0.25 * (double)function->pairs)
-    return NAN;
-  // The inner loops of one sweep may each use only some of its arrays.
-  int arrays = MOST_USES;
-  for (int64_t pairs = 0;
-       arrays > 1 && 4 * (pairs += function->sweeping[arrays]) < function->pairs;)
-    arrays--;
-  return arrays * slowest_gbs * exp2(centre / SPEED_BINS_AN_OCTAVE);
-}
-
 static Hotspot describe(const Functions *functions, const Function *function, const Lanes *lanes,
                         const ProgramView *program) {
   const Binary *binary = binary_at(functions->binaries, function->begin);
@@ -230,11 +171,10 @@ static Hotspot describe(const Functions *functions, const Function *function, co
   hotspot.only_tid = function_is_of(function, top) ? lanes->list[top]->named_tid : 0;
   if (function->decoded < SAMPLES_FOR_A_PART) return hotspot;
   hotspot.data_bytes = function->data_bytes / (double)function->decoded;
-  hotspot.streamed_gbs = streamed_gbs(function);
+  hotspot.streamed_gbs = sweeps_gbs(&function->sweeps);
   hotspot.moving = (double)function->moving / (double)function->samples;
-  // Loads that creep forward find their neighbours in the caches.
-  bool creeps = (double)function->jumps_forward > 0.75 * (double)function->jumps;
-  hotspot.scattered = creeps ? 0 : (double)function->scattered / (double)function->samples;
+  hotspot.scattered =
+      sweeps_creep(&function->sweeps) ? 0 : (double)function->scattered / (double)function->samples;
   hotspot.arithmetic = (double)function->arithmetic / (double)function->samples;
   if (function->computing >= 0.1 * (double)function->samples)
     hotspot.vectorised = function->vector / function->computing;

@@ -1,9 +1,7 @@
 // The functions in which threads work, with the evidence of what bounds each.
 #pragma once
 
-#include "engine/observe/sampler/sample.h"
-
-enum { SPEED_BINS = 64 };
+#include "engine/observe/sampler/sweeps.h"
 
 typedef struct Spot Spot;
 
@@ -17,10 +15,7 @@ typedef struct {
   int64_t decoded, scattered, arithmetic, moving;
   double data_bytes;        // added over those samples
   double computing, vector; // the same, as shares of a loop's instructions
-  // Of two samples in a row of one thread, how fast its addresses have gone forward.
-  int64_t pairs, jumps, jumps_forward; // the last two at erratic loads
-  uint32_t speeds[SPEED_BINS];         // in one array
-  uint32_t sweeping[MOST_USES + 1];    // by the number of arrays
+  Sweeps sweeps;
 } Function;
 
 // An instruction that has been sampled.
@@ -30,6 +25,7 @@ struct Spot {
   Spot *next; // of that
   Surroundings around;
   int64_t samples;
+  uint64_t stalled_at; // the offset in its block of its last erratic load
   bool placed;
   CodePlace place;
 };

@@ -83,8 +83,10 @@ static void probe(Batch *batch, Site *site, const Block *block) {
   while (site->next_probe < bytes) {
     double shift = fmod(golden * ++site->probes_made, 1) * site->probe_step,
            offset = fmod(site->next_probe + shift, bytes);
-    int cell = (int)(STRIP_CELLS * offset / fmax(site->largest_block, bytes));
-    add(batch, block->begin + (uint64_t)offset, site, -1, batch->pid == site->home ? cell : -1);
+    uint64_t address = block->begin + (uint64_t)offset;
+    double cell =
+        STRIP_CELLS * (double)site_offset(site, block, address) / fmax(site->extent, bytes);
+    add(batch, address, site, -1, batch->pid == site->home && cell < STRIP_CELLS ? (int)cell : -1);
     site->next_probe += site->probe_step;
   }
   site->next_probe -= bytes;

@@ -148,6 +148,8 @@ Text names_allocated_by(const char *line) {
   if (*list == '(' && (!sign || sign > list)) return fortran_names(line, list + 1);
   if ((call = strstr(line, "posix_memalign")) && strchr(call, ','))
     return name_before(line, strchr(call, ','));
+  if (!strncmp(line, "for", 3) && !is_of_name(line[3]) && (call = strstr(line, "++) ")))
+    return names_allocated_by(call + 4);
   if (strchr(line, ';') != strrchr(line, ';')) return (Text){""}; // which statement is it?
   static const char *const methods[] = {".resize(", ".reserve(", ".assign(", ".push_back("};
   for (int i = 0; i < COUNT_OF(methods); i++)

@@ -12,7 +12,8 @@ typedef struct {
   uint64_t block, address; // the start of its block, and its first access
   double bytes;            // of the array, in all processes
   double block_bytes;
-  bool vague;           // as that access is
+  bool vague; // as all its accesses are
+  bool is_variable;
   bool erratic, stalls; // any of its accesses; and the one at hand, if that is an erratic load
 } Use;
 

@@ -64,7 +64,7 @@ void sharing_add(Sharing *sharing, const Images *images, const Sample *sample) {
   for (const MemoryAccess *access = accesses->list; access < accesses->list + accesses->count;
        access++) {
     uint64_t address = line_of(access),
-             written = access->at_hand ? bytes_written(accesses, address) : 0;
+             written = access->at_hand && !access->vague ? bytes_written(accesses, address) : 0;
     if (!written) continue;
     Line *line = &sharing->lines[(address / CACHE_LINE + 977ULL * (unsigned)pid) % LINES];
     if (line->pid != pid || line->address != address) {

@@ -23,7 +23,6 @@ typedef struct {
 
 // What all the instructions of a loop have in common.
 typedef struct {
-  Code end;
   Surroundings around;
   uint8_t stalls[LONGEST_LOOP / 8]; // a bit for each byte at which an erratic access begins
 } Loop;
@@ -132,8 +131,8 @@ static void count_in_loop(const Instruction *instruction, Surroundings *around) 
 // the start of the third.
 static const Loop *survey_loop(Walker *walker, Code start, Code end) {
   Loop *loop = &walker->loops[end % KEPT_LOOPS];
-  if (loop->end == end) return loop;
-  *loop = (Loop){end, {.loop = start}};
+  if (loop->around.loop_end == end) return loop;
+  *loop = (Loop){{.loop = start, .loop_end = end}};
   Surroundings *around = &loop->around;
   Flow flow = {0};
   bool writes = false;
@@ -186,7 +185,8 @@ Surroundings walker_survey(Walker *walker, Code code) {
 typedef struct {
   const Event *event;
   uint64_t registers[REGISTER_COUNT];
-  uint64_t known; // a bit for each
+  uint64_t known;       // a bit for each
+  uint64_t stack_bytes; // from its red zone on, that are taken for the thread's own
 } State;
 
 static bool address_of(const State *state, const MemoryOperand *memory, uint64_t *address) {
@@ -248,24 +248,33 @@ static void note_access(const State *state, const Instruction *instruction,
   accesses->complete &= !vague;
   if (vague && (memory->scale < 2 || !has_register(state->known, memory->base))) return;
   if (vague) address = state->registers[memory->base] + CACHE_LINE; // Fortran's point before it
-  if (address - stack >= OWN_STACK_BYTES && accesses->count < MOST_ACCESSES)
+  if (address - stack >= state->stack_bytes && accesses->count < MOST_ACCESSES)
     accesses->list[accesses->count++] =
         (MemoryAccess){address,
                        memory->bytes,
                        memory->writes && !vague,
                        vague || has_erratic_address(memory, around->erratic),
                        vague,
-                       at_hand && !vague};
+                       at_hand};
 }
 
-Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event) {
-  State state = {.event = event, .known = ~0ULL};
+Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event,
+                     uint64_t stack_limit) {
+  State state = {.event = event,
+                 .known = ~0ULL,
+                 .stack_bytes = MIN(stack_limit - event->registers[REGISTER_SP], OWN_STACK_BYTES) +
+                                RED_ZONE_BYTES};
   memcpy(state.registers, event->registers, sizeof state.registers);
   uint64_t to_process = event->registers[REGISTER_PC] - code;
   Accesses accesses = {.complete = instruction_at(walker, code).length};
-  // A load that has overwritten its own pointer gives the address of the next such load.
+  // A load that has overwritten its own pointer gives the address of the next such load. One that
+  // has
+  // overwritten its index gives only the array.
   Instruction instruction = instruction_at(walker, around->previous);
+  if (instruction.memory.index >= 0)
+    state.known &= ~(instruction.changes & 1ULL << instruction.memory.index);
   if (!event->in_kernel) note_access(&state, &instruction, around, true, &accesses);
+  state.known = ~0ULL;
   Code at = code;
   for (int step = 0; step < LONGEST_WALK && (!step || at != code); step++) {
     instruction = instruction_at(walker, at);
@@ -277,7 +286,11 @@ Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, cons
     note_access(&state, &instruction, around, !step, &accesses);
     execute(&state, &instruction);
     accesses.steps++;
-    // A branch back is a loop, and is mostly taken.
+    // A branch back is mostly taken, and one out of the loop is not. Of any other, nothing is
+    // known.
+    if (instruction.operation == OPERATION_BRANCH && instruction.immediate > 0 &&
+        (!around->loop || at + (Code)instruction.immediate < around->loop_end))
+      break;
     if (instruction.operation == OPERATION_JUMP ||
         (instruction.operation == OPERATION_BRANCH && instruction.immediate < 0))
       at += (Code)instruction.immediate;

@@ -12,12 +12,12 @@ void walker_free(Walker *walker);
 
 // What the code around an instruction is like, whatever its registers hold.
 typedef struct {
-  Code previous;    // the instruction before, or 0
-  Code loop;        // the start of the innermost loop that holds it, or 0
-  bool only_waits;  // that loop spins
-  bool is_slow;     // it divides, takes a root or calls a function
-  uint64_t erratic; // a bit for each register that may give it an address that depends on data
-  bool stalls;      // the instruction, or the one before, has such an address
+  Code previous;       // the instruction before, or 0
+  Code loop, loop_end; // the innermost that holds it, or 0
+  bool only_waits;     // that loop spins
+  bool is_slow;        // it divides, takes a root or calls a function
+  uint64_t erratic;    // a bit for each register that may give it an address that depends on data
+  bool stalls;         // the instruction, or the one before, has such an address
   int instructions, accesses, computing, vector; // how many of each that loop has
 } Surroundings;
 
@@ -40,4 +40,6 @@ typedef struct {
   MemoryAccess list[MOST_ACCESSES]; // without those to the thread's own stack
 } Accesses;
 
-Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event);
+// The thread's stack ends before `stack_limit`.
+Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, const Event *event,
+                     uint64_t stack_limit);

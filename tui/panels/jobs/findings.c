@@ -66,6 +66,10 @@ static Text label_of(const Snapshot *snapshot, const Finding *finding) {
   return label;
 }
 
+static const char *printer(const Scene *scene) {
+  return scene->snapshot->program ? "explain" : "doctor";
+}
+
 // A line that is cut off would be copied as it is, so it is shown whole or not at all.
 static int draw_fix(const Scene *scene, Area area, int y, const Finding *finding) {
   const Findings *findings = &scene->snapshot->findings;
@@ -82,8 +86,9 @@ static int draw_fix(const Scene *scene, Area area, int y, const Finding *finding
   int end = draw_statement((Area){.width = area.width}, y, ROLE_KEY, "", ROLE_KEY, line);
   if (end <= area.height && strlen(line) < LONGEST_TEXT)
     return draw_statement(area, y, ROLE_KEY, "", ROLE_KEY, line);
-  return draw_statement(area, y, ROLE_DIM, "", ROLE_DIM,
-                        "The line does not fit here: numawhy doctor prints it.");
+  return draw_statement(
+      area, y, ROLE_DIM, "", ROLE_DIM,
+      text("The line does not fit here: numawhy %s prints it.", printer(scene)).s);
 }
 
 static int draw_finding(const Scene *scene, Area area, int y, const Finding *finding) {
@@ -117,7 +122,7 @@ static void draw_all_findings(const Scene *scene, Area area) {
   Area measured = {.width = area.width, .height = area.height};
   if (area.height > 1 && draw_findings(scene, measured) > area.height)
     draw_statement(area_take_bottom(&area, 1), 0, ROLE_DIM, "", ROLE_DIM,
-                   "… There is more: numawhy doctor prints it all.");
+                   text("… There is more: numawhy %s prints it all.", printer(scene)).s);
   draw_findings(scene, area);
 }
 

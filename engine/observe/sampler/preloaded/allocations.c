@@ -4,23 +4,39 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SMALL_BLOCK = 16 * 1024, LARGE_BLOCK = 1024 * 1024 };
+enum { SMALL_BLOCK = 16 * 1024, LARGE_BLOCK = 1024 * 1024, RECENT_BLOCKS = 8 };
+enum { TELLING_BYTES = 128 }; // a smaller overlap would pass for a header's
 
 static THREAD_LOCAL uintptr_t high_water;
 
-// A smaller block is told of only when the heap has grown, and then stands for all that growth.
-static inline bool is_news(uintptr_t *begin, uintptr_t end) {
-  if (end - *begin >= SMALL_BLOCK) return true;
-  if (end < high_water + SMALL_BLOCK) return false;
-  if (end - high_water < 4UL * SMALL_BLOCK) *begin = high_water;
-  high_water = end;
+// The blocks of this thread's that were last told of.
+static THREAD_LOCAL struct { uintptr_t begin, bytes; } recent[RECENT_BLOCKS];
+static THREAD_LOCAL unsigned told;
+
+// A smaller block is told of only when it shows that one of those was freed; or when the heap has
+// grown, and then it stands for all that growth.
+static inline bool is_news(uintptr_t *begin, uintptr_t *end) {
+  if (*end - *begin >= SMALL_BLOCK) {
+    recent[told % RECENT_BLOCKS].begin = *begin;
+    recent[told++ % RECENT_BLOCKS].bytes = *end - *begin;
+    return true;
+  }
+  for (int i = 0; i < RECENT_BLOCKS; i++) {
+    if (*begin - recent[i].begin >= recent[i].bytes) continue;
+    recent[i].bytes = 0;
+    *end += TELLING_BYTES;
+    return true;
+  }
+  if (*end < high_water + SMALL_BLOCK) return false;
+  if (*end - high_water < 4UL * SMALL_BLOCK) *begin = high_water;
+  high_water = *end;
   return true;
 }
 
 // It is inlined, so that the frame that it reads is the one that the program has called.
 __attribute__((always_inline)) static inline void *tell(void *block, size_t bytes) {
   uintptr_t begin = (uintptr_t)block, end = begin + bytes;
-  if (!mailbox || !block || !is_news(&begin, end)) return block;
+  if (!mailbox || !block || !is_news(&begin, &end)) return block;
   Event event = {.kind = EVENT_ALLOCATION, .address = begin, .bytes = end - begin};
   event.registers[REGISTER_PC] = (uintptr_t)__builtin_return_address(0) - 1;
   event.registers[REGISTER_SP] = (uintptr_t)__builtin_dwarf_cfa();

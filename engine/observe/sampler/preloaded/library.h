@@ -24,8 +24,9 @@ sighandler_t __sysv_signal(int sig, sighandler_t handler);
   DO(aligned_alloc)                                                                                \
   DO(memalign)                                                                                     \
   DO(posix_memalign)                                                                               \
-  DO(mmap) DO(pthread_create) DO(pthread_sigmask) DO(sigprocmask) DO(sigaction) DO(signal)         \
-      DO(__sysv_signal) DO(sigaltstack)
+  DO(mmap)                                                                                         \
+  DO(pthread_create)                                                                               \
+  DO(pthread_sigmask) DO(sigprocmask) DO(sigaction) DO(signal) DO(__sysv_signal) DO(sigaltstack)
 
 // The functions that the program would have called without us.
 typedef struct {
