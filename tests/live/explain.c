@@ -192,6 +192,8 @@ TEST(each_language_gets_its_lines_and_its_remedy) {
     assert_line(array_named(run.program, "v"), "first_touch_at", "solver.f90", "fill");
     assert_line(array_named(run.program, "u"), "allocated_at", "solver.f90", "allocate");
     assert_contains(in_finding(&run, "serial-first-touch", "remedy"), "!$omp parallel do");
+    if (sampler == samplers)
+      assert_near(number_at(array_named(run.program, "high"), "bytes"), 2.0 * MIB, 0.01);
 
     run = explained(*sampler, "vectors");
     assert_string_equal(text_at(run.program, "hotspots.0.function"), "grid::Field::relax");

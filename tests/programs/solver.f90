@@ -1,4 +1,4 @@
-! Two arrays from one statement, of which one is filled serially.
+! Two arrays from one statement, of which one is filled serially; and two in a common block.
 module fields
   implicit none
   integer, parameter :: n = 16 * 1024 * 1024
@@ -19,6 +19,8 @@ program solver
   implicit none
   integer :: i
   real :: seconds
+  real(8) :: low(262144), high(262144)
+  common /levels/ low, high
   allocate(u(n), &
            v(n)) ! line: allocate
   !$omp parallel do schedule(static)
@@ -28,9 +30,12 @@ program solver
   do i = 1, n
     v(i) = i ! line: fill
   end do
+  low = 1
+  high = 2
   seconds = 0
   do while (seconds < 3)
     call relax()
+    high = high + low
     call cpu_time(seconds)
   end do
 end program

@@ -13,8 +13,10 @@ static void find_lines(const Binaries *binaries, Site *site) {
   if (site->line_count) return;
   const Symbol *variable = site->kind == BLOCK_STATIC ? symbol_at(binaries, site->key) : NULL;
   if (variable) {
-    site->lines->place = source_declaration(binaries, variable);
-    site->names[site->line_count++] = plain_name(variable->name);
+    Variable found = {.name = plain_name(variable->name)};
+    source_variables(binary_at(binaries, site->key), site->key, site->key + 1, INFINITY, &found, 1);
+    site->lines->place = found.declared;
+    site->names[site->line_count++] = found.name;
   } else if (site->kind == BLOCK_ALLOCATED) {
     site->line_count = source_lines(binaries, &site->allocation, site->lines, SITE_LINES);
   }
@@ -181,7 +183,7 @@ static int count_touchers(const Site *site, const ProgramArray *array) {
   }
   int top = counts_top(&pages), count = counts_lanes(&touchers->lanes, least_touch);
   if (top >= 0)
-    count = pages.of[top] >= 0.85 * all
+    count = touchers->mark_count >= SAMPLES_FOR_A_PART && pages.of[top] >= 0.85 * all
                 ? MIN(count, array->processes)
                 : MAX(count, counts_lanes(&pages, least_touch) * array->processes);
   free(pages.of);

@@ -108,6 +108,10 @@ static SourceLine line_in(Dwarf_Die *unit, const char *file, int number, SourceL
   line.number = number;
   line.place.at = text_intern(text("%s:%d", basename(file), number).s);
   line.place.language = language_of(unit);
+  int length = line.place.function ? (int)strlen(line.place.function) : 0;
+  if (line.place.language == LANGUAGE_FORTRAN && length > 1 &&
+      line.place.function[length - 1] == '_')
+    line.place.function = text_intern(text("%.*s", length - 1, line.place.function).s);
   return line;
 }
 
@@ -226,37 +230,53 @@ CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined) {
   return lines_at(binaries, code, inlined, &line, 1) ? line.place : function.place;
 }
 
-static bool find_variable(Dwarf_Die *parent, Dwarf_Addr address, int room, Dwarf_Die *variable) {
-  EACH_CHILD (child, parent) {
-    Dwarf_Attribute attribute;
-    Dwarf_Op *location;
-    size_t length;
-    if (dwarf_tag(&child) == DW_TAG_variable && dwarf_attr(&child, DW_AT_location, &attribute) &&
-        !dwarf_getlocation(&attribute, &location, &length) && length == 1) {
-      Dwarf_Addr at = location->atom == DW_OP_addr ? location->number : 0;
-      if (location->atom == DW_OP_addrx &&
-          !dwarf_getlocation_attr(&attribute, location, &attribute))
-        dwarf_formaddr(&attribute, &at);
-      *variable = child;
-      if (at == address) return true;
-    }
-    if (room && (holds_code(&child, true) || dwarf_tag(&child) == DW_TAG_common_block) &&
-        find_variable(&child, address, room - 1, variable))
-      return true;
-  }
-  return false;
+// The static variables that begin within some addresses, as far as there is room.
+typedef struct {
+  Code begin, end;
+  Dwarf_Addr bias;
+  Variable *list;
+  int count, room;
+} Search;
+
+// 0 unless it is a static variable.
+static Dwarf_Addr address_of(Dwarf_Die *die) {
+  Dwarf_Attribute attribute;
+  Dwarf_Op *location;
+  size_t length;
+  Dwarf_Addr address = 0;
+  if (dwarf_tag(die) != DW_TAG_variable || !dwarf_attr(die, DW_AT_location, &attribute) ||
+      dwarf_getlocation(&attribute, &location, &length) || length != 1)
+    return 0;
+  if (location->atom == DW_OP_addrx && !dwarf_getlocation_attr(&attribute, location, &attribute))
+    dwarf_formaddr(&attribute, &address);
+  return location->atom == DW_OP_addr ? location->number : address;
 }
 
-CodePlace source_declaration(const Binaries *binaries, const Symbol *variable) {
-  const Binary *binary = binary_at(binaries, variable->begin);
-  Dwarf_Addr bias;
-  Dwarf_Die die;
-  int number;
-  for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(binary->module, unit, &bias));)
-    if (find_variable(unit, variable->begin - bias, MOST_SCOPES, &die) && declaring_file(&die) &&
-        !dwarf_decl_line(&die, &number))
-      return line_in(unit, declaring_file(&die), number, (SourceLine){0}).place;
-  return (CodePlace){0};
+static void find_variables(Dwarf_Die *unit, Dwarf_Die *parent, int depth, Search *search) {
+  EACH_CHILD (child, parent) {
+    Dwarf_Addr address = address_of(&child);
+    Code code = address + search->bias;
+    int number;
+    if (address && code >= search->begin && code < search->end && search->count < search->room &&
+        dwarf_diename(&child) && !dwarf_decl_line(&child, &number) && declaring_file(&child))
+      search->list[search->count++] =
+          (Variable){code, text_intern(dwarf_diename(&child)),
+                     line_in(unit, declaring_file(&child), number, (SourceLine){0}).place};
+    // Each routine describes a common block anew.
+    if (search->count && dwarf_tag(parent) != DW_TAG_common_block) return;
+    if (depth < MOST_SCOPES &&
+        (holds_code(&child, true) || dwarf_tag(&child) == DW_TAG_common_block))
+      find_variables(unit, &child, depth + 1, search);
+  }
+}
+
+int source_variables(const Binary *binary, Code begin, Code end, double deadline, Variable *list,
+                     int room) {
+  Search search = {begin, end, .list = list, .room = room};
+  for (Dwarf_Die *unit = NULL; !search.count && clock_now() < deadline &&
+                               (unit = dwfl_module_nextcu(binary->module, unit, &search.bias));)
+    find_variables(unit, unit, 0, &search);
+  return search.count;
 }
 
 Text source_allocated_names(const SourceLine *line) {

@@ -22,8 +22,17 @@ CodePlace source_place(const Binaries *binaries, const Frames *frames);
 // `inlined` asks for the function that the line was written in, and not the one that it ended up
 // in.
 CodePlace source_place_of(const Binaries *binaries, Code code, bool inlined);
-// Where a static variable is declared.
-CodePlace source_declaration(const Binaries *binaries, const Symbol *variable);
+
+typedef struct {
+  Code begin;
+  const char *name;
+  CodePlace declared;
+} Variable;
+
+// The first static variable that begins within some addresses; or all members of a common block
+// that do. It gives up at a time on the monotonic clock. Returns how many there are.
+int source_variables(const Binary *binary, Code begin, Code end, double deadline, Variable *list,
+                     int room);
 
 // The variables that the line allocates, if its file is still as it was compiled.
 Text source_allocated_names(const SourceLine *line);

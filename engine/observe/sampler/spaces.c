@@ -2,6 +2,7 @@
 
 #include "engine/base/file.h"
 #include "engine/observe/proc.h"
+#include "engine/observe/sampler/source.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include <unistd.h>
 
 enum { SMALLEST_STATIC_ARRAY = 64 * KIB };
+static const double search_seconds = 0.02;
 // Reading them stalls the process for a moment.
 static const double maps_seconds = 0.05, maps_seconds_over_cost = 200;
 
@@ -79,18 +81,42 @@ void spaces_fork(Spaces *spaces, int pid, int parent_pid) {
   for (int i = 0; i < child->images.count; i++) child->images.list[i] = parent->images.list[i];
 }
 
+// Fortran's common blocks are one symbol each. Their members are worth a moment's search, but no
+// more: the program is running, and its events are waiting.
+static void add_variable(Space *space, const Binary *binary, const Symbol *symbol, Block block,
+                         double deadline) {
+  enum { MOST_MEMBERS = 64 };
+  Variable members[MOST_MEMBERS];
+  bool may_be_common =
+      symbol->name[strlen(symbol->name) - 1] == '_' && block.end - block.begin >= MIB;
+  int count = may_be_common ? source_variables(binary, symbol->begin, symbol->end, deadline,
+                                               members, MOST_MEMBERS)
+                            : 0;
+  blocks_put(&space->blocks, block);
+  for (const Variable *member = members; member < members + count; member++) {
+    Code end = symbol->end;
+    for (const Variable *other = members; other < members + count; other++)
+      if (other->begin > member->begin) end = MIN(end, other->begin);
+    blocks_put(&space->blocks, (Block){block.begin + member->begin - symbol->begin,
+                                       block.begin + end - symbol->begin, BLOCK_STATIC,
+                                       member->begin, .old = block.old});
+  }
+}
+
 // Returns the bytes of its static arrays.
 static uint64_t add_image(Space *space, Binary *binary, uint64_t start, bool old) {
   if (!start || !images_add(&space->images, (Image){start, start + binary->bytes, binary}) ||
       binary->kind != CODE_PROGRAM || binary->writable_bytes < MIB)
     return 0;
   binary_read_symbols(binary);
+  double deadline = clock_now() + search_seconds;
   for (const Symbol *symbol = binary->symbols; symbol < binary->symbols + binary->symbol_count;
        symbol++)
     if (symbol->is_data && symbol->end - symbol->begin >= SMALLEST_STATIC_ARRAY)
-      blocks_put(&space->blocks,
-                 (Block){start + symbol->begin - binary->base, start + symbol->end - binary->base,
-                         BLOCK_STATIC, symbol->begin, .old = old});
+      add_variable(space, binary, symbol,
+                   (Block){start + symbol->begin - binary->base, start + symbol->end - binary->base,
+                           BLOCK_STATIC, symbol->begin, .old = old},
+                   deadline);
   return binary->writable_bytes;
 }
 

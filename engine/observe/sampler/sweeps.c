@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-enum { BINS = 64, BINS_AN_OCTAVE = 4, PEAK_BINS = 3, MOST_STREAMS = 16 };
+enum { BINS = 64, BINS_AN_OCTAVE = 4, PEAK_BINS = 4, MOST_STREAMS = 16 };
 static const double slowest_gbs = 1.0 / 64, longest_pair_seconds = 0.025;
 
 struct Stream {
@@ -32,20 +32,25 @@ static void add_pair(Sweeps *sweeps, const Use *use, uint64_t before, double sec
 }
 
 void sweeps_add(Sweeps *sweeps, Trace *last, const Sample *sample, double least_bytes) {
-  double seconds = sample->event->time - last->time;
-  Trace next = {sweeps, sample->event->time};
+  enum { MOST_MISSES = 2 };
+  double now = sample->event->time;
+  Trace next = {sweeps};
   bool paired = false;
+  if (last->sweeps != sweeps) last->count = 0;
   for (const Use *use = sample->uses; use < sample->uses + sample->use_count; use++) {
     if (use->block_bytes < least_bytes || use->vague) continue;
-    next.uses[next.count].block = use->block;
-    next.uses[next.count++].address = use->address;
-    for (int i = 0; last->sweeps == sweeps && seconds < longest_pair_seconds && i < last->count;
-         i++) {
-      if (last->uses[i].block != use->block) continue;
-      add_pair(sweeps, use, last->uses[i].address, seconds);
+    next.seen[next.count++] = (Sighting){use->block, use->address, now};
+    for (Sighting *seen = last->seen; seen < last->seen + last->count; seen++) {
+      if (seen->block != use->block || now - seen->time > longest_pair_seconds) continue;
+      add_pair(sweeps, use, seen->address, now - seen->time);
+      seen->misses = MOST_MISSES;
       paired = true;
     }
   }
+  for (Sighting *seen = last->seen; seen < last->seen + last->count && next.count < MOST_USES;
+       seen++)
+    if (seen->misses++ < MOST_MISSES && now - seen->time <= longest_pair_seconds)
+      next.seen[next.count++] = *seen;
   sweeps->pairs += paired;
   *last = next;
 }
@@ -63,7 +68,7 @@ static double speed_of(const Stream *stream) {
     if (count > peak) centre = sum / count;
     peak = fmax(peak, count);
   }
-  bool is_sweep = peak >= SAMPLES_FOR_A_PART && peak >= 0.6 * all && peak >= 0.25 * stream->pairs;
+  bool is_sweep = peak >= 20 && peak >= 0.65 * all && peak >= 0.25 * stream->pairs;
   return is_sweep ? slowest_gbs * exp2(centre / BINS_AN_OCTAVE) : 0;
 }
 

@@ -14,14 +14,17 @@ typedef struct {
   int stream_count;
 } Sweeps;
 
-// A lane's last sample. It begins as zeros.
+typedef struct {
+  uint64_t block, address;
+  double time;
+  int misses; // samples since then, as in another inner loop
+} Sighting;
+
+// Where a lane was last seen in each array, while it stays in one function. It begins as zeros.
 typedef struct {
   const Sweeps *sweeps;
-  double time;
   int count;
-  struct {
-    uint64_t block, address;
-  } uses[MOST_USES];
+  Sighting seen[MOST_USES];
 } Trace;
 
 // Smaller blocks are swept too quickly to be followed.

@@ -37,24 +37,29 @@ static BoundBy bound_of(const Machine *machine, const ProgramView *program,
   return BOUND_UNKNOWN;
 }
 
-static Text undecided_text(const ProgramView *program, const Hotspot *hottest, double ceiling) {
+static Text undecided_text(const Machine *machine, const ProgramView *program,
+                           const Hotspot *hottest, double ceiling) {
   Text limit = text("The samples do not decide what bounds the hot loops.");
-  double gbs = threads_of(program, hottest) * hottest->streamed_gbs;
+  double gbs = hottest->streamed_gbs;
   if (hottest->share >= 0.3 && hottest->data_bytes >= MIB &&
-      hottest->data_bytes <= program->cache_bytes)
+      hottest->data_bytes <= program->cache_bytes) {
     text_add(&limit,
              " The arrays of %.50s (%s) fit in the last-level cache (%s), so a larger problem may "
              "behave differently.",
              hottest->place.function, bytes_text(hottest->data_bytes).s,
              bytes_text(program->cache_bytes).s);
-  else if (!isnan(gbs))
-    text_add(&limit, " %.50s sweeps its arrays at about %s GB/s%s.", hottest->place.function,
-             figure_text(gbs).s,
-             isnan(ceiling) ? "; numawhy calibrate measures what the memory can give"
-                            : text(", of the %s that the calibration gives these cores. More cores "
-                                   "help until it reaches what their memory gives",
-                                   figure_text(ceiling).s)
-                                  .s);
+    return limit;
+  }
+  if (isnan(gbs)) return limit;
+  text_add(&limit, " Each thread of %.50s sweeps its arrays at %s GB/s or more",
+           hottest->place.function, figure_text(gbs).s);
+  if (isnan(ceiling))
+    text_add(&limit, "; numawhy calibrate measures what the memory can give.");
+  else
+    text_add(&limit,
+             ", and a NUMA node's memory gives %s by the calibration. So more cores can help only "
+             "up to about %.0f threads on each NUMA node.",
+             figure_text(machine->profile->node_gbs).s, ceil(machine->profile->node_gbs / gbs));
   return limit;
 }
 
@@ -64,7 +69,7 @@ static Text limit_text(const Machine *machine, const ProgramView *program, const
   switch (program->bound) {
   case BOUND_MEMORY:
     return text(
-        "Memory bandwidth bounds the hot loops: %.50s sweeps its arrays at about %s GB/s%s. More "
+        "Memory bandwidth bounds the hot loops: %.50s sweeps its arrays at %s GB/s or more%s. More "
         "cores help only until their NUMA node's memory is saturated; more NUMA nodes do help.",
         hottest->place.function, figure_text(threads * hottest->streamed_gbs).s,
         isnan(ceiling)
@@ -79,7 +84,7 @@ static Text limit_text(const Machine *machine, const ProgramView *program, const
         "Arithmetic bounds the hot loops, which need little memory. More cores help, on any "
         "NUMA node.%s",
         hottest->vectorised < 0.2 ? " The hottest is not vectorised." : "");
-  default: return undecided_text(program, hottest, ceiling);
+  default: return undecided_text(machine, program, hottest, ceiling);
   }
 }
 

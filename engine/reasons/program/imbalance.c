@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-static const double least_balance = 0.85, least_moving_loss = 0.2;
+static const double least_balance = 0.8, least_moving_loss = 0.25;
 
 static Text remedy_for(const Case *job, const CodePlace *place) {
   switch (parallelism_of(job)) {
@@ -52,8 +52,8 @@ void rule_imbalance(const Case *job) {
         "The parallel work is uneven%s: the busiest %s has work for %s of the run, and another "
         "for only %s.",
         in_place(&program->uneven_place).s, worker, percent_text(most).s, percent_text(least).s);
-    finding.cause = text("The parts of the work take unequal times, or a lock favours one %s. All "
-                         "wait for the slowest.",
+    finding.cause = text("The parts of the work are unequal, a lock favours one %s, or one CPU is "
+                         "slower. All wait for the slowest.",
                          worker);
     report_loss(job, finding, loss);
     return;

@@ -77,7 +77,7 @@ static int draw_whole(const ProgramView *program, Area area) {
   int x = draw_metric(area, 0, y, "Parallel efficiency", percent_text(program->efficiency),
                       program->efficiency >= 0.8);
   x = draw_metric(area, x, y, "Load balance", percent_text(program->balance),
-                  program->balance >= 0.85);
+                  program->balance >= 0.8);
   draw_metric(area, x, y++, "Serial share", percent_text(program->serial_share),
               program->serial_share < 0.15);
   return y + (*program->scaling.s ? draw_wrapped(area_part(area, 0, y, area.width, area.height),
