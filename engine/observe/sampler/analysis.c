@@ -233,8 +233,7 @@ void analysis_poll(Analysis *analysis) {
   double rest =
       fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->began) / polls_in_a_run);
   analysis->poll_due = now + CLAMP(rest, shortest_poll_seconds, longest_poll_seconds);
-  // A build may start thousands of processes a second, and only a survey drops those that have
-  // ended.
+  // A build may start thousands of processes a second, and only a survey drops the ended.
   if (now >= analysis->survey_due || analysis->spaces.count > 2 * analysis->surveyed_spaces + 64)
     survey(analysis);
 }

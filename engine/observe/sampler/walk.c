@@ -267,9 +267,8 @@ Accesses walker_walk(Walker *walker, Code code, const Surroundings *around, cons
   memcpy(state.registers, event->registers, sizeof state.registers);
   uint64_t to_process = event->registers[REGISTER_PC] - code;
   Accesses accesses = {.complete = instruction_at(walker, code).length};
-  // A load that has overwritten its own pointer gives the address of the next such load. One that
-  // has
-  // overwritten its index gives only the array.
+  // A load that has overwritten its own pointer gives the address of the next such load.
+  // One that has overwritten its index gives only the array.
   Instruction instruction = instruction_at(walker, around->previous);
   if (instruction.memory.index >= 0)
     state.known &= ~(instruction.changes & 1ULL << instruction.memory.index);
