@@ -33,7 +33,7 @@ static int register_at(int place) { return place; }
 enum {
   TICK_RINGS_BYTES = 4 * MIB,
   LARGEST_TICK_RING = 256 * KIB,
-  FAULT_RINGS_BYTES = 32 * MIB,
+  FAULT_RINGS_BYTES = 16 * MIB,
   LARGEST_FAULT_RING = 8 * MIB,
   SMALLEST_RING = 16 * KIB,
   THREAD_RING = 64 * KIB,
