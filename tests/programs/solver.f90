@@ -38,4 +38,5 @@ program solver
     high = high + low
     call cpu_time(seconds)
   end do
+  print *, high(1) ! gfortran says where the members lie only if an address is passed on
 end program
