@@ -72,10 +72,9 @@ static Text pages_text(const Machine *machine, const ProgramArray *array) {
               machine->nodes[most].id);
 }
 
-static void draw_array(const Scene *scene, const ProgramArray *array, const int *cpus, Area area) {
-  const Machine *machine = scene->machine;
+static void draw_array(const Machine *machine, const ProgramArray *array, const int *cpus,
+                       int threads, Area area) {
   const CodePlace *touch = &array->first_touched;
-  int threads = scene->snapshot->program->thread_count;
   bool is_lopsided =
       array->first_touch_threads && 2 * array->first_touch_threads <= array->user_threads;
   Text touchers = !array->first_touch_threads && array->touch_samples
@@ -120,7 +119,8 @@ static void draw_arrays(const Scene *scene, Area area) {
   int each = rows_for_each(scene, program->array_count, area.height);
   Window window = list_window(scene, &area, program->array_count, each, "array");
   for (int i = window.first; i < window.first + window.count; i++)
-    draw_array(scene, &program->arrays[i], cpus, area_take_top(&area, each));
+    draw_array(scene->machine, &program->arrays[i], cpus, program->thread_count,
+               area_take_top(&area, each));
   free(cpus);
 }
 

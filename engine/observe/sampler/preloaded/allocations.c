@@ -72,8 +72,8 @@ EXPORTED int posix_memalign(void **memptr, size_t alignment, size_t size) {
 // An allocator may call it while dlsym is at work.
 EXPORTED void *mmap(void *addr, size_t len, int prot, int flags, int fd, off_t offset) {
   void *block = HAS_ORIGINALS ? originals.mmap(addr, len, prot, flags, fd, offset)
-                              : (void *)syscall(SYS_mmap, addr, len, prot, flags, fd,
-                                                offset); // NOLINT(*-no-int-to-ptr)
+                              // NOLINTNEXTLINE(performance-no-int-to-ptr)
+                              : (void *)syscall(SYS_mmap, addr, len, prot, flags, fd, offset);
   bool is_array = block != MAP_FAILED && len >= LARGE_BLOCK && prot & PROT_WRITE &&
                   flags & MAP_ANONYMOUS && !(flags & MAP_STACK);
   return is_array ? tell(block, len) : block;

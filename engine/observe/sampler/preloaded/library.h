@@ -14,9 +14,6 @@
 #define EXPORTED __attribute__((visibility("default")))
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier): what signal is under a strict C standard
-sighandler_t __sysv_signal(int sig, sighandler_t handler);
-
 #define WRAPPED(DO)                                                                                \
   DO(malloc)                                                                                       \
   DO(calloc)                                                                                       \

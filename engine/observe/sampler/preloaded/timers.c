@@ -208,7 +208,7 @@ EXPORTED sighandler_t signal(int sig, sighandler_t handler) {
   return NEXT(signal)(sig, handler);
 }
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier): what signal is under a strict C standard
 EXPORTED sighandler_t __sysv_signal(int sig, sighandler_t handler) {
   give_way(sig, handler);
   return NEXT(__sysv_signal)(sig, handler);
