@@ -7,7 +7,7 @@ foreach(writer manual completion)
 endforeach()
 target_compile_definitions(write_manual PRIVATE NUMAWHY_VERSION="${PROJECT_VERSION}")
 
-foreach(command "" run plan doctor explain watch replay calibrate lesson)
+foreach(command "" run plan doctor explain tune watch replay calibrate lesson)
   string(REGEX REPLACE "-$" "" page numawhy-${command})
   add_custom_command(OUTPUT ${page}.1 COMMAND write_manual ${command} > ${page}.1 DEPENDS write_manual)
   list(APPEND pages ${CMAKE_CURRENT_BINARY_DIR}/${page}.1)

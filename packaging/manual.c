@@ -29,11 +29,12 @@ static void write_knobs(const Command *command) {
   puts(".SH KNOBS\nThe first value is the default.");
   EACH_KNOB (id) {
     if (!command_takes_knob(command, id)) continue;
-    item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s, knob_help(id).s);
+    item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s, knob_help(command, id).s);
+    const Knob *knob = command_knob(command, id);
     puts(".RS");
-    for (const Choice *choice = knobs[id].choices; choice->name; choice++)
+    for (const Choice *choice = knob->choices; choice->name; choice++)
       item(choice->name, choice->help);
-    if (knobs[id].free_form) item("or", knobs[id].free_form);
+    if (knob->free_form) item("or", knob->free_form);
     puts(".RE");
   }
 }
@@ -70,7 +71,7 @@ int main(int argc, char **argv) {
       item(text("--%s %s", options[id].name, options[id].argument ? options[id].argument : "").s,
            options[id].help);
   if (!*command->name) write_explorer();
-  if (command->operands == TAKES_WORKLOAD || command->operands == TAKES_LESSON)
+  if (command_takes_knob(command, KNOB_THREADS) || command->operands == TAKES_LESSON)
     write_knobs(command);
   puts(".SH EXIT STATUS");
   line(EXIT_STATUSES);

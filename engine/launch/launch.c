@@ -6,6 +6,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -64,14 +65,37 @@ void launch_unset(Launch *launch, const char *name) {
   words_add(&launch->unset, "%s", name);
 }
 
+bool launch_changes(const Launch *launch, const char *variable) {
+  return find_variable(&launch->unset, variable) >= 0 ||
+         find_variable(&launch->variables, variable) >= 0;
+}
+
+void launch_unset_each(Launch *launch, const char *names, const char *environment) {
+  for (Text name; words_next(&names, &name);)
+    if (environment_find(environment, name.s)) launch_unset(launch, name.s);
+}
+
+void launch_keep_freed_memory(Launch *launch, bool one_arena) {
+  launch_set(launch, MALLOC_TRIM, MALLOC_KEPT_BYTES);
+  launch_set(launch, MALLOC_MAP, MALLOC_KEPT_BYTES);
+  if (one_arena) launch_set(launch, MALLOC_ARENAS, "1");
+}
+
 void launch_restate(Launch *launch, const char *environment, const char *inner) {
   for (const char *line = environment, *end; line && (end = strchr(line, '\n')); line = end + 1) {
     Text name = text("%.*s", (int)strcspn(line, "=\n"), line);
     if (line[strlen(name.s)] == '=' && is_runtime_variable(name.s) &&
-        strncmp(name.s, "LIKWID_", 7) != 0 && find_variable(&launch->unset, line) < 0 &&
-        find_variable(&launch->variables, line) < 0 &&
+        strncmp(name.s, "LIKWID_", 7) != 0 && !launch_changes(launch, line) &&
         !strcmp(environment_word(environment, name.s).s, environment_word(inner, name.s).s))
       words_add(&launch->variables, "%.*s", (int)(end - line), line);
+  }
+}
+
+void launch_forward_variables(Launch *launch, const char *option) {
+  for (int i = 0; i < launch->variables.count; i++) {
+    const char *entry = launch->variables.list[i];
+    words_add(&launch->launcher, "%s", option);
+    words_add(&launch->launcher, "%.*s", (int)strcspn(entry, "="), entry);
   }
 }
 
@@ -146,7 +170,32 @@ char *launch_line(const Launch *launch) {
   write_words(out, &launch->options, "");
   if (launch->last_options.count) fputs(" " ARGUMENTS_PLACEHOLDER, out);
   write_words(out, &launch->last_options, "");
+  if (launch->input) fputs(" < ", out);
+  if (launch->input) shell_write_word(out, launch->input);
   return text_close(&line);
+}
+
+const char *launch_command(const Launch *launch) {
+  return launch->launcher.count  ? *launch->launcher.list
+         : launch->wrapper.count ? *launch->wrapper.list
+                                 : launch->program;
+}
+
+void launch_exec(const Launch *launch) {
+  for (int i = 0; i < launch->unset.count; i++) unsetenv(launch->unset.list[i]);
+  for (int i = 0; i < launch->variables.count; i++) putenv((char *)launch->variables.list[i]);
+  const Words parts[] = {launch->launcher,
+                         launch->wrapper,
+                         {1, (const char *[]){launch->program}},
+                         launch->options,
+                         launch->last_options};
+  int count = 0;
+  for (int i = 0; i < COUNT_OF(parts); i++) count += parts[i].count;
+  const char **arguments = allocate(count + 1, sizeof *arguments), **next = arguments;
+  for (int i = 0; i < COUNT_OF(parts); i++)
+    for (int word = 0; word < parts[i].count; word++) *next++ = parts[i].list[word];
+  execvp(launch_command(launch), (char *const *)arguments);
+  free(arguments);
 }
 
 void launch_free(Launch *launch) {

@@ -6,6 +6,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Until it has run, it may not be known whose an mpirun is.
+#define MPI_OPTIONS \
+  .count_options = "-n -np --n --np -c -N -npernode --npernode -npersocket --npersocket -ppn " \
+                   "--ppn -perhost", \
+  .bind_options = "--map-by -map-by --bind-to -bind-to --rank-by -rank-by --cpus-per-proc " \
+                  "--cpus-per-rank --depth --cpu-bind", \
+  .word_options = "-x -H -host --host -hosts -hostfile --hostfile -machinefile -f -wdir --wdir " \
+                  "-launcher -bootstrap"
 #define OPEN_MPI                                                                                   \
   .commands = "mpirun mpiexec orterun prterun mpirun.openmpi mpiexec.openmpi",                     \
   .daemons = "orted prted", .rank = "OMPI_COMM_WORLD_RANK", .ranks = "OMPI_COMM_WORLD_SIZE",       \
@@ -13,12 +21,12 @@
   .command = "mpirun", .start = "-n {ranks}", .forward = "-x",                                     \
   .bind_nodes = "--map-by ppr:{local}:node:PE={cores} --bind-to core",                             \
   .bind_cores = "--map-by slot:PE={cores} --bind-to core",                                         \
-  .unbind_crowded = "--oversubscribe --bind-to none", .unbind = "--bind-to none"
+  .unbind_crowded = "--oversubscribe --bind-to none", .unbind = "--bind-to none", MPI_OPTIONS
 #define HYDRA                                                                                      \
   .commands = "mpiexec.hydra mpiexec.mpich mpirun.mpich",                                          \
   .daemons = "hydra_pmi_proxy hydra_bstrap_pr", .rank = "PMI_RANK", .ranks = "PMI_SIZE",           \
   .local_rank = "MPI_LOCALRANKID", .local_ranks = "MPI_LOCALNRANKS", .command = "mpiexec.hydra",   \
-  .start = "-n {ranks}"
+  .start = "-n {ranks}", MPI_OPTIONS
 
 // A launcher that runs inside a scheduler's job comes before that scheduler.
 const Launcher launchers[] = {
@@ -53,7 +61,7 @@ const Launcher launchers[] = {
      .start = "-n {ranks}",
      .bind_nodes = "--ppn {local} --depth {cores} --cpu-bind depth",
      .bind_cores = "--depth {cores} --cpu-bind depth",
-     .unbind = "--cpu-bind none"},
+     .unbind = "--cpu-bind none", MPI_OPTIONS},
     {.name = "Flux",
      .commands = "flux-job",
      .daemons = "flux-shell",
@@ -86,6 +94,13 @@ const Launcher launchers[] = {
      // Not --hint, which an inherited SLURM_CPU_BIND overrules, or turns into a crash of slurmd.
      .bind_cores = "--cpus-per-task={cores} --threads-per-core=1 --cpu-bind=threads",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
+     .pack = "--distribution=block:block",
+     .count_options = "-n --ntasks --ntasks-per-node --ntasks-per-socket --ntasks-per-core",
+     .bind_options = "-c --cpus-per-task --threads-per-core --cpu-bind --cpu_bind --hint -m "
+                     "--distribution",
+     .word_options = "-A --account -C --constraint -D --chdir -e --error -i --input -J --job-name "
+                     "-o --output -p --partition -q --qos -w --nodelist -x --exclude --mpi "
+                     "--task-prolog --task-epilog --prolog --epilog",
      .kept = {{"PMIX_RANK", "--mpi=pmix"},
               {"PMI_FD", "--mpi=pmi2"},
               {"SLURM_PTY_PORT", "--overlap"}},

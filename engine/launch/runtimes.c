@@ -115,6 +115,12 @@ bool runtime_is_loaded(const Runtime *runtime, const char *libraries) {
   return words_hold(libraries, runtime->library);
 }
 
+bool has_counted_pool(const char *libraries) {
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++)
+    if (runtime->variables && runtime_is_loaded(runtime, libraries)) return true;
+  return false;
+}
+
 const Runtime *openmp_in(const char *libraries) {
   for (const Runtime *runtime = runtimes; runtime->name; runtime++)
     if (runtime->is_openmp && runtime_is_loaded(runtime, libraries)) return runtime;

@@ -42,6 +42,8 @@ extern const Runtime runtimes[]; // ends with a NULL name
 const char *runtime_in_mapping(const char *path);
 // `libraries` has ", " between its members, and may be NULL.
 bool runtime_is_loaded(const Runtime *runtime, const char *libraries);
+// Whether a variable counts the threads of one of them.
+bool has_counted_pool(const char *libraries);
 // The first OpenMP among them, or NULL.
 const Runtime *openmp_in(const char *libraries);
 // The variable that makes the runtime pin its threads in this environment; or an empty text.

@@ -38,6 +38,7 @@ static void probe_abilities(Machine *machine) {
   machine->huge_page_bytes = huge_page_bytes(HUGE_PAGE_SETTINGS);
   machine->can.huge_pages =
       huge_pages_enabled(HUGE_PAGE_SETTINGS) && prctl(PR_GET_THP_DISABLE, 0, 0, 0, 0) != 1;
+  machine->can.always_huge_pages = huge_pages_always(HUGE_PAGE_SETTINGS);
   machine->can.numa_balancing = file_number("/proc/sys/kernel", "numa_balancing") > 0;
   for (Isa isa = 0; isa < ISA_COUNT; isa++) machine->can.isa[isa] = isa_runs_here(isa);
 }

@@ -14,3 +14,5 @@ static inline int64_t page_table_reach(int64_t page_bytes) { return page_bytes /
 int64_t huge_page_bytes(const char *directory);
 // Whether a mapping that asks for pages of that size gets them.
 bool huge_pages_enabled(const char *directory);
+// Whether every large mapping does.
+bool huge_pages_always(const char *directory);

@@ -2,10 +2,8 @@
 // launcher among them.
 #pragma once
 
+#include "engine/launch/keeper.h"
 #include "engine/observe/census.h"
-
-// The name of the processes that work for a doctor beside its job. They are no part of any job.
-#define DOCTORS_HELPER "doctor-helper"
 
 typedef struct {
   int count;

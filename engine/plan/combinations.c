@@ -1,5 +1,7 @@
 #include "engine/plan/combinations.h"
 
+#include "engine/plan/program/knobs.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -41,6 +43,8 @@ bool sweep_add_axis(Sweep *sweep, const char *written, Error *error) {
   KnobId knob = knob_named(name.s);
   if (knob == NO_KNOB)
     return fail(error, "--sweep: there is no knob '%s'%s", name.s, knob_name_suggestion(name.s).s);
+  if (settings_are_of_program(&sweep->base) && !knob_applies(knob, program_workloads))
+    return fail(error, "--sweep: %s is not a knob of your program", name.s);
   if (sweep_varies(sweep, knob)) return fail(error, "--sweep: %s is swept twice", name.s);
   Axis *axis = &sweep->axes[sweep->axis_count++];
   axis->knob = knob;

@@ -124,36 +124,30 @@ Text knob_name_suggestion(const char *name) {
   return text_suggestion(name, names, knob_count);
 }
 
-int knob_choice(KnobId knob, const char *value) {
-  for (int i = 0; knobs[knob].choices[i].name; i++)
-    if (!strcasecmp(knobs[knob].choices[i].name, value)) return i;
+int choice_of(const Knob *knob, const char *value) {
+  for (int i = 0; knob->choices[i].name; i++)
+    if (!strcasecmp(knob->choices[i].name, value)) return i;
   return -1;
 }
 
-int knob_choice_count(KnobId knob) {
-  int count = 0;
-  while (knobs[knob].choices[count].name) count++;
-  return count;
-}
+int knob_choice(KnobId knob, const char *value) { return choice_of(&knobs[knob], value); }
 
 const char *knob_label(KnobId knob) {
   return knobs[knob].label ? knobs[knob].label : knobs[knob].name;
 }
 
-Text knob_values_text(KnobId knob) {
+Text knob_values_text(const Knob *knob) {
   Text values = {""};
-  int count = knob_choice_count(knob);
-  for (int i = 0; i < count; i++)
-    text_join(&values, i + 1 == count && !knobs[knob].free_form ? " or " : ", ",
-              knobs[knob].choices[i].name);
-  if (knobs[knob].free_form) text_join(&values, ", or ", knobs[knob].free_form);
+  for (const Choice *choice = knob->choices; choice->name; choice++)
+    text_join(&values, !choice[1].name && !knob->free_form ? " or " : ", ", choice->name);
+  if (knob->free_form) text_join(&values, ", or ", knob->free_form);
   return values;
 }
 
-Text knob_suggestion(KnobId knob, const char *value) {
+Text knob_suggestion(const Knob *knob, const char *value) {
   const char *names[MOST_CHOICES];
   int count = 0;
-  for (const Choice *choice = knobs[knob].choices; choice->name; choice++)
+  for (const Choice *choice = knob->choices; choice->name; choice++)
     if (choice->name[0] > '9') names[count++] = choice->name; // numbers are not misspelt
   return text_suggestion(value, names, count);
 }

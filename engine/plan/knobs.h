@@ -92,11 +92,11 @@ KnobId knob_named(const char *name);
 Text knob_name_suggestion(const char *name);
 // -1 if the value is none of its choices.
 int knob_choice(KnobId knob, const char *value);
+int choice_of(const Knob *knob, const char *value);
 
-int knob_choice_count(KnobId knob);
 const char *knob_label(KnobId knob);
 
 // "static, dynamic, guided or steal"
-Text knob_values_text(KnobId knob);
+Text knob_values_text(const Knob *knob);
 // " (did you mean X?)", or nothing.
-Text knob_suggestion(KnobId knob, const char *value);
+Text knob_suggestion(const Knob *knob, const char *value);

@@ -1,3 +1,4 @@
+#include "engine/plan/program/knobs.h"
 #include "engine/plan/stages.h"
 #include "engine/plan/workload.h"
 
@@ -107,5 +108,6 @@ bool plan_make(const Machine *machine, const Settings *settings, Plan *plan, Err
 
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error) {
   Plan plan;
-  return plan_make(machine, settings, &plan, error);
+  return settings_are_of_program(settings) ? program_knobs_possible(machine, settings, error)
+                                           : plan_make(machine, settings, &plan, error);
 }

@@ -20,8 +20,19 @@ static int workload_index(const Settings *settings) {
 }
 
 const Workload *settings_workload(const Settings *settings) {
-  int index = workload_index(settings);
-  return index < workload_count ? workloads[index] : &unknown_workload;
+  return workload_named(settings->values[KNOB_WORKLOAD]);
+}
+
+void settings_turn_to(Settings *settings, const char *workload) {
+  Settings before = *settings;
+  settings_put(settings, KNOB_WORKLOAD, workload);
+  EACH_FLAG_KNOB (knob)
+    if (knob != KNOB_SIZE && settings_is_default(&before, knob))
+      settings_put(settings, knob, settings_knob(settings, knob)->choices->name);
+}
+
+const Knob *settings_knob(const Settings *settings, KnobId knob) {
+  return knob_in(knob, settings_workload(settings));
 }
 
 const char *settings_get(const Settings *settings, KnobId knob) {
@@ -29,7 +40,7 @@ const char *settings_get(const Settings *settings, KnobId knob) {
 }
 
 int settings_choice(const Settings *settings, KnobId knob) {
-  return knob_choice(knob, settings_get(settings, knob));
+  return choice_of(settings_knob(settings, knob), settings_get(settings, knob));
 }
 
 bool settings_is(const Settings *settings, KnobId knob, const char *value) {
@@ -57,12 +68,13 @@ void settings_put(Settings *settings, KnobId knob, const char *value) {
 
 bool settings_parse(Settings *settings, KnobId knob, const char *value, Error *error) {
   // ThreadPinning.jl writes its orders as symbols, :cores.
-  int choice = knob_choice(knob, value + (knob == KNOB_PIN && *value == ':'));
-  if (choice < 0 && (!knobs[knob].free_form || !*value)) {
-    knob_unknown_value(error, knob, value);
+  const Knob *record = settings_knob(settings, knob);
+  int choice = choice_of(record, value + (knob == KNOB_PIN && *value == ':'));
+  if (choice < 0 && (!record->free_form || !*value)) {
+    knob_unknown_value(error, settings, knob, value);
     return false;
   }
-  settings_put(settings, knob, choice < 0 ? value : knobs[knob].choices[choice].name);
+  settings_put(settings, knob, choice < 0 ? value : record->choices[choice].name);
   return true;
 }
 
@@ -77,7 +89,8 @@ void knob_error(Error *error, KnobId knob, const char *value, const char *format
             *value ? value : "''", strlen(value) > SHOWN ? "..." : "", cause.text);
 }
 
-void knob_unknown_value(Error *error, KnobId knob, const char *value) {
-  knob_error(error, knob, value, "expected %s%s", knob_values_text(knob).s,
-             knob_suggestion(knob, value).s);
+void knob_unknown_value(Error *error, const Settings *settings, KnobId knob, const char *value) {
+  const Knob *record = settings_knob(settings, knob);
+  knob_error(error, knob, value, "expected %s%s", knob_values_text(record).s,
+             knob_suggestion(record, value).s);
 }

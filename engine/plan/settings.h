@@ -18,6 +18,8 @@ const char *settings_get(const Settings *settings, KnobId knob);
 // The index of the value among the knob's choices, or -1 if it is free-form.
 int settings_choice(const Settings *settings, KnobId knob);
 const Workload *settings_workload(const Settings *settings);
+// The knob's record, as their workload means it.
+const Knob *settings_knob(const Settings *settings, KnobId knob);
 bool settings_is(const Settings *settings, KnobId knob, const char *value);
 bool settings_is_default(const Settings *settings, KnobId knob);
 bool settings_on_gpu(const Settings *settings);
@@ -25,6 +27,8 @@ bool settings_on_gpu(const Settings *settings);
 bool knob_is_idle(const Settings *settings, KnobId knob);
 bool settings_equal(const Settings *a, const Settings *b);
 
+// To a workload of that name, whose defaults may be others.
+void settings_turn_to(Settings *settings, const char *workload);
 // Sets a value that the program made.
 void settings_put(Settings *settings, KnobId knob, const char *value);
 
@@ -37,6 +41,6 @@ void knob_error(Error *error, KnobId knob, const char *value, const char *format
 #define refuse(error, settings, knob, ...)                                                         \
   (knob_error(error, knob, settings_get(settings, knob), __VA_ARGS__), false)
 // For a value in no form that the knob knows: says what it may be.
-void knob_unknown_value(Error *error, KnobId knob, const char *value);
+void knob_unknown_value(Error *error, const Settings *settings, KnobId knob, const char *value);
 #define refuse_form(error, settings, knob)                                                         \
-  (knob_unknown_value(error, knob, settings_get(settings, knob)), false)
+  (knob_unknown_value(error, settings, knob, settings_get(settings, knob)), false)

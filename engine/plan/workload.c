@@ -1,5 +1,6 @@
 #include "engine/plan/workload.h"
 
+#include "engine/plan/program/knobs.h"
 #include "engine/plan/sizes.h"
 
 #include <stdlib.h>
@@ -43,10 +44,28 @@ void workload_add(const Workload *workload) {
   for (const Knob *knob = workload->knobs; knob && knob->name; knob++) knob_add(knob);
 }
 
+const Workload *workload_named(const char *name) {
+  int index = knob_choice(KNOB_WORKLOAD, name);
+  if (index >= 0) return workloads[index];
+  for (int i = 0; i < YARDSTICK_COUNT; i++)
+    if (!strcmp(name, program_workloads[i].name)) return &program_workloads[i];
+  return &unknown_workload;
+}
+
+static const Knob *own_knob(KnobId knob, const Workload *workload) {
+  for (const Knob *own = workload->knobs; own && own->name; own++)
+    if (!strcmp(own->name, knobs[knob].name)) return own;
+  return NULL;
+}
+
+const Knob *knob_in(KnobId knob, const Workload *workload) {
+  const Knob *own = workload->only_own_knobs ? own_knob(knob, workload) : NULL;
+  return own ? own : &knobs[knob];
+}
+
 bool knob_applies(KnobId knob, const Workload *workload) {
-  bool has_it = knob < GENERAL_KNOB_COUNT;
-  for (const Knob *own = workload->knobs; !has_it && own && own->name; own++)
-    has_it = !strcmp(own->name, knobs[knob].name);
+  bool has_it =
+      (knob < GENERAL_KNOB_COUNT && !workload->only_own_knobs) || own_knob(knob, workload);
   return has_it && !words_hold(workload->unused_knobs, knobs[knob].name);
 }
 
@@ -56,6 +75,7 @@ bool workload_is_offered(const Workload *workload, const Settings *settings) {
 }
 
 bool knob_is_offered(KnobId knob, const Settings *settings) {
+  if (settings_are_of_program(settings)) return knob_applies(knob, settings_workload(settings));
   for (int i = 0; i < workload_count; i++)
     if (knob_applies(knob, workloads[i]) && workload_is_offered(workloads[i], settings))
       return true;
@@ -85,18 +105,19 @@ void ladder_add(Ladder *ladder, const char *value) {
 }
 
 Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob) {
+  const Workload *workload = settings_workload(settings);
   Ladder ladder = {0};
   if (knob == KNOB_THREADS) {
+    if (settings_are_of_program(settings)) ladder_add(&ladder, AS_GIVEN);
     int cores = MIN(machine_groups_in(machine, &machine->usable, LEVEL_CORE), THREAD_LIMIT);
     for (int threads = 1; threads < cores; threads *= 2) ladder_add(&ladder, text("%d", threads).s);
     ladder_add(&ladder, text("%d", cores).s);
     return ladder;
   }
-  for (const Choice *choice = knobs[knob].choices; choice->name; choice++)
+  for (const Choice *choice = knob_in(knob, workload)->choices; choice->name; choice++)
     if (knob != KNOB_WORKLOAD ||
         workload_is_offered(workloads[choice - knobs[knob].choices], settings))
       ladder_add(&ladder, choice->name);
-  const Workload *workload = settings_workload(settings);
   if (knob == KNOB_SIZE && !workload->least_size) suggest_footprints(machine, &ladder);
   if (!workload->suggest) return ladder;
   Settings automatic = *settings;

@@ -23,6 +23,7 @@ struct Workload {
   const Metric *metric;
 
   const Knob *knobs;        // its own, ending with {0}
+  bool only_own_knobs; // and those take the place of any general ones with their names
   const char *unused_knobs; // of those, and of the general ones
   const char *needed_knob;  // until that is given, the explorer does not offer the workload
   // Those that change the bytes of one and the same problem, so that the time decides.
@@ -53,9 +54,14 @@ extern int workload_count;
 // Stands for one that a later version has stored. It has no place among them, and cannot run.
 extern const Workload unknown_workload;
 
+// By its name; `unknown_workload` if there is none.
+const Workload *workload_named(const char *name);
+
+// The knob's record, as that workload means it.
+const Knob *knob_in(KnobId knob, const Workload *workload);
 bool knob_applies(KnobId knob, const Workload *workload);
 bool workload_is_offered(const Workload *workload, const Settings *settings);
-// Whether a workload that is offered uses it.
+// Whether a workload that is offered uses it. Beside the user's program, no other is.
 bool knob_is_offered(KnobId knob, const Settings *settings);
 // Lists those, in the order in which they are shown. Returns how many there are.
 int knobs_offered(const Settings *settings, KnobId *offered);

@@ -9,11 +9,12 @@ static bool impossible(const char *name, Error *error) {
   return fail(error, "\"%s\" has a value that it cannot have", name);
 }
 
-// A workload of a later version keeps its name, so that all but its own fields can be shown.
+// A workload that is not listed, as one of a later version, keeps its name. Then all but its own
+// fields can be shown.
 static bool read_knob(Settings *settings, KnobId knob, const char *value, Error *error) {
   if (knob != KNOB_WORKLOAD || !*value || knob_choice(knob, value) >= 0)
     return settings_parse(settings, knob, value, error);
-  settings_put(settings, knob, value);
+  settings_turn_to(settings, value);
   return true;
 }
 

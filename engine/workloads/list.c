@@ -1,6 +1,6 @@
 #include "engine/workloads/list.h"
 
-#include "engine/plan/workload.h"
+#include "engine/plan/program/knobs.h"
 
 #define LIST(workload)                                                                             \
   do {                                                                                             \
@@ -15,4 +15,5 @@ void workloads_register(void) {
   LIST(gemv_workload);
   LIST(bicgstab_workload);
   LIST(kernel_workload);
+  program_knobs_register();
 }

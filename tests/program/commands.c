@@ -138,7 +138,9 @@ TEST(bad_requests_get_one_line) {
 TEST(help_lists_every_knob) {
   Outcome help = shell("numawhy run --help");
   assert_int_equal(help.status, 0);
-  EACH_FLAG_KNOB (knob) assert_contains(help.out, text("  --%s ", knobs[knob].name).s);
+  EACH_FLAG_KNOB (knob)
+    if (!words_hold("ranks wait malloc", knobs[knob].name)) // which are for the user's program
+      assert_contains(help.out, text("  --%s ", knobs[knob].name).s);
   assert_contains(shell("numawhy --version").out, "portable");
 }
 

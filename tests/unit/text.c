@@ -45,9 +45,9 @@ TEST(figures_keep_three_digits_and_admit_ignorance) {
 }
 
 TEST(only_near_misses_get_suggestions) {
-  assert_contains(knob_suggestion(KNOB_PIN, "nmua").s, "numa");
-  assert_contains(knob_suggestion(KNOB_TOUCH, "inter").s, "interleave");
-  assert_string_equal(knob_suggestion(KNOB_PIN, "banana").s, "");
+  assert_contains(knob_suggestion(&knobs[KNOB_PIN], "nmua").s, "numa");
+  assert_contains(knob_suggestion(&knobs[KNOB_TOUCH], "inter").s, "interleave");
+  assert_string_equal(knob_suggestion(&knobs[KNOB_PIN], "banana").s, "");
 }
 
 TEST(id_sets_print_as_they_parse) {

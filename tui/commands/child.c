@@ -63,7 +63,7 @@ static int fork_program(Child *child, char **program, const Inherited *inherited
   prctl(PR_SET_PDEATHSIG, SIGKILL); // which cannot be relayed
   bool preloaded;
   if (read(gate[0], &preloaded, 1) != 1) _exit(EXIT_NOT_EXECUTABLE);
-  if (preloaded) preload_set_environment(preload);
+  if (preloaded) preload_equip(preload);
   int status = become(program, inherited);
   send(gate[0], "", 1, MSG_NOSIGNAL); // a program that starts closes the gate instead
   _exit(status);
@@ -117,20 +117,6 @@ void child_abandon(Child *child) {
   if (child->pid && !kill(child->pid, SIGKILL)) waitpid(child->pid, NULL, 0);
 }
 
-static double seconds_of(struct timeval time) {
-  return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
-}
-
-static RunTotals totals_of(const Child *child, const struct rusage *usage) {
-  enum { BY_SIGNAL = 128 };
-  return (RunTotals){.wall_seconds = clock_now() - child->began,
-                     .cpu_seconds = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime),
-                     .peak_bytes = (double)usage->ru_maxrss * KIB,
-                     .page_faults = (double)usage->ru_minflt,
-                     .status = WIFEXITED(child->status) ? WEXITSTATUS(child->status)
-                                                        : BY_SIGNAL + WTERMSIG(child->status)};
-}
-
 static void reap(Child *child) {
   struct rusage usage;
   for (int pid, status; (pid = wait4(-1, &status, WNOHANG | WUNTRACED | WCONTINUED, &usage)) > 0;) {
@@ -139,7 +125,7 @@ static void reap(Child *child) {
     if (pid == child->pid && !child->ended) {
       child->ended = true;
       child->status = status;
-      child->totals = totals_of(child, &usage);
+      child->totals = run_totals(clock_now() - child->began, status, &usage);
     }
     if (pid == child->helper.pid) {
       child->helper.pid = 0;

@@ -1,7 +1,9 @@
 // A subcommand, and the command line that it is given.
 #pragma once
 
+#include "engine/launch/transcript.h"
 #include "engine/observe/targets.h"
+#include "engine/plan/combinations.h"
 #include "engine/snapshot/recording.h"
 #include "tui/display/theme.h"
 #include "tui/lessons/lesson.h"
@@ -13,6 +15,13 @@ typedef enum {
   OPTION_TIME,
   OPTION_SWEEP,
   OPTION_ROUNDS,
+  OPTION_BUDGET,
+  OPTION_METRIC,
+  OPTION_BETTER,
+  OPTION_OK_STATUS,
+  OPTION_PREPARE,
+  OPTION_DRY_RUN,
+  OPTION_PROGRESS,
   OPTION_EXPORT,
   OPTION_TEMPLATE,
   OPTION_FORMAT,
@@ -70,22 +79,29 @@ typedef struct {
   const char *usage, *summary;
   unsigned options; // a bit for each that it takes, beside those that all do
   // Returns the exit status. If it sets the error, that is printed. `machine` is NULL where the
-  // request is about recordings, which bring their own, or has a program, which must run anyway.
+  // request is about recordings, which bring their own, or about a program that must run anyway.
   int (*run)(const Request *request, const Machine *machine, Error *error);
-  // Only the first takes knobs.
-  enum { TAKES_WORKLOAD, TAKES_PROCESSES, TAKES_RECORDING, TAKES_LESSON, TAKES_NOTHING } operands;
+  // Only the first two take knobs.
+  enum { TAKES_WORKLOAD, TAKES_PROGRAM, TAKES_PROCESSES, TAKES_RECORDING, TAKES_LESSON, TAKES_NOTHING } operands;
 } Command;
 
 extern const Command explore_command, run_command, plan_command, doctor_command, explain_command,
-    watch_command, replay_command, calibrate_command, lesson_command;
+    tune_command, watch_command, replay_command, calibrate_command, lesson_command;
 extern const Command *const commands[]; // ends with NULL
 
 bool command_takes(const Command *command, OptionId option);
 bool command_takes_knob(const Command *command, KnobId knob);
+// The knob as that command's help describes it.
+const Knob *command_knob(const Command *command, KnobId knob);
 bool request_parse(const Command *command, int argc, char **argv, Request *request, Error *error);
 // Leaves `value` alone if the option is absent.
 bool request_number(const Request *request, OptionId option, double least, double most,
                     double *value, Error *error);
+
+// Adds --rounds and each --sweep.
+bool request_sweep(const Request *request, Sweep *sweep, Error *error);
+// Of an option that is given. regfree frees it.
+bool request_pattern(const Request *request, OptionId option, regex_t *pattern, Error *error);
 
 // The path of --out or --record, with %h, %j, %s, %r and %p as the host, the job, the step, the
 // rank and this pid. Without a machine, the host is this one.
@@ -104,7 +120,7 @@ Targets request_targets(const Request *request, Notes *missing, Notes *hints);
   "0 done, or healthy; 1 a failed check, or a fault; 2 refused; 3 the job cannot be seen."
 
 // With the workloads that it is for, and its key.
-Text knob_help(KnobId id);
+Text knob_help(const Command *command, KnobId id);
 void print_help(const Command *command);
 void print_version(void);
 

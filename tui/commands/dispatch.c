@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 const Command *const commands[] = {
-    &explore_command, &run_command,    &plan_command,      &doctor_command, &explain_command,
+    &explore_command, &run_command,    &plan_command,      &doctor_command, &explain_command, &tune_command,
     &watch_command,   &replay_command, &calibrate_command, &lesson_command, NULL};
 
 static int print_template(const Request *request, Error *error) {
@@ -41,10 +41,11 @@ static int execute(const Command *command, const Request *request, Error *error)
   if (request->given[OPTION_TEMPLATE]) return print_template(request, error);
   if (rank_count() > 1 && command != &run_command)
     return error_set(error, "several ranks can share only the command 'run'"), EXIT_REFUSED;
-  if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] || request->program)
+  if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] ||
+      (request->program && command->operands == TAKES_PROCESSES))
     return command->run(request, NULL, error);
   symbols_stay_on_this_host();
-  if (command != &doctor_command && command != &explain_command) {
+  if (command != &doctor_command && command != &explain_command && !request->program) {
     blas_confine();
     stopwatch_notice_stops();
   }

@@ -31,6 +31,11 @@ void files_redirect(const Files *files) {
   fclose(files->report);
 }
 
+void files_abandon(const Files *files) {
+  if (files->report) fclose(files->report);
+  if (files->report_is_new) unlink(files->report_path);
+}
+
 void files_remove_if_unwritten(const Files *files) {
   if (files->report_is_new && !output_was_written(&(Error){""})) unlink(files->report_path);
 }

@@ -1,4 +1,4 @@
-// The files that the doctor's --record and --out name.
+// The files that --record and --out name.
 #pragma once
 
 #include "tui/commands/command.h"
@@ -18,5 +18,7 @@ bool files_open_report(const Request *request, const Machine *machine, int pid, 
                        Error *error);
 // Makes --out the standard output.
 void files_redirect(const Files *files);
+// Instead of that, for a command that has nothing to report.
+void files_abandon(const Files *files);
 // Half a report would pass for a whole one, and block the next attempt.
 void files_remove_if_unwritten(const Files *files);

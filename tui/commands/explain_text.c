@@ -33,25 +33,15 @@ static void print_heading(const Report *report) {
 
 static void print_verdict(const Report *report) {
   const ProgramView *program = report->inside->program;
-  enum { LABEL_WIDTH = 9, MOST_ROWS = 12 };
-  Area measured = {.width = PAGE_WIDTH - LABEL_WIDTH, .height = MOST_ROWS};
   TextStream verdict;
   fputs(program->verdict.s, text_open(&verdict));
   if (program->gain > 1)
     fprintf(verdict.file, " Curing that could make the run %s (an estimate).",
             gain_text(program->gain).s);
-  int rows = draw_wrapped(measured, ROLE_TEXT, text_close(&verdict)),
-      cure_rows = *program->cure.s ? draw_wrapped(measured, ROLE_TEXT, program->cure.s) : 0;
-  Canvas canvas = canvas_create(PAGE_WIDTH, rows + cure_rows);
-  Area area = canvas_area(&canvas);
-  draw(area, 0, 0, ROLE_CHANGED, "VERDICT");
-  draw_wrapped(area_part(area, LABEL_WIDTH, 0, PAGE_WIDTH, rows), ROLE_TITLE, verdict.string);
-  free(verdict.string);
-  draw(area, 0, rows, ROLE_LOCAL, "TRY");
-  draw_wrapped(area_part(area, LABEL_WIDTH, rows, PAGE_WIDTH, cure_rows), ROLE_TEXT,
-               program->cure.s);
   putchar('\n');
-  print_canvas(report->request, &canvas);
+  print_statement(report->request, ROLE_CHANGED, "VERDICT", ROLE_TITLE, text_close(&verdict));
+  free(verdict.string);
+  if (*program->cure.s) print_statement(report->request, ROLE_LOCAL, "TRY", ROLE_TEXT, program->cure.s);
 }
 
 static void print_section(const Report *report, const Panel *panel, const char *title,

@@ -11,19 +11,21 @@ static void print_choices(const Knob *knob) {
   if (knob->free_form) printf("      or %s\n", knob->free_form);
 }
 
-Text knob_help(KnobId id) {
-  const Knob *knob = &knobs[id];
+Text knob_help(const Command *command, KnobId id) {
+  const Knob *knob = command_knob(command, id);
+  if (command->operands == TAKES_PROGRAM) return text("%s", knob->help);
   Text remarks = {""};
   // A general knob is for all, even where one has no use for it.
   for (int i = 0; id >= GENERAL_KNOB_COUNT && i < workload_count; i++)
     if (knob_applies(id, workloads[i])) text_join(&remarks, ", ", workloads[i]->name);
+  if (id >= GENERAL_KNOB_COUNT && !*remarks.s) remarks = text("your program");
   if (knob->key) text_join(&remarks, "; ", text("key %c", knob->key).s);
   return remarks.s[0] ? text("%s (%s)", knob->help, remarks.s) : text("%s", knob->help);
 }
 
-static void print_knob(KnobId id) {
-  printf("  --%-16s%s\n", knobs[id].name, knob_help(id).s);
-  print_choices(&knobs[id]);
+static void print_knob(const Command *command, KnobId id) {
+  printf("  --%-16s%s\n", knobs[id].name, knob_help(command, id).s);
+  print_choices(command_knob(command, id));
 }
 
 void print_help(const Command *command) {
@@ -43,9 +45,9 @@ void print_help(const Command *command) {
       printf("  --%-22s%s\n",
              text("%s %s", option->name, option->argument ? option->argument : "").s, option->help);
   }
-  if (has_knobs) puts("\nKnobs (the first value is the default):");
+  if (command_takes_knob(command, KNOB_THREADS)) puts("\nKnobs (the first value is the default):");
   EACH_FLAG_KNOB (knob)
-    if (command_takes_knob(command, knob)) print_knob(knob);
+    if (command_takes_knob(command, knob)) print_knob(command, knob);
   puts("\nExit status: " EXIT_STATUSES);
 }
 

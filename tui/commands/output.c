@@ -22,6 +22,17 @@ void print_canvas(const Request *request, Canvas *canvas) {
   canvas_free(canvas);
 }
 
+void print_statement(const Request *request, Style label_style, const char *label, Style style,
+                     const char *sentence) {
+  enum { LABEL_WIDTH = 9, MOST_ROWS = 12 };
+  Area measured = {.width = PAGE_WIDTH - LABEL_WIDTH, .height = MOST_ROWS};
+  Canvas canvas = canvas_create(PAGE_WIDTH, draw_wrapped(measured, style, sentence));
+  Area area = canvas_area(&canvas);
+  draw(area, 0, 0, label_style, "%s", label);
+  draw_wrapped(area_part(area, LABEL_WIDTH, 0, area.width, area.height), style, sentence);
+  print_canvas(request, &canvas);
+}
+
 void print_machine(const Machine *machine) {
   print_line(stdout, "%s%s · %s", machine->modelled ? "MODEL of " : "", machine->name,
              machine_summary(machine).s);

@@ -16,6 +16,10 @@ void print_progress(const char *line);
 // And frees it. In colour on a terminal.
 void print_canvas(const Request *request, Canvas *canvas);
 
+// A label, and a sentence that is wrapped beside it.
+void print_statement(const Request *request, Style label_style, const char *label, Style style,
+                     const char *sentence);
+
 // "cn0417 · 2 sockets · ...", marked MODEL if it is one.
 void print_machine(const Machine *machine);
 // Outside text, a line at a time.

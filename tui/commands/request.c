@@ -1,6 +1,8 @@
 // From the command line to a request.
 #include "tui/commands/command.h"
 
+#include "engine/launch/invocation.h"
+#include "engine/plan/program/knobs.h"
 #include "tui/display/glyphs.h"
 
 #include <getopt.h>
@@ -13,7 +15,17 @@ const Option options[OPTION_COUNT] = {
     [OPTION_SWEEP] = {"sweep", "KNOB=V1,V2,...",
                       "Run every combination; repeatable; ';' separates values with commas"},
     [OPTION_ROUNDS] = {"rounds", "N",
-                       "Visit the combinations N times in turn, and take medians (1)"},
+                       "Visit the combinations N times in turn, and take medians (1; for tune, 3)"},
+    [OPTION_BUDGET] = {"budget", "TIME", "How long all the runs may take: 90s, 20m, 2h (10m)"},
+    [OPTION_METRIC] = {"metric", "REGEX",
+                       "Judge by a number that the program prints, as in 'FOM = ([0-9.]+)'"},
+    [OPTION_BETTER] = {"better", "DIRECTION", "Whether a higher or a lower metric is better",
+                       "higher lower"},
+    [OPTION_OK_STATUS] = {"ok-status", "N,...", "The exit statuses that mean success (0)"},
+    [OPTION_PREPARE] = {"prepare", "COMMAND", "Have the shell run this before each run"},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "List the settings that may be tried, and run nothing"},
+    [OPTION_PROGRESS] = {"progress", "REGEX",
+                         "Count the program's lines that match, as its rate of progress"},
     [OPTION_EXPORT] = {"export", "STYLE",
                        "Print the placement for omp, slurm, likwid, taskset or julia",
                        "omp slurm likwid taskset julia"},
@@ -64,9 +76,24 @@ bool command_takes(const Command *command, OptionId option) {
   return options[option].everywhere || command->options >> option & 1;
 }
 
+static bool is_for_workloads(KnobId knob) {
+  for (int i = 0; i < workload_count; i++)
+    if (knob_applies(knob, workloads[i])) return true;
+  return false;
+}
+
+static bool starts_programs(const Command *command) {
+  return command->operands == TAKES_PROGRAM || command_takes(command, OPTION_PROGRESS);
+}
+
 bool command_takes_knob(const Command *command, KnobId knob) {
-  return command->operands == TAKES_WORKLOAD ||
+  return (command->operands == TAKES_WORKLOAD && is_for_workloads(knob)) ||
+         (starts_programs(command) && knob_applies(knob, program_workloads)) ||
          (command->operands == TAKES_LESSON && knobs[knob].only_from_user);
+}
+
+const Knob *command_knob(const Command *command, KnobId knob) {
+  return command->operands == TAKES_PROGRAM ? knob_in(knob, program_workloads) : &knobs[knob];
 }
 
 static bool refuse_flag(const char *written, Error *error) {
@@ -105,7 +132,8 @@ static bool take_knob(const Command *command, Request *request, KnobId knob, con
                       Error *error) {
   Allowed *allowed = &request->allowed;
   if (!command_takes_knob(command, knob))
-    return fail(error, "%s has no knobs, so it takes no --%s", command->name, knobs[knob].name);
+    return fail(error, "%s has no %s, so it takes no --%s", command->name,
+                command_takes_knob(command, KNOB_THREADS) ? "such knob" : "knobs", knobs[knob].name);
   values[knob] = optarg;
   if (!knobs[knob].only_from_user) return true;
   if (allowed->count == COUNT_OF(allowed->list))
@@ -126,6 +154,8 @@ static void imply_workload(Request *request, const char *const *values) {
 }
 
 static bool take_operand(const Command *command, Request *request, const char *word, Error *error) {
+  if (command->operands == TAKES_PROGRAM)
+    return fail(error, "unexpected argument '%s': put -- before your command", word);
   if (command->operands != TAKES_WORKLOAD && command->operands != TAKES_NOTHING) {
     request->operands[request->operand_count++] = word;
     return true;
@@ -135,12 +165,14 @@ static bool take_operand(const Command *command, Request *request, const char *w
   request->names_workload = true;
   if (*command->name || knob_choice(KNOB_WORKLOAD, word) >= 0)
     return settings_parse(&request->settings, KNOB_WORKLOAD, word, error);
-  Text suggestion = knob_suggestion(KNOB_WORKLOAD, word);
+  Text suggestion = knob_suggestion(&knobs[KNOB_WORKLOAD], word);
   for (const Command *const *other = commands; *other; other++) {
     if (!strcmp(word, (*other)->name) && *word)
       return fail(error, "the command '%s' must come first", word);
     if (!suggestion.s[0] && *(*other)->name) suggestion = text_suggestion(word, &(*other)->name, 1);
   }
+  if (!suggestion.s[0] && command_file(word))
+    suggestion = text("; to explore that program, put -- before it");
   return fail(error, "'%s' is neither a command nor a workload%s", word,
               suggestion.s[0] ? suggestion.s : "; see --help");
 }
@@ -180,10 +212,27 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
     if (!taken) return false;
   }
   request->looks_inside = command == &explain_command;
-  if (command_takes(command, OPTION_FROM) && (optind < argc || !strcmp(argv[argc - 1], "--")))
+  if ((command_takes(command, OPTION_FROM) || starts_programs(command)) && (optind < argc || !strcmp(argv[argc - 1], "--")))
     request->program = argv + optind;
   return request->program || optind == argc ||
          fail(error, "unexpected argument '%s'", argv[optind]);
+}
+
+// A knob must be for the program if there is one, and else for a workload.
+static bool choose_subject(const Command *command, Request *request, const char *const *values,
+                           Error *error) {
+  bool of_program = request->program && starts_programs(command);
+  if (of_program && request->names_workload)
+    return fail(error, "give either a workload, or -- and a command");
+  if (of_program || command->operands == TAKES_PROGRAM)
+    request->settings = program_settings(BY_SPEEDUP);
+  EACH_FLAG_KNOB (knob) {
+    if (values[knob] && of_program && !knob_applies(knob, program_workloads))
+      return fail(error, "--%s is not a knob of your program", knobs[knob].name);
+    if (values[knob] && !settings_are_of_program(&request->settings) && !is_for_workloads(knob))
+      return fail(error, "--%s is for your own program, which follows --", knobs[knob].name);
+  }
+  return true;
 }
 
 bool request_parse(const Command *command, int argc, char **argv, Request *request, Error *error) {
@@ -192,13 +241,14 @@ bool request_parse(const Command *command, int argc, char **argv, Request *reque
   if (!read_flags(command, argc, argv, request, values, error)) return false;
   glyphs_choose(request->given[OPTION_ASCII]);
   imply_workload(request, values);
+  if (!choose_subject(command, request, values, error)) return false;
   // Only now, because the size belongs to the workload, wherever that was named.
   EACH_KNOB (knob)
     if (values[knob] && !settings_parse(&request->settings, knob, values[knob], error))
       return false;
   if (!read_format(request, error)) return false;
   if (theme_load(&request->theme, request->given[OPTION_THEME], error)) return true;
-  if (!request->program) return false;
+  if (!request->program || starts_programs(command)) return false;
   print_line(stderr, "numawhy: %s. The report has the default theme", error->text);
   *error = (Error){""};
   return theme_load(&request->theme, "default", error);
@@ -210,4 +260,21 @@ bool request_number(const Request *request, OptionId option, double least, doubl
   return !written || (parse_real(written, value) && *value >= least && *value <= most) ||
          fail(error, "--%s %s: expected a number from %g to %g", options[option].name, written,
               least, most);
+}
+
+bool request_sweep(const Request *request, Sweep *sweep, Error *error) {
+  enum { MOST_ROUNDS = 1000 };
+  double rounds = sweep->rounds;
+  if (!request_number(request, OPTION_ROUNDS, 1, MOST_ROUNDS, &rounds, error)) return false;
+  sweep->rounds = (int)rounds;
+  if (sweep->rounds != rounds) return fail(error, "--rounds %g: expected a whole number", rounds);
+  for (int i = 0; i < request->sweep_count; i++)
+    if (!sweep_add_axis(sweep, request->sweeps[i], error)) return false;
+  return true;
+}
+
+bool request_pattern(const Request *request, OptionId option, regex_t *pattern, Error *error) {
+  Error cause;
+  return pattern_compile(pattern, request->given[option], &cause) ||
+         fail(error, "--%s %s: %s", options[option].name, request->given[option], cause.text);
 }

@@ -14,7 +14,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MOST_ROUNDS = 1000 };
 static const double patience_seconds = 0.5; // with an engine that was asked to stop
 
 // The run under way. Under MPI another thread may have to end it, so the results' lock guards all.
@@ -111,16 +110,11 @@ static void on_progress(void *unused, int done, const Snapshot *snapshot) {
 }
 
 static bool read_sweep(const Request *request, Sweep *sweep, Error *error) {
-  double rounds = 1;
   if (!request_number(request, OPTION_TIME, 0.001, 1e5, &sweep->seconds, error) ||
-      !request_number(request, OPTION_ROUNDS, 1, MOST_ROUNDS, &rounds, error))
+      !request_sweep(request, sweep, error))
     return false;
-  sweep->rounds = (int)rounds;
-  if (sweep->rounds != rounds) return fail(error, "--rounds %g: expected a whole number", rounds);
-  for (int i = 0; i < request->sweep_count; i++)
-    if (!sweep_add_axis(sweep, request->sweeps[i], error)) return false;
   return request->names_workload || sweep_varies(sweep, KNOB_WORKLOAD) ||
-         fail(error, "run needs a workload: %s", knob_values_text(KNOB_WORKLOAD).s);
+         fail(error, "run needs a workload: %s", knob_values_text(&knobs[KNOB_WORKLOAD]).s);
 }
 
 static void warn_of_unused_knobs(const Sweep *sweep) {

@@ -2,17 +2,12 @@
 // however long the run is.
 #pragma once
 
+#include "engine/launch/keeper.h"
 #include "engine/observe/sampler/event.h"
 #include "engine/observe/sampler/pace.h"
 #include "engine/snapshot/program.h"
 
 typedef struct Analysis Analysis;
-
-// What the parent of a program learns at its end.
-typedef struct {
-  double wall_seconds, cpu_seconds, peak_bytes, page_faults;
-  int status; // as a shell gives it
-} RunTotals;
 
 Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double hertz);
 void analysis_free(Analysis *analysis);

@@ -35,12 +35,24 @@ Preload preload_create(void) {
                          !ftruncate(mailbox, sizeof(Mailbox))
                      ? mmap(NULL, sizeof(Mailbox), PROT_READ | PROT_WRITE, MAP_SHARED, mailbox, 0)
                      : MAP_FAILED;
-  if (memory == MAP_FAILED) return (Preload){0};
-  return (Preload){path_of(library), path_of(mailbox), memory};
+  if (memory != MAP_FAILED)
+    return (Preload){path_of(library), path_of(mailbox), library, mailbox, memory};
+  close(library);
+  close(mailbox);
+  return (Preload){0};
+}
+
+void preload_free(Preload *preload) {
+  if (!preload->mailbox) return;
+  munmap(preload->mailbox, sizeof(Mailbox));
+  close(preload->library_file);
+  close(preload->mailbox_file);
+  *preload = (Preload){0};
 }
 
 // Ours comes first, since it passes each call on to the next library that has that function.
-void preload_set_environment(const Preload *preload) {
+void preload_equip(const void *context) {
+  const Preload *preload = context;
   const char *others = getenv("LD_PRELOAD");
   TextStream list;
   fprintf(text_open(&list), "%s%s%s", preload->library_path.s, others ? ":" : "",

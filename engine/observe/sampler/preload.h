@@ -7,13 +7,15 @@
 
 typedef struct {
   Text library_path, mailbox_path; // empty if they could not be made
+  int library_file, mailbox_file;
   Mailbox *mailbox;
 } Preload;
 
-// It lasts as long as this process, and its children may drain it.
+// The children of this process may drain it too.
 Preload preload_create(void);
-// In the program's process, before its exec.
-void preload_set_environment(const Preload *preload);
+void preload_free(Preload *preload);
+// In the program's process, before its exec. The context is a Preload.
+void preload_equip(const void *context);
 // False, with the cause, if a program could not load it.
 bool preload_start(const Preload *preload, double hertz, Error *error);
 void preload_drain(const Preload *preload, EventSink *sink, void *context);

@@ -10,11 +10,6 @@
 // Each page must fault once. A fault takes the kernel this long at the very most, even in a guest.
 static const double least_faults_a_page = 3, longest_fault_seconds = 10e-6, least_share = 0.05;
 
-#define TRIM "MALLOC_TRIM_THRESHOLD_"
-#define MAP "MALLOC_MMAP_THRESHOLD_"
-#define ARENAS "MALLOC_ARENA_MAX" // a thread's own arena holds no more than 64 MiB
-#define BYTES "4000000000"
-
 // Only for a program that was started on its own: a launcher may not pass the variables on.
 static void add_line(const Case *job, Finding *finding) {
   const ProcessView *process = working_process(job);
@@ -22,9 +17,7 @@ static void add_line(const Case *job, Finding *finding) {
       launcher_of(process->environment) || parent_of(job->snapshot, process))
     return;
   Launch launch = {.program = process->program};
-  launch_set(&launch, TRIM, BYTES);
-  launch_set(&launch, MAP, BYTES);
-  if (job->snapshot->program->repeated_by_workers) launch_set(&launch, ARENAS, "1");
+  launch_keep_freed_memory(&launch, job->snapshot->program->repeated_by_workers);
   launch_restate(&launch, process->environment, process->environment);
   char *line = launch_line(&launch);
   finding->fix = text_intern(line);
@@ -61,9 +54,9 @@ void rule_page_faults(const Case *job) {
                "pages back, and must clear new ones.",
                place->function ? ", most of all" : "", in_place(place).s),
       .remedy =
-          text("%s. Or let malloc keep what is freed, by setting " TRIM " and " MAP " to " BYTES,
+          text("%s. Or let malloc keep what is freed, by setting " MALLOC_TRIM " and " MALLOC_MAP " to " MALLOC_KEPT_BYTES,
                reuses[language_at(program, place)])};
-  if (program->repeated_by_workers) text_add(&finding.remedy, ", and " ARENAS " to 1");
+  if (program->repeated_by_workers) text_add(&finding.remedy, ", and " MALLOC_ARENAS " to 1");
   add_line(job, &finding);
   // While one thread is in the kernel, the others may be waiting for it.
   report_loss(job, finding, share * most_kernel_time(program) / mean.kernel);

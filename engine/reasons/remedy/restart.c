@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void unset_each(Launch *launch, const char *names, const char *environment) {
-  for (Text name; words_next(&names, &name);)
-    if (environment_find(environment, name.s)) launch_unset(launch, name.s);
-}
-
 // Less those to which other work is pinned.
 static IdSet free_cpus(const Patient *patient, const IdSet *cpus) {
   const Snapshot *snapshot = patient->snapshot;
@@ -125,7 +120,7 @@ static bool add_launcher(const Patient *patient, const Wishes *wishes, Restart *
   for (int i = 0; i < COUNT_OF(launcher->kept); i++)
     if (environment_find(environment, launcher->kept[i].sign))
       words_add_each(&restart->launch.launcher, launcher->kept[i].option);
-  unset_each(&restart->launch, launcher->overruling, environment);
+  launch_unset_each(&restart->launch, launcher->overruling, environment);
   return true;
 }
 
@@ -134,7 +129,7 @@ static void unpin(const Patient *patient, Restart *restart) {
   Pinning pinning = pinning_of(patient->snapshot, patient->lead);
   for (const Runtime *runtime = runtimes; runtime->name; runtime++)
     if (runtime->is_openmp || runtime == pinning.runtime)
-      unset_each(&restart->launch, runtime->pin_variables, environment);
+      launch_unset_each(&restart->launch, runtime->pin_variables, environment);
   if (pinning.by == PINNED_AFTER_FORK)
     words_add(&restart->launch.variables, "%s", pinning.runtime->fork_switch);
   if (pinning.by == PINNED_BY_RUNTIME && pinning.runtime->unpin_option &&
@@ -149,7 +144,7 @@ static bool spread(const Patient *patient, Restart *restart) {
   if (!pools_are_openmp(&patient_member(patient, lead)->pools) ||
       (!lead->allocation_known && restart->mask != MASK_DIVIDED))
     return false;
-  unset_each(&restart->launch, OVERRULING_PLACES, lead->environment);
+  launch_unset_each(&restart->launch, OVERRULING_PLACES, lead->environment);
   launch_set(&restart->launch, "OMP_PLACES", "cores");
   launch_set(&restart->launch, "OMP_PROC_BIND", "spread");
   return true;
@@ -163,17 +158,6 @@ static void settle_pinning(const Patient *patient, Restart *restart) {
   if (wanted && !(restart->measures & MEASURE_UNPIN))
     restart->measures |= spread(patient, restart) ? MEASURE_SPREAD : pinned ? MEASURE_UNPIN : 0;
   if (restart->measures & MEASURE_UNPIN) unpin(patient, restart);
-}
-
-// Open MPI hands no variable to the ranks on other nodes unless it is told to.
-static void forward_variables(const Patient *patient, Launch *launch) {
-  if (!patient->launcher || !patient->launcher->forward || patient->ranks == patient->local_ranks)
-    return;
-  for (int i = 0; i < launch->variables.count; i++) {
-    const char *entry = launch->variables.list[i];
-    words_add(&launch->launcher, "%s", patient->launcher->forward);
-    words_add(&launch->launcher, "%.*s", (int)strcspn(entry, "="), entry);
-  }
 }
 
 // The line takes the place of the user's own, so it says again the mask that it is meant to keep.
@@ -244,7 +228,8 @@ bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart
   restate_mask(patient, restart);
   add_memory_policy(patient, restart);
   launch_restate(launch, patient->environment, patient->lead->environment);
-  forward_variables(patient, launch);
+  if (patient->launcher && patient->launcher->forward && patient->ranks != patient->local_ranks)
+    launch_forward_variables(launch, patient->launcher->forward);
   return true;
 }
 
