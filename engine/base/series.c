@@ -16,13 +16,13 @@ static double quantile(const double *sorted, int count, double share) {
   return sorted[below] + (position - below) * (sorted[above] - sorted[below]);
 }
 
-Summary summarise(const double *values, int count) {
+Statistics summarise(const double *values, int count) {
   double *sorted = allocate(count, sizeof *sorted);
   int known = 0;
   for (int i = 0; i < count; i++)
     if (!isnan(values[i])) sorted[known++] = values[i];
   qsort(sorted, (size_t)known, sizeof *sorted, compare_reals);
-  Summary summary = {known ? quantile(sorted, known, 0.5) : NAN, NAN};
+  Statistics summary = {known ? quantile(sorted, known, 0.5) : NAN, NAN};
   if (known > 1)
     summary.spread =
         (quantile(sorted, known, 0.75) - quantile(sorted, known, 0.25)) / summary.median;

@@ -4,7 +4,7 @@
 typedef struct {
   double median;
   double spread; // the interquartile range over the median
-} Summary;
+} Statistics;
 
 // NaN values are left out. The median needs one value and the spread two, or they are NaN.
-Summary summarise(const double *values, int count);
+Statistics summarise(const double *values, int count);

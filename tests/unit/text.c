@@ -61,7 +61,7 @@ TEST(id_sets_print_as_they_parse) {
 }
 
 TEST(summaries_are_robust) {
-  Summary summary = summarise((double[]){10, 1000, NAN, 9, 11, 8}, 6);
+  Statistics summary = summarise((double[]){10, 1000, NAN, 9, 11, 8}, 6);
   assert_near(summary.median, 10, 0);
   assert_near(summary.spread, 0.2, 1e-12);
   assert_true(isnan(summarise((double[]){1}, 1).spread) && isnan(summarise(NULL, 0).median));

@@ -43,7 +43,12 @@ typedef struct {
 
 static Machine *noctua2(void) {
   static Machine *machine;
-  return machine ? machine : (machine = machine_named("noctua2", &(Error){""}));
+  if (machine) return machine;
+  machine = machine_named("noctua2", &(Error){""});
+  // Its profile has no figures for the caches. These are made up.
+  machine->profile->l2_gbs = 100;
+  machine->profile->l3_gbs = 70;
+  return machine;
 }
 
 static int threads_of(const StandIn *in, const Settings *settings) {
@@ -156,7 +161,7 @@ TEST(the_smallest_has_just_enough_threads_for_the_bandwidth) {
   StandIn in = {kinds};
   TuningVerdict verdict = search(&in, 1e6);
   assert_int_equal(verdict.smallest->shape.threads, 8); // one in each NUMA node
-  assert_int_equal(verdict.smallest->fresh.count, 3);
+  assert_int_equal(verdict.smallest->fresh.count, 2);
   finish(&in);
 }
 

@@ -20,7 +20,7 @@ static json_t *json_of_candidate(const Tuning *tuning, const Candidate *candidat
   if (!candidate) return json_null();
   char *line = program_line(tuning->program, &candidate->settings);
   const Timings *timings = candidate->fate == FATE_FAILED ? &(Timings){0} : candidate_timings(candidate);
-  Summary measure = timings_measure(timings);
+  Statistics measure = timings_measure(timings);
   json_t *object = json_pack(
       "{so sb so so so so si so}", "knobs", json_of_knobs(tuning, candidate), "as_given",
       candidate == *tuning->list, "seconds", json_of_number(timings_seconds(timings)),

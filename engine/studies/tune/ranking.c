@@ -7,8 +7,8 @@ double timings_seconds(const Timings *timings) {
   return timings->count ? summarise(timings->seconds, timings->count).median : NAN;
 }
 
-Summary timings_measure(const Timings *timings) {
-  return timings->count ? summarise(timings->measures, timings->count) : (Summary){NAN, NAN};
+Statistics timings_measure(const Timings *timings) {
+  return timings->count ? summarise(timings->measures, timings->count) : (Statistics){NAN, NAN};
 }
 
 double timings_gain(const Tuning *tuning, const Timings *timings, const Timings *others) {
@@ -78,11 +78,12 @@ static double add_scatter(const Candidate *candidate, double *squares) {
   return count - 1;
 }
 
-// The lead that chance gives one of two equal settings once in 200 times, by Student's t.
+// The lead that chance gives one of two equal settings once in 1,000 times, by Student's t. That
+// is so rare because a lead is put to this test after each round.
 static double noise_between(const Candidate *a, const Candidate *b) {
   double squares = 0, freedom = add_scatter(a, &squares) + add_scatter(b, &squares);
   if (freedom < 2) return NAN;
-  double quantile = 2.58 + 4.6 / (freedom - 1.4), // within 6% of the tables
+  double quantile = 3.09 + 9.3 / (freedom - 1.55), // within 7% of the tables
       error = sqrt(squares / freedom * (1.0 / a->fresh.count + 1.0 / b->fresh.count));
   return fmax(exp(quantile * error), LEAST_GAIN) - 1;
 }

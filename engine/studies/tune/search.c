@@ -8,8 +8,12 @@
 static const double clear_loss = 1.5, worse_than_linear = 2.4, grace_seconds = 0.2;
 // A smaller gain may be chance, so both settings run once more. Above this loss, none does.
 static const double sure_gain = 1.15, hopeless_loss = 1.3;
-// Fewer threads are tried, for the sake of the plot, until they are so many times slower.
+// For the sake of the plot, fewer threads are tried until they are so many times slower, or it has
+// enough points.
 static const double plotted_loss = 2.2;
+enum { PLOTTED_POINTS = 4 };
+// After so many runs, the count of threads is refined no further.
+enum { ENOUGH_RUNS = 16 };
 // The first run fills the file cache, and is not counted unless it takes this share of the budget.
 static const double dear_share = 1.0 / 30;
 
@@ -161,22 +165,23 @@ static void try_change(Search *search, Candidate **full, KnobId knob, const char
 static void try_fewer(Search *search, const Candidate *full) {
   Tuning *tuning = search->tuning;
   const Candidate *last = full;
-  for (int size = candidate_size(tuning, full) / 2;
-       size >= 1 && (search->threads_vary || search->ranks_vary); size /= 2) {
+  for (int size = candidate_size(tuning, full) / 2, points = 2;
+       size >= 1 && (search->threads_vary || search->ranks_vary); size /= 2, points++) {
+    double enough = points < PLOTTED_POINTS ? plotted_loss : NEARLY_AS_FAST;
     double seconds = fmax(clear_loss * candidate_seconds(tuning->leader),
                           worse_than_linear * candidate_seconds(last));
     const Candidate *next = try_within(search, with_size(search, full->settings, size), seconds);
     if (!next) return;
     if (last->fate == FATE_TIMED &&
         (next->fate == FATE_STOPPED ||
-         (candidate_gain(tuning, tuning->leader, next) > plotted_loss &&
+         (candidate_gain(tuning, tuning->leader, next) > enough &&
           candidate_gain(tuning, last, next) > 1)))
       return;
     last = next;
   }
 }
 
-static void try_other_pins(Search *search, const Candidate *full) {
+static void try_other_pins(Search *search) {
   Tuning *tuning = search->tuning;
   const UserProgram *program = search->program;
   const Machine *machine = program->machine;
@@ -185,7 +190,7 @@ static void try_other_pins(Search *search, const Candidate *full) {
   bool has_smt = program->most_busy > program->cores;
   if (size > 1) try(search, with(tuning->leader->settings, KNOB_PIN, "cores"));
   // Threads that contend may do well as long as they share a cache.
-  if (size < on_a_cache && on_a_cache < program->cores && size < candidate_size(tuning, full) / 4)
+  if (size < program->cores && on_a_cache < program->cores)
     try(search, with_size(search, with(tuning->leader->settings, KNOB_PIN, "cores"), on_a_cache));
   if (size > 1 && 2 * size <= program->cores && has_smt)
     try(search, with(tuning->leader->settings, KNOB_PIN, "compact"));
@@ -200,7 +205,7 @@ static void try_other_pins(Search *search, const Candidate *full) {
 static void try_neighbours(Search *search) {
   static const double factors[] = {0.5, 2, 0.75, 1.5};
   Tuning *tuning = search->tuning;
-  for (int i = 0; i < COUNT_OF(factors); i++) {
+  for (int i = 0; i < COUNT_OF(factors) && tuning->runs < ENOUGH_RUNS; i++) {
     const Candidate *leader = tuning->leader;
     int size = candidate_size(tuning, leader), next = (int)(size * factors[i]);
     bool packed = settings_is(&leader->settings, KNOB_PIN, "cores"), is_near = i >= 2;
@@ -233,7 +238,7 @@ static void try_what_may_help(Tuning *tuning) {
   if (has_openmp && (leads.is_crowded || leads.spins)) try_change(&search, &full, KNOB_WAIT, "passive");
   if (has_openmp && leads.sleeps && !leads.is_crowded) try_change(&search, &full, KNOB_WAIT, "active");
   try_fewer(&search, full);
-  try_other_pins(&search, full);
+  try_other_pins(&search);
   try_neighbours(&search);
 }
 
@@ -302,7 +307,7 @@ static void confirm(Tuning *tuning) {
       return;
     }
     double needed = (rounds - 1 - round) * (candidate_seconds(given) + candidate_seconds(leader));
-    if (smallest != leader && smallest != given && round < rounds &&
+    if (smallest != leader && smallest != given && round < MIN(rounds, 2) &&
         tuning->spent + needed + candidate_seconds(smallest) < tuning->budget)
       run_afresh(tuning, smallest);
   }

@@ -103,7 +103,7 @@ bool candidate_run(Tuning *tuning, Candidate *candidate, Watch watch, double lim
 
 // In ranking.c. These are medians; NaN without a run.
 double timings_seconds(const Timings *timings);
-Summary timings_measure(const Timings *timings);
+Statistics timings_measure(const Timings *timings);
 // How many times as good as the others.
 double timings_gain(const Tuning *tuning, const Timings *timings, const Timings *others);
 
