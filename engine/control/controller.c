@@ -23,6 +23,8 @@ typedef struct {
   unsigned trial;
   Targets targets; // to watch, if there are any
   Study *study;    // to run first
+  Steerer *look;      // to call instead of all that
+  void *context;
 } Request;
 
 struct Controller {
@@ -115,6 +117,16 @@ static void run_trial(Controller *controller, Experiment *experiment, const Requ
   }
 }
 
+static void rest(Controller *controller, double seconds) {
+  for (double due = clock_now() + seconds; !controller->pending && clock_now() < due;)
+    await(controller->requested, 1 + (int)(1000 * (due - clock_now())));
+}
+
+static void steer(Controller *controller, const Request *request) {
+  for (double seconds = 0; !controller->pending; rest(controller, seconds))
+    publish(controller, request->look(request->context, &request->settings, &seconds));
+}
+
 static void watch(Controller *controller, const Request *request) {
   Watcher *watcher = watcher_create(controller->machine, &request->targets);
   Gpus *gpus = gpus_open(controller->machine, PCI_DEVICES);
@@ -129,9 +141,7 @@ static void watch(Controller *controller, const Request *request) {
     gpus_report(gpus, snapshot);
     explain(controller->machine, snapshot);
     publish(controller, snapshot);
-    for (double due = clock_now() + watcher_rest(watcher, WATCH_CPU_SHARE);
-         !controller->pending && clock_now() < due;)
-      await(controller->requested, 1 + (int)(1000 * (due - clock_now())));
+    rest(controller, watcher_rest(watcher, WATCH_CPU_SHARE));
   }
   sampler_free(sampler);
   gpus_close(gpus);
@@ -144,13 +154,13 @@ static void serve_machine(Controller *controller) {
   for (Request request;;) {
     bool fresh = take_request(controller, &request);
     if (request.quit) break;
-    if (request.study || targets_named(&request.targets)) {
+    if (request.study || request.look || targets_named(&request.targets)) {
       experiment_close(experiment); // its threads and memory would disturb what is measured
       if (request.study)
         request.study(controller->machine, &controller->pending, publish, controller,
                       &controller->outcome);
       else
-        watch(controller, &request);
+        (request.look ? steer : watch)(controller, &request);
       experiment = experiment_open(controller->machine, &controller->pending, publish, controller);
       if (controller->pending) continue;
     }
@@ -217,6 +227,11 @@ void controller_request(Controller *controller, const Settings *settings, bool r
 
 void controller_watch(Controller *controller, const Targets *targets, unsigned trial) {
   post(controller, (Request){settings_default(), .trial = trial, .targets = *targets});
+}
+
+void controller_steer(Controller *controller, Steerer *look, void *context, const Settings *settings,
+                      unsigned trial) {
+  post(controller, (Request){*settings, .trial = trial, .look = look, .context = context});
 }
 
 void controller_study(Controller *controller, Study *study, const Settings *settings, bool running,

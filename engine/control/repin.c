@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add(Repin *repin, Move move) {
+void repin_add(Repin *repin, Move move) {
   if (!(repin->count & (repin->count - 1))) { // at each power of two
     Move *larger = allocate(2 * (int64_t)repin->count, sizeof move);
     if (repin->count) memcpy(larger, repin->moves, (size_t)repin->count * sizeof move);
@@ -23,12 +23,17 @@ void repin_free(Repin *repin) {
   *repin = (Repin){0};
 }
 
+bool process_may_be_repinned(const ProcessView *process, Error *error) {
+  if (!process->ours) return fail(error, "process %d is not yours", process->pid);
+  if (!process->allocation_known)
+    return fail(error, "the scheduler has set no cpuset, so other CPUs may be another job's");
+  return true;
+}
+
 static bool choose_processes(const Snapshot *snapshot, IdSet *chosen, Error *error) {
   EACH_PROCESS (process, snapshot) {
     if (!process->target || !process->allocation_size) continue;
-    if (!process->ours) return fail(error, "process %d is not yours", process->pid);
-    if (!process->allocation_known)
-      return fail(error, "the scheduler has set no cpuset, so other CPUs may be another job's");
+    if (!process_may_be_repinned(process, error)) return false;
     idset_add(chosen, (int)(process - snapshot->processes));
   }
   return true;
@@ -50,9 +55,9 @@ bool repin_plan(const Machine *machine, const Snapshot *snapshot, Repin *plan, E
                     .to = idset_of(cpus[thread - snapshot->threads])};
       memcpy(move.name, thread->name, NAME_SIZE);
       changes |= !idset_equal(&move.from, &move.to);
-      add(plan, move);
+      repin_add(plan, move);
     }
-    add(plan, rest);
+    repin_add(plan, rest);
   }
   free(cpus);
   if (changes) return true;
@@ -63,7 +68,6 @@ bool repin_plan(const Machine *machine, const Snapshot *snapshot, Repin *plan, E
   return false;
 }
 
-// The moves of one process stand together, and end with the one for all other threads.
 static bool move_process(const Move *first, const Move *rest, Repin *undo, Error *error) {
   Stat stat;
   Move back = {rest->pid, 0, rest->started};
@@ -77,11 +81,11 @@ static bool move_process(const Move *first, const Move *rest, Repin *undo, Error
     Move own_back = {rest->pid, tids[i], rest->started};
     if (proc_read_mask(tids[i], &own_back.to) &&
         !sched_setaffinity(tids[i], sizeof move->to, (const cpu_set_t *)&move->to))
-      add(undo, own_back);
+      repin_add(undo, own_back);
     else if (errno != ESRCH)
       failure = errno;
   }
-  add(undo, back);
+  repin_add(undo, back);
   free(tids);
   return !failure ||
          fail(error, "a thread of process %d could not be moved: %s", rest->pid, strerror(failure));

@@ -15,6 +15,10 @@ typedef struct {
   Move *moves;
 } Repin;
 
+// The moves of one process must stand together, and end with the one for all its other threads.
+void repin_add(Repin *repin, Move move);
+bool process_may_be_repinned(const ProcessView *process, Error *error);
+
 // Each working thread gets a CPU of its own, and a process's other threads get all of its workers'.
 bool repin_plan(const Machine *machine, const Snapshot *snapshot, Repin *plan, Error *error);
 // Fills `undo` with the moves that restore the masks as they were. It does so even if it fails part

@@ -10,6 +10,9 @@ void diagnose(const Machine *machine, Snapshot *snapshot);
 // Adds the findings on its program, if it has one, and sets that program's bounds and verdict.
 void diagnose_program(const Machine *machine, Snapshot *snapshot);
 
+// For a diagnosed snapshot of a program that the explorer runs.
+Explanation advise_on_program(const Machine *machine, const Snapshot *snapshot);
+
 // One job's processes as the only targets. Those of other jobs that may be in its way are
 // neighbours, and their load is other work.
 Snapshot *job_alone(const Machine *machine, const Snapshot *snapshot, int job);

@@ -1,5 +1,6 @@
 #include "engine/reasons/explain.h"
 
+#include "engine/plan/program/knobs.h"
 #include "engine/reasons/bottleneck.h"
 #include "engine/reasons/doctor.h"
 #include "engine/reasons/model/ceilings.h"
@@ -77,6 +78,8 @@ void explain(const Machine *machine, Snapshot *snapshot) {
     explanation->why = job_summary(snapshot);
     prescribe(machine, snapshot, true);
     diagnose_program(machine, snapshot);
+    if (settings_are_of_program(&snapshot->asked))
+      *explanation = advise_on_program(machine, snapshot);
     break;
   case PHASE_IDLE: explanation->why = load_text(machine, snapshot); break;
   case PHASE_PREPARING:

@@ -127,6 +127,49 @@ void program_derive(ProgramView *program) {
   if (program->runs_commands) program->serial_share = program->balance = NAN;
 }
 
+double program_local_share(const ProgramView *program) {
+  double all = 0, located = 0, local = 0;
+  for (const ProgramArray *array = program->arrays; array < program->arrays + program->array_count;
+       array++) {
+    all += (double)array->samples;
+    if (isnan(array->local)) continue;
+    located += (double)array->samples;
+    local += (double)array->samples * array->local;
+  }
+  return located > all / 2 ? local / located : NAN;
+}
+
+static double share_since(double share, double seconds, double earlier_share, double earlier) {
+  double since = (share * seconds - fmax(earlier_share, 0) * earlier) / (seconds - earlier);
+  return isnan(since) ? NAN : CLAMP(since, 0, 1);
+}
+
+void program_subtract(ProgramView *program, const ProgramView *earlier) {
+  if (isnan(earlier->efficiency)) return; // it was too short to matter
+  double now = program->wall_seconds, then = earlier->wall_seconds;
+  program->samples -= earlier->samples;
+  for (ThreadTime *thread = program->threads; thread < program->threads + program->thread_count;
+       thread++) {
+    ThreadTime before = {.asleep = 1};
+    for (int i = 0; i < earlier->thread_count; i++)
+      if (earlier->threads[i].tid == thread->tid) before = earlier->threads[i];
+    thread->work = share_since(thread->work, now, before.work, then);
+    thread->spin = share_since(thread->spin, now, before.spin, then);
+    thread->mpi = share_since(thread->mpi, now, before.mpi, then);
+    thread->waiting = share_since(thread->waiting, now, before.waiting, then);
+    thread->asleep = share_since(thread->asleep, now, before.asleep, then);
+    thread->kernel = fmin(share_since(thread->kernel, now, before.kernel, then), thread->work);
+    thread->serial = fmin(share_since(thread->serial, now, before.serial, then), thread->work);
+    if (program->samples < SAMPLES_FOR_TIME) *thread = thread_time_unknown(thread);
+  }
+  program->idle_share = share_since(program->idle_share, now, earlier->idle_share, then);
+  program->wall_seconds -= then;
+  program->cpu_seconds -= earlier->cpu_seconds;
+  program->page_faults -= earlier->page_faults;
+  program->repeated_faults -= earlier->repeated_faults;
+  program_derive(program);
+}
+
 Text gain_text(double gain) {
   return gain < 1.5 ? text("%s faster", percent_text(gain - 1).s)
                     : text("%.*f times as fast", gain < 9.95, gain);

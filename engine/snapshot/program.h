@@ -137,9 +137,13 @@ void program_measure_mask(const Machine *machine, ProgramView *program);
 void program_derive(ProgramView *program);
 // Whether the thread takes part in parallel work, unlike a main thread that only starts the others.
 bool is_in_team(const ProgramView *program, const ThreadTime *thread);
+// Of the accesses to its arrays; NaN unless most of those were located.
+double program_local_share(const ProgramView *program);
 // The team's mean, with what any other thread works.
 ThreadTime program_mean_time(const ProgramView *program);
 
+// Leaves its times and counts for only what has followed an earlier report on the same run.
+void program_subtract(ProgramView *program, const ProgramView *earlier);
 // A copy for a machine whose NUMA nodes may differ. Where its pages lie is then unknown.
 ProgramView *program_for(const Machine *machine, const ProgramView *program);
 // Adds ranks that were sampled apart. `*merged` may be NULL, and `part` too.

@@ -143,6 +143,9 @@ typedef struct {
   double imbalance; // the longest time of computing, over the mean, less one
 
   ProgramView *program; // the inside of its targets, if they are sampled; or NULL
+  // That starts the user's program with these settings; or NULL. It is interned, and not stored:
+  // arguments may hold secrets.
+  const char *line;
 
   Prediction prediction;
   Findings findings;

@@ -26,6 +26,8 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
     explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
   bool stopped = !controller || controller_stop(controller);
   if (opened) terminal_close();
+  if (explorer->program.steering && stopped) steering_free(explorer->program.steering);
+  if (explorer->program.steering) print_transcript(explorer->scene.transcript);
   for (int i = 0; i < explorer->line_count; i++) print_line(stdout, "%s", explorer->lines[i]);
   explorer_free(explorer);
   if (!controller) recorder_abandon(recorder);
@@ -43,6 +45,11 @@ static bool check_settings(const Machine *machine, const Settings *settings, Err
 }
 
 static int explore(const Request *request, const Machine *machine, Error *error) {
+  if (request->program) return explore_program(request, machine, error);
+  if (request->given[OPTION_PROGRESS] || request->given[OPTION_OUT])
+    return error_set(error, "--%s is for your own program, which follows --",
+                     options[request->given[OPTION_OUT] ? OPTION_OUT : OPTION_PROGRESS].name),
+           EXIT_REFUSED;
   double minutes = IDLE_MINUTES;
   Text instead = text("%s %s", machine->modelled ? "plan" : "run",
                       settings_get(&request->settings, KNOB_WORKLOAD));
@@ -98,9 +105,9 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
 }
 
 const Command explore_command = {
-    "", "[WORKLOAD] [KNOBS] [OPTIONS]",
-    "The explorer: live maps, and keys that turn the knobs. Idle without a workload",
-    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | RECORDS, explore};
+    "", "[WORKLOAD] [KNOBS] [OPTIONS] | [KNOBS] [OPTIONS] -- COMMAND...",
+    "The explorer: live maps, and keys that turn the knobs. Idle without a workload or a command",
+    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | 1U << OPTION_PROGRESS | 1U << OPTION_OUT | RECORDS, explore};
 const Command watch_command = {"watch",
                                "watch [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all",
                                "The maps and the doctor's findings, live, for other processes",

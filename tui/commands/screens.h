@@ -10,3 +10,8 @@ enum { IDLE_MINUTES = 10 };
 bool has_terminal(const char *what, const char *instead, Error *error);
 // Runs the explorer until the user quits, and frees it. Returns the exit status.
 int open_screen(const Request *request, Explorer *explorer, double idle_minutes, Error *error);
+
+// In explore_program.c.
+int explore_program(const Request *request, const Machine *machine, Error *error);
+// What is kept of it.
+void print_transcript(Transcript *transcript);

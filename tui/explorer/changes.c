@@ -1,5 +1,7 @@
 #include "tui/explorer/changes.h"
 
+#include "tui/explorer/program.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,7 +10,7 @@ void change_settings(Explorer *explorer, const Settings *settings) {
   Scene *scene = &explorer->scene;
   scene->sweeping = false;
   scene->settings = *settings;
-  scene->running |= scene->snapshot->phase != PHASE_IDLE;
+  scene->running |= scene->snapshot->phase != PHASE_IDLE && !scene->watching;
   scene->trial++;
 }
 
@@ -33,7 +35,9 @@ bool change_knob(Explorer *explorer, KnobId knob, const char *value) {
     if (!scene->message.s[0]) scene->message = text("%s", error.text + strspn(error.text, "-"));
     return false;
   }
-  if (!settings_equal(&changed, &scene->settings)) change_undoably(explorer, &changed);
+  if (settings_equal(&changed, &scene->settings)) return true;
+  if (explorer->program.steering) return program_change(explorer, &changed, false);
+  change_undoably(explorer, &changed);
   return true;
 }
 
@@ -42,7 +46,7 @@ void change_as_advised(Explorer *explorer) {
   const Explanation *explanation = &scene->snapshot->explanation;
   if (!scene_is_current(scene) || !explanation->value)
     scene->message = text("There is no change to apply.");
-  else if (change_knob(explorer, explanation->knob, explanation->value))
+  else if (change_knob(explorer, explanation->knob, explanation->value) && explanation->second_value)
     explanation_apply(explanation, &scene->settings);
 }
 
@@ -63,6 +67,8 @@ void change_lesson_step(Explorer *explorer, int direction) {
 }
 
 static int thread_count(const Scene *scene) {
+  if (scene_has_program(scene))
+    return MAX(settings_count(&scene->snapshot->resolved, KNOB_THREADS), 1);
   Plan plan;
   Error error;
   plan_make(scene->machine, &scene->settings, &plan, &error);
@@ -96,7 +102,9 @@ void change_thread_count(Explorer *explorer, int by) {
 }
 
 void change_undo(Explorer *explorer) {
-  if (explorer->undo_count)
+  if (explorer->undo_count && explorer->program.steering)
+    program_change(explorer, &explorer->undo[explorer->undo_count - 1], true);
+  else if (explorer->undo_count)
     change_settings(explorer, &explorer->undo[--explorer->undo_count]);
   else
     explorer->scene.message = text("There is nothing to undo.");

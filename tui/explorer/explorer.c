@@ -5,6 +5,7 @@
 #include "tui/explorer/exports.h"
 #include "tui/explorer/jobs.h"
 #include "tui/explorer/menus.h"
+#include "tui/explorer/program.h"
 #include "tui/explorer/sources.h"
 #include "tui/explorer/sweeps.h"
 #include "tui/panels/keymap.h"
@@ -74,6 +75,8 @@ void explorer_receive(Explorer *explorer, Snapshot *snapshot) {
   snapshot_free(explorer->snapshot);
   scene->snapshot = explorer->snapshot = snapshot;
   if (scene->replay.active) follow_recording(explorer);
+  if (scene->transcript && settings_are_of_program(&snapshot->asked)) // it has chosen the yardstick
+    settings_put(&scene->settings, KNOB_WORKLOAD, settings_get(&snapshot->asked, KNOB_WORKLOAD));
   if (scene->watching == (snapshot->phase == PHASE_WATCHING))
     journal_add(&explorer->journal, scene->machine, snapshot);
   if (snapshot->thread_count) scene->thread = MIN(scene->thread, snapshot->thread_count - 1);
@@ -109,6 +112,9 @@ static void move_cursor(Scene *scene, int key) {
   const Machine *machine = scene->machine;
   if (key == INPUT_ESCAPE)
     scene->cpu = scene->thread = -1;
+  else if (scene->transcript && scene->view == VIEW_OUTPUT)
+    scene->scroll = (int)CLAMP(scene->scroll - step_of(key, 1), 0,
+                          MIN(transcript_printed(scene->transcript).lines, TRANSCRIPT_LINES));
   else if (scene_shows_inside(scene))
     scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, MAX(inside_rows(scene) - 1, 0));
   else if (scene_view(scene) == VIEW_RANKS)
@@ -155,15 +161,17 @@ static void seek(Playback *replay, int direction) {
 
 static void press_knob_key(Explorer *explorer, int key) {
   if (scene_mode(&explorer->scene) & (IN_WATCH | IN_REPLAY)) return;
-  if (key == ' ') explorer->scene.message = text("This machine is a model: nothing can run on it.");
+  if (key == ' ' && explorer->scene.machine->modelled) explorer->scene.message = text("This machine is a model: nothing can run on it.");
   if (key >= 128 || !isalpha(key)) return;
   EACH_KNOB (knob) {
     if (knobs[knob].key != tolower(key)) continue;
-    if (knob_applies(knob, settings_workload(&explorer->scene.settings)))
+    if (knob == KNOB_THREADS && explorer->program.steering)
+      program_choose_threads(explorer);
+    else if (knob_applies(knob, settings_workload(&explorer->scene.settings)))
       change_step(explorer, knob, islower(key) ? 1 : -1);
     else
       explorer->scene.message =
-          text("%s has no %s to change.", settings_get(&explorer->scene.settings, KNOB_WORKLOAD),
+          text("%s has no %s to change.", explorer->scene.command ? explorer->scene.command : settings_get(&explorer->scene.settings, KNOB_WORKLOAD),
                knobs[knob].name);
   }
 }
@@ -189,7 +197,9 @@ static void press_anywhere(Explorer *explorer, int key) {
   case ACTION_REBUILD: sources_rebuild(explorer); break;
   case ACTION_SWEEP: sweeps_start(explorer); break;
   case ACTION_EXPORT: exports_open_menu(explorer); break;
-  case ACTION_UNDO: (scene->watching ? jobs_undo_repin : change_undo)(explorer); break;
+  case ACTION_LINE: exports_keep_program_line(explorer); break;
+  case ACTION_RESTART: program_restart(explorer); break;
+  case ACTION_UNDO: (scene_mode(scene) == IN_WATCH ? jobs_undo_repin : change_undo)(explorer); break;
   case ACTION_BASELINE:
     if (!journal_take_baseline(&explorer->journal))
       scene->message = text("There is no figure to take as the baseline.");
@@ -204,7 +214,7 @@ static void press_anywhere(Explorer *explorer, int key) {
     break;
   case ACTION_SETTINGS: toggle_overlay(scene, OVERLAY_SETTINGS); break;
   case ACTION_HELP: toggle_overlay(scene, OVERLAY_HELP); break;
-  case ACTION_QUIT: explorer->quit = true; break;
+  case ACTION_QUIT: explorer->quit = !program_holds_back(explorer); break;
   case ACTION_COUNT: press_knob_key(explorer, key); break;
   }
 }
@@ -239,7 +249,7 @@ static bool press_in_settings(Explorer *explorer, int key) {
     scene->knob =
         offered[CLAMP(scene_knob_row(scene, offered, count) + step_of(key, 1), 0, count - 1)];
   } else if (key == INPUT_ENTER) {
-    scene->typing = knobs[scene->knob].free_form;
+    scene->typing = settings_knob(&scene->settings, scene->knob)->free_form;
     scene->typed.text[0] = '\0';
     if (!scene->typing) scene->overlay = OVERLAY_NONE;
   } else {

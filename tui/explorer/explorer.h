@@ -6,6 +6,7 @@
 #include "engine/control/repin.h"
 #include "engine/observe/targets.h"
 #include "engine/snapshot/recording.h"
+#include "engine/studies/steering/steering.h"
 #include "tui/panels/scene.h"
 
 #include <sys/stat.h>
@@ -34,6 +35,15 @@ typedef struct {
   int64_t rebuilds;
 } Sources;
 
+// Where it runs the user's program.
+typedef struct {
+  Steering *steering; // or NULL
+  bool has_ranks;
+  Settings started;  // as that was, the last time
+  Settings proposed; // for the next time, while the user is asked
+  bool undoes;       // that would take back a change
+} ProgramKeys;
+
 struct Explorer {
   Scene scene;
   Journal journal;
@@ -46,6 +56,7 @@ struct Explorer {
   Repin proposed, repinned; // the second holds the way back
   Chosen *chosen;
   int answer; // of a menu that is all that the explorer was opened for
+  ProgramKeys program;
   Lesson *lesson;
   Results swept; // of the last sweep
   StandardSweep next_sweep;

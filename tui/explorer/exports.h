@@ -4,3 +4,5 @@
 #include "tui/explorer/explorer.h"
 
 void exports_open_menu(Explorer *explorer);
+// That starts the user's program as it is placed now.
+void exports_keep_program_line(Explorer *explorer);

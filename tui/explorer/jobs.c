@@ -89,7 +89,7 @@ void jobs_propose_repin(Explorer *explorer) {
   }
   scene->menu = (Menu){"Re-pin these threads?",
                        text("    pid      tid  name             from CPUs         to"),
-                       allocate(plan->count, sizeof(Text)), plan->count};
+                       allocate(plan->count, sizeof(Text)), plan->count, .yes = "move the threads", .no = "leave them"};
   IdSet taken = {0};
   for (int i = 0; i < plan->count; i++) {
     const Move *move = &plan->moves[i];
@@ -100,7 +100,7 @@ void jobs_propose_repin(Explorer *explorer) {
     idset_unite(&taken, &move->to);
   }
   scene->menu.warning = spread_warning(scene->machine, scene->snapshot, &taken);
-  menu_open(explorer, OVERLAY_REPIN, scene->menu, repin_if_agreed);
+  menu_open(explorer, OVERLAY_QUESTION, scene->menu, repin_if_agreed);
 }
 
 void jobs_undo_repin(Explorer *explorer) {

@@ -23,15 +23,17 @@ static void show(const Scene *scene) {
 // False when it is time to quit.
 static bool read_keys(Explorer *explorer, double *last_key) {
   for (int key; !explorer->quit && (key = terminal_read()) != INPUT_NONE; *last_key = clock_now()) {
-    explorer->quit = key == INPUT_END;
     explorer_press(explorer, key);
+    explorer->quit |= key == INPUT_END;
   }
   return !explorer->quit;
 }
 
 static void post(const Explorer *explorer, Controller *controller) {
   const Scene *scene = &explorer->scene;
-  if (scene->watching)
+  if (explorer->program.steering)
+    controller_steer(controller, steering_look, explorer->program.steering, &scene->settings, scene->trial);
+  else if (scene->watching)
     controller_watch(controller, &explorer->targets, scene->trial);
   else if (scene->trial == explorer->calibration)
     controller_study(controller, calibration_study, &scene->settings, scene->running, scene->trial);

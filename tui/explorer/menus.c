@@ -20,10 +20,10 @@ void menu_close(Explorer *explorer) {
 }
 
 void menu_press(Explorer *explorer, int key) {
-  bool question = explorer->scene.overlay == OVERLAY_REPIN,
+  bool question = explorer->scene.overlay == OVERLAY_QUESTION,
        agreed = key == (question ? 'y' : INPUT_ENTER);
   if (!agreed && key != INPUT_ESCAPE && key != 'q' && key != (question ? 'n' : 'j')) return;
   explorer->chosen(explorer, agreed ? explorer->scene.menu.cursor : -1);
-  explorer->quit |= key == 'q';
+  explorer->quit |= key == 'q' && !explorer->program.steering; // which that would end
   menu_close(explorer);
 }

@@ -1,5 +1,7 @@
 #include "tui/panels/journal.h"
 
+#include "engine/plan/program/knobs.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -16,8 +18,11 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
   const Settings *before = previous ? &previous->settings : NULL;
   Text label = {""};
   bool same_workload = before && settings_workload(before) == settings_workload(&trial->settings);
-  if (!same_workload) label = text("%s", settings_get(&trial->settings, KNOB_WORKLOAD));
-  trial->key = before && !same_workload ? knobs[KNOB_WORKLOAD].key : '\0';
+  bool of_program = settings_are_of_program(&trial->settings);
+  if (!same_workload)
+    label = of_program ? program_label(&trial->settings)
+                       : text("%s", settings_get(&trial->settings, KNOB_WORKLOAD));
+  trial->key = before && !same_workload && !of_program ? knobs[KNOB_WORKLOAD].key : '\0';
   EACH_KNOB (knob) {
     if (!same_workload || settings_is(before, knob, settings_get(&trial->settings, knob))) continue;
     const char *value =
@@ -27,11 +32,11 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
     if (!trial->key) trial->key = knobs[knob].key ? knobs[knob].key : 'o';
   }
   if (same_workload && !*label.s && before->rebuilds != trial->settings.rebuilds) {
-    label = text("build %lld", (long long)trial->settings.rebuilds + 1);
+    label = text("%s %lld", of_program ? "run" : "build", (long long)trial->settings.rebuilds + 1);
     trial->key = 'r';
   }
   // A CPU list, or a workload's own knob, can change the count without a word.
-  if (same_workload && previous->threads != trial->threads && !strstr(label.s, "threads"))
+  if (same_workload && !of_program && previous->threads != trial->threads && !strstr(label.s, "threads"))
     text_add(&label, ", threads %d", trial->threads);
   snprintf(trial->label, sizeof trial->label, "%s", label.s);
 }
@@ -88,8 +93,10 @@ void journal_clear(Journal *journal) {
 void journal_add(Journal *journal, const Machine *machine, Snapshot *snapshot) {
   if (snapshot->phase == PHASE_FAILED) withdraw(journal, snapshot->trial);
   double busy = busy_cpus(machine, snapshot);
-  bool timed = (snapshot->phase == PHASE_RUNNING || snapshot->phase == PHASE_PLANNED) &&
+  bool timed = (snapshot->phase == PHASE_RUNNING || snapshot->phase == PHASE_PLANNED ||
+                snapshot->phase == PHASE_WATCHING) &&
                rates_known(&snapshot->latest);
+  if (!timed && settings_are_of_program(&snapshot->asked)) return;
   if (!timed &&
       ((snapshot->phase != PHASE_IDLE && snapshot->phase != PHASE_WATCHING) || isnan(busy)))
     return;

@@ -2,7 +2,7 @@
 
 #include "tui/display/terminal.h"
 
-enum { WITH_KNOBS = IN_EXPERIMENT | IN_MODEL };
+enum { WITH_WORKLOAD = IN_EXPERIMENT | IN_MODEL, WITH_KNOBS = WITH_WORKLOAD | IN_PROGRAM };
 
 const Binding keymap[ACTION_COUNT] = {
     [ACTION_TURN] = {"← →",
@@ -17,8 +17,10 @@ const Binding keymap[ACTION_COUNT] = {
     [ACTION_BASELINE] = {"b", "baseline", "Compare with the present figure", WITH_KNOBS, 1, {'b'}},
     [ACTION_CALIBRATE] = {"c", "calibrate", "Measure the ceilings", IN_EXPERIMENT, 2, {'c'}},
     [ACTION_REBUILD] = {"r", "rebuild", "Compile the kernel again", WITH_SOURCE, 3, {'r'}},
-    [ACTION_SWEEP] = {"x", "sweep", "Sweep threads, sizes, places", WITH_KNOBS, 1, {'x'}},
-    [ACTION_EXPORT] = {"e", "export", "Export trials, or this setting", WITH_KNOBS, 1, {'e'}},
+    [ACTION_SWEEP] = {"x", "sweep", "Sweep threads, sizes, places", WITH_WORKLOAD, 1, {'x'}},
+    [ACTION_EXPORT] = {"e", "export", "Export trials, or this setting", WITH_WORKLOAD, 1, {'e'}},
+    [ACTION_LINE] = {"e", "line", "The line for this placement", IN_PROGRAM, 3, {'e'}},
+    [ACTION_RESTART] = {"r", "restart", "Start your program again", IN_PROGRAM, 1, {'r'}},
     [ACTION_THREADS] =
         {"+ -", "threads", "One thread more, or fewer", WITH_KNOBS, 0, {'+', '=', '-'}},
     [ACTION_SEEK] = {"[ ]", "seek", "Go back, or forward", IN_REPLAY, 3, {'[', ']'}},

@@ -1,6 +1,8 @@
 // All that the screen is drawn from.
 #pragma once
 
+#include "engine/launch/transcript.h"
+#include "engine/plan/program/knobs.h"
 #include "engine/snapshot/results.h"
 #include "tui/lessons/lesson.h"
 #include "tui/panels/journal.h"
@@ -19,7 +21,8 @@ typedef enum {
   // A job that is watched has these in their places.
   VIEW_TIME = VIEW_WORKLOAD,
   VIEW_FUNCTIONS = VIEW_GPU,
-  VIEW_ARRAYS = VIEW_SCALING
+  VIEW_ARRAYS = VIEW_SCALING,
+  VIEW_OUTPUT = VIEW_ROOFLINE // of a program that the explorer runs
 } View;
 typedef enum {
   OVERLAY_NONE,
@@ -27,10 +30,10 @@ typedef enum {
   OVERLAY_HELP,
   OVERLAY_INSPECT,
   OVERLAY_PICKER,
-  OVERLAY_REPIN
+  OVERLAY_QUESTION
 } Overlay;
 
-// Lines to choose from, or those of a plan to re-pin.
+// Lines to choose from, or those of a question.
 typedef struct {
   const char *title;
   Text heading;
@@ -38,6 +41,7 @@ typedef struct {
   int count, cursor;
   bool slide; // it is alone on the screen, and a presenter's clicker can choose
   Text warning;
+  const char *yes, *no; // what the answers to a question do
 } Menu;
 
 typedef struct {
@@ -56,6 +60,8 @@ typedef struct {
   unsigned trial;
   bool running;
   bool watching; // a job, rather than an experiment
+  Transcript *transcript; // of the user's program, if the explorer runs that; it is watched too
+  const char *command;    // its name
   bool printed;  // as a page, which has no keys
   Playback replay;
   bool recording;
@@ -83,17 +89,19 @@ enum {
   IN_MODEL = 2,
   IN_WATCH = 4,
   IN_REPLAY = 8,
-  ANYWHERE = 15,
-  IN_LESSON = 16,
-  WITH_SOURCE = 32 // the workload is built from a file
+  IN_PROGRAM = 16,
+  ANYWHERE = 31,
+  IN_LESSON = 32,
+  WITH_SOURCE = 64 // the workload is built from a file
 };
 
 // Up to so many have strips of their own for their threads, and need no scrolling.
 enum { FEW_ARRAYS = 3 };
 
-// One of the first four, and perhaps the others.
+// One of the first five, and perhaps the others.
 static inline unsigned scene_mode(const Scene *scene) {
   return scene->replay.active ? IN_REPLAY
+         : scene->transcript ? IN_PROGRAM
          : scene->watching    ? IN_WATCH
                               : (scene->machine->modelled ? IN_MODEL : IN_EXPERIMENT) |
                                  (scene->lesson ? IN_LESSON : 0) |
@@ -108,7 +116,17 @@ static inline View scene_view(const Scene *scene) {
 
 // Whether its view is one of those for which a job must be sampled.
 static inline bool scene_shows_inside(const Scene *scene) {
-  return scene->watching && scene_view(scene) >= VIEW_TIME;
+  return scene->watching && scene_view(scene) >= VIEW_TIME && scene_view(scene) <= VIEW_ARRAYS;
+}
+
+// Live, or in a recording.
+static inline bool scene_has_program(const Scene *scene) {
+  return scene->watching && settings_are_of_program(&scene->settings);
+}
+
+static inline bool scene_program_runs(const Scene *scene) {
+  const Snapshot *snapshot = scene->snapshot;
+  return snapshot->trial != scene->trial || !snapshot->program || snapshot->program->exit_status < 0;
 }
 
 static inline bool scene_hides_answer(const Scene *scene) {

@@ -19,7 +19,7 @@ static const Panel *view_panel(const Scene *scene, View view) {
   case VIEW_WORKLOAD: return experiment ? workload_panel(&scene->settings) : NULL;
   case VIEW_GPU: return experiment && settings_on_gpu(&scene->settings) ? &offload_panel : NULL;
   case VIEW_SCALING: return experiment && !scene->replay.active ? &scaling_panel : NULL;
-  case VIEW_ROOFLINE: return experiment ? &roofline_panel : NULL;
+  case VIEW_ROOFLINE: return experiment ? &roofline_panel : scene->transcript ? &output_panel : NULL;
   case VIEW_RANKS: return experiment && scene->snapshot->rank_count ? &ranks_panel : NULL;
   default: return NULL;
   }
@@ -30,7 +30,7 @@ bool scene_has_view(const Scene *scene, View view) { return view_panel(scene, vi
 // Those that take any room that they are given leave the sizing of the headline to the map.
 static const Panel *sizing_panel(const Scene *scene) {
   View view = scene_view(scene);
-  return !scene->watching && (view == VIEW_SCALING || view == VIEW_ROOFLINE || view == VIEW_RANKS)
+  return (scene->watching ? scene_has_program(scene) : view >= VIEW_SCALING)
              ? &map_panel
              : view_panel(scene, view);
 }
@@ -39,7 +39,7 @@ static const Panel *const overlays[] = {[OVERLAY_SETTINGS] = &settings_panel,
                                         [OVERLAY_HELP] = &help_panel,
                                         [OVERLAY_INSPECT] = &inspect_panel,
                                         [OVERLAY_PICKER] = &menu_panel,
-                                        [OVERLAY_REPIN] = &menu_panel};
+                                        [OVERLAY_QUESTION] = &menu_panel};
 
 static Area inset(Area area) { return area_part(area, 1, 0, area.width - 2, area.height); }
 
@@ -106,6 +106,17 @@ static void draw_lower_model(const Scene *scene, const Panel *side, Area area) {
   draw_titled(&order_panel, scene, area);
 }
 
+static void draw_lower_program(const Scene *scene, Area area) {
+  if (scene->transcript && area.width >= 70)
+    draw_beside(&last_output_panel, scene,
+                area_take_right(&area, area.width * (area.width < 120 ? 5 : 4) / 10));
+  if (area.width >= 70)
+    draw_beside(&trials_panel, scene, area_take_right(&area, MAX(third(area), 38)));
+  else if (area.height >= 12)
+    draw_titled(&trials_panel, scene, area_take_bottom(&area, area.height / 2));
+  draw_titled(&history_panel, scene, area);
+}
+
 static void draw_lower(const Scene *scene, const Panel *side, Area area) {
   bool measuring = scene->watching || scene->snapshot->phase != PHASE_IDLE;
   if (side != &machine_panel && area.width >= (measuring ? 160 : 70))
@@ -133,14 +144,16 @@ static void draw_evidence(const Scene *scene, Area area) {
   int width = area.width - (side ? side_width : 0), room = area.height - 1;
   // The view leaves room for the history, unless it is of little use in what remains.
   int lower = MAX(LEAST_LOWER_ROWS, area.height / (scene->machine->modelled ? 4 : 3));
-  if (scene_shows_inside(scene)) lower = 0; // its lists are long, and worth more
+  if (scene->watching && scene_view(scene) >= VIEW_TIME) lower = 0; // its lists are long, and worth more
   int rows = view->height(scene, MAX(width - 2, 1), room - lower);
   if (side) rows = MAX(rows, rows_for(side, scene, side_width, room - lower));
   Area upper = area_take_top(&area, room - rows < LEAST_LOWER_ROWS ? area.height : rows + 1);
   if (side) draw_beside(side, scene, area_take_right(&upper, side_width));
   draw_tabs(scene, area_take_top(&upper, 1));
   view->draw(scene, inset(upper));
-  if (area.height && !scene_hides_answer(scene))
+  if (area.height && scene_has_program(scene))
+    draw_lower_program(scene, area);
+  else if (area.height && !scene_hides_answer(scene))
     (scene->machine->modelled ? draw_lower_model : draw_lower)(scene, side, area);
 }
 
@@ -163,8 +176,9 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
     return;
   }
   if (scene->replay.active) timeline_panel.draw(scene, inset(area_take_bottom(&rest, 1)));
-  const Panel *figure = scene->watching ? &verdict_panel : &headline_panel,
-              *words = scene->watching ? &findings_panel : &why_panel;
+  bool has_knobs = !scene->watching || scene_has_program(scene);
+  const Panel *figure = has_knobs ? &headline_panel : &verdict_panel,
+              *words = has_knobs ? &why_panel : &findings_panel;
   Area covered = rest;
   // Big digits come last: first the view must have the room for its richest form but one.
   int spare = height - sizing_panel(scene)->height(scene, MAX(width - 2, 1), height / 3) - 15;
@@ -173,13 +187,13 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
   figure->draw(scene, inset(area_take_top(&rest, rows_for(figure, scene, width, MAX(spare, 1)))));
   if (scene->lesson) // its words come before the evidence, however many rows they take
     lesson_panel.draw(scene, area_take_top(&rest, lesson_panel.height(scene, width, height)));
-  if (!scene->watching && !scene_hides_answer(scene))
+  if (has_knobs && !scene_hides_answer(scene))
     knob_panel.draw(
         scene, inset(area_take_bottom(&rest, rows_for(&knob_panel, scene, width, height / 10))));
   if (height >= 16) draw_rule(area_take_bottom(&rest, 1), "");
   words->draw(
       scene, inset(area_take_top(&rest, rows_for(words, scene, width,
-                                                 MAX(height / (scene->watching ? 3 : 5) + 1, 2)))));
+                                                 MAX(height / (!has_knobs ? 3 : scene->watching ? 4 : 5) + 1, 2)))));
   if (height >= 36) area_take_top(&rest, 1);
   if (scene->snapshot->messages && scene->snapshot->phase == PHASE_REFUSED &&
       scene_is_current(scene))

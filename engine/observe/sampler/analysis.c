@@ -39,6 +39,7 @@ struct Analysis {
   int64_t samples, work_samples;
   double began, last_alive, last_work, idle_seconds;
   double poll_due, survey_due;
+  double changed; // since when its placement has been as it is. Both are then due sooner
   int surveyed_spaces;
   Pacer pacer;
 };
@@ -61,7 +62,7 @@ Analysis *analysis_create(const Machine *machine, SamplerKind sampler, double he
       functions_create(binaries, analysis->walker, 4 * (double)MAX(cpu->l2_bytes, MIB));
   analysis->contexts = contexts_create(binaries);
   analysis->sharing = sharing_create();
-  analysis->began = analysis->last_alive = analysis->last_work = clock_now();
+  analysis->began = analysis->changed = analysis->last_alive = analysis->last_work = clock_now();
   analysis->pacer = pacer_create(analysis->began);
   return analysis;
 }
@@ -221,7 +222,7 @@ static void survey(Analysis *analysis) {
   // A short run would else end before its pages were found.
   double cost = clock_of_thread() - began,
          rest =
-             CLAMP((now - analysis->began) / 4, rest_over_cost / 20 * cost, rest_over_cost * cost);
+             CLAMP((now - analysis->changed) / 4, rest_over_cost / 20 * cost, rest_over_cost * cost);
   analysis->survey_due = now + fmax(shortest_survey_seconds, rest);
 }
 
@@ -231,11 +232,22 @@ void analysis_poll(Analysis *analysis) {
 
   lanes_poll(&analysis->lanes);
   double rest =
-      fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->began) / polls_in_a_run);
+      fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->changed) / polls_in_a_run);
   analysis->poll_due = now + CLAMP(rest, shortest_poll_seconds, longest_poll_seconds);
   // A build may start thousands of processes a second, and only a survey drops the ended.
   if (now >= analysis->survey_due || analysis->spaces.count > 2 * analysis->surveyed_spaces + 64)
     survey(analysis);
+}
+
+void analysis_forget_places(Analysis *analysis) {
+  arrays_forget_places(&analysis->arrays, &analysis->spaces);
+  analysis->poll_due = analysis->survey_due = 0;
+  analysis->changed = clock_now();
+}
+
+Slices analysis_slices(Analysis *analysis, bool by_users) {
+  return arrays_slice(&analysis->arrays, &analysis->spaces, &analysis->lanes, analysis->machine,
+                      by_users);
 }
 
 static void report_totals(const Analysis *analysis, const RunTotals *totals, ProgramView *program) {

@@ -5,6 +5,7 @@
 #include "engine/launch/keeper.h"
 #include "engine/observe/sampler/event.h"
 #include "engine/observe/sampler/pace.h"
+#include "engine/observe/sampler/slice.h"
 #include "engine/snapshot/program.h"
 
 typedef struct Analysis Analysis;
@@ -22,6 +23,10 @@ EventSink analysis_take;
 void analysis_poll(Analysis *analysis);
 // After each batch of events.
 Pace analysis_pace(Analysis *analysis);
+
+// See sampler.h.
+void analysis_forget_places(Analysis *analysis);
+Slices analysis_slices(Analysis *analysis, bool by_users);
 
 // `totals` may be NULL.
 ProgramView *analysis_report(Analysis *analysis, const RunTotals *totals);

@@ -81,11 +81,6 @@ static void name_array(const Arrays *arrays, int count, Site *site, ProgramArray
   snprintf(array->view.name, sizeof array->view.name, "%s", name.s);
 }
 
-static int compare_marks(const void *left, const void *right) {
-  uint64_t a = ((const Mark *)left)->offset, b = ((const Mark *)right)->offset;
-  return (a > b) - (a < b);
-}
-
 // The share of the array over which some lane other than the busiest has marks.
 static double share_spanned_by_another(const Visitors *visitors) {
   const Mark *marks = visitors->marks, *last = marks + visitors->mark_count - 1, *first = marks,
@@ -113,7 +108,7 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
                        int16_t *cells) {
   int count = visitors->mark_count;
   if (!count) return false;
-  qsort(visitors->marks, (size_t)count, sizeof(Mark), compare_marks);
+  visitors_sort(visitors);
   bool mixed =
       is_mixed(visitors, counts_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
   // One fault may bring a huge page.

@@ -123,6 +123,16 @@ static void visit(Arrays *arrays, Site *site, Visitors *visitors, const Block *b
         (Mark){site_offset(site, block, address) & ((1ULL << 48) - 1), (uint16_t)lane->index};
 }
 
+static int compare_marks(const void *left, const void *right) {
+  uint64_t a = ((const Mark *)left)->offset, b = ((const Mark *)right)->offset;
+  return (a > b) - (a < b);
+}
+
+void visitors_sort(Visitors *visitors) {
+  if (visitors->mark_count)
+    qsort(visitors->marks, (size_t)visitors->mark_count, sizeof(Mark), compare_marks);
+}
+
 // A place that is rare makes way for a new one.
 static void count_touch_place(Arrays *arrays, Site *site, const Space *space, const Event *event) {
   Code code = images_code(&space->images, event->registers[REGISTER_PC]);

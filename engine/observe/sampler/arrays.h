@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/observe/sampler/sample.h"
+#include "engine/observe/sampler/slice.h"
 #include "engine/observe/sampler/source.h"
 #include "engine/observe/sampler/spaces.h"
 
@@ -19,6 +20,9 @@ typedef struct {
   int mark_count;
   int64_t offered;
 } Visitors;
+
+// By their offsets.
+void visitors_sort(Visitors *visitors);
 
 enum { TOUCH_PLACES = 3, SITE_LINES = 4, SITE_PARTS = 32 };
 
@@ -95,6 +99,12 @@ int arrays_rank(Arrays *arrays);
 // In locate.c: measures the sites; and asks the kernel where the pages of the first ones lie.
 void arrays_measure(Arrays *arrays, const Spaces *spaces);
 void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine);
+// Which accesses were local, once threads or pages have moved.
+void arrays_forget_places(Arrays *arrays, const Spaces *spaces);
+
+// In slices.c: each part with the node of its users, or else all of them interleaved.
+Slices arrays_slice(Arrays *arrays, const Spaces *spaces, const Lanes *lanes,
+                    const Machine *machine, bool by_users);
 
 // In array_report.c. `threads` is as from lanes_report.
 void arrays_report(Arrays *arrays, const Machine *machine, const int16_t *threads,

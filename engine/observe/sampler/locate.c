@@ -138,3 +138,11 @@ void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine)
   for (int i = 0; i < shown; i++) conclude(arrays->sites[i], machine->node_count);
   free(batch);
 }
+
+void arrays_forget_places(Arrays *arrays, const Spaces *spaces) {
+  for (int i = 0; i < arrays->count; i++) {
+    memset(arrays->sites[i]->located, 0, sizeof arrays->sites[i]->located);
+    memset(arrays->sites[i]->local, 0, sizeof arrays->sites[i]->local);
+  }
+  for (int i = 0; i < spaces->count; i++) spaces->list[i]->visit_count = 0;
+}

@@ -26,7 +26,9 @@ typedef struct {
 } Queue;
 
 typedef struct {
-  long period_ns;
+  long period_ns; // 0 if it is not to sample
+  bool counts_regions;
   char distant_commands[320]; // with spaces between: they must not pass the library on
+  _Alignas(64) atomic_llong regions;
   Queue queues[QUEUE_COUNT];
 } Mailbox;

@@ -62,7 +62,7 @@ void preload_equip(const void *context) {
   free(list.string);
 }
 
-bool preload_start(const Preload *preload, double hertz, Error *error) {
+static bool make_ready(const Preload *preload, Error *error) {
   if (!preload->mailbox) return fail(error, "no file could be made in memory to hold it");
   int library = open(preload->library_path.s, O_RDONLY | O_CLOEXEC);
   void *code = mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, library, 0);
@@ -70,10 +70,23 @@ bool preload_start(const Preload *preload, double hertz, Error *error) {
   close(library);
   if (code == MAP_FAILED) return fail(error, "it cannot be loaded: %s", strerror(failure));
   munmap(code, 1);
-  preload->mailbox->period_ns = (long)(1e9 / hertz);
   snprintf(preload->mailbox->distant_commands, sizeof preload->mailbox->distant_commands, "%s",
            distant_commands(environment_own()).s);
   return true;
+}
+
+bool preload_start(const Preload *preload, double hertz, Error *error) {
+  if (!make_ready(preload, error)) return false;
+  preload->mailbox->period_ns = (long)(1e9 / hertz);
+  return true;
+}
+
+bool preload_count_regions(const Preload *preload) {
+  return make_ready(preload, &(Error){""}) && (preload->mailbox->counts_regions = true);
+}
+
+int64_t preload_regions(const Preload *preload) {
+  return preload->mailbox ? preload->mailbox->regions : 0;
 }
 
 typedef struct {

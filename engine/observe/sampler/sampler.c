@@ -153,6 +153,22 @@ void sampler_follow(Sampler *sampler, const Snapshot *look) {
   pthread_mutex_unlock(&sampler->lock);
 }
 
+void sampler_forget_places(Sampler *sampler) {
+  if (!sampler) return;
+  pthread_mutex_lock(&sampler->lock);
+  drain(sampler);
+  analysis_forget_places(sampler->analysis);
+  pthread_mutex_unlock(&sampler->lock);
+}
+
+Slices sampler_slices(Sampler *sampler, bool by_users) {
+  if (!sampler) return (Slices){0};
+  pthread_mutex_lock(&sampler->lock);
+  Slices slices = analysis_slices(sampler->analysis, by_users);
+  pthread_mutex_unlock(&sampler->lock);
+  return slices;
+}
+
 // What this sampler is blind to.
 static void tell_limits(const Sampler *sampler, ProgramView *program) {
   const Machine *machine = sampler->machine;

@@ -22,5 +22,9 @@ void sampler_free(Sampler *sampler);
 SamplerKind sampler_kind(const Sampler *sampler);
 // Takes up the targets of a watcher's look that it does not sample yet.
 void sampler_follow(Sampler *sampler, const Snapshot *look);
+// For when its threads or pages have moved: only the accesses from now on count as local or remote.
+void sampler_forget_places(Sampler *sampler);
+// Where the pages of its arrays should go: to the threads that use them, or else to every node.
+Slices sampler_slices(Sampler *sampler, bool by_users);
 // So far. `totals` may be NULL.
 ProgramView *sampler_report(Sampler *sampler, const RunTotals *totals);

@@ -34,17 +34,17 @@ static const Knob own_knobs[] = {
   {0}};
 // clang-format on
 
-#define PROGRAM(suffix, key, unit)                                                                 \
+#define PROGRAM(suffix, key, unit, meaning)                                                                 \
   {                                                                                                \
-    .name = "program" suffix, .summary = "your program", .metric = &(const Metric){key, unit},     \
+    .name = "program" suffix, .summary = (meaning), .metric = &(const Metric){key, unit},     \
     .knobs = own_knobs, .only_own_knobs = true                                                     \
   }
 
 const Workload program_workloads[YARDSTICK_COUNT] = {
-    [BY_SPEEDUP] = PROGRAM("", "speedup", "speed-up"),
-    [BY_MATCHES] = PROGRAM("-by-matches", "matches_per_second", "matches/s"),
-    [BY_REGIONS] = PROGRAM("-by-regions", "regions_per_second", "regions/s"),
-    [BY_EFFICIENCY] = PROGRAM("-by-efficiency", "efficiency_percent", "% work")};
+    [BY_SPEEDUP] = PROGRAM("", "speedup", "speed-up", "over the command as given"),
+    [BY_MATCHES] = PROGRAM("-by-matches", "matches_per_second", "matches/s", "lines that match --progress"),
+    [BY_REGIONS] = PROGRAM("-by-regions", "regions_per_second", "regions/s", "OpenMP parallel regions"),
+    [BY_EFFICIENCY] = PROGRAM("-by-efficiency", "efficiency_percent", "percent", "parallel efficiency")};
 
 void program_knobs_register(void) {
   for (const Knob *knob = own_knobs; knob->name; knob++) knob_add(knob);
@@ -105,9 +105,15 @@ bool program_knobs_possible(const Machine *machine, const Settings *settings, Er
   return true;
 }
 
-bool needs_restart(const Settings *from, const Settings *to) {
+bool needs_other_start(const Settings *from, const Settings *to) {
   EACH_FLAG_KNOB (knob)
     if (knob != KNOB_PIN && knob != KNOB_TOUCH && !settings_is(from, knob, settings_get(to, knob)))
       return true;
-  return from->rebuilds != to->rebuilds;
+  return false;
+}
+
+bool needs_restart(const Settings *started, const Settings *wanted) {
+  return needs_other_start(started, wanted) || started->rebuilds != wanted->rebuilds ||
+         (settings_is_default(wanted, KNOB_PIN) && !settings_is_default(started, KNOB_PIN)) ||
+         (settings_is_default(wanted, KNOB_TOUCH) && settings_is(started, KNOB_TOUCH, "interleave"));
 }

@@ -27,5 +27,8 @@ Text program_label(const Settings *settings);
 
 // Refuses a value that no program can have on this machine.
 bool program_knobs_possible(const Machine *machine, const Settings *settings, Error *error);
-// Whether a running program cannot be taken from the first settings to the second.
-bool needs_restart(const Settings *from, const Settings *to);
+// Whether they differ in a knob that acts only as a program starts.
+bool needs_other_start(const Settings *from, const Settings *to);
+// Whether a program that was started with the first settings cannot be given the second as it runs.
+// Their `rebuilds` count its restarts.
+bool needs_restart(const Settings *started, const Settings *wanted);

@@ -36,9 +36,13 @@ static IdSet held_cpus(const Tuning *tuning, const Candidate *candidate) {
 }
 
 static bool is_same(const Tuning *tuning, const Candidate *a, const Candidate *b) {
-  const KnobId others[] = {KNOB_TOUCH, KNOB_WAIT, KNOB_PAGES, KNOB_MALLOC};
-  for (int i = 0; i < COUNT_OF(others); i++)
-    if (!settings_is(&a->settings, others[i], settings_get(&b->settings, others[i]))) return false;
+  const Machine *machine = tuning->program->machine;
+  EACH_FLAG_KNOB (knob) {
+    bool matters = knob == KNOB_TOUCH   ? machine_usable_nodes(machine) > 1
+                   : knob == KNOB_PAGES ? !machine->can.always_huge_pages
+                                        : knob == KNOB_WAIT || knob == KNOB_MALLOC;
+    if (matters && !settings_is(&a->settings, knob, settings_get(&b->settings, knob))) return false;
+  }
   if (a->shape.ranks != b->shape.ranks || a->shape.threads != b->shape.threads) return false;
   if (settings_is(&a->settings, KNOB_PIN, settings_get(&b->settings, KNOB_PIN))) return true;
   // How the command itself pins was seen only with its own counts, and a launcher's masks not at all.

@@ -233,7 +233,7 @@ static void try_what_may_help(Tuning *tuning) {
   bool is_team = full->shape.threads != 1, has_openmp = is_team && program_has_openmp(program);
   if (leads.uses_memory && is_team && domains > divide_up(full->shape.ranks, program->nodes))
     try_change(&search, &full, KNOB_TOUCH, "interleave");
-  if (leads.uses_memory && !program->machine->can.always_huge_pages)
+  if (leads.uses_memory)
     try_change(&search, &full, KNOB_PAGES, "huge");
   if (has_openmp && (leads.is_crowded || leads.spins)) try_change(&search, &full, KNOB_WAIT, "passive");
   if (has_openmp && leads.sleeps && !leads.is_crowded) try_change(&search, &full, KNOB_WAIT, "active");

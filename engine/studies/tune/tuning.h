@@ -4,7 +4,7 @@
 
 #include "engine/base/series.h"
 #include "engine/plan/combinations.h"
-#include "engine/studies/tune/sighting.h"
+#include "engine/studies/sighting.h"
 
 // A smaller gain is not worth a change, and a setting is nearly as fast within this of the best.
 #define LEAST_GAIN 1.03

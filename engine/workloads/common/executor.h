@@ -14,7 +14,7 @@ typedef struct Executor {
   bool (*prepare)(Lab *lab, void *state);
   // Runs on every worker at once. A barrier follows it.
   void (*step)(Worker *worker, void *state);
-  Launch *launch; // the same step on a GPU
+  GpuStep *launch; // the same step on a GPU
   // The work of the last `steps` steps, which is all of them since the last call, where the plan's
   // demand does not tell it.
   Work (*count)(void *state, int64_t steps);

@@ -65,7 +65,7 @@ bool lab_drive(Lab *lab, Job *job, void *context) {
 
 typedef struct {
   Offload *offload;
-  Launch *launch;
+  GpuStep *launch;
   void *state;
 } Launching;
 
@@ -75,7 +75,7 @@ static void step_on_gpu(Worker *worker, void *context) {
   offload_step(launching->offload, launching->launch, launching->state);
 }
 
-bool lab_step(Lab *lab, Job *step, Launch *launch, void *state) {
+bool lab_step(Lab *lab, Job *step, GpuStep *launch, void *state) {
   return lab->offload ? lab_drive(lab, step_on_gpu, &(Launching){lab->offload, launch, state})
                       : team_run(lab->team, step, state);
 }

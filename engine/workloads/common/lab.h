@@ -36,7 +36,7 @@ Region *lab_array(Lab *lab, const char *name, int64_t bytes);
 LoopShape lab_loop_shape(const Lab *lab, int64_t unit, int64_t longest);
 
 // One step, by the team or on the GPU. The host can then read its results.
-bool lab_step(Lab *lab, Job *step, Launch *launch, void *state);
+bool lab_step(Lab *lab, Job *step, GpuStep *launch, void *state);
 // Runs a job that uses the GPU, on the first worker alone. The others sleep.
 bool lab_drive(Lab *lab, Job *job, void *context);
 

@@ -156,7 +156,7 @@ static void copy_buffers(Offload *first, unsigned way) {
 }
 
 // Returns when the devices are done.
-static void run(Offload *offload, Launch *launch, void *state, int64_t launches, unsigned ways) {
+static void run(Offload *offload, GpuStep *launch, void *state, int64_t launches, unsigned ways) {
   memset(offload->waited, 0, sizeof offload->waited);
   mark(offload, BEFORE_SENDING);
   copy_buffers(offload, ways & SENT);
@@ -175,7 +175,7 @@ void offload_charge(Offload *offload, Activity activity, double *began) {
   *began = now;
 }
 
-void offload_step(Offload *offload, Launch *launch, void *state) {
+void offload_step(Offload *offload, GpuStep *launch, void *state) {
   run(offload, launch, state, 1, offload->plan.mode == GPU_COPY ? SENT | FETCHED : FETCHED);
 }
 
@@ -188,7 +188,7 @@ static double charge(Offload *offload, Worker *worker, Activity activity, int fr
   return seconds;
 }
 
-double offload_time(Offload *offload, Worker *worker, Launch *launch, void *state, int64_t steps) {
+double offload_time(Offload *offload, Worker *worker, GpuStep *launch, void *state, int64_t steps) {
   if (offload->plan.mode ==
       GPU_RESIDENT) { // all in one queue, so that the device never waits for us
     run(offload, launch, state, steps, 0);

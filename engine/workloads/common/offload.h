@@ -23,7 +23,7 @@ typedef struct {
 
 typedef struct Offload Offload;
 // Queues one step.
-typedef void Launch(Offload *offload, void *state);
+typedef void GpuStep(Offload *offload, void *state);
 
 struct Offload {
   const Cuda *cuda;
@@ -77,6 +77,6 @@ void offload_resend(Offload *offload, const Region *region);
 // Within a launch: the time since `*began`, which becomes now, was not the kernels'.
 void offload_charge(Offload *offload, Activity activity, double *began);
 // Takes one step, and fetches its results.
-void offload_step(Offload *offload, Launch *launch, void *state);
+void offload_step(Offload *offload, GpuStep *launch, void *state);
 // Takes some, and returns the seconds by the device's clock. The worker's tally gets their parts.
-double offload_time(Offload *offload, Worker *worker, Launch *launch, void *state, int64_t steps);
+double offload_time(Offload *offload, Worker *worker, GpuStep *launch, void *state, int64_t steps);

@@ -16,6 +16,10 @@ static const char *state(const Scene *scene, Style *style) {
   Phase phase = scene->snapshot->phase;
   if (!scene_is_current(scene) && !scene->machine->modelled)
     phase = scene->running ? PHASE_PREPARING : phase == PHASE_IDLE ? PHASE_IDLE : PHASE_PAUSED;
+  if (scene_has_program(scene)) {
+    *style = scene_program_runs(scene) ? ROLE_LOCAL : ROLE_CHANGED;
+    return scene_program_runs(scene) ? "running" : "ended";
+  }
   if (scene->watching) phase = PHASE_WATCHING;
   if (phase == PHASE_RUNNING && scene->snapshot->unchecked) {
     *style = ROLE_LIMIT;
@@ -44,6 +48,7 @@ static void draw_header(const Scene *scene, Area area) {
   int end = area.width;
   if (!machine->modelled) {
     end = draw_right(area, area.width - 1, 0, style, "%s", word);
+    if (scene->command) end = draw_right(area, end, 0, ROLE_TEXT, "%.20s · ", scene->command);
     if (!scene->watching && (scene->running || scene->snapshot->phase != PHASE_IDLE))
       end = draw_right(area, end, 0, ROLE_TEXT, "%s%s%s · ",
                        settings_get(&scene->settings, KNOB_WORKLOAD), variant(&scene->settings).s,

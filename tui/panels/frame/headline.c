@@ -6,6 +6,7 @@
 #include <math.h>
 
 static bool has_no_rate(const Scene *scene) {
+  if (scene_has_program(scene)) return false;
   return scene->machine->modelled ? !scene->machine->profile
                                   : scene->snapshot->phase == PHASE_IDLE && !scene->running;
 }
@@ -17,7 +18,10 @@ static int height(const Scene *scene, int width, int room) {
                                                                  : 1;
 }
 
+// For the user's program, what the rate is of.
 static Text second_rate(const Snapshot *snapshot) {
+  if (settings_are_of_program(&snapshot->asked))
+    return text("%s", settings_workload(&snapshot->asked)->summary);
   return other_rates_text(settings_workload(&snapshot->asked), &snapshot->rates);
 }
 
@@ -28,7 +32,25 @@ static Text spread(const Snapshot *snapshot) {
   return isnan(percent) ? (Text){""} : text("±%.*f%%", percent < 0.95, percent);
 }
 
+static Text extent(const Snapshot *snapshot) {
+  const ProgramView *program = snapshot->program;
+  if (!settings_are_of_program(&snapshot->asked))
+    return text("%s a step on %s", seconds_text(snapshot->rates.step_seconds).s,
+                bytes_text(snapshot->data_bytes).s);
+  if (*snapshot->status.s) return text("at the last look; %s", snapshot->status.s);
+  if (settings_workload(&snapshot->asked) == &program_workloads[BY_EFFICIENCY])
+    return text("not a speed: --progress REGEX gives one");
+  return program && !isnan(program->efficiency)
+             ? text("parallel efficiency %s", percent_text(program->efficiency).s)
+             : (Text){""};
+}
+
 static Text contents(const Snapshot *snapshot) {
+  if (settings_are_of_program(&snapshot->asked)) {
+    double local = snapshot->program ? program_local_share(snapshot->program) : NAN;
+    return isnan(local) ? (Text){""}
+                        : text("%s of the sampled accesses are local", percent_text(local).s);
+  }
   const Facts *kind = snapshot->facts_kind;
   Text caption = kind && kind->caption ? kind->caption(snapshot) : (Text){""};
   if (*caption.s) return caption;
@@ -69,7 +91,7 @@ static void draw_rate(const Scene *scene, Area area, int rows) {
   const Workload *workload = settings_workload(&snapshot->asked);
   Text figure = figure_text(headline_rate(workload, &snapshot->rates));
   bool modelled = scene->machine->modelled;
-  Style style = snapshot->phase == PHASE_RUNNING || modelled ? figure_style(scene) : ROLE_DIM,
+  Style style = snapshot->phase == PHASE_RUNNING || modelled || (scene->watching && scene_program_runs(scene)) ? figure_style(scene) : ROLE_DIM,
         remark = modelled ? ROLE_MODEL : ROLE_DIM;
   if (rows == 1) {
     area.width = draw_comparison(scene, area, 0) - 1;
@@ -84,8 +106,7 @@ static void draw_rate(const Scene *scene, Area area, int rows) {
   draw(area, x, y + 2, style, "%s", headline_unit(workload));
   x += rows == DIGIT_ROWS ? 11 : 14;
   draw(area, x, y, ROLE_TEXT, "%s", second_rate(snapshot).s);
-  draw(area, x, y + 1, ROLE_DIM, "%s a step on %s", seconds_text(snapshot->rates.step_seconds).s,
-       bytes_text(snapshot->data_bytes).s);
+  draw(area, x, y + 1, ROLE_DIM, "%s", extent(snapshot).s);
   draw(area, x, y + 2, ROLE_DIM, "%s",
        modelled ? text("from figures %s", scene->machine->profile->source).s
                 : contents(snapshot).s);
@@ -100,6 +121,11 @@ static void draw_waiting(const Scene *scene, Area area, int rows) {
     if (current && *snapshot->prediction.lacking)
       draw(area, x, y, ROLE_MODEL, "MODEL: the profile has no figure for %s",
            snapshot->prediction.lacking);
+    return;
+  }
+  if (scene_has_program(scene)) {
+    draw(area, x, y, ROLE_CHANGED, "%s%s", current ? snapshot->status.s : "changing",
+         scene_program_runs(scene) ? "…" : "");
     return;
   }
   if (current && !isnan(snapshot->rates.step_seconds)) { // a later version's metric

@@ -33,14 +33,14 @@ static void draw_keys(const Scene *scene, Area area) {
     draw_hint(area, draw_hint(area, 0, "Enter", "accept"), "Esc", "cancel");
   } else if (scene->overlay == OVERLAY_SETTINGS) {
     x = draw_hint(area, draw_hint(area, x, "↑↓", "knob"), "←→", "value");
-    if (knobs[scene->knob].free_form) x = draw_hint(area, x, "Enter", "type a value");
+    if (settings_knob(&scene->settings, scene->knob)->free_form) x = draw_hint(area, x, "Enter", "type a value");
     draw_hint(area, x, "Esc", "close");
   } else if (scene->overlay == OVERLAY_PICKER) {
     draw_hint(area, draw_hint(area, draw_hint(area, x, "↑↓", "move"), "Enter", "choose"), "Esc",
               "close");
-  } else if (scene->overlay == OVERLAY_REPIN) {
-    draw_hint(area, draw_hint(area, draw_hint(area, x, "y", "move the threads"), "n", "leave them"),
-              "↑↓", "scroll");
+  } else if (scene->overlay == OVERLAY_QUESTION) {
+    x = draw_hint(area, draw_hint(area, x, "y", scene->menu.yes), "n", scene->menu.no);
+    if (scene->menu.count) draw_hint(area, x, "↑↓", "scroll");
   } else if (scene->overlay) {
     draw_hint(area, draw_hint(area, x, scene->overlay == OVERLAY_HELP ? "↑↓" : "←↑↓→", "move"),
               "Esc", "close");

@@ -5,12 +5,14 @@
 
 enum { COLUMN_WIDTH = 37 };
 
-static int draw_knob_keys(Area area, int y) {
+static int draw_knob_keys(const Scene *scene, Area area, int y) {
   draw(area, 0, y++, ROLE_TITLE, "Knobs (a capital steps back)");
   EACH_KNOB (knob) {
-    if (!knobs[knob].key) continue;
+    if (!knobs[knob].key ||
+        (scene_has_program(scene) && !knob_is_offered(knob, &scene->settings)))
+      continue;
     draw_glyph(area, 0, y, ROLE_KEY, (wchar_t)knobs[knob].key);
-    draw(area, 2, y++, ROLE_TEXT, "%s", knobs[knob].help);
+    draw(area, 2, y++, ROLE_TEXT, "%s", settings_knob(&scene->settings, knob)->help);
   }
   return y;
 }
@@ -31,10 +33,10 @@ static int draw_page(const Scene *scene, Area area, int y) {
   if (scene_mode(scene) & (IN_WATCH | IN_REPLAY))
     y = draw_other_keys(scene, area, y);
   else if (half >= COLUMN_WIDTH)
-    y = MAX(draw_knob_keys(area, y),
+    y = MAX(draw_knob_keys(scene, area, y),
             draw_other_keys(scene, area_part(area, half, 0, area.width, area.height), y));
   else
-    y = draw_other_keys(scene, area, draw_knob_keys(area, y) + 1);
+    y = draw_other_keys(scene, area, draw_knob_keys(scene, area, y) + 1);
   draw(area, 0, ++y, ROLE_TITLE, "The map (a folded cell shows its worst member)");
   int across = MAX(area.width / 24, 1);
   for (int i = 0; i < SPOT_KIND_COUNT; i++)

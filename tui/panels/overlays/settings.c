@@ -64,7 +64,7 @@ static void draw_row(const Scene *scene, Area row, KnobId knob, Error *refusal) 
 }
 
 static Text description(const Scene *scene) {
-  const Knob *knob = &knobs[scene->knob];
+  const Knob *knob = settings_knob(&scene->settings, scene->knob);
   const char *asked = settings_get(&scene->settings, scene->knob),
              *became = settings_get(&scene->snapshot->resolved, scene->knob);
   int choice = settings_choice(&scene->settings, scene->knob);

@@ -43,3 +43,6 @@ extern Mailbox *mailbox; // NULL until it is found
 
 // Adds who and when, and a copy of the stack if the event has a stack pointer.
 void post(QueueId id, const Event *event);
+
+// In regions.c. While the program starts.
+void count_regions_in(atomic_llong *count);

@@ -142,10 +142,13 @@ __attribute__((constructor)) static void begin(void) {
   sigfillset(&ours.sa_mask); // or the program's handlers could run on our stack
   sigaction(TICK_SIGNAL, NULL, &present);
 
-  mailbox = open_mailbox();
-  if (mailbox) {
+  Mailbox *found = open_mailbox();
+  if (found && is_among(found->distant_commands, program_invocation_short_name))
+    leave_environment();
+  if (found && found->counts_regions) count_regions_in(&found->regions);
+  if (found && found->period_ns) {
+    mailbox = found;
     sampling = present.sa_handler == SIG_DFL && !sigaction(TICK_SIGNAL, &ours, NULL);
-    if (is_among(mailbox->distant_commands, program_invocation_short_name)) leave_environment();
     threads->taken = true;
     pthread_atfork(NULL, NULL, after_fork);
     post(QUEUE_TICKS, &(Event){.kind = EVENT_EXEC});

@@ -1,4 +1,4 @@
-#include "engine/studies/tune/sighting.h"
+#include "engine/studies/sighting.h"
 
 #include "engine/launch/runtimes.h"
 
