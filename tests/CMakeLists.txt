@@ -76,6 +76,9 @@ endif()
 
 find_path(terminfo x/xterm-256color PATHS /lib/terminfo /usr/share/terminfo)
 set(guest_slurm_jobs_options --no-cpusets --with ${terminfo})
+set(guest_four_steering_options --with $<TARGET_FILE:tunable> --with ${terminfo})
+set(guest_two_tune_options --with $<TARGET_FILE:tunable>)
+set(guest_slurm_tune_options --with $<TARGET_FILE:tunable>)
 file(GLOB pages CONFIGURE_DEPENDS ../README.md ../docs/*.md)
 foreach(page IN LISTS pages)
   list(APPEND guest_slurm_docs_options --with ${page})
@@ -84,6 +87,8 @@ endforeach()
 set(libraries /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE})
 if(TARGET numawhy-mpi AND EXISTS ${libraries}/openmpi/lib/openmpi3 AND EXISTS ${libraries}/pmix2/lib)
   list(APPEND guest_slurm_docs_options --with $<TARGET_FILE:numawhy-mpi> --with /usr/share/openmpi
+       --with ${libraries}/openmpi/lib/openmpi3 --with ${libraries}/pmix2/lib)
+  list(APPEND guest_two_tune_options --with mpirun.openmpi --with /usr/share/openmpi --with /etc/openmpi
        --with ${libraries}/openmpi/lib/openmpi3 --with ${libraries}/pmix2/lib)
 endif()
 

@@ -8,12 +8,13 @@
 //   stdin     as compute, times the number that it reads; without one it does nothing
 //   steady    one thread, whatever it is told
 //   places    as compute; then each thread prints "cpus RANK THREAD LIST", and the process its policy
-//   sweep     MILLIONS sweeps over an array that one thread has filled, with a line for each
+//   sweep     so many sweeps over an array that one thread has filled, or until there is a file "stop"
 #include <omp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { PARTS = 48 };
 
@@ -61,19 +62,22 @@ static void print_places(void) {
   print_line_of("/proc/self/numa_maps", " stack", "policy");
 }
 
-// Its result shows any number that is lost or changed on the way.
+// A number that is lost or changed on the way stays wrong.
 static double sweep(long steps) {
   enum { COUNT = 12 << 20 };
-  unsigned long *numbers = malloc(COUNT * sizeof *numbers), sum = 0;
+  unsigned long *numbers = malloc(COUNT * sizeof *numbers), factor = 1, addend = 0, wrong = 0;
   for (long i = 0; i < COUNT; i++) numbers[i] = (unsigned long)i;
-  for (long step = 0; step < steps; step++) {
+  for (long step = 0; step < steps && access("stop", F_OK); step++) {
 #pragma omp parallel for schedule(static)
     for (long i = 0; i < COUNT; i++) numbers[i] = 3 * numbers[i] + 1;
+    factor *= 3;
+    addend = 3 * addend + 1;
     printf("step %ld\n", step);
   }
-  for (long i = 0; i < COUNT; i++) sum = 31 * sum + numbers[i];
+  for (long i = 0; i < COUNT; i++) wrong += numbers[i] != factor * (unsigned long)i + addend;
+  printf("%lu numbers are wrong\n", wrong);
   free(numbers);
-  return (double)(sum % 1000000007);
+  return 0;
 }
 
 int main(int argc, char **argv) {

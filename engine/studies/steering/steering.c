@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 // Pages follow their threads once those have been sampled on their new CPUs. They move for only
 // so long at a time, so that the screen and the keys go on.
@@ -190,7 +191,7 @@ static void notice_end(Steering *steering) {
   run->whole = sampler_report(run->sampler, totals);
   if (!run->whole) run->whole = program_create(steering->machine);
   run->whole->exit_status = totals->status;
-  run->end = text("it has ended with status %d, after %s", totals->status,
+  run->end = text("ended with status %d after %s", totals->status,
                   seconds_text(totals->wall_seconds).s);
   stop_looking(run);
 }
@@ -238,9 +239,11 @@ static Snapshot *look_at_running(Steering *steering) {
   return snapshot;
 }
 
-static Snapshot *look_at_ended(const Steering *steering) {
-  Snapshot *snapshot = snapshot_create(steering->machine, 0, 0);
-  snapshot->phase = PHASE_WATCHING;
+// We have no children now, so the watcher sees only the load of the CPUs.
+static Snapshot *look_at_ended(Steering *steering) {
+  if (!steering->run.watcher)
+    steering->run.watcher = watcher_create(steering->machine, &(Targets){.supervisor = getpid()});
+  Snapshot *snapshot = watcher_look(steering->run.watcher);
   snapshot->program = program_for(steering->machine, steering->run.whole);
   snapshot->status = steering->run.end;
   snapshot->rates = steering->run.rates;
@@ -272,9 +275,7 @@ Snapshot *steering_look(void *context, const Settings *settings, double *rest_se
   if (run->execution) keep_pins(steering);
   if (run->execution) move_some_pages(steering);
   Snapshot *snapshot = run->execution ? look_at_running(steering) : look_at_ended(steering);
-  *rest_seconds = !run->execution                      ? 1
-                  : migration_goes_on(&run->migration) ? 0
-                                                       : watcher_rest(run->watcher, WATCH_CPU_SHARE);
+  *rest_seconds = run->execution && migration_goes_on(&run->migration) ? 0 : watcher_rest(run->watcher, WATCH_CPU_SHARE);
   if (!steering->gpus) steering->gpus = gpus_open(steering->machine, PCI_DEVICES);
   gpus_report(steering->gpus, snapshot);
   settings_put(&wanted, KNOB_WORKLOAD, program_workloads[run->progress.yardstick].name);
