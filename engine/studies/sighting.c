@@ -13,6 +13,11 @@ static double demand_of(const ThreadView *thread) {
   return isnan(thread->running) ? thread->runnable : thread->running + fmax(thread->waiting, 0);
 }
 
+static bool is_of_program(const ProcessView *process) {
+  return process->target && !launcher_with_command(process->name) &&
+         !launcher_with_daemon(process->name);
+}
+
 static void add_libraries(Sighting *sighting, const ProcessView *process) {
   if (process->libraries && !sighting->libraries) sighting->libraries = "";
   Text library;
@@ -46,10 +51,10 @@ static Sighting sighting_of(const Machine *machine, const Snapshot *look, const 
   double busiest = 0;
   for (const ThreadView *thread = look->threads; thread < look->threads + look->thread_count;
        thread++)
-    if (process_of(look, thread)->target) busiest = fmax(busiest, demand_of(thread));
+    if (is_of_program(process_of(look, thread))) busiest = fmax(busiest, demand_of(thread));
   Sighting sighting = {.pinned = true, .libraries = libraries};
   EACH_PROCESS (process, look)
-    if (process->target)
+    if (is_of_program(process))
       add_process(&sighting, machine, look, process, fmax(least_share * busiest, least_demand));
   sighting.pinned &= sighting.working > 0;
   return sighting;
@@ -59,12 +64,13 @@ static Sighting sighting_of(const Machine *machine, const Snapshot *look, const 
 // start, and not of a pool that only spins as it is created.
 void sightings_add(Sightings *sightings, const Machine *machine, const Snapshot *look) {
   Sighting now = sighting_of(machine, look, sightings->latest.libraries);
-  if (!now.existing) return;
   double seconds = sightings->time > 0 ? look->time - sightings->time : 0;
+  sightings->time = look->time;
+  if (!now.existing) return;
+  sightings->telling.existing = now.existing = MAX(now.existing, sightings->telling.existing);
   if (now.working != sightings->latest.working) sightings->latest_weight = 0;
   sightings->latest_weight += seconds * now.working * now.working;
   sightings->latest = now;
-  sightings->time = look->time;
   sightings->telling.libraries = now.libraries;
   if (sightings->latest_weight < sightings->telling_weight) return;
   sightings->telling = now;
@@ -98,14 +104,18 @@ static Effect count_effect(const UserProgram *program, Shape shape, const Sighti
   int asked = shape_size(program, shape), before = shape_size(program, program->given);
   if (program->launcher && seen->ranks > 0 && seen->ranks != shape.ranks) return EFFECT_OTHER_COUNT;
   if (seen->working == asked && (seen->lasting || asked > 1)) return EFFECT_SEEN;
-  if (!seen->lasting || !given->lasting || !shape.threads) return EFFECT_UNSEEN;
-  if (shape.ranks == program->given.ranks && seen->existing - given->existing == asked - before)
-    return EFFECT_SEEN;
+  if (!shape.threads) return EFFECT_UNSEEN;
+  if (!seen->lasting || !given->lasting) return EFFECT_UNSEEN;
+  if (asked != before && seen->existing - given->existing == asked - before) return EFFECT_SEEN;
   bool follows = shape.ranks == program->given.ranks
                      ? abs(seen->working - asked) < abs(given->working - asked) ||
                            (seen->working - given->working) * (asked - before) > 0
                      : 2 * seen->working > asked && seen->working < 2 * asked;
-  return follows ? EFFECT_SEEN : EFFECT_OTHER_COUNT;
+  if (follows) return EFFECT_SEEN;
+  // With enough threads in being, their parallel part may have come between two looks.
+  return seen->working < asked && seen->existing >= asked && seen->existing != given->existing
+             ? EFFECT_UNSEEN
+             : EFFECT_OTHER_COUNT;
 }
 
 static bool is_placed(const UserProgram *program, const Settings *settings, Shape shape,

@@ -5,7 +5,8 @@
 #include "engine/snapshot/snapshot.h"
 
 typedef struct {
-  int working, existing; // threads on this node
+  int working;           // threads on this node
+  int existing;          // at most, in any look
   int processes;         // with a thread that works
   bool lasting;          // it rests on shares of time, and not on one moment
   IdSet cpus;            // on which the working threads may run

@@ -52,7 +52,6 @@ static void steer(int paranoid, const char *huge_pages) {
   console_expect(console, "of pages were moved.");
   await_local(console, 90, 100);
   assert_between(largest_share(), 0.24, 0.3);
-  print_message("%s\n", console->screen);
   console_type(console, "e");
   console_expect(console, "OMP_PLACES=cores OMP_PROC_BIND=spread tunable");
 

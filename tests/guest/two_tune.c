@@ -1,7 +1,7 @@
 // Each line that tune prints gives the placement that it names: 2 sockets x 2 cores x 2 threads.
 #include "tests/support/tuned.h"
 
-#define OPEN_MPI_AS_ROOT "mpirun.openmpi --allow-run-as-root"
+#define OPEN_MPI_AS_ROOT "mpirun.openmpi --allow-run-as-root --mca plm isolated"
 
 TEST(what_it_searches) {
   const char *tried = assert_lines_place_as_named("-- " PLACES);
@@ -18,6 +18,7 @@ TEST(what_is_named_by_hand) {
 
 TEST(ranks_against_threads_under_open_mpi) {
   if (shell("command -v mpirun.openmpi").status) skip();
+  shell("hostname n0"); // it refuses "(none)"
   const char *tried = assert_lines_place_as_named("-- " OPEN_MPI_AS_ROOT " -np 2 --bind-to core " PLACES);
   assert_contains(tried, "2x2 numa; 4x1 numa; 1x4 numa; ");
   assert_contains(assert_lines_place_as_named("--ranks 2 --sweep threads=1,4 --sweep pin=numa,cores,none "

@@ -4,7 +4,7 @@
 #include "tests/support/process.h"
 
 // Long enough for its threads to be seen, even in a guest.
-#define PLACES "tunable places 60"
+#define PLACES "tunable places 150"
 
 // Runs `tune OPTIONS`, and then each line that it has tried. The threads of each must lie as its
 // knobs say, on this machine's usable CPUs. Returns the settings, with "; " after each.

@@ -9,8 +9,9 @@
 #include <string.h>
 
 static const double first_look_seconds = 0.025, progress_seconds = 0.25;
-// A run that is looked at may lose this share of one CPU to that.
-static const double looking_share = 0.01;
+// A run that is looked at may lose about this share of one CPU to that.
+static const double looking_share = 0.02;
+enum { LOOKS_IN_A_RUN = 6 }; // at least, were it to end now
 
 // Whatever looks at one run.
 typedef struct {
@@ -29,13 +30,16 @@ static int target_threads(const Snapshot *look) {
 
 // The first looks follow each other closely, for the sake of short runs.
 static void look(const Machine *machine, Observers *observers, double age) {
+  double began = clock_of_thread();
   Snapshot *snapshot = watcher_look(observers->watcher);
   sampler_follow(observers->sampler, snapshot);
   sightings_add(&observers->sightings, machine, snapshot);
   bool tells = !observers->busiest || target_threads(snapshot) >= target_threads(observers->busiest);
   snapshot_free(tells ? observers->busiest : snapshot);
   if (tells) observers->busiest = snapshot;
-  observers->due = age + fmin(age, watcher_rest(observers->watcher, looking_share));
+  double wanted = fmax(fmax(age / LOOKS_IN_A_RUN, first_look_seconds),
+                       fmin((clock_of_thread() - began) / looking_share, age / 2));
+  observers->due = age + fmin(wanted, watcher_rest(observers->watcher, looking_share));
 }
 
 // NULL if it has not ended by itself.
