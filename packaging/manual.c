@@ -29,7 +29,8 @@ static void write_knobs(const Command *command) {
   puts(".SH KNOBS\nThe first value is the default.");
   EACH_KNOB (id) {
     if (!command_takes_knob(command, id)) continue;
-    item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s, knob_help(command, id).s);
+    item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s,
+         knob_help(command, id).s);
     const Knob *knob = command_knob(command, id);
     puts(".RS");
     for (const Choice *choice = knob->choices; choice->name; choice++)

@@ -23,7 +23,7 @@ typedef struct {
   unsigned trial;
   Targets targets; // to watch, if there are any
   Study *study;    // to run first
-  Steerer *look;      // to call instead of all that
+  Steerer *look;   // to call instead of all that
   void *context;
 } Request;
 
@@ -229,8 +229,8 @@ void controller_watch(Controller *controller, const Targets *targets, unsigned t
   post(controller, (Request){settings_default(), .trial = trial, .targets = *targets});
 }
 
-void controller_steer(Controller *controller, Steerer *look, void *context, const Settings *settings,
-                      unsigned trial) {
+void controller_steer(Controller *controller, Steerer *look, void *context,
+                      const Settings *settings, unsigned trial) {
   post(controller, (Request){*settings, .trial = trial, .look = look, .context = context});
 }
 

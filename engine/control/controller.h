@@ -22,8 +22,8 @@ void controller_watch(Controller *controller, const Targets *targets, unsigned t
 // Follows the settings, and returns what it sees then, with the seconds until its next call.
 typedef Snapshot *Steerer(void *context, const Settings *settings, double *rest_seconds);
 // The same for anything else that has knobs, as the user's program has.
-void controller_steer(Controller *controller, Steerer *look, void *context, const Settings *settings,
-                      unsigned trial);
+void controller_steer(Controller *controller, Steerer *look, void *context,
+                      const Settings *settings, unsigned trial);
 
 // Whether the targets are sampled too. Once begun, that lasts as long as they are watched.
 void controller_sample(Controller *controller, bool wanted);

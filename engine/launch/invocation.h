@@ -8,11 +8,11 @@
 #define RANKS_PLACEHOLDER "{ranks}"
 
 typedef struct {
-  Words variables;          // "NAME=value", with or without env before them
-  const Launcher *launcher; // by the name of its command; NULL without one
-  Words launcher_words;     // that command and its options
-  Words program;            // with its arguments
-  int ranks;                // that those options ask for, or 0
+  Words variables;                 // "NAME=value", with or without env before them
+  const Launcher *launcher;        // by the name of its command; NULL without one
+  Words launcher_words;            // that command and its options
+  Words program;                   // with its arguments
+  int ranks;                       // that those options ask for, or 0
   bool takes_threads, takes_ranks; // it has those placeholders
   bool chooses_cpus;               // its program is taskset or the like
 } Invocation;

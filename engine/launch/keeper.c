@@ -53,8 +53,7 @@ static void signal_children(int number) {
   for (struct dirent *entry; processes && (entry = readdir(processes));) {
     char stat[512];
     int pid = (int)strtol(entry->d_name, NULL, 10);
-    if (pid <= 0 || !file_peek(text("/proc/%d", pid).s, "stat", stat, sizeof stat))
-      continue;
+    if (pid <= 0 || !file_peek(text("/proc/%d", pid).s, "stat", stat, sizeof stat)) continue;
     const char *after_name = strrchr(stat, ')');
     if (after_name && strtol(after_name + strlen(") S "), NULL, 10) == getpid())
       kill(getpgid(pid) == pid ? -pid : pid, number);

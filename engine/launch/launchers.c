@@ -7,12 +7,12 @@
 #include <string.h>
 
 // Until it has run, it may not be known whose an mpirun is.
-#define MPI_OPTIONS \
-  .count_options = "-n -np --n --np -c -N -npernode --npernode -npersocket --npersocket -ppn " \
-                   "--ppn -perhost", \
-  .bind_options = "--map-by -map-by --bind-to -bind-to --rank-by -rank-by --cpus-per-proc " \
-                  "--cpus-per-rank --depth --cpu-bind", \
-  .word_options = "-x -H -host --host -hosts -hostfile --hostfile -machinefile -f -wdir --wdir " \
+#define MPI_OPTIONS                                                                                \
+  .count_options = "-n -np --n --np -c -N -npernode --npernode -npersocket --npersocket -ppn "     \
+                   "--ppn -perhost",                                                               \
+  .bind_options = "--map-by -map-by --bind-to -bind-to --rank-by -rank-by --cpus-per-proc "        \
+                  "--cpus-per-rank --depth --cpu-bind",                                            \
+  .word_options = "-x -H -host --host -hosts -hostfile --hostfile -machinefile -f -wdir --wdir "   \
                   "-launcher -bootstrap"
 #define OPEN_MPI                                                                                   \
   .commands = "mpirun mpiexec orterun prterun mpirun.openmpi mpiexec.openmpi",                     \
@@ -61,7 +61,8 @@ const Launcher launchers[] = {
      .start = "-n {ranks}",
      .bind_nodes = "--ppn {local} --depth {cores} --cpu-bind depth",
      .bind_cores = "--depth {cores} --cpu-bind depth",
-     .unbind = "--cpu-bind none", MPI_OPTIONS},
+     .unbind = "--cpu-bind none",
+     MPI_OPTIONS},
     {.name = "Flux",
      .commands = "flux-job",
      .daemons = "flux-shell",

@@ -88,8 +88,8 @@ static void show(const Line *line, Text *shown) {
   static const char ellipsis[] = "…";
   size_t length = 0, room = sizeof shown->s - TAB_WIDTH - sizeof ellipsis;
   const char *at = line->bytes;
-  for (; *at && length < room; at++)
-    do shown->s[length++] = *at == '\t' ? ' ' : *at;
+  for (; *at && length < room; at++) do
+      shown->s[length++] = *at == '\t' ? ' ' : *at;
     while (*at == '\t' && length % TAB_WIDTH);
   memcpy(shown->s + length, *at ? ellipsis : "", *at ? sizeof ellipsis : 1);
 }

@@ -51,9 +51,9 @@ typedef struct {
 
 // What the kernel lets this process do, found by trying.
 typedef struct {
-  bool memory_policy;    // mbind and set_mempolicy
-  bool page_query;       // move_pages
-  bool inherited_policy; // we were started under numactl or the like
+  bool memory_policy;                 // mbind and set_mempolicy
+  bool page_query;                    // move_pages
+  bool inherited_policy;              // we were started under numactl or the like
   bool huge_pages, always_huge_pages; // the second even for memory that does not ask
   bool numa_balancing;
   bool isa[ISA_COUNT];

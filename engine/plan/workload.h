@@ -23,7 +23,7 @@ struct Workload {
   const Metric *metric;
 
   const Knob *knobs;        // its own, ending with {0}
-  bool only_own_knobs; // and those take the place of any general ones with their names
+  bool only_own_knobs;      // and those take the place of any general ones with their names
   const char *unused_knobs; // of those, and of the general ones
   const char *needed_knob;  // until that is given, the explorer does not offer the workload
   // Those that change the bytes of one and the same problem, so that the time decides.

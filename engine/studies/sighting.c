@@ -127,7 +127,8 @@ static bool is_placed(const UserProgram *program, const Settings *settings, Shap
   program_pin_order(program, settings, shape, &order);
   IdSet planned = {0};
   for (int i = 0; i < order.count; i++) idset_add(&planned, order.ids[i]);
-  if (!program->launcher && !program_has_openmp(program)) return idset_within(&seen->cpus, &planned);
+  if (!program->launcher && !program_has_openmp(program))
+    return idset_within(&seen->cpus, &planned);
   if (program_has_openmp(program) && shape.threads > 1 && !seen->pinned) return false;
   if (seen->working != order.count) return true; // those that were missed may be anywhere
   // A launcher or a runtime may choose other cores than ours, as long as they lie alike.

@@ -5,13 +5,13 @@
 #include "engine/snapshot/snapshot.h"
 
 typedef struct {
-  int working;           // threads on this node
-  int existing;          // at most, in any look
-  int processes;         // with a thread that works
-  bool lasting;          // it rests on shares of time, and not on one moment
-  IdSet cpus;            // on which the working threads may run
-  IdSet first_cpus;      // the lowest of each one's mask
-  bool pinned;           // each is held within one core
+  int working;      // threads on this node
+  int existing;     // at most, in any look
+  int processes;    // with a thread that works
+  bool lasting;     // it rests on shares of time, and not on one moment
+  IdSet cpus;       // on which the working threads may run
+  IdSet first_cpus; // the lowest of each one's mask
+  bool pinned;      // each is held within one core
   const Launcher *launcher;
   int ranks, local_ranks; // as that has told them
   const char *libraries;  // NULL if they are unknown

@@ -4,7 +4,8 @@
 
 // Its 96 MiB, and the shares of those on each node.
 static void read_shares(double shares[4]) {
-  const char *line = shell("grep -h 'anon=2[0-9][0-9][0-9][0-9] ' /proc/$(pidof tunable)/numa_maps").out;
+  const char *line =
+      shell("grep -h 'anon=2[0-9][0-9][0-9][0-9] ' /proc/$(pidof tunable)/numa_maps").out;
   for (int node = 0; node < 4; node++) {
     const char *count = strstr(line, text(" N%d=", node).s);
     shares[node] = count ? strtod(count + strlen(" N0="), NULL) / (96 << 8) : 0;
@@ -18,7 +19,9 @@ static double largest_share(void) {
 }
 
 static const char *masks(void) {
-  return shell("cat /proc/$(pidof tunable)/task/*/status | awk '/Cpus_allowed_list/ {printf \"%%s \", $2}'").out;
+  return shell("cat /proc/$(pidof tunable)/task/*/status | awk '/Cpus_allowed_list/ {printf \"%%s "
+               "\", $2}'")
+      .out;
 }
 
 static double local_percent(Console *console) {
@@ -39,7 +42,8 @@ static void steer(int paranoid, const char *huge_pages) {
         "echo %s >/sys/kernel/mm/transparent_hugepage/enabled; chmod 1777 /tmp; rm -f /tmp/stop",
         paranoid, huge_pages);
   Console *console = console_open(
-      140, 44, "su user -c 'cd /tmp; PATH=%s OMP_NUM_THREADS=4 numawhy -- tunable sweep 1e6'", getenv("PATH"));
+      140, 44, "su user -c 'cd /tmp; PATH=%s OMP_NUM_THREADS=4 numawhy -- tunable sweep 1e6'",
+      getenv("PATH"));
   console_expect(console, "regions/s");
   console_type(console, "p");
   console_expect(console, "Move the pages to the threads that use them");

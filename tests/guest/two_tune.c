@@ -19,11 +19,14 @@ TEST(what_is_named_by_hand) {
 TEST(ranks_against_threads_under_open_mpi) {
   if (shell("command -v mpirun.openmpi").status) skip();
   shell("hostname n0"); // it refuses "(none)"
-  const char *tried = assert_lines_place_as_named("-- " OPEN_MPI_AS_ROOT " -np 2 --bind-to core " PLACES);
+  const char *tried =
+      assert_lines_place_as_named("-- " OPEN_MPI_AS_ROOT " -np 2 --bind-to core " PLACES);
   assert_contains(tried, "2x2 numa; 4x1 numa; 1x4 numa; ");
-  assert_contains(assert_lines_place_as_named("--ranks 2 --sweep threads=1,4 --sweep pin=numa,cores,none "
-                                              "-- " OPEN_MPI_AS_ROOT " -n 1 " PLACES),
-                  "2x1 numa; 2x1 cores; 2x1 none; 2x4 numa; ");
+  assert_contains(
+      assert_lines_place_as_named("--ranks 2 --sweep threads=1,4 --sweep pin=numa,cores,none "
+                                  "-- " OPEN_MPI_AS_ROOT " -n 1 " PLACES),
+      "2x1 numa; 2x1 cores; 2x1 none; 2x4 numa; ");
 }
 
-TEST_MAIN(RUN(what_it_searches), RUN(what_is_named_by_hand), RUN(ranks_against_threads_under_open_mpi))
+TEST_MAIN(RUN(what_it_searches), RUN(what_is_named_by_hand),
+          RUN(ranks_against_threads_under_open_mpi))

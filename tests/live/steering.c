@@ -6,14 +6,19 @@
 // The program leaves its pid in a file.
 static Console *open_on(const char *options, const char *command) {
   unlink(scratch_path("pid"));
-  return console_open(120, 40, "cd %s; OMP_NUM_THREADS=2 exec numawhy %s -- sh -c 'echo $$ >pid; exec %s'",
+  return console_open(120, 40,
+                      "cd %s; OMP_NUM_THREADS=2 exec numawhy %s -- sh -c 'echo $$ >pid; exec %s'",
                       scratch_path(""), options, command);
 }
 
-static int program_pid(void) { return (int)strtol(shell("cat %s", scratch_path("pid")).out, NULL, 10); }
+static int program_pid(void) {
+  return (int)strtol(shell("cat %s", scratch_path("pid")).out, NULL, 10);
+}
 
 static Text masks_of(int pid) {
-  return text("%s", shell("awk '/Cpus_allowed_list/ {printf \"%%s \", $2}' /proc/%d/task/*/status", pid).out);
+  return text(
+      "%s",
+      shell("awk '/Cpus_allowed_list/ {printf \"%%s \", $2}' /proc/%d/task/*/status", pid).out);
 }
 
 static void await_masks(Console *console, int pid, const char *wanted) {
@@ -55,7 +60,8 @@ TEST(p_pins_it_as_it_runs_and_u_frees_it) {
   assert_int_equal(console_close(console), 0);
   assert_int_not_equal(kill(pid, 0), 0);
 
-  assert_int_not_equal(shell("grep -c 'echo \\|step 1' %s", scratch_path("steered.jsonl")).status, 0);
+  assert_int_not_equal(shell("grep -c 'echo \\|step 1' %s", scratch_path("steered.jsonl")).status,
+                       0);
   console = console_open(120, 40, "numawhy replay %s", scratch_path("steered.jsonl"));
   console_type(console, ">>>>");
   console_expect(console, "regions/s");
@@ -66,6 +72,7 @@ TEST(p_pins_it_as_it_runs_and_u_frees_it) {
 TEST(a_restart_asks_first) {
   Console *console = open_on("--progress '^step \\d'", "tunable sweep 1e9");
   console_expect(console, "lines that match --progress");
+  console_expect(console, "t threads 2");
   int pid = program_pid();
   console_type(console, "-");
   console_expect(console, "Its knobs will be: threads 1.");
@@ -92,14 +99,17 @@ TEST(without_regions_the_headline_is_the_efficiency) {
 
 TEST(it_has_the_input_and_its_output_is_kept) {
   scratch_file("input", "one \033]0;title\007 line\n");
-  Console *console = console_open(
-      100, 30, "cd %s; numawhy --out output -- sh -c 'seq 3000; cat; exit 3' <input", scratch_path(""));
+  Console *console =
+      console_open(100, 30, "cd %s; numawhy --out output -- sh -c 'seq 3000; cat; exit 3' <input",
+                   scratch_path(""));
   console_expect(console, "ended with status 3");
   console_type(console, "q");
   console_expect(console, "3000");
   assert_int_equal(console_close(console), 0);
-  assert_int_equal(shell("cd %s; seq 3000 | cat - input | cmp - output", scratch_path("")).status, 0);
+  assert_int_equal(shell("cd %s; seq 3000 | cat - input | cmp - output", scratch_path("")).status,
+                   0);
 }
 
 TEST_MAIN(RUN(p_pins_it_as_it_runs_and_u_frees_it), RUN(a_restart_asks_first),
-          RUN(without_regions_the_headline_is_the_efficiency), RUN(it_has_the_input_and_its_output_is_kept))
+          RUN(without_regions_the_headline_is_the_efficiency),
+          RUN(it_has_the_input_and_its_output_is_kept))

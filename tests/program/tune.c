@@ -47,8 +47,10 @@ TEST(a_lower_figure_can_be_the_better) {
   json_t *tuned = shell_json(
       0, "numawhy tune --format json --metric 'time: (\\S+)' --sweep threads=1,8 -- %s", path);
   assert_near(number_at(tuned, "best.metric"), 1.5, 1e-9);
-  tuned = shell_json(0, "numawhy tune --format json --metric ': \\d' --better higher "
-                        "--sweep threads=1,8 -- %s", path);
+  tuned = shell_json(0,
+                     "numawhy tune --format json --metric ': \\d' --better higher "
+                     "--sweep threads=1,8 -- %s",
+                     path);
   assert_near(number_at(tuned, "best.metric"), 8.5, 1e-9);
 }
 
@@ -69,7 +71,8 @@ TEST(a_run_that_fails_never_wins) {
   assert_true(json_is_null(field(result_with(tuned, "threads", 3), "seconds")));
   assert_contains(text_at(result_with(tuned, "threads", 4), "remark"), "Segmentation fault");
   tuned = shell_json(
-      0, "numawhy tune --format json " BY_RATE " --ok-status 0,3 --sweep threads=2,3,4 -- %s", path);
+      0, "numawhy tune --format json " BY_RATE " --ok-status 0,3 --sweep threads=2,3,4 -- %s",
+      path);
   assert_int_equal(number_at(tuned, "best.knobs.threads"), 3);
 
   Outcome given = shell("numawhy tune -- sh -c 'echo no such input >&2; exit 5'");
@@ -81,7 +84,8 @@ TEST(a_run_that_fails_never_wins) {
 
 TEST(nor_does_one_that_did_no_work) {
   const char *path = script("shirking", "[ \"$OMP_NUM_THREADS\" = 2 ] && exit; sleep 0.5; seq 40");
-  json_t *tuned = shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=2 -- %s", path);
+  json_t *tuned =
+      shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=2 -- %s", path);
   assert_contains(text_at(result_with(tuned, "threads", 2), "remark"), "did no work");
   assert_true(json_is_true(field(tuned, "best.as_given")));
 
@@ -90,7 +94,9 @@ TEST(nor_does_one_that_did_no_work) {
   assert_int_equal(second.status, 1);
   assert_contains(second.err, "--prepare");
   assert_int_equal(
-      shell("numawhy tune --rounds 1 --threads 1 --prepare 'rm -f %s.done' -- %s", path, path).status, 0);
+      shell("numawhy tune --rounds 1 --threads 1 --prepare 'rm -f %s.done' -- %s", path, path)
+          .status,
+      0);
   Outcome unprepared = shell("numawhy tune --prepare 'echo full >&2; exit 9' -- %s", path);
   assert_int_equal(unprepared.status, 2);
   assert_contains(unprepared.err, "--prepare ended with status 9");
@@ -101,7 +107,8 @@ TEST(every_run_gets_the_same_input) {
              *input = scratch_path("input");
   Text tune = text("numawhy tune --format json " BY_RATE " --sweep threads=2 -- %s", path);
   shell("seq 200000 >%s", input);
-  assert_contains(text_at(shell_json(0, "%s <%s", tune.s, input), "best.line"), text(" < %s", input).s);
+  assert_contains(text_at(shell_json(0, "%s <%s", tune.s, input), "best.line"),
+                  text(" < %s", input).s);
   assert_contains(text_at(shell_json(0, "(sleep 0.3; cat %s) | %s", input, tune.s), "notes.0"),
                   "the same standard input");
   assert_between(strtol(shell("wc -l <%s.sums", path).out, NULL, 10), 16, 100);
@@ -121,7 +128,8 @@ TEST(it_sees_whether_the_threads_obey) {
   assert_int_equal(number_at(result_with(tuned, "threads", 2), "threads_seen"), 1);
   assert_true(json_is_true(field(tuned, "best.as_given")));
   assert_contains(text_at(tuned, "notes.0"), "{threads}");
-  json_t *two = result_with(shell_json(0, "%s tunable option 800 -t {threads}", tune), "threads", 2);
+  json_t *two =
+      result_with(shell_json(0, "%s tunable option 800 -t {threads}", tune), "threads", 2);
   assert_int_equal(number_at(two, "threads_seen"), 2);
   assert_contains(text_at(two, "line"), "tunable option 800 -t 2");
 }
@@ -133,7 +141,10 @@ static void await_file(const char *path) {
 
 static void assert_all_end(const char *pids) {
   for (double limit = clock_now() + patience_seconds();
-       !shell("for pid in $(cat %s); do grep -qs '^State:.[^Z]' /proc/$pid/status && exit; done; exit 1", pids).status;
+       !shell("for pid in $(cat %s); do grep -qs '^State:.[^Z]' /proc/$pid/status && exit; done; "
+              "exit 1",
+              pids)
+            .status;
        pause_for(0.05))
     check(clock_now() < limit, "a process of %s is left", pids);
 }
@@ -149,7 +160,8 @@ TEST(stopped_in_any_way_it_leaves_nothing_and_prints_what_it_has) {
   for (int i = 0; i < COUNT_OF(signals); i++) {
     unlink(pids.s);
     int pid = spawn("numawhy tune --format json " BY_RATE " "
-                    "--sweep threads=2 -- sh -c 'sleep 1; exec %s' >%s.json 2>/dev/null", path, path);
+                    "--sweep threads=2 -- sh -c 'sleep 1; exec %s' >%s.json 2>/dev/null",
+                    path, path);
     await_file(pids.s);
     kill(pid, signals[i]);
     assert_int_equal(await_exit(pid), 128 + signals[i]);
@@ -163,7 +175,8 @@ TEST(stopped_in_any_way_it_leaves_nothing_and_prints_what_it_has) {
 
 TEST(a_clear_loser_and_a_run_past_the_budget_are_stopped) {
   const char *path = script("slow", "[ \"$OMP_NUM_THREADS\" ] && exec sleep 600; echo rate 1");
-  json_t *tuned = shell_json(0, "numawhy tune --format json " BY_RATE " --sweep threads=2 -- %s", path);
+  json_t *tuned =
+      shell_json(0, "numawhy tune --format json " BY_RATE " --sweep threads=2 -- %s", path);
   assert_string_equal(text_at(result_with(tuned, "threads", 2), "remark"), "stopped early");
   assert_true(json_is_null(field(result_with(tuned, "threads", 2), "seconds")));
   tuned = shell_json(1, "numawhy tune --format json --budget 0.3s -- sleep 600");
@@ -198,7 +211,8 @@ TEST(bad_requests_are_refused_before_anything_runs) {
       {"--ranks 2 -- true", "{ranks}"},
       {"--pin 9999 -- true", "--pin 9999"},
       {"--schedule static -- true", "no such knob"}};
-  for (int i = 0; i < COUNT_OF(cases); i++) assert_refused(cases[i][1], "numawhy tune %s", cases[i][0]);
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    assert_refused(cases[i][1], "numawhy tune %s", cases[i][0]);
   assert_refused("for your own program", "numawhy axpy --wait passive");
   assert_refused("no such knob", "numawhy run axpy --wait passive");
   assert_refused("either a workload", "numawhy axpy -- true");
@@ -206,9 +220,10 @@ TEST(bad_requests_are_refused_before_anything_runs) {
 }
 
 TEST_MAIN(RUN(it_names_the_winner_and_its_line_gives_that_figure),
-          RUN(a_lower_figure_can_be_the_better), RUN(without_a_lead_the_answer_is_the_command_as_given),
-          RUN(a_run_that_fails_never_wins), RUN(nor_does_one_that_did_no_work),
-          RUN(every_run_gets_the_same_input), RUN(it_sees_whether_the_threads_obey),
+          RUN(a_lower_figure_can_be_the_better),
+          RUN(without_a_lead_the_answer_is_the_command_as_given), RUN(a_run_that_fails_never_wins),
+          RUN(nor_does_one_that_did_no_work), RUN(every_run_gets_the_same_input),
+          RUN(it_sees_whether_the_threads_obey),
           RUN(stopped_in_any_way_it_leaves_nothing_and_prints_what_it_has),
           RUN(a_clear_loser_and_a_run_past_the_budget_are_stopped), RUN(a_dry_run_runs_nothing),
           RUN(bad_requests_are_refused_before_anything_runs))

@@ -7,8 +7,9 @@
 //   option    as compute, but it has one thread unless -t says otherwise
 //   stdin     as compute, times the number that it reads; without one it does nothing
 //   steady    one thread, whatever it is told
-//   places    as compute; then each thread prints "cpus RANK THREAD LIST", and the process its policy
-//   sweep     so many sweeps over an array that one thread has filled, or until there is a file "stop"
+//   places    as compute; then each thread prints "cpus RANK THREAD LIST", and the process its
+//   policy sweep     so many sweeps over an array that one thread has filled, or until there is a
+//   file "stop"
 #include <omp.h>
 #include <stdbool.h>
 #include <stdio.h>

@@ -46,8 +46,8 @@ static Text assert_result(json_t *result) {
   json_t *named = field(result, "knobs");
   const char *line = text_at(result, "line"), *pin = text_at(named, "pin");
   print_message("%s\n", line);
-  check(json_is_false(field(result, "failed")) && !json_is_false(field(result, "took_effect")), "%s",
-        text_at(result, "remark"));
+  check(json_is_false(field(result, "failed")) && !json_is_false(field(result, "took_effect")),
+        "%s", text_at(result, "remark"));
   Placement placement = placement_of(line);
   int ranks = (int)MAX(json_integer_value(field(named, "ranks")), 1);
   assert_int_equal(placement.ranks, ranks);

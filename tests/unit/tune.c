@@ -10,10 +10,10 @@
 typedef struct {
   const char *name, *workload, *touch;
   const char *environment;
-  double serial;            // seconds
-  double barrier;           // seconds for each thread
-  double crossing;          // seconds, if its threads have more than one last-level cache
-  double page_faults;       // the share of time that malloc's keeping saves
+  double serial;      // seconds
+  double barrier;     // seconds for each thread
+  double crossing;    // seconds, if its threads have more than one last-level cache
+  double page_faults; // the share of time that malloc's keeping saves
   Leads leads;
 } Kind;
 
@@ -94,7 +94,11 @@ static double true_seconds(const StandIn *in, const Settings *settings) {
 static bool run_stand_in(void *context, const RunOrder *order, RunResult *result) {
   StandIn *in = context;
   const CpuOrder *cpus = order_of(in, order->settings);
-  Sighting seen = {cpus->count, cpus->count, 1, true, .libraries = "libgomp",
+  Sighting seen = {cpus->count,
+                   cpus->count,
+                   1,
+                   true,
+                   .libraries = "libgomp",
                    .pinned = !settings_is_default(order->settings, KNOB_PIN)};
   for (int i = 0; i < cpus->count; i++) idset_add(&seen.cpus, cpus->ids[i]);
   double seconds = true_seconds(in, order->settings) *
@@ -222,7 +226,8 @@ TEST(settings_that_are_the_same_here_are_tried_once) {
   assert_true(sweep_add_axis(&in.sweep, "pin=numa,cores,compact", &(Error){""}));
   tuning_search(&in.tuning);
   assert_int_equal(in.tuning.count, 4); // as given; 8 spread; 8 together; 128 pinned
-  assert_contains(in.tuning.notes.lines[0].s, "threads 8, pin compact is the same as threads 8, pin cores");
+  assert_contains(in.tuning.notes.lines[0].s,
+                  "threads 8, pin compact is the same as threads 8, pin cores");
   finish(&in);
 }
 

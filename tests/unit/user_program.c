@@ -51,9 +51,10 @@ TEST(a_line_says_what_was_changed_and_what_was_set_before) {
   program.libraries = "libiomp5";
   program.given.threads = 3;
   assert_string_equal(line_with(""), "A=1 OMP_NUM_THREADS=3 KMP_AFFINITY=compact true x");
-  assert_string_equal(line_with("pin=cores touch=interleave"),
-                      "env -u KMP_AFFINITY A=1 OMP_NUM_THREADS=3 OMP_PLACES=cores OMP_PROC_BIND=close "
-                      "numactl --interleave=all true x");
+  assert_string_equal(
+      line_with("pin=cores touch=interleave"),
+      "env -u KMP_AFFINITY A=1 OMP_NUM_THREADS=3 OMP_PLACES=cores OMP_PROC_BIND=close "
+      "numactl --interleave=all true x");
   assert_contains(line_with("threads=8 pin=numa"), "OMP_PLACES=threads OMP_PROC_BIND=spread");
   assert_contains(line_with("threads=2 pin=5-6"), "OMP_PLACES='{5},{6}'");
   program.libraries = "";
@@ -84,12 +85,14 @@ TEST(without_openmp_the_process_is_held_as_a_whole) {
 
 TEST(only_the_launchers_own_options_are_replaced) {
   install("mpirun");
-  read_command("", "mpirun -np 4 -x OMP_NUM_THREADS=1 --bind-to none --tag-output true -n 9 {ranks}");
+  read_command("",
+               "mpirun -np 4 -x OMP_NUM_THREADS=1 --bind-to none --tag-output true -n 9 {ranks}");
   assert_string_equal(line_with("ranks=2"),
                       "mpirun -n 2 -x OMP_NUM_THREADS=1 --bind-to none --tag-output true -n 9 2");
-  assert_string_equal(line_with("ranks=2 threads=2 pin=numa"),
-                      "OMP_NUM_THREADS=2 OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by "
-                      "slot:PE=2 --bind-to core --tag-output true -n 9 2");
+  assert_string_equal(
+      line_with("ranks=2 threads=2 pin=numa"),
+      "OMP_NUM_THREADS=2 OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by "
+      "slot:PE=2 --bind-to core --tag-output true -n 9 2");
   assert_null(line_with("pin=stacked"));
   read_command("", "mpirun -n 1 true : -n 2 false");
   assert_null(line_with("ranks=2"));
@@ -102,7 +105,8 @@ TEST(only_the_launchers_own_options_are_replaced) {
 TEST(srun_gets_no_more_than_the_job_has) {
   install("srun");
   assert_false(read_on(&(Room){model(SMALL_MACHINE)}, "", "srun true"));
-  read_command("SLURM_JOB_ID=1\nSLURM_JOB_CPUS_PER_NODE=4\n", "srun -p test -n4 --cpus-per-task=1 true -c 1");
+  read_command("SLURM_JOB_ID=1\nSLURM_JOB_CPUS_PER_NODE=4\n",
+               "srun -p test -n4 --cpus-per-task=1 true -c 1");
   assert_int_equal(program.given.ranks, 4);
   assert_int_equal(program.cores, 2);
   assert_contains(line_with("ranks=1 threads=4 pin=numa"),
@@ -154,7 +158,8 @@ TEST(a_figure_is_read_as_programs_print_it) {
                {"(\\S+) GB/s", "run 3: 1.5e3 GB/s\n", 1500},
                {"rate", "\033[1;32mrate\033[0m .5, 7\n", 0.5}};
   for (int i = 0; i < COUNT_OF(cases); i++)
-    assert_near(printed_by(cases[i].pattern, cases[i].output, &(Text){""}).figure, cases[i].figure, 1e-12);
+    assert_near(printed_by(cases[i].pattern, cases[i].output, &(Text){""}).figure, cases[i].figure,
+                1e-12);
   assert_true(isnan(printed_by("rate", "rate nan\n", &(Text){""}).figure));
 }
 
@@ -170,7 +175,8 @@ TEST(a_meter_follows_a_change_and_a_stall) {
   Meter meter = {0};
   meter_mark(&meter, 0, 0);
   assert_false(rates_known((Rates[]){meter_rates(&meter, 0)}));
-  for (int second = 1; second <= 10; second++) meter_mark(&meter, second, second < 5 ? second : 3 * second - 8);
+  for (int second = 1; second <= 10; second++)
+    meter_mark(&meter, second, second < 5 ? second : 3 * second - 8);
   assert_near(meter_rates(&meter, 10.5).own, 3, 1e-12);
   assert_between(meter_rates(&meter, 40).own, 0, 0.3);
   meter_mark(&meter, 70, 23);
@@ -178,8 +184,10 @@ TEST(a_meter_follows_a_change_and_a_stall) {
 }
 
 TEST_MAIN(RUN(a_line_says_what_was_changed_and_what_was_set_before),
-          RUN(each_runtime_gets_its_own_variable), RUN(without_openmp_the_process_is_held_as_a_whole),
+          RUN(each_runtime_gets_its_own_variable),
+          RUN(without_openmp_the_process_is_held_as_a_whole),
           RUN(only_the_launchers_own_options_are_replaced), RUN(srun_gets_no_more_than_the_job_has),
           RUN(it_is_modest_on_a_shared_node_and_keeps_to_a_grant),
-          RUN(a_figure_is_read_as_programs_print_it), RUN(a_progress_bar_is_one_line_with_many_matches),
+          RUN(a_figure_is_read_as_programs_print_it),
+          RUN(a_progress_bar_is_one_line_with_many_matches),
           RUN(a_meter_follows_a_change_and_a_stall))

@@ -82,7 +82,14 @@ typedef struct {
   // request is about recordings, which bring their own, or about a program that must run anyway.
   int (*run)(const Request *request, const Machine *machine, Error *error);
   // Only the first two take knobs.
-  enum { TAKES_WORKLOAD, TAKES_PROGRAM, TAKES_PROCESSES, TAKES_RECORDING, TAKES_LESSON, TAKES_NOTHING } operands;
+  enum {
+    TAKES_WORKLOAD,
+    TAKES_PROGRAM,
+    TAKES_PROCESSES,
+    TAKES_RECORDING,
+    TAKES_LESSON,
+    TAKES_NOTHING
+  } operands;
 } Command;
 
 extern const Command explore_command, run_command, plan_command, doctor_command, explain_command,

@@ -15,9 +15,17 @@
 #include <string.h>
 #include <unistd.h>
 
-const Command *const commands[] = {
-    &explore_command, &run_command,    &plan_command,      &doctor_command, &explain_command, &tune_command,
-    &watch_command,   &replay_command, &calibrate_command, &lesson_command, NULL};
+const Command *const commands[] = {&explore_command,
+                                   &run_command,
+                                   &plan_command,
+                                   &doctor_command,
+                                   &explain_command,
+                                   &tune_command,
+                                   &watch_command,
+                                   &replay_command,
+                                   &calibrate_command,
+                                   &lesson_command,
+                                   NULL};
 
 static int print_template(const Request *request, Error *error) {
   const Workload *workload = settings_workload(&request->settings);

@@ -41,7 +41,8 @@ static void print_verdict(const Report *report) {
   putchar('\n');
   print_statement(report->request, ROLE_CHANGED, "VERDICT", ROLE_TITLE, text_close(&verdict));
   free(verdict.string);
-  if (*program->cure.s) print_statement(report->request, ROLE_LOCAL, "TRY", ROLE_TEXT, program->cure.s);
+  if (*program->cure.s)
+    print_statement(report->request, ROLE_LOCAL, "TRY", ROLE_TEXT, program->cure.s);
 }
 
 static void print_section(const Report *report, const Panel *panel, const char *title,

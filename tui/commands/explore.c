@@ -107,7 +107,9 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
 const Command explore_command = {
     "", "[WORKLOAD] [KNOBS] [OPTIONS] | [KNOBS] [OPTIONS] -- COMMAND...",
     "The explorer: live maps, and keys that turn the knobs. Idle without a workload or a command",
-    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | 1U << OPTION_PROGRESS | 1U << OPTION_OUT | RECORDS, explore};
+    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | 1U << OPTION_PROGRESS |
+        1U << OPTION_OUT | RECORDS,
+    explore};
 const Command watch_command = {"watch",
                                "watch [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all",
                                "The maps and the doctor's findings, live, for other processes",

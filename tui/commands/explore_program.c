@@ -79,7 +79,8 @@ int explore_program(const Request *request, const Machine *machine, Error *error
   bool ready = user_program_read(&program, &(Room){machine, NULL, ID_LIMIT}, environment_own(),
                                  request->program, error) &&
                check_knobs(&program, request->settings, error);
-  int status = ready ? steer(request, &program, has_pattern ? &pattern : NULL, error) : EXIT_REFUSED;
+  int status =
+      ready ? steer(request, &program, has_pattern ? &pattern : NULL, error) : EXIT_REFUSED;
   user_program_free(&program);
   if (has_pattern) regfree(&pattern);
   return status;

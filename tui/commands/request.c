@@ -133,7 +133,8 @@ static bool take_knob(const Command *command, Request *request, KnobId knob, con
   Allowed *allowed = &request->allowed;
   if (!command_takes_knob(command, knob))
     return fail(error, "%s has no %s, so it takes no --%s", command->name,
-                command_takes_knob(command, KNOB_THREADS) ? "such knob" : "knobs", knobs[knob].name);
+                command_takes_knob(command, KNOB_THREADS) ? "such knob" : "knobs",
+                knobs[knob].name);
   values[knob] = optarg;
   if (!knobs[knob].only_from_user) return true;
   if (allowed->count == COUNT_OF(allowed->list))
@@ -212,7 +213,8 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
     if (!taken) return false;
   }
   request->looks_inside = command == &explain_command;
-  if ((command_takes(command, OPTION_FROM) || starts_programs(command)) && (optind < argc || !strcmp(argv[argc - 1], "--")))
+  if ((command_takes(command, OPTION_FROM) || starts_programs(command)) &&
+      (optind < argc || !strcmp(argv[argc - 1], "--")))
     request->program = argv + optind;
   return request->program || optind == argc ||
          fail(error, "unexpected argument '%s'", argv[optind]);

@@ -81,8 +81,7 @@ static bool read_direction(const Request *request, Metric *metric, Error *error)
 static bool read_metric(Session *session, Error *error) {
   const Request *request = session->request;
   const char *written = request->given[OPTION_METRIC];
-  if (!written)
-    return !request->given[OPTION_BETTER] || fail(error, "--better goes with --metric");
+  if (!written) return !request->given[OPTION_BETTER] || fail(error, "--better goes with --metric");
   if (!read_direction(request, &session->metric, error) ||
       !request_pattern(request, OPTION_METRIC, &session->pattern, error))
     return false;
@@ -153,7 +152,7 @@ static void announce(const Session *session) {
   fprintf(stderr,
           "numawhy will run this command many times, for up to %s. Each run may\n"
           "overwrite the command's output files. Ctrl-C stops, and prints what there is.\n",
-             duration_text(tuning->budget).s);
+          duration_text(tuning->budget).s);
   if (tuning->metric)
     print_line(stderr, "A %s figure counts as better.",
                tuning->metric->lower_is_better ? "lower" : "higher");
@@ -179,14 +178,17 @@ static void add_closing_notes(Session *session) {
   TuningVerdict verdict = tuning_verdict(tuning);
   for (int i = 0; i < tuning->count; i++)
     if (tuning->list[i]->effect == EFFECT_OTHER_COUNT && !program->invocation.takes_threads)
-      notes_add(&tuning->notes,
-                text("The program does not take its number of threads from the environment. If it "
-                     "has an option for that, write " THREADS_PLACEHOLDER " in the place of the number."));
+      notes_add(
+          &tuning->notes,
+          text("The program did not use the number of threads that the environment gave. If it "
+               "has an option for that, write " THREADS_PLACEHOLDER
+               " in the place of the number."));
   if (verdict.best && (verdict.best->shape.ranks != program->given.ranks ||
                        verdict.smallest->shape.ranks != program->given.ranks))
-    notes_add(&tuning->notes,
-              text("Check that the program solves the same problem with any number of ranks. If its "
-                   "size is given for each rank, fix their number with --ranks."));
+    notes_add(
+        &tuning->notes,
+        text("Check that the program solves the same problem with any number of ranks. If its "
+             "size is given for each rank, fix their number with --ranks."));
   if (session->input.was_read && !program->input)
     notes_add(&tuning->notes, text("Give the line the same standard input."));
   if (tuning->out_of_time)
@@ -210,8 +212,9 @@ static void tell_why_given_failed(const Session *session) {
              session->tuning.runs > 1 ? ", though not in its first run" : "", given->remark.s);
   print_last_output(session->runs.transcript);
   if (session->tuning.runs > 1)
-    print_line(stderr, "If each run needs a fresh start, --prepare COMMAND can remove what the last "
-                       "has left.");
+    print_line(stderr,
+               "If each run needs a fresh start, --prepare COMMAND can remove what the last "
+               "has left.");
   else if (!idset_has(&session->runs.ok_statuses, session->tuning.first.status))
     print_line(stderr, "If that status means success, add --ok-status %d.",
                session->tuning.first.status);
@@ -268,9 +271,10 @@ static int tune(const Request *request, const Machine *machine, Error *error) {
   Session session = {request, sweep_create(&request->settings, 0, ROUNDS)};
   session.runs = (Runs){&session.program, &session.input, .prepare = request->given[OPTION_PREPARE],
                         .progress = show_progress, .context = &session};
-  session.tuning = (Tuning){&session.program, &session.sweep, BUDGET_SECONDS,
-                            .more_rounds = !request->given[OPTION_ROUNDS], .run = run_for,
-                            .context = &session, .tell = tell_of_run};
+  session.tuning = (Tuning){&session.program,   &session.sweep,
+                            BUDGET_SECONDS,     .more_rounds = !request->given[OPTION_ROUNDS],
+                            .run = run_for,     .context = &session,
+                            .tell = tell_of_run};
   if (!request->program)
     error_set(error, "tune needs a command, as in 'numawhy tune -- ./solver input'");
   bool ready = request->program && request_sweep(request, &session.sweep, error) &&

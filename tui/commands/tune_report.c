@@ -127,7 +127,8 @@ static void draw_figures(const Table *table, const Candidate *candidate, Style s
   }
   draw_right(area, TIME_END, 0, style, "%s", figure_of(tuning, timings).s);
   if (timings->count > 1)
-    draw_right(area, SPREAD_END, 0, ROLE_DIM, "%s", percent_text(timings_measure(timings).spread).s);
+    draw_right(area, SPREAD_END, 0, ROLE_DIM, "%s",
+               percent_text(timings_measure(timings).spread).s);
   draw_right(area, RUNS_END, 0, ROLE_DIM, "%d", timings->count);
   double gain = gain_in(table, candidate), highest = 0;
   if (isnan(gain)) return;
@@ -212,7 +213,9 @@ static void print_scaling(const Request *request, const Tuning *tuning) {
 
 static Text measure_text(const Tuning *tuning, const Candidate *candidate) {
   Text seconds = seconds_text(candidate_seconds(candidate));
-  return tuning->metric ? text("%s, in %s", figure_of(tuning, candidate_timings(candidate)).s, seconds.s) : seconds;
+  return tuning->metric
+             ? text("%s, in %s", figure_of(tuning, candidate_timings(candidate)).s, seconds.s)
+             : seconds;
 }
 
 static Text fastest_text(const Tuning *tuning, const TuningVerdict *verdict) {
@@ -225,10 +228,11 @@ static Text fastest_text(const Tuning *tuning, const TuningVerdict *verdict) {
     text_add(&said, ", which is %s. In %d fresh run%s of each, its lead exceeds the noise of %s.",
              gain_text(1 + verdict->lead).s, runs, plural(runs), percent_text(verdict->noise).s);
   else if (leader == given)
-    text_add(&said, ". %s", tuning->count > 1 ? "No other setting was faster."
-                                              : "No other setting was tried.");
+    text_add(&said, ". %s",
+             tuning->count > 1 ? "No other setting was faster." : "No other setting was tried.");
   else if (isnan(verdict->noise))
-    text_add(&said, ". With %.120s it seemed faster, but no fresh runs have confirmed that.", rival.s);
+    text_add(&said, ". With %.120s it seemed faster, but no fresh runs have confirmed that.",
+             rival.s);
   else if (verdict->lead <= 0)
     text_add(&said, ". With %.120s it seemed faster, but in fresh runs it was not.", rival.s);
   else

@@ -46,7 +46,8 @@ void change_as_advised(Explorer *explorer) {
   const Explanation *explanation = &scene->snapshot->explanation;
   if (!scene_is_current(scene) || !explanation->value)
     scene->message = text("There is no change to apply.");
-  else if (change_knob(explorer, explanation->knob, explanation->value) && explanation->second_value)
+  else if (change_knob(explorer, explanation->knob, explanation->value) &&
+           explanation->second_value)
     explanation_apply(explanation, &scene->settings);
 }
 

@@ -114,7 +114,7 @@ static void move_cursor(Scene *scene, int key) {
     scene->cpu = scene->thread = -1;
   else if (scene->transcript && scene->view == VIEW_OUTPUT)
     scene->scroll = (int)CLAMP(scene->scroll - step_of(key, 1), 0,
-                          MIN(transcript_printed(scene->transcript).lines, TRANSCRIPT_LINES));
+                               MIN(transcript_printed(scene->transcript).lines, TRANSCRIPT_LINES));
   else if (scene_shows_inside(scene))
     scene->scroll = CLAMP(scene->scroll + step_of(key, 1), 0, MAX(inside_rows(scene) - 1, 0));
   else if (scene_view(scene) == VIEW_RANKS)
@@ -161,7 +161,8 @@ static void seek(Playback *replay, int direction) {
 
 static void press_knob_key(Explorer *explorer, int key) {
   if (scene_mode(&explorer->scene) & (IN_WATCH | IN_REPLAY)) return;
-  if (key == ' ' && explorer->scene.machine->modelled) explorer->scene.message = text("This machine is a model: nothing can run on it.");
+  if (key == ' ' && explorer->scene.machine->modelled)
+    explorer->scene.message = text("This machine is a model: nothing can run on it.");
   if (key >= 128 || !isalpha(key)) return;
   EACH_KNOB (knob) {
     if (knobs[knob].key != tolower(key)) continue;
@@ -171,7 +172,9 @@ static void press_knob_key(Explorer *explorer, int key) {
       change_step(explorer, knob, islower(key) ? 1 : -1);
     else
       explorer->scene.message =
-          text("%s has no %s to change.", explorer->scene.command ? explorer->scene.command : settings_get(&explorer->scene.settings, KNOB_WORKLOAD),
+          text("%s has no %s to change.",
+               explorer->scene.command ? explorer->scene.command
+                                       : settings_get(&explorer->scene.settings, KNOB_WORKLOAD),
                knobs[knob].name);
   }
 }
@@ -199,7 +202,9 @@ static void press_anywhere(Explorer *explorer, int key) {
   case ACTION_EXPORT: exports_open_menu(explorer); break;
   case ACTION_LINE: exports_keep_program_line(explorer); break;
   case ACTION_RESTART: program_restart(explorer); break;
-  case ACTION_UNDO: (scene_mode(scene) == IN_WATCH ? jobs_undo_repin : change_undo)(explorer); break;
+  case ACTION_UNDO:
+    (scene_mode(scene) == IN_WATCH ? jobs_undo_repin : change_undo)(explorer);
+    break;
   case ACTION_BASELINE:
     if (!journal_take_baseline(&explorer->journal))
       scene->message = text("There is no figure to take as the baseline.");

@@ -98,8 +98,8 @@ void exports_keep_program_line(Explorer *explorer) {
   Scene *scene = &explorer->scene;
   const char *line = scene_is_current(scene) ? scene->snapshot->line : NULL;
   if (line) keep_line(explorer, line);
-  scene->message = line ? text("Printed when you quit: %s", line)
-                        : text("The last change is still under way.");
+  scene->message =
+      line ? text("Printed when you quit: %s", line) : text("The last change is still under way.");
 }
 
 void exports_open_menu(Explorer *explorer) {

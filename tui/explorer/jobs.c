@@ -89,7 +89,10 @@ void jobs_propose_repin(Explorer *explorer) {
   }
   scene->menu = (Menu){"Re-pin these threads?",
                        text("    pid      tid  name             from CPUs         to"),
-                       allocate(plan->count, sizeof(Text)), plan->count, .yes = "move the threads", .no = "leave them"};
+                       allocate(plan->count, sizeof(Text)),
+                       plan->count,
+                       .yes = "move the threads",
+                       .no = "leave them"};
   IdSet taken = {0};
   for (int i = 0; i < plan->count; i++) {
     const Move *move = &plan->moves[i];

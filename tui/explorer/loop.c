@@ -32,7 +32,8 @@ static bool read_keys(Explorer *explorer, double *last_key) {
 static void post(const Explorer *explorer, Controller *controller) {
   const Scene *scene = &explorer->scene;
   if (explorer->program.steering)
-    controller_steer(controller, steering_look, explorer->program.steering, &scene->settings, scene->trial);
+    controller_steer(controller, steering_look, explorer->program.steering, &scene->settings,
+                     scene->trial);
   else if (scene->watching)
     controller_watch(controller, &explorer->targets, scene->trial);
   else if (scene->trial == explorer->calibration)

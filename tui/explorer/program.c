@@ -88,7 +88,8 @@ void program_choose_threads(Explorer *explorer) {
   const Scene *scene = &explorer->scene;
   Ladder counts = knob_ladder(scene->machine, &scene->settings, KNOB_THREADS);
   Menu menu = {"Start the program again?", text("With so many threads:"),
-               allocate(counts.count, sizeof(Text)), counts.count, .warning = text(RESTART_WARNING)};
+               allocate(counts.count, sizeof(Text)), counts.count,
+               .warning = text(RESTART_WARNING)};
   for (int i = 0; i < counts.count; i++) {
     menu.lines[i] = text("%s", i ? counts.values[i] : "as given");
     if (settings_is(&scene->settings, KNOB_THREADS, counts.values[i])) menu.cursor = i;
@@ -106,7 +107,8 @@ bool program_holds_back(Explorer *explorer) {
   if (!explorer->program.steering || !scene_program_runs(&explorer->scene)) return false;
   ask(explorer,
       (Menu){"Quit, and end the program?",
-             text("%.100s is still running. Its output so far will be printed.", explorer->scene.command),
+             text("%.100s is still running. Its output so far will be printed.",
+                  explorer->scene.command),
              .yes = "quit, and end it", .no = "go on"},
       quit_if_agreed);
   return true;

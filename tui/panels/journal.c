@@ -36,7 +36,8 @@ static void describe(Trial *trial, const Trial *previous, const Snapshot *snapsh
     trial->key = 'r';
   }
   // A CPU list, or a workload's own knob, can change the count without a word.
-  if (same_workload && !of_program && previous->threads != trial->threads && !strstr(label.s, "threads"))
+  if (same_workload && !of_program && previous->threads != trial->threads &&
+      !strstr(label.s, "threads"))
     text_add(&label, ", threads %d", trial->threads);
   snprintf(trial->label, sizeof trial->label, "%s", label.s);
 }

@@ -59,10 +59,10 @@ typedef struct {
   Settings settings; // as the user wants them now, which the snapshot may not show yet
   unsigned trial;
   bool running;
-  bool watching; // a job, rather than an experiment
+  bool watching;          // a job, rather than an experiment
   Transcript *transcript; // of the user's program, if the explorer runs that; it is watched too
   const char *command;    // its name
-  bool printed;  // as a page, which has no keys
+  bool printed;           // as a page, which has no keys
   Playback replay;
   bool recording;
   double age;                // of the snapshot, in seconds
@@ -101,7 +101,7 @@ enum { FEW_ARRAYS = 3 };
 // One of the first five, and perhaps the others.
 static inline unsigned scene_mode(const Scene *scene) {
   return scene->replay.active ? IN_REPLAY
-         : scene->transcript ? IN_PROGRAM
+         : scene->transcript  ? IN_PROGRAM
          : scene->watching    ? IN_WATCH
                               : (scene->machine->modelled ? IN_MODEL : IN_EXPERIMENT) |
                                  (scene->lesson ? IN_LESSON : 0) |
@@ -126,7 +126,8 @@ static inline bool scene_has_program(const Scene *scene) {
 
 static inline bool scene_program_runs(const Scene *scene) {
   const Snapshot *snapshot = scene->snapshot;
-  return snapshot->trial != scene->trial || !snapshot->program || snapshot->program->exit_status < 0;
+  return snapshot->trial != scene->trial || !snapshot->program ||
+         snapshot->program->exit_status < 0;
 }
 
 static inline bool scene_hides_answer(const Scene *scene) {

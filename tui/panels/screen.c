@@ -19,7 +19,8 @@ static const Panel *view_panel(const Scene *scene, View view) {
   case VIEW_WORKLOAD: return experiment ? workload_panel(&scene->settings) : NULL;
   case VIEW_GPU: return experiment && settings_on_gpu(&scene->settings) ? &offload_panel : NULL;
   case VIEW_SCALING: return experiment && !scene->replay.active ? &scaling_panel : NULL;
-  case VIEW_ROOFLINE: return experiment ? &roofline_panel : scene->transcript ? &output_panel : NULL;
+  case VIEW_ROOFLINE:
+    return experiment ? &roofline_panel : scene->transcript ? &output_panel : NULL;
   case VIEW_RANKS: return experiment && scene->snapshot->rank_count ? &ranks_panel : NULL;
   default: return NULL;
   }
@@ -144,7 +145,8 @@ static void draw_evidence(const Scene *scene, Area area) {
   int width = area.width - (side ? side_width : 0), room = area.height - 1;
   // The view leaves room for the history, unless it is of little use in what remains.
   int lower = MAX(LEAST_LOWER_ROWS, area.height / (scene->machine->modelled ? 4 : 3));
-  if (scene->watching && scene_view(scene) >= VIEW_TIME) lower = 0; // its lists are long, and worth more
+  if (scene->watching && scene_view(scene) >= VIEW_TIME)
+    lower = 0; // its lists are long, and worth more
   int rows = view->height(scene, MAX(width - 2, 1), room - lower);
   if (side) rows = MAX(rows, rows_for(side, scene, side_width, room - lower));
   Area upper = area_take_top(&area, room - rows < LEAST_LOWER_ROWS ? area.height : rows + 1);
@@ -191,9 +193,12 @@ void screen_draw(const Scene *scene, Canvas *canvas) {
     knob_panel.draw(
         scene, inset(area_take_bottom(&rest, rows_for(&knob_panel, scene, width, height / 10))));
   if (height >= 16) draw_rule(area_take_bottom(&rest, 1), "");
-  words->draw(
-      scene, inset(area_take_top(&rest, rows_for(words, scene, width,
-                                                 MAX(height / (!has_knobs ? 3 : scene->watching ? 4 : 5) + 1, 2)))));
+  words->draw(scene, inset(area_take_top(&rest, rows_for(words, scene, width,
+                                                         MAX(height / (!has_knobs        ? 3
+                                                                       : scene->watching ? 4
+                                                                                         : 5) +
+                                                                 1,
+                                                             2)))));
   if (height >= 36) area_take_top(&rest, 1);
   if (scene->snapshot->messages && scene->snapshot->phase == PHASE_REFUSED &&
       scene_is_current(scene))

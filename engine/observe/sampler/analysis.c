@@ -221,8 +221,8 @@ static void survey(Analysis *analysis) {
   if (analysis->spaces.count) analysis->last_alive = now;
   // A short run would else end before its pages were found.
   double cost = clock_of_thread() - began,
-         rest =
-             CLAMP((now - analysis->changed) / 4, rest_over_cost / 20 * cost, rest_over_cost * cost);
+         rest = CLAMP((now - analysis->changed) / 4, rest_over_cost / 20 * cost,
+                      rest_over_cost * cost);
   analysis->survey_due = now + fmax(shortest_survey_seconds, rest);
 }
 
@@ -231,8 +231,8 @@ void analysis_poll(Analysis *analysis) {
   if (now < analysis->poll_due) return;
 
   lanes_poll(&analysis->lanes);
-  double rest =
-      fmax(rest_over_cost * (clock_of_thread() - began), (now - analysis->changed) / polls_in_a_run);
+  double rest = fmax(rest_over_cost * (clock_of_thread() - began),
+                     (now - analysis->changed) / polls_in_a_run);
   analysis->poll_due = now + CLAMP(rest, shortest_poll_seconds, longest_poll_seconds);
   // A build may start thousands of processes a second, and only a survey drops the ended.
   if (now >= analysis->survey_due || analysis->spaces.count > 2 * analysis->surveyed_spaces + 64)

@@ -18,7 +18,8 @@ void preload_free(Preload *preload);
 void preload_equip(const void *context);
 // False, with the cause, if a program could not load it.
 bool preload_start(const Preload *preload, double hertz, Error *error);
-// It then counts OpenMP's parallel regions, whether or not it samples. False if it cannot be loaded.
+// It then counts OpenMP's parallel regions, whether or not it samples. False if it cannot be
+// loaded.
 bool preload_count_regions(const Preload *preload);
 int64_t preload_regions(const Preload *preload);
 void preload_drain(const Preload *preload, EventSink *sink, void *context);

@@ -28,7 +28,8 @@ typedef struct {
 
 static int node_of_lane(const Slicer *slicer, int lane) {
   int cpu = slicer->lanes->list[lane]->cpu;
-  return machine_cpu(slicer->machine, cpu) ? machine_nearest_node(slicer->machine, cpu) : EVERY_NODE;
+  return machine_cpu(slicer->machine, cpu) ? machine_nearest_node(slicer->machine, cpu)
+                                           : EVERY_NODE;
 }
 
 static int commonest_near(const Slicer *slicer, const Visitors *users, int mark) {
@@ -60,9 +61,10 @@ static void slice_by_marks(Slicer *slicer, const Site *site, const Block *block,
   const Visitors *users = &site->users;
   uint64_t origin = block->begin - site_offset(site, block, block->begin), begin = block->begin;
   for (int i = 0; i < users->mark_count && begin < block->end; i++) {
-    uint64_t end = i + 1 == users->mark_count
-                       ? block->end
-                       : origin + ((uint64_t)users->marks[i].offset + users->marks[i + 1].offset) / 2;
+    uint64_t end =
+        i + 1 == users->mark_count
+            ? block->end
+            : origin + ((uint64_t)users->marks[i].offset + users->marks[i + 1].offset) / 2;
     if (end <= begin) continue;
     slices_add(&slicer->slices,
                (Slice){pid, commonest_near(slicer, users, i), begin, MIN(end, block->end)});
@@ -83,7 +85,8 @@ static int compare_tids(const void *left, const void *right) {
 }
 
 // Where it is not known who uses which part, they are taken to be in the order of the threads.
-static void slice_evenly(Slicer *slicer, const Site *site, const Block *block, int pid, bool mixed) {
+static void slice_evenly(Slicer *slicer, const Site *site, const Block *block, int pid,
+                         bool mixed) {
   const Lane **users = allocate(slicer->lanes->count, sizeof(Lane *));
   int count = 0;
   bool one_node = true;

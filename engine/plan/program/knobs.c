@@ -34,17 +34,20 @@ static const Knob own_knobs[] = {
   {0}};
 // clang-format on
 
-#define PROGRAM(suffix, key, unit, meaning)                                                                 \
+#define PROGRAM(suffix, key, unit, meaning)                                                        \
   {                                                                                                \
-    .name = "program" suffix, .summary = (meaning), .metric = &(const Metric){key, unit},     \
+    .name = "program" suffix, .summary = (meaning), .metric = &(const Metric){key, unit},          \
     .knobs = own_knobs, .only_own_knobs = true                                                     \
   }
 
 const Workload program_workloads[YARDSTICK_COUNT] = {
     [BY_SPEEDUP] = PROGRAM("", "speedup", "speed-up", "over the command as given"),
-    [BY_MATCHES] = PROGRAM("-by-matches", "matches_per_second", "matches/s", "lines that match --progress"),
-    [BY_REGIONS] = PROGRAM("-by-regions", "regions_per_second", "regions/s", "OpenMP parallel regions"),
-    [BY_EFFICIENCY] = PROGRAM("-by-efficiency", "efficiency_percent", "percent", "parallel efficiency")};
+    [BY_MATCHES] =
+        PROGRAM("-by-matches", "matches_per_second", "matches/s", "lines that match --progress"),
+    [BY_REGIONS] =
+        PROGRAM("-by-regions", "regions_per_second", "regions/s", "OpenMP parallel regions"),
+    [BY_EFFICIENCY] =
+        PROGRAM("-by-efficiency", "efficiency_percent", "percent", "parallel efficiency")};
 
 void program_knobs_register(void) {
   for (const Knob *knob = own_knobs; knob->name; knob++) knob_add(knob);
@@ -76,7 +79,8 @@ Text program_label(const Settings *settings) {
 
 static bool count_is_possible(const Settings *settings, KnobId knob, Error *error) {
   enum { MOST_RANKS = 1 << 20 };
-  int count = settings_count(settings, knob), most = knob == KNOB_THREADS ? THREAD_LIMIT : MOST_RANKS;
+  int count = settings_count(settings, knob),
+      most = knob == KNOB_THREADS ? THREAD_LIMIT : MOST_RANKS;
   if (settings_is_default(settings, knob) || (count >= 1 && count <= most)) return true;
   return refuse(error, settings, knob, "expected a count from 1 to %d", most);
 }
@@ -115,5 +119,6 @@ bool needs_other_start(const Settings *from, const Settings *to) {
 bool needs_restart(const Settings *started, const Settings *wanted) {
   return needs_other_start(started, wanted) || started->rebuilds != wanted->rebuilds ||
          (settings_is_default(wanted, KNOB_PIN) && !settings_is_default(started, KNOB_PIN)) ||
-         (settings_is_default(wanted, KNOB_TOUCH) && settings_is(started, KNOB_TOUCH, "interleave"));
+         (settings_is_default(wanted, KNOB_TOUCH) &&
+          settings_is(started, KNOB_TOUCH, "interleave"));
 }

@@ -46,8 +46,9 @@ static void set_places(const UserProgram *program, const Settings *settings, Sha
     launch_unset_each(launch, "OMP_PLACES OMP_PROC_BIND", program->environment);
     return;
   }
-  bool by_core = shape_size(program, shape) <= program->cores &&
-                 (settings_is(settings, KNOB_PIN, "numa") || settings_is(settings, KNOB_PIN, "cores"));
+  bool by_core =
+      shape_size(program, shape) <= program->cores &&
+      (settings_is(settings, KNOB_PIN, "numa") || settings_is(settings, KNOB_PIN, "cores"));
   TextStream places;
   text_open(&places);
   CpuOrder order = {0};
@@ -79,8 +80,8 @@ static Text binding_options(const UserProgram *program, const Settings *settings
     return text("%s", local > program->cores && launcher->unbind_crowded ? launcher->unbind_crowded
                                                                          : launcher->unbind);
   bool spreads = settings_is(settings, KNOB_PIN, "numa"),
-       by_cpu = launcher->bind_cpus && (local * threads > program->cores ||
-                                        settings_is(settings, KNOB_PIN, "compact"));
+       by_cpu = launcher->bind_cpus &&
+                (local * threads > program->cores || settings_is(settings, KNOB_PIN, "compact"));
   int share = MAX(program->cores / local, 1), cores = spreads ? share : MIN(threads, share);
   Text options = text("%s %s",
                       by_cpu                                       ? launcher->bind_cpus
@@ -147,7 +148,8 @@ Launch program_launch(const UserProgram *program, const Settings *settings) {
     hold_process(program, settings, shape, &launch);
   if (settings_is(settings, KNOB_TOUCH, "interleave"))
     words_add_each(&launch.wrapper, "numactl --interleave=all");
-  if (has_counted_pool(program->libraries)) launch_restate(&launch, program->environment, program->environment);
+  if (has_counted_pool(program->libraries))
+    launch_restate(&launch, program->environment, program->environment);
   launch_fill_in(&launch, shape.ranks, shape.threads);
   return launch;
 }

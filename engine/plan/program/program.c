@@ -123,7 +123,8 @@ bool program_has_openmp(const UserProgram *program) {
 }
 
 Shape program_shape(const UserProgram *program, const Settings *settings) {
-  int ranks = settings_count(settings, KNOB_RANKS), threads = settings_count(settings, KNOB_THREADS);
+  int ranks = settings_count(settings, KNOB_RANKS),
+      threads = settings_count(settings, KNOB_THREADS);
   return (Shape){ranks ? ranks : program->given.ranks, threads ? threads : program->given.threads};
 }
 

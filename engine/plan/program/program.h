@@ -15,13 +15,13 @@ typedef struct {
   Invocation invocation;
   const char *environment; // see environment.h; with the command's own variables
 
-  IdSet cpus;     // that it may use
-  int cores;      // that it may keep busy, on each of its nodes,
-  int most_busy;  // and hardware threads
-  bool confined;  // each run is held on `cpus`, since the other usable ones are not ours
-  bool may_pin;   // no one else has a claim on `cpus`
-  Text limit;     // why it has less than the usable cores, or empty
-  int nodes;      // that its ranks divide
+  IdSet cpus;    // that it may use
+  int cores;     // that it may keep busy, on each of its nodes,
+  int most_busy; // and hardware threads
+  bool confined; // each run is held on `cpus`, since the other usable ones are not ours
+  bool may_pin;  // no one else has a claim on `cpus`
+  Text limit;    // why it has less than the usable cores, or empty
+  int nodes;     // that its ranks divide
 
   // As the command has them, or as was seen in a run:
   Shape given;              // its threads are 0 while they are unknown

@@ -85,9 +85,9 @@ Explanation advise_on_program(const Machine *machine, const Snapshot *snapshot) 
   explanation.why = finding->evidence;
   explanation.fault = finding->fault;
   // The rules do not know that the masks are ours.
-  bool by_our_pins =
-      finding->rule < FIRST_PROGRAM_RULE && finding->measures & ~(unsigned)(MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY) &&
-      !settings_is_default(&snapshot->asked, KNOB_PIN);
+  bool by_our_pins = finding->rule < FIRST_PROGRAM_RULE &&
+                     finding->measures & ~(unsigned)(MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY) &&
+                     !settings_is_default(&snapshot->asked, KNOB_PIN);
   if (!by_our_pins &&
       strlen(finding->evidence.s) + strlen(finding->cause.s) + 1 < sizeof explanation.why.s)
     text_add(&explanation.why, " %s", finding->cause.s);

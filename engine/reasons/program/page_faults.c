@@ -53,9 +53,9 @@ void rule_page_faults(const Case *job) {
           text("Memory is freed and allocated again and again%s%s. Each time the kernel takes the "
                "pages back, and must clear new ones.",
                place->function ? ", most of all" : "", in_place(place).s),
-      .remedy =
-          text("%s. Or let malloc keep what is freed, by setting " MALLOC_TRIM " and " MALLOC_MAP " to " MALLOC_KEPT_BYTES,
-               reuses[language_at(program, place)])};
+      .remedy = text("%s. Or let malloc keep what is freed, by setting " MALLOC_TRIM
+                     " and " MALLOC_MAP " to " MALLOC_KEPT_BYTES,
+                     reuses[language_at(program, place)])};
   if (program->repeated_by_workers) text_add(&finding.remedy, ", and " MALLOC_ARENAS " to 1");
   add_line(job, &finding);
   // While one thread is in the kernel, the others may be waiting for it.

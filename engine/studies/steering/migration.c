@@ -37,8 +37,9 @@ static void choose_nodes(const Machine *machine, const Slice *slice, void *const
     if (slice->node == EVERY_NODE ? machine_interleaves_on(machine, node) : node == slice->node)
       all[nodes++] = machine->nodes[node].id;
   for (int i = 0; i < count; i++)
-    ids[i] = nodes ? all[(uintptr_t)pages[i] / (uintptr_t)machine->huge_page_bytes % (uintptr_t)nodes]
-                   : -1;
+    ids[i] = nodes
+                 ? all[(uintptr_t)pages[i] / (uintptr_t)machine->huge_page_bytes % (uintptr_t)nodes]
+                 : -1;
 }
 
 // Of pages that exist. Takes them off the front of the slice.

@@ -78,7 +78,8 @@ static void plan_moves(Pins *pins, const UserProgram *program, const Settings *s
     processes += !i || workers->list[i]->process != workers->list[i - 1]->process;
   if (workers->count % MAX(processes, 1)) processes = 1;
   CpuOrder order;
-  program_pin_order(program, settings, (Shape){processes, workers->count / MAX(processes, 1)}, &order);
+  program_pin_order(program, settings, (Shape){processes, workers->count / MAX(processes, 1)},
+                    &order);
   for (int i = 0; i < workers->count; i++) {
     const ThreadView *thread = workers->list[i];
     const ProcessView *process = process_of(look, thread);

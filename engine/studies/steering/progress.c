@@ -40,7 +40,7 @@ void progress_measure(Progress *progress, const Done *done, Snapshot *snapshot) 
   for (int i = 0; i < COUNT_OF(figures) && yardstick == BY_EFFICIENCY; i++)
     if (!isnan(*figures[i])) *figures[i] = CLAMP(*figures[i], 0, 100); // differences of estimates
   if (!rates_known(&snapshot->rates))
-    snapshot->status = text(yardstick == BY_MATCHES      ? "waiting for two lines that match --progress"
+    snapshot->status = text(yardstick == BY_MATCHES ? "waiting for two lines that match --progress"
                             : yardstick == BY_EFFICIENCY ? "waiting for enough samples"
                                                          : "measuring");
 }

@@ -135,8 +135,8 @@ static void start(Steering *steering, const Settings *settings) {
 static void keep_pins(Steering *steering) {
   Run *run = &steering->run;
   Error trouble = {""};
-  bool moved =
-      run->last && pins_keep(&run->pins, steering->program, &steering->settings, run->last, &trouble);
+  bool moved = run->last &&
+               pins_keep(&run->pins, steering->program, &steering->settings, run->last, &trouble);
   if (*trouble.text) notes_add(&steering->notes, text("Not pinned: %.250s.", trouble.text));
   if (!moved) return;
   run->pages_wait |= settings_is(&steering->settings, KNOB_TOUCH, "parallel");
@@ -151,7 +151,8 @@ static void begin_migration(Steering *steering) {
     return;
   }
   if (clock_now() < run->progress.since + settling_seconds) return;
-  Slices slices = sampler_slices(run->sampler, settings_is(&steering->settings, KNOB_TOUCH, "parallel"));
+  Slices slices =
+      sampler_slices(run->sampler, settings_is(&steering->settings, KNOB_TOUCH, "parallel"));
   migration_begin(&run->migration, slices);
   run->pages_wait = !slices.count;
 }
@@ -173,8 +174,9 @@ static void follow(Steering *steering, const Settings *settings) {
   Run *run = &steering->run;
   if (steering->started && settings_equal(settings, &steering->settings)) return;
   bool restarts = !steering->started || needs_restart(&run->settings, settings);
-  run->pages_wait |= steering->started &&
-                     !settings_is(settings, KNOB_TOUCH, settings_get(&steering->settings, KNOB_TOUCH));
+  run->pages_wait |=
+      steering->started &&
+      !settings_is(settings, KNOB_TOUCH, settings_get(&steering->settings, KNOB_TOUCH));
   steering->settings = *settings;
   steering->notes = (Notes){0};
   steering->started = true;
@@ -191,8 +193,8 @@ static void notice_end(Steering *steering) {
   run->whole = sampler_report(run->sampler, totals);
   if (!run->whole) run->whole = program_create(steering->machine);
   run->whole->exit_status = totals->status;
-  run->end = text("ended with status %d after %s", totals->status,
-                  seconds_text(totals->wall_seconds).s);
+  run->end =
+      text("ended with status %d after %s", totals->status, seconds_text(totals->wall_seconds).s);
   stop_looking(run);
 }
 
@@ -206,7 +208,8 @@ static void learn(Steering *steering, const Snapshot *snapshot) {
     seen.working = 0;
   if (!settings_is_default(&steering->settings, KNOB_PIN)) seen.cpus = (IdSet){0};
   if (seen.libraries) user_program_learn(steering->program, &seen);
-  if (snapshot->program) steering->program->workers_allocate |= snapshot->program->repeated_by_workers;
+  if (snapshot->program)
+    steering->program->workers_allocate |= snapshot->program->repeated_by_workers;
   steering->program->input = steering->input->path;
 }
 
@@ -234,7 +237,8 @@ static Snapshot *look_at_running(Steering *steering) {
   if (snapshot->progress >= 1 || !run->last) {
     snapshot_free(run->last);
     run->last = snapshot_copy_look(steering->machine, snapshot);
-    run->last->program = snapshot->program ? program_for(steering->machine, snapshot->program) : NULL;
+    run->last->program =
+        snapshot->program ? program_for(steering->machine, snapshot->program) : NULL;
   }
   return snapshot;
 }
@@ -275,7 +279,9 @@ Snapshot *steering_look(void *context, const Settings *settings, double *rest_se
   if (run->execution) keep_pins(steering);
   if (run->execution) move_some_pages(steering);
   Snapshot *snapshot = run->execution ? look_at_running(steering) : look_at_ended(steering);
-  *rest_seconds = run->execution && migration_goes_on(&run->migration) ? 0 : watcher_rest(run->watcher, WATCH_CPU_SHARE);
+  *rest_seconds = run->execution && migration_goes_on(&run->migration)
+                      ? 0
+                      : watcher_rest(run->watcher, WATCH_CPU_SHARE);
   if (!steering->gpus) steering->gpus = gpus_open(steering->machine, PCI_DEVICES);
   gpus_report(steering->gpus, snapshot);
   settings_put(&wanted, KNOB_WORKLOAD, program_workloads[run->progress.yardstick].name);

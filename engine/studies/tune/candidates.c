@@ -45,11 +45,13 @@ static bool is_same(const Tuning *tuning, const Candidate *a, const Candidate *b
   }
   if (a->shape.ranks != b->shape.ranks || a->shape.threads != b->shape.threads) return false;
   if (settings_is(&a->settings, KNOB_PIN, settings_get(&b->settings, KNOB_PIN))) return true;
-  // How the command itself pins was seen only with its own counts, and a launcher's masks not at all.
+  // How the command itself pins was seen only with its own counts, and a launcher's masks not at
+  // all.
   const UserProgram *program = tuning->program;
-  bool has_given_pins =
-           settings_is_default(&a->settings, KNOB_PIN) || settings_is_default(&b->settings, KNOB_PIN),
-       as_seen = a->shape.ranks == program->given.ranks && a->shape.threads == program->given.threads;
+  bool has_given_pins = settings_is_default(&a->settings, KNOB_PIN) ||
+                        settings_is_default(&b->settings, KNOB_PIN),
+       as_seen =
+           a->shape.ranks == program->given.ranks && a->shape.threads == program->given.threads;
   if (has_given_pins && (tuning->first.seen.pinned ? !as_seen : program->launcher != NULL))
     return false;
   IdSet a_held = held_cpus(tuning, a), b_held = held_cpus(tuning, b);
@@ -73,14 +75,16 @@ bool candidate_is_untried(const Candidate *candidate) {
 static double effort_of(const RunResult *run) { return fmax(run->seconds, run->cpu_seconds); }
 
 // Fewer threads may spin and contend very much less, and may each print a line.
-static Text sign_of_no_work(const Tuning *tuning, const Candidate *candidate, const RunResult *run) {
+static Text sign_of_no_work(const Tuning *tuning, const Candidate *candidate,
+                            const RunResult *run) {
   const RunResult *first = &tuning->first;
   if (tuning->metric)
     return run->figure > 0 ? (Text){""} : text("it did no work: its figure was %g", run->figure);
   double fewer =
       fmax((double)candidate_size(tuning, *tuning->list) / candidate_size(tuning, candidate), 1);
   bool is_given = candidate == *tuning->list;
-  if (run->seconds < first->seconds / 2 && 2 * fewer * (double)(run->lines + 1) <= (double)first->lines)
+  if (run->seconds < first->seconds / 2 &&
+      2 * fewer * (double)(run->lines + 1) <= (double)first->lines)
     return text("it did no work: it printed %s line%s of %s", count_text(run->lines).s,
                 plural(run->lines), count_text(first->lines).s);
   if ((run->seconds < instant_seconds && run->seconds < first->seconds / 10) ||
@@ -143,8 +147,8 @@ bool candidate_run(Tuning *tuning, Candidate *candidate, Watch watch, double lim
     return false;
   }
   RunResult run = {.figure = NAN};
-  bool made = tuning->run(tuning->context,
-                          &(RunOrder){&candidate->settings, watch, limit, left}, &run);
+  bool made =
+      tuning->run(tuning->context, &(RunOrder){&candidate->settings, watch, limit, left}, &run);
   tuning->spent += run.spent;
   if (!made) {
     tuning->state = TUNING_INTERRUPTED;

@@ -19,15 +19,16 @@ static json_t *json_of_knobs(const Tuning *tuning, const Candidate *candidate) {
 static json_t *json_of_candidate(const Tuning *tuning, const Candidate *candidate) {
   if (!candidate) return json_null();
   char *line = program_line(tuning->program, &candidate->settings);
-  const Timings *timings = candidate->fate == FATE_FAILED ? &(Timings){0} : candidate_timings(candidate);
+  const Timings *timings =
+      candidate->fate == FATE_FAILED ? &(Timings){0} : candidate_timings(candidate);
   Statistics measure = timings_measure(timings);
-  json_t *object = json_pack(
-      "{so sb so so so so si so}", "knobs", json_of_knobs(tuning, candidate), "as_given",
-      candidate == *tuning->list, "seconds", json_of_number(timings_seconds(timings)),
-      "metric", json_of_number(tuning->metric ? measure.median : NAN), "spread",
-      json_of_number(measure.spread), "gain",
-      json_of_number(candidate_gain(tuning, candidate, *tuning->list)), "runs", candidate_runs(candidate),
-      "line", json_of_text(line));
+  json_t *object =
+      json_pack("{so sb so so so so si so}", "knobs", json_of_knobs(tuning, candidate), "as_given",
+                candidate == *tuning->list, "seconds", json_of_number(timings_seconds(timings)),
+                "metric", json_of_number(tuning->metric ? measure.median : NAN), "spread",
+                json_of_number(measure.spread), "gain",
+                json_of_number(candidate_gain(tuning, candidate, *tuning->list)), "runs",
+                candidate_runs(candidate), "line", json_of_text(line));
   free(line);
   return object;
 }
@@ -56,13 +57,13 @@ json_t *tuning_document(const Tuning *tuning) {
   const char *measure = !tuning->metric                   ? "seconds"
                         : tuning->metric->lower_is_better ? "lower_metric"
                                                           : "higher_metric";
-  json_object_update_new(
-      document,
-      json_pack("{ss si sf sb so so so so so so}", "by", measure, "runs", tuning->runs,
-                "spent_seconds", tuning->spent, "complete",
-                tuning->state == TUNING_COMPLETE && !tuning->out_of_time, "results", results,
-                "best", best, "smallest", json_of_candidate(tuning, verdict.smallest), "lead",
-                json_of_number(verdict.lead), "noise", json_of_number(verdict.noise), "notes",
-                notes));
+  json_object_update_new(document,
+                         json_pack("{ss si sf sb so so so so so so}", "by", measure, "runs",
+                                   tuning->runs, "spent_seconds", tuning->spent, "complete",
+                                   tuning->state == TUNING_COMPLETE && !tuning->out_of_time,
+                                   "results", results, "best", best, "smallest",
+                                   json_of_candidate(tuning, verdict.smallest), "lead",
+                                   json_of_number(verdict.lead), "noise",
+                                   json_of_number(verdict.noise), "notes", notes));
   return document;
 }

@@ -55,9 +55,11 @@ Candidate *tuning_smallest(const Tuning *tuning, Candidate *best, int least_runs
   for (int i = 0; i < tuning->count; i++) {
     Candidate *candidate = tuning->list[i];
     int fewer = candidate_size(tuning, smallest) - candidate_size(tuning, candidate);
-    if (candidate_runs(candidate) < least_runs || !(candidate_gain(tuning, best, candidate) <= NEARLY_AS_FAST))
+    if (candidate_runs(candidate) < least_runs ||
+        !(candidate_gain(tuning, best, candidate) <= NEARLY_AS_FAST))
       continue;
-    if (fewer > 0 || (!fewer && smallest != best && candidate_gain(tuning, candidate, smallest) > 1))
+    if (fewer > 0 ||
+        (!fewer && smallest != best && candidate_gain(tuning, candidate, smallest) > 1))
       smallest = candidate;
   }
   return smallest;

@@ -34,7 +34,8 @@ static void look(const Machine *machine, Observers *observers, double age) {
   Snapshot *snapshot = watcher_look(observers->watcher);
   sampler_follow(observers->sampler, snapshot);
   sightings_add(&observers->sightings, machine, snapshot);
-  bool tells = !observers->busiest || target_threads(snapshot) >= target_threads(observers->busiest);
+  bool tells =
+      !observers->busiest || target_threads(snapshot) >= target_threads(observers->busiest);
   snapshot_free(tells ? observers->busiest : snapshot);
   if (tells) observers->busiest = snapshot;
   double wanted = fmax(fmax(age / LOOKS_IN_A_RUN, first_look_seconds),
@@ -114,11 +115,12 @@ static void judge_end(Runs *runs, RunResult *result) {
   if (result->end == RUN_STOPPED) return;
   int signal = status - STATUS_BY_SIGNAL;
   if (!idset_has(&runs->ok_statuses, status))
-    result->trouble = text("it ended with status %d%s", status,
-                           signal > 0 && signal < SIGRTMIN ? text(" (%s)", strsignal(signal)).s : "");
+    result->trouble =
+        text("it ended with status %d%s", status,
+             signal > 0 && signal < SIGRTMIN ? text(" (%s)", strsignal(signal)).s : "");
   else if (runs->metric && isnan(printed.figure))
     result->trouble = text("it printed no %s", printed.matches ? "number in what --metric matches"
-                                                            : "line that --metric matches");
+                                                               : "line that --metric matches");
   if (*result->trouble.s) result->end = RUN_FAILED;
 }
 
@@ -161,8 +163,8 @@ bool run_program(void *context, const RunOrder *order, RunResult *result) {
   double began = clock_now();
   Launch launch = program_launch(runs->program, order->settings);
   bool made = !*runs->cancel && (!runs->prepare || prepare(runs, order)) &&
-              execute(runs, order, &launch,
-                      fmin(order->limit, order->left - (clock_now() - began)), result);
+              execute(runs, order, &launch, fmin(order->limit, order->left - (clock_now() - began)),
+                      result);
   launch_free(&launch);
   result->spent = clock_now() - began;
   if (runs->input->was_read) runs->program->input = runs->input->path;

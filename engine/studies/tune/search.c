@@ -82,8 +82,7 @@ static Candidate *try(Search *search, Settings settings) {
 
 static Settings with_shape(const Search *search, Settings settings, Shape shape) {
   Shape given = search->program->given;
-  settings_put(&settings, KNOB_RANKS,
-               search->ranks_vary ? text("%d", shape.ranks).s : AS_GIVEN);
+  settings_put(&settings, KNOB_RANKS, search->ranks_vary ? text("%d", shape.ranks).s : AS_GIVEN);
   settings_put(&settings, KNOB_THREADS,
                search->threads_vary && (shape.threads != given.threads || search->ranks_vary)
                    ? text("%d", shape.threads).s
@@ -124,10 +123,10 @@ static Candidate *try_splits(Search *search, Settings base) {
   const UserProgram *program = search->program;
   Candidate *best = NULL;
   for (int i = 0; i <= COUNT_OF(levels) && search->ranks_vary && search->threads_vary; i++) {
-    int ranks = i == COUNT_OF(levels)
-                    ? 1
-                    : MIN(machine_groups_in(program->machine, &program->cpus, levels[i]),
-                          program->cores);
+    int ranks =
+        i == COUNT_OF(levels)
+            ? 1
+            : MIN(machine_groups_in(program->machine, &program->cpus, levels[i]), program->cores);
     Shape shape = {ranks * program->nodes, program->cores / ranks};
     best = better(search->tuning, best, try(search, with_shape(search, base, shape)));
   }
@@ -173,9 +172,8 @@ static void try_fewer(Search *search, const Candidate *full) {
     const Candidate *next = try_within(search, with_size(search, full->settings, size), seconds);
     if (!next) return;
     if (last->fate == FATE_TIMED &&
-        (next->fate == FATE_STOPPED ||
-         (candidate_gain(tuning, tuning->leader, next) > enough &&
-          candidate_gain(tuning, last, next) > 1)))
+        (next->fate == FATE_STOPPED || (candidate_gain(tuning, tuning->leader, next) > enough &&
+                                        candidate_gain(tuning, last, next) > 1)))
       return;
     last = next;
   }
@@ -228,15 +226,18 @@ static void try_what_may_help(Tuning *tuning) {
                        settings_is_default(fixed, KNOB_RANKS) && program_has_ranks(program)};
   try(&search, *fixed);
   if (leads.reallocates) try(&search, with(tuning->leader->settings, KNOB_MALLOC, "keep"));
+  // Before any pinning, which would hold a thread that wakes on a CPU that is taken.
+  if (leads.is_crowded && program->given.threads != 1 && program_has_openmp(program))
+    try(&search, with(tuning->leader->settings, KNOB_WAIT, "passive"));
   Candidate *full = try_all_cores(&search);
   int domains = machine_groups_in(program->machine, &program->cpus, LEVEL_DOMAIN);
-  bool is_team = full->shape.threads != 1, has_openmp = is_team && program_has_openmp(program);
+  bool is_team = full->shape.threads != 1,
+       may_wait = is_team && program_has_openmp(program) && !leads.is_crowded;
   if (leads.uses_memory && is_team && domains > divide_up(full->shape.ranks, program->nodes))
     try_change(&search, &full, KNOB_TOUCH, "interleave");
-  if (leads.uses_memory)
-    try_change(&search, &full, KNOB_PAGES, "huge");
-  if (has_openmp && (leads.is_crowded || leads.spins)) try_change(&search, &full, KNOB_WAIT, "passive");
-  if (has_openmp && leads.sleeps && !leads.is_crowded) try_change(&search, &full, KNOB_WAIT, "active");
+  if (leads.uses_memory) try_change(&search, &full, KNOB_PAGES, "huge");
+  if (may_wait && leads.spins) try_change(&search, &full, KNOB_WAIT, "passive");
+  if (may_wait && leads.sleeps) try_change(&search, &full, KNOB_WAIT, "active");
   try_fewer(&search, full);
   try_other_pins(&search);
   try_neighbours(&search);
@@ -255,10 +256,10 @@ static void try_first_round(Tuning *tuning) {
     Candidate *candidate = tuning_candidate(tuning, &settings);
     if (!candidate_is_untried(candidate)) {
       if (!settings_equal(&settings, &candidate->settings))
-        notes_add(&tuning->notes, text("Here, %s is the same as %s.", program_label(&settings).s,
-                                       candidate == *tuning->list
-                                           ? "the command as given"
-                                           : program_label(&candidate->settings).s));
+        notes_add(&tuning->notes,
+                  text("Here, %s is the same as %s.", program_label(&settings).s,
+                       candidate == *tuning->list ? "the command as given"
+                                                  : program_label(&candidate->settings).s));
       continue;
     }
     double fewer = (double)tuning->program->cores / candidate_size(tuning, candidate);
@@ -281,7 +282,7 @@ static void try_what_was_named(Tuning *tuning) {
 
 static bool is_in_doubt(const Tuning *tuning) {
   TuningVerdict verdict = tuning_verdict(tuning);
-  return verdict.best != tuning->leader && verdict.lead > fmax(LEAST_GAIN - 1, verdict.noise / 4);
+  return verdict.best != tuning->leader && verdict.lead > fmax(LEAST_GAIN - 1, verdict.noise / 6);
 }
 
 // False if there is no more time for it.
@@ -317,8 +318,8 @@ static void confirm(Tuning *tuning) {
 static bool time_as_given(Tuning *tuning) {
   Settings settings = program_settings(BY_SPEEDUP);
   Candidate *given = tuning->leader = tuning_candidate(tuning, &settings);
-  return candidate_run(tuning, given,
-                       tuning->sweep->axis_count ? WATCH_THREADS : WATCH_INSIDE, INFINITY);
+  return candidate_run(tuning, given, tuning->sweep->axis_count ? WATCH_THREADS : WATCH_INSIDE,
+                       INFINITY);
 }
 
 static void try_settings(Tuning *tuning) {

@@ -77,12 +77,18 @@ typedef struct {
   void (*tell)(void *context, const Candidate *candidate, const RunResult *run);
 
   int count;
-  Candidate **list; // in the order in which they were tried; the first is the command as given
+  Candidate **list;  // in the order in which they were tried; the first is the command as given
   Candidate *leader; // the fastest so far, which may be so by chance
   RunResult first;
   int runs, expected_runs;
   double spent;
-  enum { TUNING_SEARCHING, TUNING_CONFIRMING, TUNING_COMPLETE, TUNING_INTERRUPTED, TUNING_GIVEN_FAILED } state;
+  enum {
+    TUNING_SEARCHING,
+    TUNING_CONFIRMING,
+    TUNING_COMPLETE,
+    TUNING_INTERRUPTED,
+    TUNING_GIVEN_FAILED
+  } state;
   bool out_of_time;
   Notes notes;
 } Tuning;
@@ -111,7 +117,8 @@ double timings_gain(const Tuning *tuning, const Timings *timings, const Timings 
 const Timings *candidate_timings(const Candidate *candidate);
 double candidate_seconds(const Candidate *candidate);
 int candidate_runs(const Candidate *candidate);
-// By fresh runs only if both have them, since the machine may have drifted. NaN unless both can win.
+// By fresh runs only if both have them, since the machine may have drifted. NaN unless both can
+// win.
 double candidate_gain(const Tuning *tuning, const Candidate *candidate, const Candidate *other);
 // Its threads on one node. Unless they are known, as many as there are cores.
 int candidate_size(const Tuning *tuning, const Candidate *candidate);

@@ -21,7 +21,8 @@ static int height(const Scene *scene, int width, int room) {
 // For the user's program, what the rate is of.
 static Text second_rate(const Snapshot *snapshot) {
   if (settings_are_of_program(&snapshot->asked))
-    return *snapshot->status.s ? snapshot->status : text("%s", settings_workload(&snapshot->asked)->summary);
+    return *snapshot->status.s ? snapshot->status
+                               : text("%s", settings_workload(&snapshot->asked)->summary);
   return other_rates_text(settings_workload(&snapshot->asked), &snapshot->rates);
 }
 
@@ -91,7 +92,10 @@ static void draw_rate(const Scene *scene, Area area, int rows) {
   const Workload *workload = settings_workload(&snapshot->asked);
   Text figure = figure_text(headline_rate(workload, &snapshot->rates));
   bool modelled = scene->machine->modelled;
-  Style style = snapshot->phase == PHASE_RUNNING || modelled || (scene->watching && scene_program_runs(scene)) ? figure_style(scene) : ROLE_DIM,
+  Style style = snapshot->phase == PHASE_RUNNING || modelled ||
+                        (scene->watching && scene_program_runs(scene))
+                    ? figure_style(scene)
+                    : ROLE_DIM,
         remark = modelled ? ROLE_MODEL : ROLE_DIM;
   if (rows == 1) {
     area.width = draw_comparison(scene, area, 0) - 1;

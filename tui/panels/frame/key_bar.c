@@ -33,7 +33,8 @@ static void draw_keys(const Scene *scene, Area area) {
     draw_hint(area, draw_hint(area, 0, "Enter", "accept"), "Esc", "cancel");
   } else if (scene->overlay == OVERLAY_SETTINGS) {
     x = draw_hint(area, draw_hint(area, x, "↑↓", "knob"), "←→", "value");
-    if (settings_knob(&scene->settings, scene->knob)->free_form) x = draw_hint(area, x, "Enter", "type a value");
+    if (settings_knob(&scene->settings, scene->knob)->free_form)
+      x = draw_hint(area, x, "Enter", "type a value");
     draw_hint(area, x, "Esc", "close");
   } else if (scene->overlay == OVERLAY_PICKER) {
     draw_hint(area, draw_hint(area, draw_hint(area, x, "↑↓", "move"), "Enter", "choose"), "Esc",

@@ -8,8 +8,7 @@ enum { COLUMN_WIDTH = 37 };
 static int draw_knob_keys(const Scene *scene, Area area, int y) {
   draw(area, 0, y++, ROLE_TITLE, "Knobs (a capital steps back)");
   EACH_KNOB (knob) {
-    if (!knobs[knob].key ||
-        (scene_has_program(scene) && !knob_is_offered(knob, &scene->settings)))
+    if (!knobs[knob].key || (scene_has_program(scene) && !knob_is_offered(knob, &scene->settings)))
       continue;
     draw_glyph(area, 0, y, ROLE_KEY, (wchar_t)knobs[knob].key);
     draw(area, 2, y++, ROLE_TEXT, "%s", settings_knob(&scene->settings, knob)->help);

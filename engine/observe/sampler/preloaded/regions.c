@@ -77,7 +77,8 @@ static int turn_file(struct dl_phdr_info *file, size_t size, void *unused) {
   (void)size, (void)unused;
   Linkage linkage = {.base = file->dlpi_addr};
   uintptr_t values[DT_JMPREL + 1] = {0};
-  for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum; part++) {
+  for (const ElfW(Phdr) *part = file->dlpi_phdr; part < file->dlpi_phdr + file->dlpi_phnum;
+       part++) {
     uintptr_t address = linkage.base + part->p_vaddr;
     if (part->p_type == PT_GNU_RELRO) {
       linkage.sealed = address;
