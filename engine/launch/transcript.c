@@ -69,7 +69,7 @@ static double first_number(const char *at, const char *end) {
   while (at < end && !is_digit(at[*at == '-' || *at == '.'])) at++;
   char number[64] = "";
   for (size_t length = 0; at < end && length + 1 < sizeof number; at++)
-    if (!length || !separates_thousands(at)) number[length++] = *at == 'D' ? 'e' : *at;
+    if (!length || !separates_thousands(at)) number[length++] = (char)(*at == 'D' ? 'e' : *at);
   return *number ? strtod(number, NULL) : NAN;
 }
 
@@ -89,7 +89,7 @@ static void show(const Line *line, Text *shown) {
   size_t length = 0, room = sizeof shown->s - TAB_WIDTH - sizeof ellipsis;
   const char *at = line->bytes;
   for (; *at && length < room; at++) do
-      shown->s[length++] = *at == '\t' ? ' ' : *at;
+      shown->s[length++] = (char)(*at == '\t' ? ' ' : *at);
     while (*at == '\t' && length % TAB_WIDTH);
   memcpy(shown->s + length, *at ? ellipsis : "", *at ? sizeof ellipsis : 1);
 }

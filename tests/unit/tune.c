@@ -180,7 +180,7 @@ TEST(chance_hardly_ever_makes_a_winner) {
       finish(&in);
     }
     print_message("noise of %g: %d winners in %d\n", noises[i], winners, TRIES);
-    assert_between(winners, 0, TRIES / 50);
+    assert_between(winners, 0, 0.02 * TRIES);
   }
 }
 

@@ -140,7 +140,7 @@ static void draw_figures(const Table *table, const Candidate *candidate, Style s
 
 // Returns the rows that it takes. The setting comes last, since its length has no limit.
 static int draw_row(const Table *table, const Candidate *candidate, Area area) {
-  bool is_best = candidate == table->best;
+  bool is_best = table->best && candidate == table->best;
   Style style = candidate->fate == FATE_TIMED ? ROLE_TEXT : ROLE_DIM;
   draw_figures(table, candidate, is_best ? ROLE_FIGURE : style, area);
   if (is_best) draw_glyph(area, LABEL_AT - 1, 0, ROLE_FIGURE, L'▸');

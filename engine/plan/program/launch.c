@@ -74,7 +74,7 @@ static void hold_process(const UserProgram *program, const Settings *settings, S
 
 static Text binding_options(const UserProgram *program, const Settings *settings, Shape shape) {
   const Launcher *launcher = program->launcher;
-  int local = (int)divide_up(shape.ranks, program->nodes), threads = MAX(shape.threads, 1),
+  int local = shape_local_ranks(program, shape), threads = MAX(shape.threads, 1),
       siblings = MAX(program->most_busy / program->cores, 1);
   if (settings_is(settings, KNOB_PIN, "none"))
     return text("%s", local > program->cores && launcher->unbind_crowded ? launcher->unbind_crowded

@@ -68,6 +68,10 @@ static void find_own_room(UserProgram *program, const Room *room) {
   for (int i = 0; i < allowed; i++) idset_add(&program->cpus, order.ids[i]);
 }
 
+int shape_local_ranks(const UserProgram *program, Shape shape) {
+  return (int)MAX(divide_up(shape.ranks, MAX(program->nodes, 1)), 1);
+}
+
 // A placeholder needs a number even in the command as given.
 static void assume_shape(UserProgram *program) {
   const Invocation *invocation = &program->invocation;
@@ -81,7 +85,7 @@ static void assume_shape(UserProgram *program) {
   given->ranks = MAX(given->ranks, 1);
   if (invocation->takes_threads)
     given->threads =
-        threads ? threads : MAX(program->cores / (int)divide_up(given->ranks, program->nodes), 1);
+        threads ? threads : MAX(program->cores / shape_local_ranks(program, *given), 1);
 }
 
 bool user_program_read(UserProgram *program, const Room *room, const char *environment,
@@ -128,12 +132,8 @@ Shape program_shape(const UserProgram *program, const Settings *settings) {
   return (Shape){ranks ? ranks : program->given.ranks, threads ? threads : program->given.threads};
 }
 
-static int local_ranks(const UserProgram *program, Shape shape) {
-  return (int)divide_up(shape.ranks, program->nodes);
-}
-
 int shape_size(const UserProgram *program, Shape shape) {
-  return (int)MIN((int64_t)local_ranks(program, shape) * MAX(shape.threads, 1), INT32_MAX);
+  return (int)MIN((int64_t)shape_local_ranks(program, shape) * MAX(shape.threads, 1), INT32_MAX);
 }
 
 static bool launcher_can_pin(const UserProgram *program, const Settings *settings, Error *error) {
@@ -192,7 +192,7 @@ void program_pin_order(const UserProgram *program, const Settings *settings, Sha
                        CpuOrder *order) {
   Machine room = *program->machine;
   room.usable = program->cpus;
-  int ranks = local_ranks(program, shape), threads = MAX(shape.threads, 1),
+  int ranks = shape_local_ranks(program, shape), threads = MAX(shape.threads, 1),
       size = MIN(shape_size(program, shape), ID_LIMIT),
       cores = machine_groups_in(&room, &room.usable, LEVEL_CORE);
   bool spreads = settings_is(settings, KNOB_PIN, "numa"),

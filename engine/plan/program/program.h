@@ -50,7 +50,8 @@ bool program_has_threads(const UserProgram *program);
 bool program_has_openmp(const UserProgram *program);
 // With the given numbers where the settings have none.
 Shape program_shape(const UserProgram *program, const Settings *settings);
-// The threads of all its ranks on one node.
+// On one node: its ranks, and the threads of all those.
+int shape_local_ranks(const UserProgram *program, Shape shape);
 int shape_size(const UserProgram *program, Shape shape);
 
 // Refuses what no line can give this command, and more threads than it has CPUs.

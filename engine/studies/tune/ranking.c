@@ -94,7 +94,7 @@ TuningVerdict tuning_verdict(const Tuning *tuning) {
   TuningVerdict verdict = {.lead = NAN, .noise = NAN};
   Candidate *given = tuning->count ? *tuning->list : NULL, *leader = tuning->leader;
   if (!given || !given->searched.count || given->fate != FATE_TIMED) return verdict;
-  if (leader && leader != given && leader->fresh.count && given->fresh.count) {
+  if (leader != given && leader->fresh.count && given->fresh.count) {
     verdict.lead = candidate_gain(tuning, leader, given) - 1;
     verdict.noise = noise_between(leader, given);
   }

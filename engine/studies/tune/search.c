@@ -96,7 +96,7 @@ static Settings with_shape(const Search *search, Settings settings, Shape shape)
 static Settings with_size(const Search *search, Settings settings, int size) {
   const UserProgram *program = search->program;
   Shape shape = program_shape(program, &settings);
-  int local = (int)divide_up(shape.ranks, program->nodes);
+  int local = shape_local_ranks(program, shape);
   shape.threads = search->threads_vary ? MAX(size / local, 1) : program->given.threads;
   if (search->ranks_vary && (!search->threads_vary || size < local))
     shape.ranks = MAX(size / MAX(shape.threads, 1), 1) * program->nodes;
@@ -233,7 +233,7 @@ static void try_what_may_help(Tuning *tuning) {
   int domains = machine_groups_in(program->machine, &program->cpus, LEVEL_DOMAIN);
   bool is_team = full->shape.threads != 1,
        may_wait = is_team && program_has_openmp(program) && !leads.is_crowded;
-  if (leads.uses_memory && is_team && domains > divide_up(full->shape.ranks, program->nodes))
+  if (leads.uses_memory && is_team && domains > shape_local_ranks(program, full->shape))
     try_change(&search, &full, KNOB_TOUCH, "interleave");
   if (leads.uses_memory) try_change(&search, &full, KNOB_PAGES, "huge");
   if (may_wait && leads.spins) try_change(&search, &full, KNOB_WAIT, "passive");
