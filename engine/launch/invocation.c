@@ -66,7 +66,9 @@ static char *const *program_after(const Launcher *launcher, char *const *options
   for (char *const *word = options; *word; word++)
     if (!strcmp(*word, ":")) return NULL;
   for (char *const *word = options; *word; word++) {
-    if (has_value_next(launcher, *word) && word[1])
+    if (words_hold(launcher->pair_options, *word) && word[1] && word[2])
+      word += strchr(word[1], '=') ? 1 : 2; // Hydra also takes NAME=value
+    else if (has_value_next(launcher, *word) && word[1])
       word++;
     else if (**word != '-' && (command_file(*word) || executable_file(*word)))
       return word;
@@ -107,7 +109,9 @@ bool invocation_read(Invocation *invocation, char *const *words, Error *error) {
   for (; program && words < program; words++) words_add(&invocation->launcher_words, "%s", *words);
   invocation->ranks = ranks_asked(&invocation->launcher_words);
   invocation->chooses_cpus = words_hold("taskset numactl likwid-pin hwloc-bind", basename(*words));
-  for (; *words; words++) words_add(&invocation->program, "%s", *words);
+  // A launcher also looks in the working directory, but a numactl after it would not.
+  words_add(&invocation->program, "%s%s", command_file(*words) ? "" : "./", *words);
+  while (*++words) words_add(&invocation->program, "%s", *words);
   return true;
 }
 

@@ -17,7 +17,7 @@
 
 // A launcher needs a while to end its ranks, which may be on other nodes.
 static const double grace_seconds = 3;
-enum { SWEEP_MS = 10 };
+enum { SWEEP_MS = 20 };
 
 static double seconds_of(struct timeval time) {
   return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
@@ -32,13 +32,19 @@ RunTotals run_totals(double wall_seconds, int status, const struct rusage *usage
                                                  : STATUS_BY_SIGNAL + WTERMSIG(status)};
 }
 
+Text status_text(int status) {
+  int number = status - STATUS_BY_SIGNAL;
+  return text("status %d%s", status,
+              number > 0 && number <= SIGSYS ? text(" (%s)", strsignal(number)).s : "");
+}
+
 void keeper_begin(void) {
   sigset_t all;
   sigfillset(&all);
   sigprocmask(SIG_BLOCK, &all, NULL);
   signal(SIGCHLD, SIG_DFL);
   setpgid(0, 0);
-  prctl(PR_SET_NAME, DOCTORS_HELPER);
+  prctl(PR_SET_NAME, HELPER_PROCESS);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
   // Outside the foreground, a program that asked the terminal a question would be stopped for good.
   int terminal = open("/dev/tty", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -47,16 +53,31 @@ void keeper_begin(void) {
   close(terminal);
 }
 
+// The children that have had SIGTERM. A second one would cut a launcher's own tidying short.
+typedef struct {
+  int count, *pids;
+} Asked;
+
+static bool ask_once(Asked *asked, int pid) {
+  for (int i = 0; i < asked->count; i++)
+    if (asked->pids[i] == pid) return false;
+  asked->pids = reallocate(asked->pids, asked->count + 1, sizeof pid);
+  asked->pids[asked->count++] = pid;
+  return true;
+}
+
 // Each child of ours, with the process group that it leads.
-static void signal_children(int number) {
+static void signal_children(Asked *asked, bool by_force) {
   DIR *processes = opendir("/proc");
   for (struct dirent *entry; processes && (entry = readdir(processes));) {
     char stat[512];
     int pid = (int)strtol(entry->d_name, NULL, 10);
     if (pid <= 0 || !file_peek(text("/proc/%d", pid).s, "stat", stat, sizeof stat)) continue;
     const char *after_name = strrchr(stat, ')');
-    if (after_name && strtol(after_name + strlen(") S "), NULL, 10) == getpid())
-      kill(getpgid(pid) == pid ? -pid : pid, number);
+    if (!after_name || strtol(after_name + strlen(") S "), NULL, 10) != getpid()) continue;
+    int group = getpgid(pid);
+    if (by_force || ask_once(asked, pid))
+      kill(group == pid ? -pid : pid, by_force ? SIGKILL : SIGTERM);
   }
   if (processes) closedir(processes);
 }
@@ -68,15 +89,11 @@ static bool has_children(void) {
 }
 
 // A process becomes our child when its parent ends, so this reaches every descendant in turn.
-static void end_descendants(int program) {
-  double impatient = clock_now() + grace_seconds;
-  for (bool program_ended = false, asked = false; has_children(); poll(NULL, 0, SWEEP_MS)) {
-    bool just_ended = !program_ended && kill(program, 0);
-    program_ended |= just_ended;
-    if (!asked || just_ended) signal_children(SIGTERM);
-    if (clock_now() > impatient) signal_children(SIGKILL);
-    asked = true;
-  }
+static void end_descendants(void) {
+  Asked asked = {0};
+  for (double impatient = clock_now() + grace_seconds; has_children(); poll(NULL, 0, SWEEP_MS))
+    signal_children(&asked, clock_now() > impatient);
+  free(asked.pids);
 }
 
 static bool reap(int program, RunTotals *totals) {
@@ -103,6 +120,6 @@ void keeper_serve(int socket, int program) {
     for (struct signalfd_siginfo signal; read(sources[1].fd, &signal, sizeof signal) > 0;) continue;
   }
   if (ended) send(socket, &totals, sizeof totals, MSG_NOSIGNAL);
-  end_descendants(program);
+  end_descendants();
   _exit(0);
 }

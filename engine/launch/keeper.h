@@ -2,12 +2,12 @@
 // program starts, and ends it all as soon as its socket closes, so even after SIGKILL to numawhy.
 #pragma once
 
-#include "engine/base/basics.h"
+#include "engine/base/text.h"
 
 #include <sys/resource.h>
 
 // The name of the processes that work for numawhy beside a job. They are no part of any job.
-#define DOCTORS_HELPER "doctor-helper"
+#define HELPER_PROCESS "doctor-helper"
 
 // What the parent of a program learns at its end.
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
 
 enum { STATUS_BY_SIGNAL = 128 };
 
+// "status 3", or "status 139 (Segmentation fault)"
+Text status_text(int status);
 // From what wait4 gives.
 RunTotals run_totals(double wall_seconds, int status, const struct rusage *usage);
 

@@ -12,6 +12,7 @@
                    "--ppn -perhost",                                                               \
   .bind_options = "--map-by -map-by --bind-to -bind-to --rank-by -rank-by --cpus-per-proc "        \
                   "--cpus-per-rank --depth --cpu-bind",                                            \
+  .pair_options = "--mca -mca --gmca -gmca --prtemca --pmixmca -genv -env",                        \
   .word_options = "-x -H -host --host -hosts -hostfile --hostfile -machinefile -f -wdir --wdir "   \
                   "-launcher -bootstrap"
 #define OPEN_MPI                                                                                   \
@@ -95,6 +96,7 @@ const Launcher launchers[] = {
      // Not --hint, which an inherited SLURM_CPU_BIND overrules, or turns into a crash of slurmd.
      .bind_cores = "--cpus-per-task={cores} --threads-per-core=1 --cpu-bind=threads",
      .bind_cpus = "--cpus-per-task={cpus} --cpu-bind=threads",
+     .on_nodes = "--nodes={nodes}",
      .pack = "--distribution=block:block",
      .count_options = "-n --ntasks --ntasks-per-node --ntasks-per-socket --ntasks-per-core",
      .bind_options = "-c --cpus-per-task --threads-per-core --cpu-bind --cpu_bind --hint -m "

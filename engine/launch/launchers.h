@@ -29,9 +29,11 @@ typedef struct {
   const char *overruling;     // variables that win over those options
   const char *forward;        // the option without which a variable does not reach other nodes
   const char *pack;           // options that fill one socket with ranks before the next
+  const char *on_nodes;       // the option for only {nodes} of the job's nodes
   // Its options that take a value: for the number of ranks, for their binding, and those others
   // whose value might be mistaken for a program. With spaces between.
   const char *count_options, *bind_options, *word_options;
+  const char *pair_options; // which take two
   struct {
     const char *sign, *option;
   } kept[3]; // options that a variable shows to have been given, and that must be given again

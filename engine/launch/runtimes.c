@@ -121,6 +121,18 @@ bool has_counted_pool(const char *libraries) {
   return false;
 }
 
+int pool_threads_asked(const char *libraries, const char *environment) {
+  Text name;
+  for (const Runtime *runtime = runtimes; runtime->name; runtime++) {
+    if (!runtime_is_loaded(runtime, libraries)) continue;
+    for (const char *names = runtime->variables; words_next(&names, &name);)
+      if (environment_number(environment, name.s) > 0)
+        return environment_number(environment, name.s);
+    if (runtime->is_openmp) break; // a BLAS within its threads has a count of its own
+  }
+  return -1;
+}
+
 const Runtime *openmp_in(const char *libraries) {
   for (const Runtime *runtime = runtimes; runtime->name; runtime++)
     if (runtime->is_openmp && runtime_is_loaded(runtime, libraries)) return runtime;

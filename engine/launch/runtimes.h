@@ -44,6 +44,8 @@ const char *runtime_in_mapping(const char *path);
 bool runtime_is_loaded(const Runtime *runtime, const char *libraries);
 // Whether a variable counts the threads of one of them.
 bool has_counted_pool(const char *libraries);
+// The count that the environment gives the first of them that it gives one; or -1.
+int pool_threads_asked(const char *libraries, const char *environment);
 // The first OpenMP among them, or NULL.
 const Runtime *openmp_in(const char *libraries);
 // The variable that makes the runtime pin its threads in this environment; or an empty text.

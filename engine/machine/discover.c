@@ -76,11 +76,13 @@ Machine *machine_discover(Error *error) {
     machine_free(machine);
     return NULL;
   }
+  bool masked = !idset_within(&machine->usable, &mask);
   idset_intersect(&machine->usable, &mask);
   gethostname(machine->host, sizeof machine->host);
   snprintf(machine->name, sizeof machine->name, "%.*s", (int)strcspn(machine->host, "."),
            machine->host);
   machine->limits = limits_read();
+  machine->limits.masked = masked;
   for (Node *node = machine->nodes; node < machine->nodes + machine->node_count; node++)
     node->available_bytes = node_available_bytes(node->id);
   file_id_set("/sys/devices/system/cpu", "isolated", &machine->isolated);

@@ -13,6 +13,7 @@ typedef struct {
   FreeMemory memory;
   double cpu_quota; // in CPUs; infinity without one
   int granted_cpus; // by a batch scheduler; 0 if none says
+  bool masked;      // the start-up mask has fewer CPUs than the cpuset
   bool shared;      // outside a batch job, and other people are here
 } Limits;
 

@@ -66,7 +66,7 @@ typedef struct {
 
 // A doctor's helper, or a doctor that stands between a launcher and a rank.
 static bool is_fellow_doctor(const Roster *roster, const Subject *subject) {
-  if (!strcmp(subject->view.name, DOCTORS_HELPER)) return true;
+  if (!strcmp(subject->view.name, HELPER_PROCESS)) return true;
   return roster->targets.our_step && subject->listed.stat.thread_count == 1 &&
          !strncmp(subject->view.name, program_invocation_short_name, NAME_SIZE - 1);
 }

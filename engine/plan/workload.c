@@ -47,7 +47,7 @@ void workload_add(const Workload *workload) {
 const Workload *workload_named(const char *name) {
   int index = knob_choice(KNOB_WORKLOAD, name);
   if (index >= 0) return workloads[index];
-  for (int i = 0; i < YARDSTICK_COUNT; i++)
+  for (int i = 0; i < PROGRAM_METRIC_COUNT; i++)
     if (!strcmp(name, program_workloads[i].name)) return &program_workloads[i];
   return &unknown_workload;
 }

@@ -77,6 +77,20 @@ void sightings_add(Sightings *sightings, const Machine *machine, const Snapshot 
   sightings->telling_weight = sightings->latest_weight;
 }
 
+// What its pool was told or has made counts for more than what was seen to work: that may be a
+// serial part, or have a helper among it. 0 if it is not known.
+static int given_threads(const UserProgram *program, const Sighting *given) {
+  int asked = pool_threads_asked(given->libraries, program->environment),
+      cpus = idset_count(&given->cpus);
+  if (asked > 0) return asked;
+  if (has_counted_pool(given->libraries) && given->processes == 1 && given->working < cpus &&
+      given->existing >= cpus && !given->launcher)
+    return cpus;
+  return given->lasting || given->working > given->processes
+             ? (int)divide_up(given->working, given->processes)
+             : 0;
+}
+
 void user_program_learn(UserProgram *program, const Sighting *given) {
   const Invocation *invocation = &program->invocation;
   program->libraries = given->libraries;
@@ -86,13 +100,13 @@ void user_program_learn(UserProgram *program, const Sighting *given) {
       given->ranks > 0) {
     program->launcher = given->launcher;
     program->given.ranks = given->ranks;
-    if (!program->launcher->job) program->nodes = (int)divide_up(given->ranks, given->local_ranks);
+    program->ranks_known = true;
+    program->nodes = (int)divide_up(given->ranks, given->local_ranks);
   }
   if (!program_has_ranks(program) && !invocation->takes_threads)
     program->given.ranks = given->processes;
-  // One moment may be a serial one.
-  if (!invocation->takes_threads && (given->lasting || given->working > given->processes))
-    program->given.threads = (int)divide_up(given->working, given->processes);
+  if (!invocation->takes_threads && !program->fixed.threads)
+    program->given.threads = given_threads(program, given);
   if (invocation->chooses_cpus && !*openmp_pinning(given->libraries, program->environment).s &&
       idset_meets(&given->cpus, &program->cpus))
     user_program_narrow(program, &given->cpus);
@@ -103,9 +117,11 @@ static Effect count_effect(const UserProgram *program, Shape shape, const Sighti
                            const Sighting *given) {
   int asked = shape_size(program, shape), before = shape_size(program, program->given);
   if (program->launcher && seen->ranks > 0 && seen->ranks != shape.ranks) return EFFECT_OTHER_COUNT;
+  if (seen->lasting && given->lasting && asked != before && seen->working == given->working &&
+      seen->existing == given->existing)
+    return EFFECT_OTHER_COUNT;
   if (seen->working == asked && (seen->lasting || asked > 1)) return EFFECT_SEEN;
-  if (!shape.threads) return EFFECT_UNSEEN;
-  if (!seen->lasting || !given->lasting) return EFFECT_UNSEEN;
+  if (!shape.threads || !seen->lasting || !given->lasting) return EFFECT_UNSEEN;
   if (asked != before && seen->existing - given->existing == asked - before) return EFFECT_SEEN;
   bool follows = shape.ranks == program->given.ranks
                      ? abs(seen->working - asked) < abs(given->working - asked) ||

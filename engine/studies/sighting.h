@@ -8,7 +8,7 @@ typedef struct {
   int working;      // threads on this node
   int existing;     // at most, in any look
   int processes;    // with a thread that works
-  bool lasting;     // it rests on shares of time, and not on one moment
+  bool lasting;     // it rests on shares of time, and no threads are known to have been missed
   IdSet cpus;       // on which the working threads may run
   IdSet first_cpus; // the lowest of each one's mask
   bool pinned;      // each is held within one core

@@ -104,8 +104,9 @@ TEST(it_has_the_input_and_its_output_is_kept) {
                    scratch_path(""));
   console_expect(console, "ended with status 3");
   console_type(console, "q");
+  console_expect(console, "numawhy: sh: ended with status 3");
   console_expect(console, "3000");
-  assert_int_equal(console_close(console), 0);
+  assert_int_equal(console_close(console), 3);
   assert_int_equal(shell("cd %s; seq 3000 | cat - input | cmp - output", scratch_path("")).status,
                    0);
 }

@@ -61,6 +61,13 @@ TEST(without_a_lead_the_answer_is_the_command_as_given) {
   assert_near(number_at(tuned, "best.gain"), 1, 0);
 }
 
+TEST(a_knob_that_is_fixed_holds_in_every_run) {
+  const char *path = script("noting", "echo $1 $OMP_WAIT_POLICY >>\"$0.seen\"; echo rate 1");
+  shell_json(0, "numawhy tune --format json " BY_RATE " --ranks 3 --wait passive -- %s {ranks}",
+             path);
+  assert_string_equal(shell("sort -u %s.seen", path).out, "3 passive\n");
+}
+
 TEST(a_run_that_fails_never_wins) {
   const char *path = script("failing", "echo rate ${OMP_NUM_THREADS:-1}; case $OMP_NUM_THREADS in "
                                        "3) exit 3;; 4) kill -SEGV $$;; esac");
@@ -88,6 +95,16 @@ TEST(nor_does_one_that_did_no_work) {
       shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=2 -- %s", path);
   assert_contains(text_at(result_with(tuned, "threads", 2), "remark"), "did no work");
   assert_true(json_is_true(field(tuned, "best.as_given")));
+
+  path =
+      script("stopping", "[ \"$OMP_NUM_THREADS\" ] && echo ERROR: no && exit; sleep 1; echo done");
+  tuned = shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=64 -- %s", path);
+  assert_contains(text_at(result_with(tuned, "threads", 64), "remark"), "last words: ERROR: no");
+  // One that is truly faster prints fewer heartbeats.
+  path = script("beating", "n=30; [ \"$OMP_NUM_THREADS\" ] && n=4\n"
+                           "for i in $(seq $n); do echo busy; sleep 0.04; done; echo done");
+  tuned = shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=64 -- %s", path);
+  assert_true(json_is_false(field(result_with(tuned, "threads", 64), "failed")));
 
   path = script("resuming", "[ -e \"$0.done\" ] && exit; sleep 0.5; seq 40; touch \"$0.done\"");
   Outcome second = shell("numawhy tune -- %s", path);
@@ -132,6 +149,18 @@ TEST(it_sees_whether_the_threads_obey) {
       result_with(shell_json(0, "%s tunable option 800 -t {threads}", tune), "threads", 2);
   assert_int_equal(number_at(two, "threads_seen"), 2);
   assert_contains(text_at(two, "line"), "tunable option 800 -t 2");
+}
+
+TEST(open_mpi_is_kept_within_our_mask) {
+  const IdSet *usable = &this_machine()->usable;
+  int second = idset_next(usable, idset_next(usable, -1));
+  if (second < 0 || shell("command -v mpirun.openmpi").status) skip();
+  const char *path = script("masked", "taskset -pc $$ | cut -d: -f2 >>\"$0.masks\"; echo rate 1");
+  shell_json(0,
+             "taskset -c %d numawhy tune --format json --rounds 1 " BY_RATE
+             " -- mpirun.openmpi --allow-run-as-root -n 1 %s",
+             second, path);
+  assert_string_equal(shell("sort -u %s.masks", path).out, text(" %d\n", second).s);
 }
 
 static void await_file(const char *path) {
@@ -203,6 +232,7 @@ TEST(bad_requests_are_refused_before_anything_runs) {
       {"--budget 0 -- true", "expected a time"},
       {"--ok-status 300 -- true", "from 0 to 255"},
       {"--metric 'x=(.*)' -- true", "needs a direction"},
+      {"--metric '(.*) ms/step' -- true", "needs a direction"},
       {"--metric 'rate (' -- true", "--metric rate ("},
       {"--better lower -- true", "goes with --metric"},
       {"--sweep schedule=static -- true", "not a knob of your program"},
@@ -221,9 +251,10 @@ TEST(bad_requests_are_refused_before_anything_runs) {
 
 TEST_MAIN(RUN(it_names_the_winner_and_its_line_gives_that_figure),
           RUN(a_lower_figure_can_be_the_better),
-          RUN(without_a_lead_the_answer_is_the_command_as_given), RUN(a_run_that_fails_never_wins),
+          RUN(without_a_lead_the_answer_is_the_command_as_given),
+          RUN(a_knob_that_is_fixed_holds_in_every_run), RUN(a_run_that_fails_never_wins),
           RUN(nor_does_one_that_did_no_work), RUN(every_run_gets_the_same_input),
-          RUN(it_sees_whether_the_threads_obey),
+          RUN(it_sees_whether_the_threads_obey), RUN(open_mpi_is_kept_within_our_mask),
           RUN(stopped_in_any_way_it_leaves_nothing_and_prints_what_it_has),
           RUN(a_clear_loser_and_a_run_past_the_budget_are_stopped), RUN(a_dry_run_runs_nothing),
           RUN(bad_requests_are_refused_before_anything_runs))

@@ -158,7 +158,7 @@ TEST(one_doctor_looks_at_all_ranks_and_the_next_takes_over) {
   await_success(
       text("[ $(grep -c '@numawhy [0-9]* [0-9]* %d ' /proc/net/unix) = 2 ]", mpirun).s); // it waits
   assert_string_equal(shell("ls *.jsonl").out, "run.jsonl\n");
-  assert_lacks(shell("cat run.jsonl").out, DOCTORS_HELPER);
+  assert_lacks(shell("cat run.jsonl").out, HELPER_PROCESS);
   shell("touch end-0");
   await_success("grep -q WORLD_RANK=1 run-from-rank-2.jsonl");
   shell("touch end-1 end-2");

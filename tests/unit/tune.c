@@ -14,21 +14,21 @@ typedef struct {
   double barrier;     // seconds for each thread
   double crossing;    // seconds, if its threads have more than one last-level cache
   double page_faults; // the share of time that malloc's keeping saves
-  Leads leads;
+  Hints hints;
 } Kind;
 
-#define ALL_LEADS .leads = {.reallocates = true, .uses_memory = true, .spins = true}
+#define ALL_HINTS .hints = {.reallocates = true, .uses_memory = true, .spins = true}
 static const Kind kinds[] = {
-    {"bandwidth", "axpy", "parallel", ALL_LEADS},
-    {"bandwidth after a serial fill", "axpy", "serial", ALL_LEADS},
-    {"a serial fill, on few threads", "axpy", "serial", "OMP_NUM_THREADS=4\n", ALL_LEADS},
-    {"arithmetic", "gemm size=16000", "parallel", "OMP_NUM_THREADS=1\n", ALL_LEADS},
+    {"bandwidth", "axpy", "parallel", ALL_HINTS},
+    {"bandwidth after a serial fill", "axpy", "serial", ALL_HINTS},
+    {"a serial fill, on few threads", "axpy", "serial", "OMP_NUM_THREADS=4\n", ALL_HINTS},
+    {"arithmetic", "gemm size=16000", "parallel", "OMP_NUM_THREADS=1\n", ALL_HINTS},
     {"the caches", "axpy size=192MiB", "parallel", "OMP_NUM_THREADS=16\n"},
-    {"a serial part", "gemm size=16000", "parallel", .serial = 5, ALL_LEADS},
-    {"barriers", "gemm size=16000", "parallel", .barrier = 0.25, .leads.spins = true},
-    {"barriers and bandwidth", "axpy", "parallel", .barrier = 0.02, .leads.uses_memory = true},
+    {"a serial part", "gemm size=16000", "parallel", .serial = 5, ALL_HINTS},
+    {"barriers", "gemm size=16000", "parallel", .barrier = 0.25, .hints.spins = true},
+    {"barriers and bandwidth", "axpy", "parallel", .barrier = 0.02, .hints.uses_memory = true},
     {"a contended line", "gemm size=16000", "parallel", .barrier = 0.3, .crossing = 200},
-    {"page faults", "axpy", "parallel", .page_faults = 0.4, ALL_LEADS}};
+    {"page faults", "axpy", "parallel", .page_faults = 0.4, ALL_HINTS}};
 
 typedef struct {
   const Kind *kind;
@@ -105,7 +105,7 @@ static bool run_stand_in(void *context, const RunOrder *order, RunResult *result
                    (1 + in->noise * (double)random_below(in->seed, ++in->runs, 1000) / 1000),
          limit = fmin(order->limit, order->left);
   *result = (RunResult){seconds > limit ? RUN_STOPPED : RUN_DONE, .seconds = fmin(seconds, limit),
-                        .spent = fmin(seconds, limit), .seen = seen, .leads = in->kind->leads};
+                        .spent = fmin(seconds, limit), .seen = seen, .hints = in->kind->hints};
   result->cpu_seconds = result->seconds * cpus->count;
   if (in->failing && !strcmp(program_label(order->settings).s, in->failing))
     *result = (RunResult){RUN_FAILED, text("it crashed"), .seconds = 0.1, .seen = seen};
@@ -114,7 +114,7 @@ static bool run_stand_in(void *context, const RunOrder *order, RunResult *result
 
 static void prepare(StandIn *in, double budget) {
   Settings settings = program_settings(BY_SPEEDUP);
-  assert_true(user_program_read(&in->program, &(Room){noctua2()}, in->kind->environment,
+  assert_true(user_program_read(&in->program, &(Terms){noctua2()}, in->kind->environment,
                                 (char *[]){"true", NULL}, &(Error){""}));
   in->sweep = sweep_create(&settings, 0, 3);
   in->tuning = (Tuning){&in->program, &in->sweep, budget, true, .run = run_stand_in, .context = in};
@@ -175,8 +175,12 @@ TEST(chance_hardly_ever_makes_a_winner) {
   for (int i = 0; i < COUNT_OF(noises); i++) {
     int winners = 0;
     for (uint64_t seed = 0; seed < TRIES; seed++) {
-      StandIn in = {&(Kind){"steady", ALL_LEADS}, .noise = noises[i], .seed = seed};
-      winners += search(&in, 1e6).best != *in.tuning.list;
+      StandIn in = {&(Kind){"steady", ALL_HINTS}, .noise = noises[i], .seed = seed};
+      prepare(&in, 1e6);
+      in.tuning.more_rounds = seed % 2; // or else --rounds is given
+      if (seed % 4 == 2) in.sweep.rounds = 1;
+      tuning_search(&in.tuning);
+      winners += tuning_verdict(&in.tuning).best != *in.tuning.list;
       finish(&in);
     }
     print_message("noise of %g: %d winners in %d\n", noises[i], winners, TRIES);

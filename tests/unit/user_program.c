@@ -16,19 +16,19 @@ static void install(const char *name) {
   setenv("PATH", text("%s:/usr/bin:/bin", scratch_path("bin")).s, 1);
 }
 
-static bool read_on(const Room *room, const char *environment, const char *command) {
+static bool read_on(const Terms *terms, const char *environment, const char *command) {
   Words words = {0};
   words_add_each(&words, command);
   words.list = reallocate(words.list, words.count + 1, sizeof *words.list);
   words.list[words.count] = NULL;
   user_program_free(&program);
-  bool read = user_program_read(&program, room, environment, (char *const *)words.list, &refusal);
+  bool read = user_program_read(&program, terms, environment, (char *const *)words.list, &refusal);
   free(words.list);
   return read;
 }
 
 static void read_command(const char *environment, const char *command) {
-  check(read_on(&(Room){model(SMALL_MACHINE)}, environment, command), "%s", refusal.text);
+  check(read_on(&(Terms){model(SMALL_MACHINE)}, environment, command), "%s", refusal.text);
 }
 
 // From "threads=2 pin=numa". NULL if that is refused.
@@ -53,7 +53,7 @@ TEST(a_line_says_what_was_changed_and_what_was_set_before) {
   assert_string_equal(line_with(""), "A=1 OMP_NUM_THREADS=3 KMP_AFFINITY=compact true x");
   assert_string_equal(
       line_with("pin=cores touch=interleave"),
-      "env -u KMP_AFFINITY A=1 OMP_NUM_THREADS=3 OMP_PLACES=cores OMP_PROC_BIND=close "
+      "env -u KMP_AFFINITY A=1 OMP_PLACES=cores OMP_PROC_BIND=close OMP_NUM_THREADS=3 "
       "numactl --interleave=all true x");
   assert_contains(line_with("threads=8 pin=numa"), "OMP_PLACES=threads OMP_PROC_BIND=spread");
   assert_contains(line_with("threads=2 pin=5-6"), "OMP_PLACES='{5},{6}'");
@@ -94,6 +94,10 @@ TEST(only_the_launchers_own_options_are_replaced) {
       "OMP_NUM_THREADS=2 OMP_PLACES=cores OMP_PROC_BIND=spread mpirun -n 2 --map-by "
       "slot:PE=2 --bind-to core --tag-output true -n 9 2");
   assert_null(line_with("pin=stacked"));
+  read_command("", "mpirun --mca opal_cuda_support false -n 4 true");
+  assert_string_equal(line_with("ranks=2"), "mpirun -n 2 --mca opal_cuda_support false true");
+  read_command("", "mpirun --map-by ppr:2:socket true");
+  assert_null(line_with("pin=numa"));
   read_command("", "mpirun -n 1 true : -n 2 false");
   assert_null(line_with("ranks=2"));
 
@@ -104,7 +108,7 @@ TEST(only_the_launchers_own_options_are_replaced) {
 
 TEST(srun_gets_no_more_than_the_job_has) {
   install("srun");
-  assert_false(read_on(&(Room){model(SMALL_MACHINE)}, "", "srun true"));
+  assert_false(read_on(&(Terms){model(SMALL_MACHINE)}, "", "srun true"));
   read_command("SLURM_JOB_ID=1\nSLURM_JOB_CPUS_PER_NODE=4\n",
                "srun -p test -n4 --cpus-per-task=1 true -c 1");
   assert_int_equal(program.given.ranks, 4);
@@ -117,20 +121,30 @@ TEST(it_is_modest_on_a_shared_node_and_keeps_to_a_grant) {
   Machine machine = *model(LARGE_MACHINE);
   double load[128] = {1, 1};
   machine.limits.shared = true;
-  assert_true(read_on(&(Room){&machine, load}, "", "true"));
+  assert_true(read_on(&(Terms){&machine, load}, "", "true"));
   assert_string_equal(line_with(""), "taskset -c 2,16,32,48 true");
   assert_null(line_with("threads=5"));
-  assert_true(read_on(&(Room){&machine, load, .threads_named = 8}, "", "true"));
+  install("mpirun");
+  assert_true(read_on(&(Terms){&machine, load}, "", "mpirun -n 2 --bind-to core true"));
+  assert_string_equal(line_with(""), "taskset -c 2,16,32,48 mpirun --bind-to none -n 2 true");
+  assert_true(read_on(&(Terms){&machine, .runs_once = true}, "", "true"));
+  assert_string_equal(line_with(""), "true");
+  assert_true(read_on(&(Terms){&machine, load, .threads_named = 8}, "", "true"));
   assert_int_equal(idset_count(&program.cpus), 8);
 
   machine.limits = (Limits){.cpu_quota = INFINITY, .granted_cpus = 2};
-  assert_true(read_on(&(Room){&machine, load, .threads_named = 8}, "", "true"));
+  assert_true(read_on(&(Terms){&machine, load, .threads_named = 8}, "", "true"));
   assert_int_equal(idset_count(&program.cpus), 2);
   assert_null(line_with("threads=8"));
   assert_contains(refusal.text, "granted");
 
+  machine.limits = (Limits){.cpu_quota = INFINITY}; // as in salloc's shell
+  assert_true(
+      read_on(&(Terms){&machine, load}, "SLURM_JOB_ID=1\nSLURM_JOB_CPUS_PER_NODE=2\n", "true"));
+  assert_null(line_with("threads=3"));
+
   machine.limits = (Limits){.cpu_quota = 3};
-  assert_true(read_on(&(Room){&machine, load}, "", "true"));
+  assert_true(read_on(&(Terms){&machine, load}, "", "true"));
   assert_string_equal(line_with("threads=3"), "OMP_NUM_THREADS=3 true");
   assert_null(line_with("threads=3 pin=cores"));
 }

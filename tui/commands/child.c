@@ -230,7 +230,7 @@ int child_fork_helper(Child *child) {
   child->helper.socket = ends[!!pid];
   if (pid) return pid;
   close(child->gate);
-  prctl(PR_SET_NAME, DOCTORS_HELPER);
+  prctl(PR_SET_NAME, HELPER_PROCESS);
   setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); // its core file would pass for the program's
   return 0;
 }

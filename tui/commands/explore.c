@@ -26,12 +26,15 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
     explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
   bool stopped = !controller || controller_stop(controller);
   if (opened) terminal_close();
-  if (explorer->program.steering && stopped) steering_free(explorer->program.steering);
-  if (explorer->program.steering) print_transcript(explorer->scene.transcript);
+  int programs_status = explorer->program.steering ? leave_program(explorer, stopped) : 0;
   for (int i = 0; i < explorer->line_count; i++) print_line(stdout, "%s", explorer->lines[i]);
   explorer_free(explorer);
   if (!controller) recorder_abandon(recorder);
   int status = controller && recorder_close(recorder, error) ? EXIT_SUCCESS : EXIT_REFUSED;
+  if (!status && programs_status) {
+    *error = (Error){""};
+    status = programs_status;
+  }
   // The engine is deep in a library call, and the user has asked to leave.
   if (!stopped) _exit(conclude(request, status, error));
   return status;

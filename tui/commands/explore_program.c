@@ -33,7 +33,7 @@ static bool open_copy(const Request *request, const Machine *machine, FILE **cop
   return *copy && (file_empty(*copy) || fail(error, "%s: %s", path, strerror(errno)));
 }
 
-void print_transcript(Transcript *transcript) {
+static void print_transcript(Transcript *transcript) {
   int64_t lines = transcript_printed(transcript).lines;
   if (lines > TRANSCRIPT_LINES)
     print_line(stdout, "(numawhy: %s earlier lines are left out; --out FILE keeps them all)",
@@ -41,6 +41,16 @@ void print_transcript(Transcript *transcript) {
   Text line;
   for (int back = TRANSCRIPT_LINES; back-- > 0;)
     if (transcript_line(transcript, back, &line)) print_line(stdout, "%s", line.s);
+}
+
+int leave_program(Explorer *explorer, bool engine_stopped) {
+  const Scene *scene = &explorer->scene;
+  int status = scene_program_runs(scene) ? 0 : scene->snapshot->program->exit_status;
+  if (engine_stopped) steering_free(explorer->program.steering);
+  print_transcript(scene->transcript);
+  fflush(stdout);
+  if (status) print_line(stderr, "numawhy: %s: %s", scene->command, scene->snapshot->status.s);
+  return status;
 }
 
 static int steer(const Request *request, UserProgram *program, const regex_t *pattern,
@@ -74,9 +84,8 @@ int explore_program(const Request *request, const Machine *machine, Error *error
            EXIT_REFUSED;
   if (has_pattern && !request_pattern(request, OPTION_PROGRESS, &pattern, error))
     return EXIT_REFUSED;
-  // It runs once, as the user has given it, so it is not held to a modest share.
   UserProgram program;
-  bool ready = user_program_read(&program, &(Room){machine, NULL, ID_LIMIT}, environment_own(),
+  bool ready = user_program_read(&program, &(Terms){machine, .runs_once = true}, environment_own(),
                                  request->program, error) &&
                check_knobs(&program, request->settings, error);
   int status =

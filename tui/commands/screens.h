@@ -13,5 +13,6 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
 
 // In explore_program.c.
 int explore_program(const Request *request, const Machine *machine, Error *error);
-// What is kept of it.
-void print_transcript(Transcript *transcript);
+// Ends it, unless the engine still has it, and prints its output. Returns the status with which it
+// has ended by itself, or else 0.
+int leave_program(Explorer *explorer, bool engine_stopped);

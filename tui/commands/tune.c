@@ -57,9 +57,11 @@ static bool read_statuses(const Request *request, IdSet *statuses, Error *error)
 }
 
 static bool mentions(const char *pattern, const char *words) {
-  for (Text word; words_next(&words, &word);)
-    if (strcasestr(pattern, word.s)) return true;
-  return false;
+  regex_t wanted;
+  regcomp(&wanted, words, REG_EXTENDED | REG_ICASE | REG_NOSUB);
+  bool found = !regexec(&wanted, pattern, 0, NULL, 0);
+  regfree(&wanted);
+  return found;
 }
 
 // A pattern usually holds the figure's label, and that often tells the direction.
@@ -70,9 +72,8 @@ static bool read_direction(const Request *request, Metric *metric, Error *error)
     return metric->lower_is_better || !strcmp(better, "higher") ||
            fail(error, "--better %s: expected higher or lower", better);
   }
-  bool is_time = mentions(pattern, "time elapsed latency"),
-       is_rate = mentions(pattern, "/s) /sec b/s p/s s/s flops fom throughput bandwidth") ||
-                 !strncasecmp(pattern + (*pattern == '^'), "rate", 4);
+  bool is_time = mentions(pattern, "time|elapsed|latency"),
+       is_rate = mentions(pattern, "/s(ec)?\\b|flops|\\b(fom|rate|throughput|bandwidth)\\b");
   metric->lower_is_better = is_time;
   return is_time != is_rate ||
          fail(error, "--metric needs a direction: add --better higher, or --better lower");
@@ -105,8 +106,11 @@ static int threads_named(const Sweep *sweep) {
 static bool read_program(Session *session, const Machine *machine, Error *error) {
   const Sweep *sweep = &session->sweep;
   double *load = load_sample(machine);
-  bool good = user_program_read(&session->program, &(Room){machine, load, threads_named(sweep)},
-                                environment_own(), session->request->program, error);
+  Shape fixed = {settings_count(&sweep->base, KNOB_RANKS),
+                 settings_count(&sweep->base, KNOB_THREADS)};
+  bool good =
+      user_program_read(&session->program, &(Terms){machine, load, threads_named(sweep), fixed},
+                        environment_own(), session->request->program, error);
   free(load);
   for (int i = 0; good && i < sweep->combinations; i++) {
     Settings settings = sweep_combination(sweep, i);
@@ -165,7 +169,8 @@ static void tell_of_room(Tuning *tuning) {
   if (!*program->limit.s) return;
   notes_add(&tuning->notes,
             program->confined
-                ? text("Every run is held on CPU%s %s, since %s.",
+                ? text("Every run is held on CPU%s %s by taskset, since %s. On other CPUs, leave "
+                       "that out of the line.",
                        plural(idset_count(&program->cpus)), idset_text(&program->cpus, 40).s,
                        program->limit.s)
                 : text("At most %d thread%s tried, and none pinned, since %s.", program->cores,
@@ -189,6 +194,12 @@ static void add_closing_notes(Session *session) {
         &tuning->notes,
         text("Check that the program solves the same problem with any number of ranks. If its "
              "size is given for each rank, fix their number with --ranks."));
+  if (!program_has_ranks(program) &&
+      tuning->first.seen.launcher != launcher_of(program->environment) &&
+      tuning->first.seen.launcher)
+    notes_add(&tuning->notes,
+              text("Its ranks and their binding were left alone. To search those too, "
+                   "let the command begin with its launcher."));
   if (session->input.was_read && !program->input)
     notes_add(&tuning->notes, text("Give the line the same standard input."));
   if (tuning->out_of_time)

@@ -22,12 +22,17 @@ static Text shape_text(const UserProgram *program, Shape shape) {
 static Text candidate_label(const Tuning *tuning, const Candidate *candidate) {
   Text label = program_label(&candidate->settings),
        shape = shape_text(tuning->program, candidate->shape);
-  if (candidate == *tuning->list && *shape.s) text_add(&label, " (%s)", shape.s);
-  return label;
+  if (candidate != *tuning->list) return label;
+  if (!settings_equal(&candidate->settings, (Settings[]){program_settings(BY_SPEEDUP)}))
+    return text("as given, with %s", label.s);
+  if (candidate->seen.lasting && candidate->seen.working &&
+      candidate->seen.working != candidate_size(tuning, candidate))
+    text_add(&shape, "; %d at work", candidate->seen.working);
+  return *shape.s ? text("%s (%s)", label.s, shape.s) : label;
 }
 
 Text duration_text(double seconds) {
-  if (seconds < 100) return text("%.*f s", seconds < 0.95, seconds);
+  if (seconds < 99) return text("%.2g s", seconds);
   return seconds < 6000 ? text("%.0f min", seconds / 60) : text("%.1f h", seconds / 3600);
 }
 
@@ -245,15 +250,21 @@ static void print_verdict(const Request *request, const Tuning *tuning,
                           const TuningVerdict *verdict) {
   const Candidate *best = verdict->best, *smallest = verdict->smallest;
   if (smallest != best) {
-    print_statement(request, ROLE_TITLE, "SMALLEST", ROLE_TEXT,
-                    text("%.120s: %s. It has the fewest threads of all that are within 10%% of the "
-                         "fastest:",
-                         candidate_label(tuning, smallest).s, measure_text(tuning, smallest).s)
-                        .s);
+    print_statement(
+        request, ROLE_TITLE, "SMALLEST", ROLE_TEXT,
+        text("%.120s: %s%s. It has the fewest threads of all that are within 10%% of the fastest:",
+             candidate_label(tuning, smallest).s, measure_text(tuning, smallest).s,
+             candidate_runs(smallest) == 1 ? ", in only one run" : "")
+            .s);
     print_command(tuning, smallest, "         ");
   } else if (tuning->count > 1) {
-    print_statement(request, ROLE_TITLE, "SMALLEST", ROLE_TEXT,
-                    "The fastest: no setting with fewer threads came within 10% of it.");
+    print_statement(request, ROLE_TITLE, "SMALLEST", ROLE_TEXT, "The same as the fastest.");
+  }
+  if (best != tuning->leader && tuning->leader->fate == FATE_TIMED &&
+      !(verdict->lead < LEAST_GAIN - 1)) {
+    print_statement(request, ROLE_LIMIT, "IN DOUBT", ROLE_TEXT,
+                    "More --rounds, or a quieter machine, may show this to be faster:");
+    print_command(tuning, tuning->leader, "         ");
   }
   print_statement(request, ROLE_LOCAL, "FASTEST", ROLE_TITLE, fastest_text(tuning, verdict).s);
   putchar('\n');
@@ -271,7 +282,7 @@ void print_tuning(const Request *request, const Tuning *tuning) {
     putchar('\n');
     print_statement(request, ROLE_CHANGED, "AS GIVEN", ROLE_TEXT, tuning->first.verdict.s);
   }
-  print_table(request, &(Table){tuning}, "The search");
+  print_table(request, &(Table){tuning}, "The search, with few runs of each");
   print_scaling(request, tuning);
   print_table(request, &(Table){tuning, true, verdict.best}, "Fresh runs, in turn");
   putchar('\n');

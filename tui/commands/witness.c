@@ -17,7 +17,7 @@ enum { NOTHING_MORE = 0, ANSWER_PATIENCE_MS = 2000 };
 // So that pkill, with or without -f, takes it for the job's process and not for the doctor's.
 static void take_another_name(char **program) {
   static const char title[] = "witness";
-  prctl(PR_SET_NAME, DOCTORS_HELPER);
+  prctl(PR_SET_NAME, HELPER_PROCESS);
   memset(program_invocation_name, ' ', (size_t)(program[0] - program_invocation_name));
   memcpy(program_invocation_name, title, sizeof title - 1);
 }

@@ -75,7 +75,7 @@ void explorer_receive(Explorer *explorer, Snapshot *snapshot) {
   snapshot_free(explorer->snapshot);
   scene->snapshot = explorer->snapshot = snapshot;
   if (scene->replay.active) follow_recording(explorer);
-  if (scene->transcript && settings_are_of_program(&snapshot->asked)) // it has chosen the yardstick
+  if (scene->transcript && settings_are_of_program(&snapshot->asked)) // it has chosen the metric
     settings_put(&scene->settings, KNOB_WORKLOAD, settings_get(&snapshot->asked, KNOB_WORKLOAD));
   if (scene->watching == (snapshot->phase == PHASE_WATCHING))
     journal_add(&explorer->journal, scene->machine, snapshot);

@@ -40,7 +40,7 @@ static const Knob own_knobs[] = {
     .knobs = own_knobs, .only_own_knobs = true                                                     \
   }
 
-const Workload program_workloads[YARDSTICK_COUNT] = {
+const Workload program_workloads[PROGRAM_METRIC_COUNT] = {
     [BY_SPEEDUP] = PROGRAM("", "speedup", "speed-up", "over the command as given"),
     [BY_MATCHES] =
         PROGRAM("-by-matches", "matches_per_second", "matches/s", "lines that match --progress"),
@@ -53,9 +53,9 @@ void program_knobs_register(void) {
   for (const Knob *knob = own_knobs; knob->name; knob++) knob_add(knob);
 }
 
-Settings program_settings(Yardstick yardstick) {
+Settings program_settings(ProgramMetric metric) {
   Settings settings = settings_default();
-  settings_turn_to(&settings, program_workloads[yardstick].name);
+  settings_turn_to(&settings, program_workloads[metric].name);
   return settings;
 }
 

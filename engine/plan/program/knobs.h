@@ -11,14 +11,20 @@
 #define KNOB_MALLOC knob_named("malloc")
 
 // What it is judged by. Figures of two kinds cannot be compared, so each makes a workload.
-typedef enum { BY_SPEEDUP, BY_MATCHES, BY_REGIONS, BY_EFFICIENCY, YARDSTICK_COUNT } Yardstick;
+typedef enum {
+  BY_SPEEDUP,
+  BY_MATCHES,
+  BY_REGIONS,
+  BY_EFFICIENCY,
+  PROGRAM_METRIC_COUNT
+} ProgramMetric;
 
 // They are not among `workloads`.
-extern const Workload program_workloads[YARDSTICK_COUNT];
+extern const Workload program_workloads[PROGRAM_METRIC_COUNT];
 // After the workloads.
 void program_knobs_register(void);
 
-Settings program_settings(Yardstick yardstick);
+Settings program_settings(ProgramMetric metric);
 bool settings_are_of_program(const Settings *settings);
 // The count of threads or ranks; 0 for as given.
 int settings_count(const Settings *settings, KnobId knob);

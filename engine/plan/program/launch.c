@@ -69,14 +69,16 @@ static void hold_process(const UserProgram *program, const Settings *settings, S
   program_pin_order(program, settings, shape, &order);
   IdSet cpus = {0};
   for (int i = 0; i < order.count; i++) idset_add(&cpus, order.ids[i]);
-  if (order.count) add_taskset(&launch->wrapper, &cpus);
+  if (order.count && !idset_equal(&cpus, &program->cpus)) add_taskset(&launch->wrapper, &cpus);
 }
 
 static Text binding_options(const UserProgram *program, const Settings *settings, Shape shape) {
   const Launcher *launcher = program->launcher;
-  int local = shape_local_ranks(program, shape), threads = MAX(shape.threads, 1),
+  int local = shape_local_ranks(program, shape),
+      threads = shape.threads ? shape.threads
+                              : MAX(environment_number(program->environment, "OMP_NUM_THREADS"), 1),
       siblings = MAX(program->most_busy / program->cores, 1);
-  if (settings_is(settings, KNOB_PIN, "none"))
+  if (settings_is(settings, KNOB_PIN, "none") || program->confined)
     return text("%s", local > program->cores && launcher->unbind_crowded ? launcher->unbind_crowded
                                                                          : launcher->unbind);
   bool spreads = settings_is(settings, KNOB_PIN, "numa"),
@@ -96,10 +98,14 @@ static Text binding_options(const UserProgram *program, const Settings *settings
 static void add_launcher(const UserProgram *program, const Settings *settings, Shape shape,
                          Launch *launch) {
   const Launcher *launcher = program->launcher;
-  bool binds = !settings_is_default(settings, KNOB_PIN),
-       counts = binds || !settings_is_default(settings, KNOB_RANKS);
+  bool pins = !settings_is_default(settings, KNOB_PIN),
+       counts = pins || !settings_is_default(settings, KNOB_RANKS),
+       binds = pins || program->confined; // left to itself, it may bind outside our mask
   words_add(&launch->launcher, "%s", *program->invocation.launcher_words.list);
   if (counts) words_add_each(&launch->launcher, launcher->start);
+  if (counts && launcher->on_nodes &&
+      environment_number(program->environment, launcher->job_node_count) > program->nodes)
+    words_add_each(&launch->launcher, phrase_with(launcher->on_nodes, "{nodes}", program->nodes).s);
   if (binds) {
     words_add_each(&launch->launcher, binding_options(program, settings, shape).s);
     launch_unset_each(launch, launcher->overruling, program->environment);
@@ -123,9 +129,14 @@ static void set_variables(const UserProgram *program, const Settings *settings, 
   bool pins = !settings_is_default(settings, KNOB_PIN);
   for (int i = 0; i < invocation->variables.count; i++)
     words_add(&launch->variables, "%s", invocation->variables.list[i]);
-  // OpenMP's own choice of the count would follow the new mask.
-  if (!invocation->takes_threads && (!settings_is_default(settings, KNOB_THREADS) ||
-                                     (pins && shape.threads && program_has_openmp(program))))
+  // Under a launcher, OpenMP's own choice of the count would follow the new binding.
+  bool counts = invocation->takes_threads ? environment_has(program->environment, "OMP_NUM_THREADS")
+                                          : !settings_is_default(settings, KNOB_THREADS) ||
+                                                (pins && program->launcher && shape.threads &&
+                                                 program_has_openmp(program));
+  if (counts && invocation->takes_threads)
+    launch_set(launch, "OMP_NUM_THREADS", text("%d", shape.threads).s);
+  else if (counts)
     set_threads(program, shape.threads, launch);
   if (pins && program_has_openmp(program)) set_places(program, settings, shape, launch);
   if (!settings_is_default(settings, KNOB_WAIT))

@@ -32,8 +32,8 @@ static bool find_job_room(UserProgram *program, Error *error) {
                 "sbatch",
                 program->launcher->command);
   const Machine *machine = program->machine;
-  Text node = environment_word(program->environment, program->launcher->inside);
-  if (!*node.s) program->cpus = machine_all_cpus(machine); // salloc's shell is not on the job's
+  if (!scheduler_around(program->environment)) // salloc's shell is not on the job's CPUs
+    program->cpus = machine_all_cpus(machine);
   program->most_busy = cpus;
   program->cores = MAX(cpus * machine_groups_in(machine, &program->cpus, LEVEL_CORE) /
                            idset_count(&program->cpus),
@@ -41,31 +41,42 @@ static bool find_job_room(UserProgram *program, Error *error) {
   return true;
 }
 
-static void find_own_room(UserProgram *program, const Room *room) {
+static void find_own_room(UserProgram *program, const Terms *terms) {
   const Machine *machine = program->machine;
   int cores = program->cores, allowed = plan_auto_threads(machine, NULL);
   double quota = machine->limits.cpu_quota;
   int granted = machine->limits.granted_cpus;
+  if (!granted) granted = scheduler_job_cpus(program->environment); // in salloc's shell
+  if (granted) allowed = MIN(allowed, granted);
   if (granted) program->most_busy = MIN(program->most_busy, granted);
   if (quota < program->most_busy) program->most_busy = MAX((int)quota, 1);
   if (machine->limits.shared) {
-    program->most_busy = MIN(MAX(allowed, room->threads_named), program->most_busy);
+    if (!terms->runs_once)
+      program->most_busy = MIN(MAX(allowed, terms->threads_named), program->most_busy);
     allowed = MIN(program->most_busy, cores);
   }
   if (allowed == cores) return;
   program->cores = allowed;
-  program->confined = machine->limits.shared || (granted && granted < cores);
-  program->may_pin = program->confined;
-  program->limit = machine->limits.shared ? text("other people are on this node")
-                   : program->confined    ? text("the job was granted no more")
-                                          : text("the cgroup has a quota of %.3g CPUs", quota);
+  bool by_quota = quota < allowed + 1;
+  program->may_pin = program->confined = !terms->runs_once && (machine->limits.shared || !by_quota);
+  program->limit = by_quota ? text("the cgroup has a quota of %.3g CPUs", quota)
+                   : machine->limits.shared
+                       ? text("other people are on this node")
+                       : text("the job was granted only %d CPU%s", granted, plural(granted));
   if (!program->confined) return;
   Machine quiet = *machine;
-  quiet.usable = plan_quiet_cpus(machine, room->load, allowed);
+  quiet.usable = plan_quiet_cpus(machine, terms->load, allowed);
   CpuOrder order;
   pin_order(&quiet, PIN_NUMA, 0, &order);
   program->cpus = (IdSet){0};
   for (int i = 0; i < allowed; i++) idset_add(&program->cpus, order.ids[i]);
+}
+
+// Open MPI binds its ranks within the cpuset, whatever mask it was started with.
+static void keep_launcher_to_mask(UserProgram *program) {
+  if (!program->launcher || !program->machine->limits.masked || program->confined) return;
+  program->confined = true;
+  program->limit = text("numawhy was started on no others");
 }
 
 int shape_local_ranks(const UserProgram *program, Shape shape) {
@@ -77,36 +88,43 @@ static void assume_shape(UserProgram *program) {
   const Invocation *invocation = &program->invocation;
   int threads = MAX(environment_number(program->environment, "OMP_NUM_THREADS"), 0);
   Shape *given = &program->given;
-  given->ranks = invocation->ranks;
+  *given = program->fixed;
+  if (given->threads) threads = given->threads;
+  if (!given->ranks) given->ranks = invocation->ranks;
   if (!given->ranks && invocation->takes_ranks)
     given->ranks = program->nodes * MAX(program->cores / MAX(threads, 1), 1);
-  if (!given->ranks && program->launcher)
+  if (!given->ranks && program->launcher && program->launcher->job)
     given->ranks = environment_number(program->environment, "SLURM_NTASKS");
+  program->ranks_known = given->ranks > 0;
   given->ranks = MAX(given->ranks, 1);
   if (invocation->takes_threads)
     given->threads =
         threads ? threads : MAX(program->cores / shape_local_ranks(program, *given), 1);
 }
 
-bool user_program_read(UserProgram *program, const Room *room, const char *environment,
+bool user_program_read(UserProgram *program, const Terms *terms, const char *environment,
                        char *const *words, Error *error) {
-  const Machine *machine = room->machine;
+  const Machine *machine = terms->machine;
   *program = (UserProgram){.machine = machine,
                            .cpus = machine->usable,
                            .cores = machine_groups_in(machine, &machine->usable, LEVEL_CORE),
                            .most_busy = idset_count(&machine->usable),
                            .may_pin = true,
-                           .nodes = 1};
+                           .nodes = 1,
+                           .fixed = terms->fixed};
   if (!invocation_read(&program->invocation, words, error)) return false;
   program->environment = with_own_variables(&program->invocation, environment);
   program->launcher = program->invocation.launcher;
   const Launcher *scheduler = scheduler_of(environment);
   if (program->launcher && scheduler)
     program->nodes = MAX(environment_number(environment, scheduler->job_node_count), 1);
-  if (!program->launcher || !program->launcher->job)
-    find_own_room(program, room);
-  else if (!find_job_room(program, error))
-    return false;
+  bool leaves_for_job = !scheduler_around(environment) && scheduler_job_cpus(environment);
+  if (program->launcher && (program->launcher->job || leaves_for_job)) {
+    if (!find_job_room(program, error)) return false;
+  } else {
+    find_own_room(program, terms);
+    keep_launcher_to_mask(program);
+  }
   assume_shape(program);
   return true;
 }
@@ -143,6 +161,8 @@ static bool launcher_can_pin(const UserProgram *program, const Settings *setting
           ? !launcher->bind_cpus
           : !settings_is(settings, KNOB_PIN, "numa") && !settings_is(settings, KNOB_PIN, "cores"))
     return refuse(error, settings, KNOB_PIN, "%s has no option for that", launcher->command);
+  if (!program->ranks_known && settings_is_default(settings, KNOB_RANKS))
+    return refuse(error, settings, KNOB_PIN, "the number of ranks is not known; add --ranks");
   if (program->confined && !settings_is(settings, KNOB_PIN, "none"))
     return refuse(error, settings, KNOB_PIN, "%s would choose CPUs that are not ours",
                   launcher->command);

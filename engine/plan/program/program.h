@@ -24,7 +24,9 @@ typedef struct {
   int nodes;     // that its ranks divide
 
   // As the command has them, or as was seen in a run:
-  Shape given;              // its threads are 0 while they are unknown
+  Shape given; // its threads are 0 while they are unknown
+  bool ranks_known;
+  Shape fixed;              // as in the terms
   const Launcher *launcher; // NULL unless the command begins with one
   const char *libraries;    // NULL while they are unknown
   bool workers_allocate;
@@ -35,9 +37,11 @@ typedef struct {
   const Machine *machine;
   const double *load; // as from load_sample
   int threads_named;  // by the user, who may ask for more than is modest on a shared node
-} Room;
+  Shape fixed;        // by the user for every run; or zeros
+  bool runs_once;     // so it is never confined
+} Terms;
 
-bool user_program_read(UserProgram *program, const Room *room, const char *environment,
+bool user_program_read(UserProgram *program, const Terms *terms, const char *environment,
                        char *const *words, Error *error);
 void user_program_free(UserProgram *program);
 // Leaves it only so many of its CPUs.

@@ -79,6 +79,7 @@ Explanation advise_on_program(const Machine *machine, const Snapshot *snapshot) 
   const Finding *finding =
       ended || snapshot->progress >= 1 ? leading_finding(&snapshot->findings) : NULL;
   Explanation explanation = {.why = job_summary(snapshot), .advice = usual_advice(&job)};
+  if (ended) explanation.why = text("The program has ended too soon to be judged.");
   if (program && program_can_be_judged(program) && !snapshot->findings.count)
     explanation.why = program->verdict;
   if (!finding) return explanation;

@@ -12,19 +12,19 @@ void progress_forget(Progress *progress, double time) {
   progress->since = time;
 }
 
-static Yardstick choose(const Progress *progress, const Done *done) {
+static ProgramMetric choose(const Progress *progress, const Done *done) {
   if (done->printed) return BY_MATCHES;
   if (meter_growth(&progress->meters[BY_REGIONS]) >= ENOUGH_REGIONS) return BY_REGIONS;
-  if (progress->yardstick == BY_REGIONS && done->age < progress->last_region + silence_seconds)
+  if (progress->metric == BY_REGIONS && done->age < progress->last_region + silence_seconds)
     return BY_REGIONS;
-  return progress->yardstick == BY_SPEEDUP && done->age < choosing_seconds ? BY_SPEEDUP
-                                                                           : BY_EFFICIENCY;
+  return progress->metric == BY_SPEEDUP && done->age < choosing_seconds ? BY_SPEEDUP
+                                                                        : BY_EFFICIENCY;
 }
 
 void progress_measure(Progress *progress, const Done *done, Snapshot *snapshot) {
   Meter *meters = progress->meters;
   const ProgramView *inside = done->inside;
-  double latest[YARDSTICK_COUNT] = {NAN, NAN, NAN, NAN};
+  double latest[PROGRAM_METRIC_COUNT] = {NAN, NAN, NAN, NAN};
   if (done->printed && done->printed->last_match > progress->since)
     latest[BY_MATCHES] =
         meter_mark(&meters[BY_MATCHES], done->printed->last_match, (double)done->printed->matches);
@@ -33,14 +33,14 @@ void progress_measure(Progress *progress, const Done *done, Snapshot *snapshot) 
   if (inside)
     latest[BY_EFFICIENCY] = meter_mark(&meters[BY_EFFICIENCY], done->time,
                                        100 * inside->efficiency * inside->wall_seconds);
-  Yardstick yardstick = progress->yardstick = choose(progress, done);
-  snapshot->rates = meter_rates(&meters[yardstick], done->time);
-  snapshot->latest.own = latest[yardstick];
+  ProgramMetric metric = progress->metric = choose(progress, done);
+  snapshot->rates = meter_rates(&meters[metric], done->time);
+  snapshot->latest.own = latest[metric];
   double *figures[] = {&snapshot->rates.own, &snapshot->latest.own};
-  for (int i = 0; i < COUNT_OF(figures) && yardstick == BY_EFFICIENCY; i++)
+  for (int i = 0; i < COUNT_OF(figures) && metric == BY_EFFICIENCY; i++)
     if (!isnan(*figures[i])) *figures[i] = CLAMP(*figures[i], 0, 100); // differences of estimates
   if (!rates_known(&snapshot->rates))
-    snapshot->status = text(yardstick == BY_MATCHES ? "waiting for two lines that match --progress"
-                            : yardstick == BY_EFFICIENCY ? "waiting for enough samples"
-                                                         : "measuring");
+    snapshot->status = text(metric == BY_MATCHES ? "waiting for two lines that match --progress"
+                            : metric == BY_EFFICIENCY ? "waiting for enough samples"
+                                                      : "measuring");
 }

@@ -1,4 +1,4 @@
-// How fast the user's program gets on, by the best yardstick that it offers.
+// How fast the user's program gets on, by the best metric that it offers.
 #pragma once
 
 #include "engine/launch/transcript.h"
@@ -8,8 +8,8 @@
 
 // It begins as zeros.
 typedef struct {
-  Yardstick yardstick; // BY_SPEEDUP until one is chosen
-  Meter meters[YARDSTICK_COUNT];
+  ProgramMetric metric; // BY_SPEEDUP until one is chosen
+  Meter meters[PROGRAM_METRIC_COUNT];
   double since;       // the last change, on the monotonic clock
   double last_region; // the program's age at that
 } Progress;

@@ -32,7 +32,6 @@ typedef struct {
   Migration migration;
   bool pages_wait; // for their next move
   Progress progress;
-  Rates rates;
   Text end;
 } Run;
 
@@ -107,7 +106,7 @@ static Settings startable(const UserProgram *program, Settings settings) {
 static void start(Steering *steering, const Settings *settings) {
   Run *run = &steering->run;
   end_run(run);
-  *run = (Run){*settings, .preload = preload_create(), .rates = unknown_rates};
+  *run = (Run){*settings, .preload = preload_create()};
   Settings possible = startable(steering->program, *settings);
   run->pages_wait = !settings_is(&possible, KNOB_TOUCH, settings_get(settings, KNOB_TOUCH));
   Launch launch = program_launch(steering->program, &possible);
@@ -129,7 +128,7 @@ static void start(Steering *steering, const Settings *settings) {
   stop_looking(run);
   run->whole = program_create(steering->machine);
   run->whole->exit_status = STATUS_NOT_RUN;
-  run->end = text("it could not be started: %.200s", error.text);
+  run->end = text("could not be started: %.200s", error.text);
 }
 
 static void keep_pins(Steering *steering) {
@@ -193,8 +192,8 @@ static void notice_end(Steering *steering) {
   run->whole = sampler_report(run->sampler, totals);
   if (!run->whole) run->whole = program_create(steering->machine);
   run->whole->exit_status = totals->status;
-  run->end =
-      text("ended with status %d after %s", totals->status, seconds_text(totals->wall_seconds).s);
+  run->end = text("ended with %s after %s", status_text(totals->status).s,
+                  seconds_text(totals->wall_seconds).s);
   stop_looking(run);
 }
 
@@ -232,7 +231,6 @@ static Snapshot *look_at_running(Steering *steering) {
   }
   if (run->pages_wait && !settings_is_default(&steering->settings, KNOB_TOUCH))
     notes_add(&snapshot->notes, text("The pages move once the samples have shown the arrays."));
-  run->rates = snapshot->rates;
   if (snapshot->program && run->baseline) program_subtract(snapshot->program, run->baseline);
   if (snapshot->progress >= 1 || !run->last) {
     snapshot_free(run->last);
@@ -250,7 +248,6 @@ static Snapshot *look_at_ended(Steering *steering) {
   Snapshot *snapshot = watcher_look(steering->run.watcher);
   snapshot->program = program_for(steering->machine, steering->run.whole);
   snapshot->status = steering->run.end;
-  snapshot->rates = steering->run.rates;
   return snapshot;
 }
 
@@ -284,7 +281,7 @@ Snapshot *steering_look(void *context, const Settings *settings, double *rest_se
                       : watcher_rest(run->watcher, WATCH_CPU_SHARE);
   if (!steering->gpus) steering->gpus = gpus_open(steering->machine, PCI_DEVICES);
   gpus_report(steering->gpus, snapshot);
-  settings_put(&wanted, KNOB_WORKLOAD, program_workloads[run->progress.yardstick].name);
+  settings_put(&wanted, KNOB_WORKLOAD, program_workloads[run->progress.metric].name);
   snapshot->asked = snapshot->resolved = wanted;
   int threads = program_shape(steering->program, &wanted).threads;
   if (threads) settings_put(&snapshot->resolved, KNOB_THREADS, text("%d", threads).s);

@@ -1,11 +1,13 @@
 // The settings that are tried, and what each run makes of them.
 #include "engine/studies/tune/tuning.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // A run that takes less than this is the start of a process, and little else.
-static const double instant_seconds = 0.02;
+static const double instant_seconds = 0.1;
 
 void timings_clear(Timings *timings) {
   free(timings->seconds);
@@ -74,28 +76,47 @@ bool candidate_is_untried(const Candidate *candidate) {
 
 static double effort_of(const RunResult *run) { return fmax(run->seconds, run->cpu_seconds); }
 
-// Fewer threads may spin and contend very much less, and may each print a line.
+// The first few letters of a line, which neither its figures nor a plural change.
+static Text gist_of(const Text *line) {
+  enum { LETTERS = 5 };
+  Text gist = {""};
+  for (const char *at = line->s; *at && strlen(gist.s) < LETTERS; at++)
+    if (isalpha((unsigned char)*at)) text_add(&gist, "%c", *at);
+  return gist;
+}
+
+// Fewer threads may spin and contend very much less, and each thread or rank may print lines. So
+// a real gain must not look like this, however large it is.
 static Text sign_of_no_work(const Tuning *tuning, const Candidate *candidate,
                             const RunResult *run) {
-  const RunResult *first = &tuning->first;
+  enum { TELLING_LINES = 3 };
+  const RunResult *given = &tuning->first;
   if (tuning->metric)
     return run->figure > 0 ? (Text){""} : text("it did no work: its figure was %g", run->figure);
-  double fewer =
-      fmax((double)candidate_size(tuning, *tuning->list) / candidate_size(tuning, candidate), 1);
-  bool is_given = candidate == *tuning->list;
-  if (run->seconds < first->seconds / 2 &&
-      2 * fewer * (double)(run->lines + 1) <= (double)first->lines)
-    return text("it did no work: it printed %s line%s of %s", count_text(run->lines).s,
-                plural(run->lines), count_text(first->lines).s);
-  if ((run->seconds < instant_seconds && run->seconds < first->seconds / 10) ||
-      effort_of(run) * (is_given ? 10 : 10 * fewer * fewer + 100 * first->leads.is_crowded) <
-          effort_of(first))
+  Text ending = gist_of(&run->last_words), usual_ending = gist_of(&given->last_words);
+  bool ends_otherwise = strcmp(ending.s, usual_ending.s) != 0;
+  if (!ends_otherwise && run->lines >= MAX(given->lines, TELLING_LINES)) return (Text){""};
+  double fewer = fmax(
+             (double)candidate_size(tuning, *tuning->list) / candidate_size(tuning, candidate), 1),
+         fewer_printers =
+             fmax(fewer, (double)(*tuning->list)->shape.ranks / candidate->shape.ranks),
+         saving = effort_of(given) / effort_of(run);
+  if (saving > 2 * fewer && ends_otherwise)
+    return text("it did no work: it ended after %s, and with other output",
+                seconds_text(run->seconds).s);
+  bool at_once = effort_of(run) < instant_seconds && saving > 10,
+       is_short = (saving > 3 * fewer &&
+                   2 * fewer_printers * (double)(run->lines + 1) <= (double)given->lines) ||
+                  (saving > 20 * fewer * fewer && !given->hints.is_crowded);
+  if (at_once || (is_short && !*ending.s))
     return text("it did no work: it ended after %s", seconds_text(run->seconds).s);
   return (Text){""};
 }
 
 static Text other_effect(const Tuning *tuning, const Candidate *candidate) {
   const Sighting *seen = &candidate->seen;
+  if (candidate->effect == EFFECT_OTHER_COUNT && seen->working == candidate_size(tuning, candidate))
+    return text("no effect: %d thread%s worked as given too", seen->working, plural(seen->working));
   if (candidate->effect == EFFECT_OTHER_COUNT)
     return text("no effect: %d thread%s worked, not %d", seen->working, plural(seen->working),
                 candidate_size(tuning, candidate));
@@ -116,13 +137,25 @@ static void judge(Tuning *tuning, Candidate *candidate, Watch watch, const RunRe
   if (watch != WATCH_NOTHING) {
     candidate->seen = run->seen;
     candidate->effect =
-        effect_of(tuning->program, &candidate->settings, &run->seen, &tuning->first.seen);
+        candidate == *tuning->list
+            ? EFFECT_SEEN
+            : effect_of(tuning->program, &candidate->settings, &run->seen, &tuning->first.seen);
   }
   if (run->end == RUN_DONE && !*trouble.s) add_timing(tuning, candidate, run);
+  if (run->end == RUN_DONE && !*trouble.s && candidate == *tuning->list) { // it may have been cold
+    tuning->first.seconds = run->seconds;
+    tuning->first.cpu_seconds = run->cpu_seconds;
+  }
+  // The figure may be that of a phase which is too short for its threads to be seen.
+  if (candidate->effect == EFFECT_OTHER_COUNT && tuning->metric &&
+      candidate_gain(tuning, candidate, tuning->leader) > SURE_GAIN)
+    candidate->effect = EFFECT_UNSEEN;
   if (run->end == RUN_STOPPED) candidate->stopped_after = run->seconds;
   if (*trouble.s) {
     candidate->fate = FATE_FAILED;
     candidate->remark = trouble;
+    if (*run->last_words.s && candidate != *tuning->list)
+      text_add(&candidate->remark, ". Its last words: %.100s", run->last_words.s);
   } else if (candidate->effect > EFFECT_SEEN) {
     candidate->fate = FATE_NO_EFFECT;
     candidate->remark = other_effect(tuning, candidate);
@@ -135,7 +168,7 @@ static void judge(Tuning *tuning, Candidate *candidate, Watch watch, const RunRe
 static void learn(Tuning *tuning, const RunResult *run) {
   tuning->first = *run;
   user_program_learn(tuning->program, &run->seen);
-  tuning->program->workers_allocate = run->leads.workers_allocate;
+  tuning->program->workers_allocate = run->hints.workers_allocate;
   (*tuning->list)->shape = tuning->program->given;
 }
 

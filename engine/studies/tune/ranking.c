@@ -80,13 +80,14 @@ static double add_scatter(const Candidate *candidate, double *squares) {
   return count - 1;
 }
 
-// The lead that chance gives one of two equal settings once in 1,000 times, by Student's t. That
-// is so rare because a lead is put to this test after each round.
-static double noise_between(const Candidate *a, const Candidate *b) {
+// The lead that chance gives one of two equal settings once in 100 times, by Student's t; or once
+// in 1,000, where a lead is put to this test after each round. The formulas are within 7% of the
+// tables.
+static double noise_between(const Candidate *a, const Candidate *b, bool repeatedly) {
   double squares = 0, freedom = add_scatter(a, &squares) + add_scatter(b, &squares);
   if (freedom < 2) return NAN;
-  double quantile = 3.09 + 9.3 / (freedom - 1.55), // within 7% of the tables
-      error = sqrt(squares / freedom * (1.0 / a->fresh.count + 1.0 / b->fresh.count));
+  double quantile = repeatedly ? 3.09 + 9.3 / (freedom - 1.55) : 2.33 + 3.7 / (freedom - 1.2),
+         error = sqrt(squares / freedom * (1.0 / a->fresh.count + 1.0 / b->fresh.count));
   return fmax(exp(quantile * error), LEAST_GAIN) - 1;
 }
 
@@ -96,9 +97,10 @@ TuningVerdict tuning_verdict(const Tuning *tuning) {
   if (!given || !given->searched.count || given->fate != FATE_TIMED) return verdict;
   if (leader != given && leader->fresh.count && given->fresh.count) {
     verdict.lead = candidate_gain(tuning, leader, given) - 1;
-    verdict.noise = noise_between(leader, given);
+    verdict.noise = noise_between(leader, given, tuning->more_rounds);
   }
   verdict.best = verdict.lead > verdict.noise ? leader : given;
   verdict.smallest = tuning_smallest(tuning, verdict.best, 2);
+  if (verdict.smallest == verdict.best) verdict.smallest = tuning_smallest(tuning, verdict.best, 1);
   return verdict;
 }

@@ -4,13 +4,15 @@
 #include "engine/observe/watcher.h"
 #include "engine/reasons/doctor.h"
 
+#include <ctype.h>
 #include <math.h>
-#include <signal.h>
 #include <string.h>
 
 static const double first_look_seconds = 0.025, progress_seconds = 0.25;
 // A run that is looked at may lose about this share of one CPU to that.
 static const double looking_share = 0.02;
+// With so much more CPU time than the threads that were seen can have, some were missed.
+static const double missed_seconds = 0.005;
 enum { LOOKS_IN_A_RUN = 6 }; // at least, were it to end now
 
 // Whatever looks at one run.
@@ -79,14 +81,14 @@ static bool prepare(Runs *runs, const RunOrder *order) {
 }
 
 // What is unknown is worth a try.
-static Leads leads_of(const Machine *machine, const Snapshot *snapshot, const RunTotals *totals) {
+static Hints hints_of(const Machine *machine, const Snapshot *snapshot, const RunTotals *totals) {
   enum { FEW_FAULTS = 20000, FAULTS_A_PAGE = 3, SMALL_BYTES = 32 * MIB };
   const ProgramView *program = snapshot->program;
   bool judged = program && program_can_be_judged(program) && !isnan(program->efficiency);
   ThreadTime mean = judged ? program_mean_time(program) : (ThreadTime){.spin = NAN};
   double bytes = fmax(totals->peak_bytes, program ? program->peak_bytes : 0),
          faults = fmax(totals->page_faults, program ? program->page_faults : 0);
-  return (Leads){
+  return (Hints){
       .reallocates = findings_get(&snapshot->findings, RULE_PAGE_FAULTS) ||
                      faults > fmax(FAULTS_A_PAGE * bytes / (double)machine->page_bytes, FEW_FAULTS),
       .uses_memory = bytes >= SMALL_BYTES && !(judged && program->bound == BOUND_COMPUTE),
@@ -102,22 +104,29 @@ static void look_inside(const Machine *machine, Observers *observers, const RunT
   Snapshot *snapshot = observers->busiest;
   snapshot->program = sampler_report(observers->sampler, totals);
   diagnose_program(machine, snapshot);
-  result->leads = leads_of(machine, snapshot, totals);
+  result->hints = hints_of(machine, snapshot, totals);
   if (snapshot->program && program_can_be_judged(snapshot->program))
     result->verdict = snapshot->program->verdict;
 }
 
+// Rather than a rule, or an empty line.
+static Text last_words(Transcript *transcript) {
+  enum { LAST_LINES = 10 };
+  Text line;
+  for (int back = 0; back < LAST_LINES && transcript_line(transcript, back, &line); back++)
+    for (const char *at = line.s; *at; at++)
+      if (isalpha((unsigned char)*at)) return text("%s", line.s + strspn(line.s, " "));
+  return (Text){""};
+}
+
 static void judge_end(Runs *runs, RunResult *result) {
-  int status = result->status;
   Printed printed = transcript_printed(runs->transcript);
   result->lines = printed.lines;
+  result->last_words = last_words(runs->transcript);
   result->figure = printed.figure;
   if (result->end == RUN_STOPPED) return;
-  int signal = status - STATUS_BY_SIGNAL;
-  if (!idset_has(&runs->ok_statuses, status))
-    result->trouble =
-        text("it ended with status %d%s", status,
-             signal > 0 && signal < SIGRTMIN ? text(" (%s)", strsignal(signal)).s : "");
+  if (!idset_has(&runs->ok_statuses, result->status))
+    result->trouble = text("it ended with %s", status_text(result->status).s);
   else if (runs->metric && isnan(printed.figure))
     result->trouble = text("it printed no %s", printed.matches ? "number in what --metric matches"
                                                                : "line that --metric matches");
@@ -147,6 +156,8 @@ static bool execute(Runs *runs, const RunOrder *order, const Launch *launch, dou
   result->seconds = execution_age(execution);
   result->cpu_seconds = totals ? totals->cpu_seconds : NAN;
   result->seen = observers.sightings.telling;
+  if (result->cpu_seconds > result->seen.working * result->seconds + missed_seconds)
+    result->seen.lasting = false;
   result->status = totals ? totals->status : 0;
   if (totals && order->watch == WATCH_INSIDE) look_inside(machine, &observers, totals, result);
   execution_free(execution);

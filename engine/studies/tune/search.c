@@ -6,8 +6,8 @@
 
 // A run is stopped at so many times the best one's time, or that of a run with twice its threads.
 static const double clear_loss = 1.5, worse_than_linear = 2.4, grace_seconds = 0.2;
-// A smaller gain may be chance, so both settings run once more. Above this loss, none does.
-static const double sure_gain = 1.15, hopeless_loss = 1.3;
+// A setting that was named gets no more rounds if it is so many times slower.
+static const double hopeless_loss = 1.3;
 // For the sake of the plot, fewer threads are tried until they are so many times slower, or it has
 // enough points.
 static const double plotted_loss = 2.2;
@@ -20,7 +20,7 @@ static const double dear_share = 1.0 / 30;
 typedef struct {
   Tuning *tuning;
   UserProgram *program;
-  Leads leads;
+  Hints hints;
   bool threads_vary, ranks_vary; // until a run shows that they do not
 } Search;
 
@@ -45,10 +45,11 @@ static bool has_time_to_try(Tuning *tuning) {
   return fits && tuning->state == TUNING_SEARCHING;
 }
 
+// After a small gain, both run once more.
 static void contest(Tuning *tuning, Candidate *challenger) {
   Candidate *leader = tuning->leader;
   double gain = candidate_gain(tuning, challenger, leader);
-  if (gain > LEAST_GAIN && gain < sure_gain && has_time_to_try(tuning)) {
+  if (gain > LEAST_GAIN && gain < SURE_GAIN && has_time_to_try(tuning)) {
     if (candidate_runs(leader) == 1) candidate_run(tuning, leader, WATCH_NOTHING, INFINITY);
     candidate_run(tuning, challenger, WATCH_NOTHING, INFINITY);
   }
@@ -87,7 +88,8 @@ static Settings with_shape(const Search *search, Settings settings, Shape shape)
                search->threads_vary && (shape.threads != given.threads || search->ranks_vary)
                    ? text("%d", shape.threads).s
                    : AS_GIVEN);
-  // Pinned, one thread of each copy of the line would take the same CPU.
+  if (shape.threads == 1) settings_put(&settings, KNOB_WAIT, AS_GIVEN);
+  // Pinned, the one thread of each copy of the line would take the same CPU.
   if (!search->program->launcher && shape.threads == 1) settings_put(&settings, KNOB_PIN, AS_GIVEN);
   return settings;
 }
@@ -142,8 +144,8 @@ static Candidate *try_all_cores(Search *search) {
     full = try(search, with_size(search, pinned, search->program->cores));
   bool is_full = candidate_size(tuning, before) == search->program->cores,
        pins_hurt = !full || full->effect == EFFECT_OTHER_CPUS ||
-                   (search->leads.is_crowded && full != tuning->leader) ||
-                   (is_full && !(candidate_gain(tuning, before, full) < sure_gain));
+                   (search->hints.is_crowded && full != tuning->leader) ||
+                   (is_full && !(candidate_gain(tuning, before, full) < SURE_GAIN));
   if (pins_hurt && !search->program->launcher)
     full = try(search, with_size(search, before->settings, search->program->cores));
   return full && (full->fate == FATE_TIMED || full->fate == FATE_STOPPED) ? full : tuning->leader;
@@ -156,7 +158,7 @@ static void try_change(Search *search, Candidate **full, KnobId knob, const char
   bool may_show = knob == KNOB_TOUCH || knob == KNOB_WAIT || (*full)->fate == FATE_TIMED;
   if (may_show) *full = better(tuning, *full, try(search, with((*full)->settings, knob, value)));
   if (knob != KNOB_TOUCH && candidate_size(tuning, tuning->leader) > (knob == KNOB_WAIT) &&
-      !(candidate_gain(tuning, tuning->leader, *full) < sure_gain))
+      !(candidate_gain(tuning, tuning->leader, *full) < SURE_GAIN))
     try(search, with(tuning->leader->settings, knob, value));
 }
 
@@ -195,7 +197,7 @@ static void try_other_pins(Search *search) {
   if (2 * size > program->cores && has_smt && search->threads_vary)
     try(search, with_size(search, with(tuning->leader->settings, KNOB_PIN, usual_pin(search)),
                           program->most_busy));
-  if (search->leads.is_crowded && (program->launcher || tuning->first.seen.pinned))
+  if (search->hints.is_crowded && (program->launcher || tuning->first.seen.pinned))
     try(search, with(tuning->leader->settings, KNOB_PIN, "none"));
 }
 
@@ -218,26 +220,25 @@ static void try_neighbours(Search *search) {
 static void try_what_may_help(Tuning *tuning) {
   UserProgram *program = tuning->program;
   const Settings *fixed = &tuning->sweep->base;
-  Leads leads = tuning->first.leads;
-  Search search = {tuning, program, leads,
+  Hints hints = tuning->first.hints;
+  Search search = {tuning, program, hints,
                    .threads_vary = settings_is_default(fixed, KNOB_THREADS) &&
                                    (!program_has_ranks(program) || program_has_threads(program)),
                    .ranks_vary =
                        settings_is_default(fixed, KNOB_RANKS) && program_has_ranks(program)};
-  try(&search, *fixed);
-  if (leads.reallocates) try(&search, with(tuning->leader->settings, KNOB_MALLOC, "keep"));
+  if (hints.reallocates) try(&search, with(tuning->leader->settings, KNOB_MALLOC, "keep"));
   // Before any pinning, which would hold a thread that wakes on a CPU that is taken.
-  if (leads.is_crowded && program->given.threads != 1 && program_has_openmp(program))
+  if (hints.is_crowded && program->given.threads != 1 && program_has_openmp(program))
     try(&search, with(tuning->leader->settings, KNOB_WAIT, "passive"));
   Candidate *full = try_all_cores(&search);
   int domains = machine_groups_in(program->machine, &program->cpus, LEVEL_DOMAIN);
   bool is_team = full->shape.threads != 1,
-       may_wait = is_team && program_has_openmp(program) && !leads.is_crowded;
-  if (leads.uses_memory && is_team && domains > shape_local_ranks(program, full->shape))
+       may_wait = is_team && program_has_openmp(program) && !hints.is_crowded;
+  if (hints.uses_memory && is_team && domains > shape_local_ranks(program, full->shape))
     try_change(&search, &full, KNOB_TOUCH, "interleave");
-  if (leads.uses_memory) try_change(&search, &full, KNOB_PAGES, "huge");
-  if (may_wait && leads.spins) try_change(&search, &full, KNOB_WAIT, "passive");
-  if (may_wait && leads.sleeps) try_change(&search, &full, KNOB_WAIT, "active");
+  if (hints.uses_memory) try_change(&search, &full, KNOB_PAGES, "huge");
+  if (may_wait && hints.spins) try_change(&search, &full, KNOB_WAIT, "passive");
+  if (may_wait && hints.sleeps) try_change(&search, &full, KNOB_WAIT, "active");
   try_fewer(&search, full);
   try_other_pins(&search);
   try_neighbours(&search);
@@ -316,8 +317,7 @@ static void confirm(Tuning *tuning) {
 
 // False if there is nothing to compare with.
 static bool time_as_given(Tuning *tuning) {
-  Settings settings = program_settings(BY_SPEEDUP);
-  Candidate *given = tuning->leader = tuning_candidate(tuning, &settings);
+  Candidate *given = tuning->leader = tuning_candidate(tuning, &tuning->sweep->base);
   return candidate_run(tuning, given, tuning->sweep->axis_count ? WATCH_THREADS : WATCH_INSIDE,
                        INFINITY);
 }
@@ -342,7 +342,7 @@ static Tuning rehearse(const Tuning *tuning, RunResult *first) {
 }
 
 void tuning_plan(Tuning *tuning) {
-  RunResult anything = {.seconds = 1, .figure = NAN, .leads = {true, true, false, true, true}};
+  RunResult anything = {.seconds = 1, .figure = NAN, .hints = {true, true, false, true, true}};
   Tuning rehearsal = rehearse(tuning, &anything);
   tuning->list = rehearsal.list;
   tuning->count = rehearsal.count;

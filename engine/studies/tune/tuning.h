@@ -6,9 +6,9 @@
 #include "engine/plan/combinations.h"
 #include "engine/studies/sighting.h"
 
-// A smaller gain is not worth a change, and a setting is nearly as fast within this of the best.
-#define LEAST_GAIN 1.03
-#define NEARLY_AS_FAST 1.1
+#define LEAST_GAIN 1.03    // that is worth a change
+#define SURE_GAIN 1.15     // in one run; a smaller one may well be chance
+#define NEARLY_AS_FAST 1.1 // as the best
 
 // What is worth trying, by the inside of the first run.
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
   bool is_crowded;  // its threads wait for CPUs
   bool spins, sleeps;
   bool workers_allocate;
-} Leads;
+} Hints;
 
 typedef enum { WATCH_NOTHING, WATCH_THREADS, WATCH_INSIDE } Watch;
 
@@ -36,8 +36,9 @@ typedef struct {
   double figure;               // that it has printed; NaN without a metric
   int status;
   int64_t lines;
+  Text last_words; // its last line that has any
   Sighting seen;
-  Leads leads;  // of WATCH_INSIDE,
+  Hints hints;  // of WATCH_INSIDE,
   Text verdict; // and explain's
 } RunResult;
 
@@ -77,7 +78,8 @@ typedef struct {
   void (*tell)(void *context, const Candidate *candidate, const RunResult *run);
 
   int count;
-  Candidate **list;  // in the order in which they were tried; the first is the command as given
+  Candidate **list;  // in the order in which they were tried; the first is the command as given,
+                     // with the fixed knobs
   Candidate *leader; // the fastest so far, which may be so by chance
   RunResult first;
   int runs, expected_runs;

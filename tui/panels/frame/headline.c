@@ -21,8 +21,7 @@ static int height(const Scene *scene, int width, int room) {
 // For the user's program, what the rate is of.
 static Text second_rate(const Snapshot *snapshot) {
   if (settings_are_of_program(&snapshot->asked))
-    return *snapshot->status.s ? snapshot->status
-                               : text("%s", settings_workload(&snapshot->asked)->summary);
+    return text("%s", settings_workload(&snapshot->asked)->summary);
   return other_rates_text(settings_workload(&snapshot->asked), &snapshot->rates);
 }
 
@@ -38,7 +37,6 @@ static Text extent(const Snapshot *snapshot) {
   if (!settings_are_of_program(&snapshot->asked))
     return text("%s a step on %s", seconds_text(snapshot->rates.step_seconds).s,
                 bytes_text(snapshot->data_bytes).s);
-  if (*snapshot->status.s) return text("this was its last rate");
   if (settings_workload(&snapshot->asked) == &program_workloads[BY_EFFICIENCY])
     return text("not a speed: --progress REGEX gives one");
   return program && !isnan(program->efficiency)
@@ -92,8 +90,7 @@ static void draw_rate(const Scene *scene, Area area, int rows) {
   const Workload *workload = settings_workload(&snapshot->asked);
   Text figure = figure_text(headline_rate(workload, &snapshot->rates));
   bool modelled = scene->machine->modelled;
-  Style style = snapshot->phase == PHASE_RUNNING || modelled ||
-                        (scene->watching && scene_program_runs(scene))
+  Style style = snapshot->phase == PHASE_RUNNING || modelled || scene->watching
                     ? figure_style(scene)
                     : ROLE_DIM,
         remark = modelled ? ROLE_MODEL : ROLE_DIM;
