@@ -57,7 +57,7 @@ static void steer(int paranoid, const char *huge_pages) {
   await_local(console, 90, 100);
   assert_between(largest_share(), 0.24, 0.3);
   console_type(console, "e");
-  console_expect(console, "OMP_PLACES=cores OMP_PROC_BIND=spread tunable");
+  console_expect(console, "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=4 tunable");
 
   console_type(console, "f");
   console_expect(console, "touch interleave");

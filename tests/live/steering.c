@@ -56,7 +56,7 @@ TEST(p_pins_it_as_it_runs_and_u_frees_it) {
   console_expect(console, "tunable.c:");
   assert_int_equal(kill(pid, 0), 0);
   console_type(console, "qy");
-  console_expect(console, "OMP_PROC_BIND=master sh -c");
+  console_expect(console, "OMP_PROC_BIND=master OMP_NUM_THREADS=2 sh -c");
   assert_int_equal(console_close(console), 0);
   assert_int_not_equal(kill(pid, 0), 0);
 

@@ -99,7 +99,7 @@ TEST(nor_does_one_that_did_no_work) {
   path =
       script("stopping", "[ \"$OMP_NUM_THREADS\" ] && echo ERROR: no && exit; sleep 1; echo done");
   tuned = shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=64 -- %s", path);
-  assert_contains(text_at(result_with(tuned, "threads", 64), "remark"), "last words: ERROR: no");
+  assert_contains(text_at(result_with(tuned, "threads", 64), "remark"), "Last output: ERROR: no");
   // One that is truly faster prints fewer heartbeats.
   path = script("beating", "n=30; [ \"$OMP_NUM_THREADS\" ] && n=4\n"
                            "for i in $(seq $n); do echo busy; sleep 0.04; done; echo done");

@@ -120,8 +120,8 @@ static Text other_effect(const Tuning *tuning, const Candidate *candidate) {
   if (candidate->effect == EFFECT_OTHER_COUNT)
     return text("no effect: %d thread%s worked, not %d", seen->working, plural(seen->working),
                 candidate_size(tuning, candidate));
-  return text("no effect: its threads were %s CPUs %s", seen->pinned ? "pinned to" : "free on",
-              idset_text(&seen->cpus, 24).s);
+  return text("no effect: its threads were %s CPU%s %s", seen->pinned ? "pinned to" : "free on",
+              plural(idset_count(&seen->cpus)), idset_text(&seen->cpus, 24).s);
 }
 
 static void add_timing(const Tuning *tuning, Candidate *candidate, const RunResult *run) {
@@ -155,7 +155,7 @@ static void judge(Tuning *tuning, Candidate *candidate, Watch watch, const RunRe
     candidate->fate = FATE_FAILED;
     candidate->remark = trouble;
     if (*run->last_words.s && candidate != *tuning->list)
-      text_add(&candidate->remark, ". Its last words: %.100s", run->last_words.s);
+      text_add(&candidate->remark, ". Last output: %.100s", run->last_words.s);
   } else if (candidate->effect > EFFECT_SEEN) {
     candidate->fate = FATE_NO_EFFECT;
     candidate->remark = other_effect(tuning, candidate);

@@ -188,7 +188,8 @@ static void try_other_pins(Search *search) {
   int size = candidate_size(tuning, tuning->leader),
       on_a_cache = program->cores / machine_groups_in(machine, &program->cpus, LEVEL_LLC);
   bool has_smt = program->most_busy > program->cores;
-  if (size > 1) try(search, with(tuning->leader->settings, KNOB_PIN, "cores"));
+  if (size > 1 && size < program->cores)
+    try(search, with(tuning->leader->settings, KNOB_PIN, "cores"));
   // Threads that contend may do well as long as they share a cache.
   if (size < program->cores && on_a_cache < program->cores)
     try(search, with_size(search, with(tuning->leader->settings, KNOB_PIN, "cores"), on_a_cache));
