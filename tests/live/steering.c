@@ -71,7 +71,7 @@ TEST(p_pins_it_as_it_runs_and_u_frees_it) {
 
 TEST(a_restart_asks_first) {
   Console *console = open_on("--progress '^step \\d'", "tunable sweep 1e9");
-  console_expect(console, "lines that match --progress");
+  console_expect(console, "matches/s");
   console_expect(console, "t threads 2");
   int pid = program_pid();
   console_type(console, "-");

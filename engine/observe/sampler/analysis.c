@@ -239,6 +239,8 @@ void analysis_poll(Analysis *analysis) {
     survey(analysis);
 }
 
+void analysis_keep_accesses(Analysis *analysis) { analysis->arrays.keeps_accesses = true; }
+
 void analysis_forget_places(Analysis *analysis) {
   arrays_forget_places(&analysis->arrays, &analysis->spaces);
   analysis->poll_due = analysis->survey_due = 0;

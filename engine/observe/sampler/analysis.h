@@ -25,6 +25,7 @@ void analysis_poll(Analysis *analysis);
 Pace analysis_pace(Analysis *analysis);
 
 // See sampler.h.
+void analysis_keep_accesses(Analysis *analysis);
 void analysis_forget_places(Analysis *analysis);
 Slices analysis_slices(Analysis *analysis, bool by_users);
 

@@ -108,7 +108,7 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
                        int16_t *cells) {
   int count = visitors->mark_count;
   if (!count) return false;
-  visitors_sort(visitors);
+  marks_sort(visitors->marks, count);
   bool mixed =
       is_mixed(visitors, counts_lanes(&visitors->lanes, least_use) / MAX(site->processes, 1));
   // One fault may bring a huge page.

@@ -128,9 +128,8 @@ static int compare_marks(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-void visitors_sort(Visitors *visitors) {
-  if (visitors->mark_count)
-    qsort(visitors->marks, (size_t)visitors->mark_count, sizeof(Mark), compare_marks);
+void marks_sort(Mark *marks, int count) {
+  if (count) qsort(marks, (size_t)count, sizeof(Mark), compare_marks);
 }
 
 // A place that is rare makes way for a new one.
@@ -198,6 +197,11 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
                 (int)(SITE_PARTS * site_offset(site, block, use->address) /
                       (uint64_t)fmax(site->extent, (double)site_offset(site, block, block->end))),
                 site->was_shared};
+  }
+  if (arrays->keeps_accesses && !use->vague) {
+    if (!space->accesses) space->accesses = reallocate(NULL, KEPT_ACCESSES, sizeof(Mark));
+    space->accesses[space->access_count++ % KEPT_ACCESSES] =
+        (Mark){use->address & ((1ULL << 48) - 1), (uint16_t)sample->lane->index};
   }
   use->site = site;
   use->is_variable = is_variable(site->kind);

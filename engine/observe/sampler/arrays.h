@@ -7,11 +7,6 @@
 #include "engine/observe/sampler/source.h"
 #include "engine/observe/sampler/spaces.h"
 
-typedef struct {
-  uint64_t offset : 48; // in its block
-  uint64_t lane : 16;
-} Mark;
-
 // Who does something to an array: all are counted, and a fair choice of them is kept.
 typedef struct {
   int64_t samples;
@@ -22,7 +17,7 @@ typedef struct {
 } Visitors;
 
 // By their offsets.
-void visitors_sort(Visitors *visitors);
+void marks_sort(Mark *marks, int count);
 
 enum { TOUCH_PLACES = 3, SITE_LINES = 4, SITE_PARTS = 32 };
 
@@ -76,6 +71,7 @@ typedef struct {
   int count;
   int64_t large_blocks; // that have been allocated
   uint64_t random;
+  bool keeps_accesses; // in each space, for arrays_slice
 } Arrays;
 
 void arrays_free(Arrays *arrays);

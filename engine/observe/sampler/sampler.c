@@ -161,6 +161,13 @@ void sampler_forget_places(Sampler *sampler) {
   pthread_mutex_unlock(&sampler->lock);
 }
 
+void sampler_keep_accesses(Sampler *sampler) {
+  if (!sampler) return;
+  pthread_mutex_lock(&sampler->lock);
+  analysis_keep_accesses(sampler->analysis);
+  pthread_mutex_unlock(&sampler->lock);
+}
+
 Slices sampler_slices(Sampler *sampler, bool by_users) {
   if (!sampler) return (Slices){0};
   pthread_mutex_lock(&sampler->lock);

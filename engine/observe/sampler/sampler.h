@@ -24,7 +24,10 @@ SamplerKind sampler_kind(const Sampler *sampler);
 void sampler_follow(Sampler *sampler, const Snapshot *look);
 // For when its threads or pages have moved: only the accesses from now on count as local or remote.
 void sampler_forget_places(Sampler *sampler);
-// Where the pages of its arrays should go: to the threads that use them, or else to every node.
+// From now on, for sampler_slices.
+void sampler_keep_accesses(Sampler *sampler);
+// Where the pages of its arrays should go: to the threads that have lately used them, or else to
+// every node.
 Slices sampler_slices(Sampler *sampler, bool by_users);
 // So far. `totals` may be NULL.
 ProgramView *sampler_report(Sampler *sampler, const RunTotals *totals);

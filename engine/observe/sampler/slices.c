@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 // A mark is outvoted by so many neighbours on either side, as where a serial loop has left it.
-enum { NEIGHBOURS = 3 };
+enum { NEIGHBOURS = 3, LEAST_MARKS = 8 };
 static const double least_use = 0.05;
 
 void slices_add(Slices *slices, Slice slice) {
@@ -32,42 +32,44 @@ static int node_of_lane(const Slicer *slicer, int lane) {
                                            : EVERY_NODE;
 }
 
-static int commonest_near(const Slicer *slicer, const Visitors *users, int mark) {
-  int first = MAX(mark - NEIGHBOURS, 0), last = MIN(mark + NEIGHBOURS, users->mark_count - 1),
-      commonest = EVERY_NODE, most = 0;
-  for (int i = first; i <= last; i++) {
-    int node = node_of_lane(slicer, users->marks[i].lane),
-        votes = node == node_of_lane(slicer, users->marks[mark].lane); // it keeps its own in a tie
-    for (int other = first; other <= last; other++)
-      votes += 2 * (node_of_lane(slicer, users->marks[other].lane) == node);
+// The recent accesses to one block, by their addresses.
+typedef struct {
+  const Mark *list;
+  int count;
+} Marks;
+
+static int commonest_near(const Slicer *slicer, Marks marks, int mark) {
+  int first = MAX(mark - NEIGHBOURS, 0), last = MIN(mark + NEIGHBOURS, marks.count - 1),
+      nodes[2 * NEIGHBOURS + 1], own = node_of_lane(slicer, marks.list[mark].lane), commonest = own,
+      most = 0;
+  for (int i = first; i <= last; i++) nodes[i - first] = node_of_lane(slicer, marks.list[i].lane);
+  for (int i = 0; i <= last - first; i++) {
+    int votes = nodes[i] == own; // which decides a tie
+    for (int other = 0; other <= last - first; other++) votes += 2 * (nodes[other] == nodes[i]);
     if (votes <= most) continue;
     most = votes;
-    commonest = node;
+    commonest = nodes[i];
   }
   return commonest;
 }
 
 // Whether threads of several nodes use all of it, rather than a part each.
-static bool is_used_all_over(const Slicer *slicer, const Visitors *users) {
+static bool is_used_all_over(const Slicer *slicer, Marks marks) {
   int changes = 0;
-  for (int i = 1; i < users->mark_count; i++)
-    changes += node_of_lane(slicer, users->marks[i].lane) !=
-               node_of_lane(slicer, users->marks[i - 1].lane);
-  return changes > users->mark_count / 4 + slicer->machine->node_count;
+  for (int i = 1; i < marks.count; i++)
+    changes +=
+        node_of_lane(slicer, marks.list[i].lane) != node_of_lane(slicer, marks.list[i - 1].lane);
+  return changes > marks.count / 4 + slicer->machine->node_count;
 }
 
 // Each mark stands for what is nearer to it than to the next.
-static void slice_by_marks(Slicer *slicer, const Site *site, const Block *block, int pid) {
-  const Visitors *users = &site->users;
-  uint64_t origin = block->begin - site_offset(site, block, block->begin), begin = block->begin;
-  for (int i = 0; i < users->mark_count && begin < block->end; i++) {
-    uint64_t end =
-        i + 1 == users->mark_count
-            ? block->end
-            : origin + ((uint64_t)users->marks[i].offset + users->marks[i + 1].offset) / 2;
-    if (end <= begin) continue;
-    slices_add(&slicer->slices,
-               (Slice){pid, commonest_near(slicer, users, i), begin, MIN(end, block->end)});
+static void slice_by_marks(Slicer *slicer, Marks marks, const Block *block, int pid) {
+  uint64_t begin = block->begin;
+  for (int i = 0; i < marks.count; i++) {
+    uint64_t end = i + 1 == marks.count
+                       ? block->end
+                       : ((uint64_t)marks.list[i].offset + marks.list[i + 1].offset) / 2;
+    slices_add(&slicer->slices, (Slice){pid, commonest_near(slicer, marks, i), begin, end});
     begin = end;
   }
 }
@@ -104,33 +106,42 @@ static void slice_evenly(Slicer *slicer, const Site *site, const Block *block, i
   free(users);
 }
 
-static void slice_block(Slicer *slicer, const Site *site, const Block *block, int pid) {
+static void slice_block(Slicer *slicer, const Site *site, Marks marks, const Block *block,
+                        int pid) {
   const Visitors *users = &site->users;
-  if (instructions_are_decoded && users->samples < SAMPLES_FOR_A_PART) return;
   // If it is reached through indices that were loaded, few samples have an address.
-  bool mixed = is_used_all_over(slicer, users) ||
-               users->offered < users->samples / 10 / MAX(site->processes, 1);
-  if (pid == site->home && !mixed && users->mark_count)
-    slice_by_marks(slicer, site, block, pid);
-  else
-    slice_evenly(slicer, site, block, pid, mixed);
+  bool scattered = users->offered < users->samples / 10 / MAX(site->processes, 1);
+  if (!instructions_are_decoded)
+    slice_evenly(slicer, site, block, pid, false);
+  else if ((scattered && users->samples >= SAMPLES_FOR_A_PART) || is_used_all_over(slicer, marks))
+    slice_evenly(slicer, site, block, pid, true);
+  else if (marks.count >= LEAST_MARKS)
+    slice_by_marks(slicer, marks, block, pid);
+}
+
+static void slice_space(Slicer *slicer, Arrays *arrays, const Space *space, bool by_users) {
+  int count = (int)MIN(space->access_count, KEPT_ACCESSES), next = 0;
+  Mark *sorted = allocate(count, sizeof *sorted);
+  for (int i = 0; i < count; i++) sorted[i] = space->accesses[i];
+  marks_sort(sorted, count);
+  for (const Block *block = space->blocks.list; block < space->blocks.list + space->blocks.count;
+       block++) {
+    while (next < count && sorted[next].offset < block->begin) next++;
+    Marks marks = {sorted + next};
+    for (; next < count && sorted[next].offset < block->end; next++) marks.count++;
+    const Site *site = site_in_use(arrays, block);
+    if (!site || block->kind == BLOCK_FILE || block->kind == BLOCK_STACK) continue;
+    if (by_users)
+      slice_block(slicer, site, marks, block, space->pid);
+    else
+      slices_add(&slicer->slices, (Slice){space->pid, EVERY_NODE, block->begin, block->end});
+  }
+  free(sorted);
 }
 
 Slices arrays_slice(Arrays *arrays, const Spaces *spaces, const Lanes *lanes,
                     const Machine *machine, bool by_users) {
   Slicer slicer = {machine, lanes};
-  for (int i = 0; i < arrays->count; i++) visitors_sort(&arrays->sites[i]->users);
-  for (int i = 0; i < spaces->count; i++) {
-    const Space *space = spaces->list[i];
-    for (const Block *block = space->blocks.list; block < space->blocks.list + space->blocks.count;
-         block++) {
-      Site *site = site_in_use(arrays, block);
-      if (!site || block->kind == BLOCK_FILE || block->kind == BLOCK_STACK) continue;
-      if (!by_users)
-        slices_add(&slicer.slices, (Slice){space->pid, EVERY_NODE, block->begin, block->end});
-      else if (!site->temporary)
-        slice_block(&slicer, site, block, space->pid);
-    }
-  }
+  for (int i = 0; i < spaces->count; i++) slice_space(&slicer, arrays, spaces->list[i], by_users);
   return slicer.slices;
 }

@@ -18,7 +18,7 @@ void space_clear(Space *space) {
   free(space->images.list);
   space->images = (Images){0};
   blocks_free(&space->blocks);
-  space->visit_count = 0;
+  space->visit_count = space->access_count = 0;
   space->maps_due = 0;
   space->attached = false;
 }
@@ -26,6 +26,7 @@ void space_clear(Space *space) {
 static void space_free(Space *space) {
   space_clear(space);
   free(space->visits);
+  free(space->accesses);
   free(space);
 }
 

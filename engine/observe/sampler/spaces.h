@@ -13,7 +13,13 @@ typedef struct {
   bool shared;   // as its site was then
 } Visit;
 
-enum { MOST_VISITS = 512 };
+// A place that a thread was seen at.
+typedef struct {
+  uint64_t offset : 48; // in its block, or in its space
+  uint64_t lane : 16;
+} Mark;
+
+enum { MOST_VISITS = 512, KEPT_ACCESSES = 1 << 15 };
 
 typedef struct {
   int pid;
@@ -23,7 +29,9 @@ typedef struct {
   Blocks blocks;
   double maps_due;
   Visit *visits;
-  int64_t visit_count;                             // of which the last ones are kept
+  int64_t visit_count; // of which the last ones are kept
+  Mark *accesses;
+  int64_t access_count;                            // likewise
   double cpu_seconds, page_faults, resident_bytes; // at the last poll
   double seen_faults, peak_pages, repeated_faults; // since it was first seen
   bool has_worked;

@@ -14,11 +14,19 @@ void migration_begin(Migration *migration, Slices slices) {
     migration->bytes += (double)(slices.list[i].end - slices.list[i].begin);
 }
 
-// The way back is kept until it has been gone, in case something overtakes the return.
+static bool follows(const Slice *slice) {
+  return slice[-1].pid == slice->pid && slice[-1].end <= slice->begin;
+}
+
+// The last pass over the memory is undone first, but each from its start, so that it can go in
+// batches. The way back is kept until it has been gone, in case something overtakes the return.
 void migration_begin_return(Migration *migration) {
   Slices slices = {0};
-  for (int64_t i = migration->way_back.count; i-- > 0;)
-    slices_add(&slices, migration->way_back.list[i]);
+  const Slice *moves = migration->way_back.list;
+  for (int64_t end = migration->way_back.count, first = end; end > 0; end = first) {
+    while (--first > 0 && follows(&moves[first])) continue;
+    for (int64_t i = first; i < end; i++) slices_add(&slices, moves[i]);
+  }
   migration_begin(migration, slices);
   migration->returning = true;
 }
@@ -29,49 +37,67 @@ void migration_free(Migration *migration) {
   *migration = (Migration){0};
 }
 
-// A huge page moves as a whole, so interleaving goes by those.
-static void choose_nodes(const Machine *machine, const Slice *slice, void *const *pages, int count,
-                         int *ids) {
-  int all[MOST_NODES], nodes = 0;
+// Pages of one process. Each system call has a high cost of its own, so it takes many slices.
+typedef struct {
+  int pid, count;
+  void *pages[BATCH];
+  int to[BATCH]; // ids
+} Batch;
+
+// Takes them off the front of the slice. A huge page moves as a whole, so interleaving goes by
+// those.
+static void add_pages(Batch *batch, const Machine *machine, Slice *slice) {
+  int ids[MOST_NODES];
+  uint64_t nodes = 0, size = (uint64_t)machine->page_bytes, at = slice->begin & -size;
   for (int node = 0; node < machine->node_count; node++)
     if (slice->node == EVERY_NODE ? machine_interleaves_on(machine, node) : node == slice->node)
-      all[nodes++] = machine->nodes[node].id;
-  for (int i = 0; i < count; i++)
-    ids[i] = nodes
-                 ? all[(uintptr_t)pages[i] / (uintptr_t)machine->huge_page_bytes % (uintptr_t)nodes]
-                 : -1;
+      ids[nodes++] = machine->nodes[node].id;
+  for (; nodes && batch->count < BATCH && at < slice->end; at += size) {
+    if (batch->count && (uintptr_t)batch->pages[batch->count - 1] == at)
+      continue;                              // two slices meet
+    batch->pages[batch->count] = (void *)at; // NOLINT(performance-no-int-to-ptr)
+    batch->to[batch->count++] = ids[at / (uint64_t)machine->huge_page_bytes % nodes];
+  }
+  slice->begin = nodes ? MIN(at, slice->end) : slice->end;
 }
 
-// Of pages that exist. Takes them off the front of the slice.
-static void move_batch(Migration *migration, const Machine *machine, Slice *slice) {
-  void *pages[BATCH];
-  int from[BATCH], to[BATCH], after[BATCH], count = 0, misplaced = 0;
-  uint64_t size = (uint64_t)machine->page_bytes, at = slice->begin & -size;
-  for (; count < BATCH && at < slice->end; at += size)
-    pages[count++] = (void *)at; // NOLINT(performance-no-int-to-ptr)
-  migration->done_bytes += (double)(MIN(at, slice->end) - slice->begin);
-  slice->begin = at;
-  choose_nodes(machine, slice, pages, count, to);
-  if (move_pages(slice->pid, (unsigned long)count, pages, NULL, from, 0)) {
+// Those of them that exist.
+static void move_batch(Migration *migration, const Machine *machine, Batch *batch) {
+  int nodes[BATCH], misplaced = 0;
+  uint64_t size = (uint64_t)machine->page_bytes;
+  if (move_pages(batch->pid, (unsigned long)batch->count, batch->pages, NULL, nodes, 0)) {
     if (errno != ESRCH) migration->failure = errno;
     return;
   }
-  for (int i = 0; i < count; i++) {
-    if (from[i] < 0 || to[i] < 0 || from[i] == to[i]) continue;
-    uint64_t page = (uintptr_t)pages[i];
+  for (int i = 0; i < batch->count; i++) {
+    if (nodes[i] < 0 || nodes[i] == batch->to[i]) continue;
+    uint64_t page = (uintptr_t)batch->pages[i];
     if (!migration->returning)
       slices_add(&migration->way_back,
-                 (Slice){slice->pid, machine_node(machine, from[i]), page, page + size});
-    pages[misplaced] = pages[i];
-    to[misplaced++] = to[i];
+                 (Slice){batch->pid, machine_node(machine, nodes[i]), page, page + size});
+    batch->pages[misplaced] = batch->pages[i];
+    batch->to[misplaced++] = batch->to[i];
   }
   if (!misplaced) return;
-  if (move_pages(slice->pid, (unsigned long)misplaced, pages, to, after, MPOL_MF_MOVE) < 0)
+  if (move_pages(batch->pid, (unsigned long)misplaced, batch->pages, batch->to, nodes,
+                 MPOL_MF_MOVE) < 0)
     migration->failure = errno;
   // Its own answer is wrong for the parts of a huge page.
-  if (move_pages(slice->pid, (unsigned long)misplaced, pages, NULL, after, 0)) return;
+  if (move_pages(batch->pid, (unsigned long)misplaced, batch->pages, NULL, nodes, 0)) return;
   for (int i = 0; i < misplaced; i++)
-    *(after[i] == to[i] ? &migration->moved_bytes : &migration->stuck_bytes) += (double)size;
+    *(nodes[i] == batch->to[i] ? &migration->moved_bytes : &migration->stuck_bytes) += (double)size;
+}
+
+// A batch only goes forward in memory, since the way back may name a page twice.
+static void fill_batch(Migration *migration, const Machine *machine, Batch *batch) {
+  for (uint64_t last = 0; migration_goes_on(migration) && batch->count < BATCH;) {
+    Slice *slice = &migration->wanted.list[migration->next];
+    uint64_t begin = slice->begin;
+    if (slice->pid != batch->pid || begin < last) return;
+    add_pages(batch, machine, slice);
+    migration->done_bytes += (double)((last = slice->begin) - begin);
+    migration->next += slice->begin == slice->end;
+  }
 }
 
 static bool is_target(const Snapshot *look, int pid) {
@@ -83,11 +109,9 @@ static bool is_target(const Snapshot *look, int pid) {
 void migration_advance(Migration *migration, const Machine *machine, const Snapshot *look,
                        double seconds) {
   for (double end = clock_now() + seconds; migration_goes_on(migration) && clock_now() < end;) {
-    Slice *slice = &migration->wanted.list[migration->next];
-    if (slice->begin < slice->end && is_target(look, slice->pid))
-      move_batch(migration, machine, slice);
-    else
-      migration->next++;
+    Batch batch = {migration->wanted.list[migration->next].pid};
+    fill_batch(migration, machine, &batch);
+    if (is_target(look, batch.pid)) move_batch(migration, machine, &batch);
   }
   if (migration->returning && !migration_goes_on(migration)) migration->way_back.count = 0;
 }

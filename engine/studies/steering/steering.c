@@ -119,6 +119,7 @@ static void start(Steering *steering, const Settings *settings) {
   if (run->execution)
     run->sampler = sampler_for_program(steering->machine, execution_pid(run->execution),
                                        SAMPLER_NONE, &run->preload, &(Error){""});
+  sampler_keep_accesses(run->sampler);
   bool preloaded = (!steering->has_pattern && preload_count_regions(&run->preload)) ||
                    sampler_kind(run->sampler) == SAMPLER_PRELOAD;
   if (run->execution && execution_admit(run->execution, preloaded, &error)) {
