@@ -125,7 +125,9 @@ Text migration_outcome(const Migration *migration) {
     text_add(&outcome, " The kernel refused to move %s: %s.",
              migration->moved_bytes > 0 ? "more" : "them", strerror(migration->failure));
   else if (migration->stuck_bytes > migration->moved_bytes / 20)
-    text_add(&outcome, " %s could not be: they are shared or locked, or their NUMA node is full.",
+    text_add(&outcome,
+             " %s could not be, as when one huge page holds the parts of several threads, or a "
+             "NUMA node is full.",
              bytes_text(migration->stuck_bytes).s);
   return outcome;
 }
