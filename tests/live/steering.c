@@ -1,6 +1,8 @@
 // The explorer on the user's program, in a terminal. guest/four_steering.c moves its pages.
 #include "tests/support/console.h"
 
+#include "kernels/random.h"
+
 #include <signal.h>
 
 // The program leaves its pid in a file.
@@ -111,6 +113,20 @@ TEST(it_has_the_input_and_its_output_is_kept) {
                    0);
 }
 
-TEST_MAIN(RUN(p_pins_it_as_it_runs_and_u_frees_it), RUN(a_restart_asks_first),
-          RUN(without_regions_the_headline_is_the_efficiency),
+// Among them the answers to its questions, so that it is started again and again.
+TEST(any_keys_in_any_order_leave_no_process) {
+  static const char keys[] = "pPfFtuuaberyyn+-o\n\n\t1234567?sx ";
+  Console *console = open_on("", "tunable sweep 300");
+  console_expect(console, "regions/s");
+  for (int i = 0; i < 300; i++) {
+    console_type(console, (char[]){keys[random_below(1, i, sizeof keys - 1)], '\0'});
+    console_read_for(console, i % 10 ? 0.005 : 0.2);
+  }
+  kill(console->pid, SIGHUP);
+  assert_int_equal(console_close(console), 128 + SIGHUP);
+  if (program_pid()) await_end_of(program_pid());
+}
+
+TEST_MAIN(RUN(any_keys_in_any_order_leave_no_process), RUN(p_pins_it_as_it_runs_and_u_frees_it),
+          RUN(a_restart_asks_first), RUN(without_regions_the_headline_is_the_efficiency),
           RUN(it_has_the_input_and_its_output_is_kept))
