@@ -1,20 +1,19 @@
-// The command tune: its options, and what it says while it runs.
+// The command tune, and what it says while it runs.
 #include "tui/commands/tune_report.h"
 
 #include "engine/control/load.h"
-#include "engine/observe/sampler/sampler.h"
 #include "engine/studies/tune/runs.h"
 #include "tui/commands/doctor_files.h"
 #include "tui/commands/ending.h"
 #include "tui/commands/output.h"
+#include "tui/commands/tune_options.h"
 #include "tui/display/signals.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-enum { BUDGET_SECONDS = 600, ROUNDS = 3, LAST_LINES = 10, HIGHEST_STATUS = 255 };
+enum { BUDGET_SECONDS = 600, ROUNDS = 3, LAST_LINES = 10 };
 
 typedef struct {
   const Request *request;
@@ -27,63 +26,11 @@ typedef struct {
   Tuning tuning;
 } Session;
 
-static bool read_budget(const Request *request, double *budget, Error *error) {
-  static const struct {
-    const char *names;
-    double seconds;
-  } units[] = {{"s sec", 1}, {"m min", 60}, {"h", 3600}};
-  const char *written = request->given[OPTION_BUDGET];
-  if (!written) return true;
-  char *unit;
-  *budget = strtod(written, &unit);
-  unit += *unit == ' ';
-  bool known = !*unit;
-  for (int i = 0; i < COUNT_OF(units); i++) {
-    if (!words_hold(units[i].names, unit)) continue;
-    *budget *= units[i].seconds;
-    known = true;
-  }
-  return (known && *budget > 0 && isfinite(*budget)) ||
-         fail(error, "--budget %s: expected a time, such as 90s, 20m or 2h", written);
-}
-
-static bool read_statuses(const Request *request, IdSet *statuses, Error *error) {
-  const char *written = request->given[OPTION_OK_STATUS];
-  *statuses = idset_of(0);
-  if (!written || (idset_parse(written, statuses) && idset_count(statuses) &&
-                   idset_next(statuses, HIGHEST_STATUS) < 0))
-    return true;
-  return fail(error, "--ok-status %s: expected statuses from 0 to 255, such as 0,1", written);
-}
-
-static bool mentions(const char *pattern, const char *words) {
-  regex_t wanted;
-  regcomp(&wanted, words, REG_EXTENDED | REG_ICASE | REG_NOSUB);
-  bool found = !regexec(&wanted, pattern, 0, NULL, 0);
-  regfree(&wanted);
-  return found;
-}
-
-// A pattern usually holds the figure's label, and that often tells the direction.
-static bool read_direction(const Request *request, Metric *metric, Error *error) {
-  const char *pattern = request->given[OPTION_METRIC], *better = request->given[OPTION_BETTER];
-  if (better) {
-    metric->lower_is_better = !strcmp(better, "lower");
-    return metric->lower_is_better || !strcmp(better, "higher") ||
-           fail(error, "--better %s: expected higher or lower", better);
-  }
-  bool is_time = mentions(pattern, "time|elapsed|latency"),
-       is_rate = mentions(pattern, "/s(ec)?\\b|flops|\\b(fom|rate|throughput|bandwidth)\\b");
-  metric->lower_is_better = is_time;
-  return is_time != is_rate ||
-         fail(error, "--metric needs a direction: add --better higher, or --better lower");
-}
-
 static bool read_metric(Session *session, Error *error) {
   const Request *request = session->request;
   const char *written = request->given[OPTION_METRIC];
   if (!written) return !request->given[OPTION_BETTER] || fail(error, "--better goes with --metric");
-  if (!read_direction(request, &session->metric, error) ||
+  if (!request_direction(request, &session->metric, error) ||
       !request_pattern(request, OPTION_METRIC, &session->pattern, error))
     return false;
   session->runs.metric = &session->pattern;
@@ -289,8 +236,8 @@ static int tune(const Request *request, const Machine *machine, Error *error) {
   if (!request->program)
     error_set(error, "tune needs a command, as in 'numawhy tune -- ./solver input'");
   bool ready = request->program && request_sweep(request, &session.sweep, error) &&
-               read_budget(request, &session.tuning.budget, error) &&
-               read_statuses(request, &session.runs.ok_statuses, error) &&
+               request_budget(request, &session.tuning.budget, error) &&
+               request_statuses(request, &session.runs.ok_statuses, error) &&
                read_metric(&session, error) && read_program(&session, machine, error);
   int status = ready ? tune_program(&session, error) : EXIT_REFUSED;
   if (session.runs.metric) regfree(&session.pattern);

@@ -8,6 +8,8 @@
 
 // A run that takes less than this is the start of a process, and little else.
 static const double instant_seconds = 0.1;
+// Any run may be held up for so long.
+static const double grace_seconds = 0.2;
 
 void timings_clear(Timings *timings) {
   free(timings->seconds);
@@ -170,6 +172,20 @@ static void learn(Tuning *tuning, const RunResult *run) {
   user_program_learn(tuning->program, &run->seen);
   tuning->program->workers_allocate = run->hints.workers_allocate;
   (*tuning->list)->shape = tuning->program->given;
+}
+
+double tuning_patience(const Tuning *tuning, double seconds) {
+  return (tuning->metric ? 2 * fmax(seconds, candidate_seconds(*tuning->list)) : seconds) +
+         grace_seconds;
+}
+
+bool tuning_has_time(Tuning *tuning) {
+  double best = candidate_seconds(tuning->leader),
+         kept = fmin(tuning->sweep->rounds * 1.1 * (candidate_seconds(*tuning->list) + best),
+                     tuning->budget / 2);
+  bool fits = tuning->spent + best + kept <= tuning->budget;
+  tuning->out_of_time |= !fits;
+  return fits && tuning->state == TUNING_SEARCHING;
 }
 
 bool candidate_run(Tuning *tuning, Candidate *candidate, Watch watch, double limit) {

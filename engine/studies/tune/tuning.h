@@ -95,10 +95,12 @@ typedef struct {
   Notes notes;
 } Tuning;
 
-// In search.c.
 void tuning_search(Tuning *tuning);
 // Lists what it would try if everything were worth trying and nothing made a difference.
 void tuning_plan(Tuning *tuning);
+
+// In search.c.
+void tuning_try_what_may_help(Tuning *tuning);
 
 // In candidates.c: making and running them.
 void tuning_free(Tuning *tuning);
@@ -106,6 +108,11 @@ void timings_clear(Timings *timings);
 // Adds it, unless one is there that comes to the same on this machine.
 Candidate *tuning_candidate(Tuning *tuning, const Settings *settings);
 bool candidate_is_untried(const Candidate *candidate);
+// For one more setting. The end of the budget is kept for the fresh runs.
+bool tuning_has_time(Tuning *tuning);
+// The limit for a run that has lost after so many seconds. It is longer where the program's own
+// figure counts, since the time then says little.
+double tuning_patience(const Tuning *tuning, double seconds);
 // False if the search is over, or the budget has no room for it.
 bool candidate_run(Tuning *tuning, Candidate *candidate, Watch watch, double limit);
 
