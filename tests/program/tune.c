@@ -90,7 +90,7 @@ TEST(a_run_that_fails_never_wins) {
 }
 
 TEST(nor_does_one_that_did_no_work) {
-  const char *path = script("shirking", "[ \"$OMP_NUM_THREADS\" = 2 ] && exit; sleep 0.5; seq 40");
+  const char *path = script("shirking", "[ \"$OMP_NUM_THREADS\" = 2 ] && exit; sleep 1; seq 40");
   json_t *tuned =
       shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=2 -- %s", path);
   assert_contains(text_at(result_with(tuned, "threads", 2), "remark"), "did no work");
@@ -106,7 +106,7 @@ TEST(nor_does_one_that_did_no_work) {
   tuned = shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=64 -- %s", path);
   assert_true(json_is_false(field(result_with(tuned, "threads", 64), "failed")));
 
-  path = script("resuming", "[ -e \"$0.done\" ] && exit; sleep 0.5; seq 40; touch \"$0.done\"");
+  path = script("resuming", "[ -e \"$0.done\" ] && exit; sleep 1; seq 40; touch \"$0.done\"");
   Outcome second = shell("numawhy tune -- %s", path);
   assert_int_equal(second.status, 1);
   assert_contains(second.err, "--prepare");

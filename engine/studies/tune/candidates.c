@@ -9,7 +9,7 @@
 // A run that takes less than this is the start of a process, and little else.
 static const double instant_seconds = 0.1;
 // Any run may be held up for so long.
-static const double grace_seconds = 0.2;
+static const double grace_seconds = 1;
 
 void timings_clear(Timings *timings) {
   free(timings->seconds);
