@@ -43,7 +43,7 @@ void manual_run(const char *line) {
   bool refused =
       strstr(console->screen, "numawhy: ") && !strstr(console->screen, "ranks' placement");
   check(!refused, "%s", console->screen);
-  console_type(console, "q");
+  console_type(console, "qy"); // the explorer asks before it ends a program
   int status = console_close(console);
   // This machine may well have a faulty job.
   bool judges = (strstr(line, "doctor") || strstr(line, "explain")) && !strstr(line, " -- ");
