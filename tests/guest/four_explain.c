@@ -8,7 +8,7 @@ static json_t *explain_as_user(int paranoid, const char *huge_pages, const char 
         "echo %s >/sys/kernel/mm/transparent_hugepage/enabled; chmod 1777 /tmp",
         paranoid, huge_pages);
   return shell_json(0,
-                    "su user -c \"PATH=$PATH " PINNED
+                    "su user -c \"PATH=$PATH " PINNED " PAUSE_BEFORE_MALLOC=1"
                     " numawhy explain --format json --force --out /tmp/report.json -- %s\" "
                     ">/dev/null; cat /tmp/report.json",
                     command);

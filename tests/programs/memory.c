@@ -26,6 +26,8 @@ static bool goes_on(void) {
 }
 
 __attribute__((noinline)) static void *checked_malloc(size_t bytes) {
+  // An emulator runs one CPU at a time, so the sampler may not have read the last fill's faults.
+  if (getenv("PAUSE_BEFORE_MALLOC")) nanosleep(&(struct timespec){.tv_nsec = 400000000}, NULL);
   void *block = malloc(bytes);
   if (!block) abort();
   return block;

@@ -10,6 +10,11 @@
 static UserProgram program;
 static Error refusal;
 
+static const Machine *small_machine(void) {
+  static Machine *machine;
+  return machine ? machine : (machine = model(SMALL_MACHINE));
+}
+
 // A launcher need only exist.
 static void install(const char *name) {
   chmod(scratch_file(text("bin/%s", name).s, "#!/bin/sh\n"), S_IRWXU);
@@ -28,7 +33,7 @@ static bool read_on(const Terms *terms, const char *environment, const char *com
 }
 
 static void read_command(const char *environment, const char *command) {
-  check(read_on(&(Terms){model(SMALL_MACHINE)}, environment, command), "%s", refusal.text);
+  check(read_on(&(Terms){small_machine()}, environment, command), "%s", refusal.text);
 }
 
 // From "threads=2 pin=numa". NULL if that is refused.
@@ -108,7 +113,7 @@ TEST(only_the_launchers_own_options_are_replaced) {
 
 TEST(srun_gets_no_more_than_the_job_has) {
   install("srun");
-  assert_false(read_on(&(Terms){model(SMALL_MACHINE)}, "", "srun true"));
+  assert_false(read_on(&(Terms){small_machine()}, "", "srun true"));
   read_command("SLURM_JOB_ID=1\nSLURM_JOB_CPUS_PER_NODE=4\n",
                "srun -p test -n4 --cpus-per-task=1 true -c 1");
   assert_int_equal(program.given.ranks, 4);
@@ -118,7 +123,7 @@ TEST(srun_gets_no_more_than_the_job_has) {
 }
 
 TEST(it_is_modest_on_a_shared_node_and_keeps_to_a_grant) {
-  Machine machine = *model(LARGE_MACHINE);
+  Machine *large = model(LARGE_MACHINE), machine = *large;
   double load[128] = {1, 1};
   machine.limits.shared = true;
   assert_true(read_on(&(Terms){&machine, load}, "", "true"));
@@ -147,6 +152,7 @@ TEST(it_is_modest_on_a_shared_node_and_keeps_to_a_grant) {
   assert_true(read_on(&(Terms){&machine, load}, "", "true"));
   assert_string_equal(line_with("threads=3"), "OMP_NUM_THREADS=3 true");
   assert_null(line_with("threads=3 pin=cores"));
+  machine_free(large);
 }
 
 static Printed printed_by(const char *pattern, const char *output, Text *last) {
