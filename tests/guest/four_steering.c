@@ -6,9 +6,11 @@
 static void read_shares(double shares[4]) {
   const char *line =
       shell("grep -h 'anon=2[0-9][0-9][0-9][0-9] ' /proc/$(pidof tunable)/numa_maps").out;
+  // The kernel may add some, to make a huge page of the array's ends.
+  double pages = strtod(strstr(line, "anon=") + strlen("anon="), NULL);
   for (int node = 0; node < 4; node++) {
     const char *count = strstr(line, text(" N%d=", node).s);
-    shares[node] = count ? strtod(count + strlen(" N0="), NULL) / (96 << 8) : 0;
+    shares[node] = count ? strtod(count + strlen(" N0="), NULL) / pages : 0;
   }
 }
 
@@ -68,7 +70,7 @@ static void steer(int paranoid, const char *huge_pages) {
   console_type(console, "uu");
   console_expect(console, "of pages were moved back.");
   read_shares(after);
-  for (int node = 0; node < 4; node++) assert_between(after[node] - before[node], -0.03, 0.03);
+  for (int node = 0; node < 4; node++) assert_between(after[node] - before[node], -0.001, 0.001);
   console_type(console, "u");
   while (strcmp(masks(), "0-7 0-7 0-7 0-7 ") != 0) console_read_for(console, 0.2);
 

@@ -9,7 +9,7 @@ enum { BATCH = 2048 }; // pages in one system call
 
 void migration_begin(Migration *migration, Slices slices) {
   free(migration->wanted.list);
-  *migration = (Migration){slices, migration->way_back};
+  *migration = (Migration){slices, migration->way_back, .noting = true};
   for (int64_t i = 0; i < slices.count; i++)
     migration->bytes += (double)(slices.list[i].end - slices.list[i].begin);
 }
@@ -29,6 +29,7 @@ void migration_begin_return(Migration *migration) {
   }
   migration_begin(migration, slices);
   migration->returning = true;
+  migration->noting = false;
 }
 
 void migration_free(Migration *migration) {
@@ -70,11 +71,11 @@ static void move_batch(Migration *migration, const Machine *machine, Batch *batc
     return;
   }
   for (int i = 0; i < batch->count; i++) {
-    if (nodes[i] < 0 || nodes[i] == batch->to[i]) continue;
     uint64_t page = (uintptr_t)batch->pages[i];
-    if (!migration->returning)
+    if (nodes[i] >= 0 && migration->noting)
       slices_add(&migration->way_back,
                  (Slice){batch->pid, machine_node(machine, nodes[i]), page, page + size});
+    if (nodes[i] < 0 || nodes[i] == batch->to[i] || migration->noting) continue;
     batch->pages[misplaced] = batch->pages[i];
     batch->to[misplaced++] = batch->to[i];
   }
@@ -91,12 +92,14 @@ static void move_batch(Migration *migration, const Machine *machine, Batch *batc
 // A batch only goes forward in memory, since the way back may name a page twice.
 static void fill_batch(Migration *migration, const Machine *machine, Batch *batch) {
   for (uint64_t last = 0; migration_goes_on(migration) && batch->count < BATCH;) {
-    Slice *slice = &migration->wanted.list[migration->next];
-    uint64_t begin = slice->begin;
-    if (slice->pid != batch->pid || begin < last) return;
-    add_pages(batch, machine, slice);
-    migration->done_bytes += (double)((last = slice->begin) - begin);
-    migration->next += slice->begin == slice->end;
+    Slice rest = migration->wanted.list[migration->next];
+    uint64_t begin = rest.begin += migration->done;
+    if (rest.pid != batch->pid || begin < last) return;
+    add_pages(batch, machine, &rest);
+    last = rest.begin;
+    if (!migration->noting) migration->done_bytes += (double)(last - begin);
+    migration->done = last == rest.end ? 0 : migration->done + last - begin;
+    migration->next += last == rest.end;
   }
 }
 
@@ -112,6 +115,9 @@ void migration_advance(Migration *migration, const Machine *machine, const Snaps
     Batch batch = {migration->wanted.list[migration->next].pid};
     fill_batch(migration, machine, &batch);
     if (is_target(look, batch.pid)) move_batch(migration, machine, &batch);
+    if (!migration->noting || migration_goes_on(migration)) continue;
+    migration->noting = false;
+    migration->next = 0;
   }
   if (migration->returning && !migration_goes_on(migration)) migration->way_back.count = 0;
 }

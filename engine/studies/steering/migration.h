@@ -9,7 +9,10 @@ typedef struct {
   Slices wanted;
   Slices way_back; // where the pages were before each move, the earliest first
   bool returning;
-  int64_t next; // of the wanted slices
+  // A huge page takes its neighbours along, so where all of them lie is noted before any moves.
+  bool noting;
+  int64_t next;  // of the wanted slices,
+  uint64_t done; // and so many of its bytes
   double bytes, done_bytes, moved_bytes, stuck_bytes;
   int failure; // an error number
 } Migration;
