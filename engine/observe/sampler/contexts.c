@@ -141,10 +141,21 @@ typedef struct {
   bool crowded; // threads wait for a CPU, and so take turns at anything
 } Run;
 
+// Of a function's samples, the share of all threads but the busiest.
+static double share_of_lesser_lanes(const Function *function) {
+  const LaneCounts *counts = &function->lanes;
+  double all = 0;
+  for (int i = 0; i < counts->length; i++) all += counts->of[i];
+  return all > 0 ? 1 - counts->of[counts_top(counts)] / all : 1;
+}
+
 // As in omp single: several threads run it, but far more seldom at once than chance would have it.
 static bool is_taken_in_turns(const Context *context, const Run *run) {
   const Vote *vote = &context->through[BY_LANE];
-  double others = context->seconds * vote->others / (vote->own + vote->others),
+  // The vote may have gone to a thread with little work, and the rest cannot meet more often than
+  // that.
+  double others = context->seconds * fmin(vote->others / (vote->own + vote->others),
+                                          share_of_lesser_lanes(context->function)),
          by_chance = context->samples * fmin(others / run->wall_seconds, 1);
   return run->way == BY_LANE && !run->crowded && by_chance >= 12 &&
          context->meetings < 0.25 * by_chance;
