@@ -41,7 +41,8 @@ static void write_knobs(const Command *command) {
 }
 
 static void write_explorer(void) {
-  puts(".SH KEYS\nA knob's key steps to its next value, and the capital steps back.");
+  puts(".SH KEYS\nA knob's key selects its next value, and the capital letter selects the previous "
+       "one.");
   for (const Binding *binding = keymap; binding < keymap + ACTION_COUNT; binding++)
     item(*binding->label & 0x80 ? "Arrows" : binding->label, binding->help);
   puts(".SH COMMANDS");
@@ -59,7 +60,7 @@ int main(int argc, char **argv) {
          name.s);
   line(*command->name
            ? command->summary
-           : "shows where threads run and where pages lie, and why a rate is what it is");
+           : "shows where threads run, where their memory is, and what limits their speed");
   fputs(".SH SYNOPSIS\n.B numawhy\n", stdout);
   line(command->usage);
   if (command == &run_command)

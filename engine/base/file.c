@@ -90,7 +90,7 @@ char *file_read_text(const char *path, int64_t limit, Error *error) {
 
 static bool cannot_write(const char *path, Error *error) {
   return fail(error, "%s: %s", path,
-              errno == EEXIST  ? "it exists already; --force overwrites it"
+              errno == EEXIST  ? "it already exists; --force overwrites it"
               : errno == ENXIO ? "nothing reads from it"
                                : strerror(errno));
 }

@@ -101,7 +101,7 @@ int parse_id_list(const char *list, int *ids, int most, Error *error) {
     if (first < 0 || last < 0 || (*cursor && *cursor != ','))
       error_set(error, "not a list such as 0,2,4-6");
     else if (MAX(first, last) >= ID_LIMIT)
-      error_set(error, "numbers end at %d", ID_LIMIT - 1);
+      error_set(error, "the largest number allowed is %d", ID_LIMIT - 1);
     else if (last < first)
       error_set(error, "the range %ld-%ld runs backwards", first, last);
     else if (count + last - first >= most)

@@ -130,7 +130,7 @@ static bool read_line(Reader *reader, char *written, Error *error) {
   if (take_line(reader, line, indent, error)) return true;
   int ended = reader->ended_text.line;
   if (!ended || !entry->name || (under_prose && entry->continued)) return false;
-  if (!has_key) error_set(error, "the text cannot go on after the setting on line %d", ended);
+  if (!has_key) error_set(error, "the text cannot continue after the setting on line %d", ended);
   ini_suggest_quotes(ended, error);
   return false;
 }

@@ -8,5 +8,5 @@ void notes_add(Notes *notes, Text line) {
   if (notes && notes->count < MOST_NOTES)
     notes->lines[notes->count++] = line;
   else if (notes)
-    notes->lines[MOST_NOTES - 1] = text("More, which is not listed here.");
+    notes->lines[MOST_NOTES - 1] = text("There are more notes, which are not listed here.");
 }

@@ -26,7 +26,8 @@ void repin_free(Repin *repin) {
 bool process_may_be_repinned(const ProcessView *process, Error *error) {
   if (!process->ours) return fail(error, "process %d is not yours", process->pid);
   if (!process->allocation_known)
-    return fail(error, "the scheduler has set no cpuset, so other CPUs may be another job's");
+    return fail(error,
+                "the scheduler has not set a cpuset, so the other CPUs may belong to another job");
   return true;
 }
 

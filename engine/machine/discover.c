@@ -70,8 +70,8 @@ Machine *machine_discover(Error *error) {
   sched_getaffinity(0, sizeof mask, (cpu_set_t *)&mask);
   if (!idset_meets(&machine->usable, &mask)) {
     error_set(error,
-              "this process runs on CPUs %s, which /sys/devices/system/cpu/online does not "
-              "list: in a container, a writable /tmp lets them be found",
+              "this process runs on CPUs %s, which /sys/devices/system/cpu/online does not list: "
+              "in a container, make /tmp writable so that they can be found",
               idset_text(&mask, 60).s);
     machine_free(machine);
     return NULL;

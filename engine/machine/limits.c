@@ -115,7 +115,7 @@ double node_available_bytes(int id) {
 double memory_budget(double available_bytes) { return 0.8 * available_bytes; }
 
 Text memory_budget_text(FreeMemory available) {
-  Text limit = text("%s: 80%% of the %s of memory available",
+  Text limit = text("%s, which is 80%% of the %s of memory available",
                     bytes_text(memory_budget(available.bytes)).s, bytes_text(available.bytes).s);
   if (available.set_by_cgroup) text_add(&limit, " in this cgroup");
   if (available.ulimit) text_add(&limit, " under ulimit -%c", available.ulimit);

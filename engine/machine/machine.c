@@ -117,9 +117,10 @@ bool machine_partly_calibrated(const Machine *machine, Notes *notes) {
   IdSet all = machine_all_cpus(machine);
   int threads = machine->profile->node_threads, cores = machine_cores_in_a_domain(machine, &all);
   if (!threads || threads >= cores) return false;
-  notes_add(notes, text("The calibration ran only %d thread%s on a NUMA node of %d cores, so the "
-                        "memory may give more. Repeat it in a job that has the whole node.",
-                        threads, plural(threads), cores));
+  notes_add(notes,
+            text("The calibration ran only %d thread%s on a NUMA node of %d cores, so the memory "
+                 "bandwidth may be higher. Repeat it in a job that has the whole compute node.",
+                 threads, plural(threads), cores));
   return true;
 }
 
@@ -136,7 +137,7 @@ const char *gpu_kind(int class, int vendor, int device) {
 Text machine_summary(const Machine *machine) {
   int packages = machine->group_count[LEVEL_PACKAGE], cores = machine->group_count[LEVEL_CORE];
   int usable = idset_count(&machine->usable);
-  Text summary = text("%d socket%s · %d node%s · %d core%s", packages, plural(packages),
+  Text summary = text("%d socket%s · %d NUMA node%s · %d core%s", packages, plural(packages),
                       machine->node_count, plural(machine->node_count), cores, plural(cores));
   if (usable < machine->cpu_count)
     text_add(&summary, " · %d/%d CPUs usable", usable, machine->cpu_count);

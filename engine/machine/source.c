@@ -26,7 +26,7 @@ static bool load_xml(hwloc_topology_t topology, const char *xml, Error *error) {
   if (strstr(xml, "<topology version=\"3"))
     return fail(error, "XML version 3 is too new for hwloc " HWLOC_VERSION
                        " (lstopo --export-xml-flags v2)");
-  return fail(error, "hwloc finds its XML damaged");
+  return fail(error, "hwloc reports that its XML is damaged");
 }
 
 // hwloc would try to build any number of objects, so they are counted first.
@@ -114,7 +114,9 @@ Machine *topology_load(TopologySource source, const char *written, Error *error)
   if (survives_loading(source, xml ? xml : written))
     machine = load(source, xml ? xml : written, error);
   else if (memory_available().ulimit)
-    error_set(error, "hwloc cannot load it within ulimit -%c: raise that, or else it is damaged",
+    error_set(error,
+              "hwloc cannot load it within ulimit -%c: raise that limit; if that does not help, it "
+              "is damaged",
               memory_available().ulimit);
   else
     error_set(error, "it is damaged: hwloc crashes on it, or takes over %d s", LOADING_CPU_SECONDS);

@@ -222,7 +222,7 @@ static bool check_numbers(hwloc_topology_t topology, hwloc_obj_type_t type, cons
   if (count > most) return fail(error, "it has more than the limit of %d %ss", most, name);
   for (hwloc_obj_t at = NULL; (at = hwloc_get_next_obj_by_type(topology, type, at));) {
     if (at->os_index >= ID_LIMIT)
-      return fail(error, "CPU and node numbers end at %d", ID_LIMIT - 1);
+      return fail(error, "CPU and NUMA node numbers must be at most %d", ID_LIMIT - 1);
     if (idset_has(&seen, (int)at->os_index))
       return fail(error, "it has %s %u twice", name, at->os_index);
     idset_add(&seen, (int)at->os_index);

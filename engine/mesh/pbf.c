@@ -58,7 +58,7 @@ bool read_pbf(Reader *reader) {
   int64_t count, corners, integers, reals;
   if (!scan_is_text(scanner) || !read_nodes(reader) ||
       !read_count(scanner, "the face count", PANEL_LIMIT, &count) ||
-      !read_integer(scanner, "the number of nodes a face", 0, INT32_MAX, &corners))
+      !read_integer(scanner, "the number of nodes per face", 0, INT32_MAX, &corners))
     return false;
   if (corners != 3)
     return fail_at(scanner, "faces have %" PRId64 " nodes, but only triangles can be read",

@@ -79,8 +79,8 @@ static bool cut_concave(Reader *reader, Polygon polygon, Triangle *triangles) {
   reader->cutting_work += (int64_t)polygon.count * polygon.count;
   if (reader->cutting_work > (int64_t)CONCAVE_CORNER_LIMIT * CONCAVE_CORNER_LIMIT)
     return fail_at(&reader->scanner,
-                   "the concave faces are past the limit, which is the work of one with %s "
-                   "vertices: export them as triangles",
+                   "the concave faces would take too long to cut up (the limit is the work for one "
+                   "face with %s vertices): export them as triangles",
                    count_text(CONCAVE_CORNER_LIMIT).s);
   if (!polygon_cut_ears(polygon, triangles))
     return fail_at(&reader->scanner, "the face crosses itself, so it cannot be cut into triangles");

@@ -98,10 +98,11 @@ void pages_report(const PageSurvey *survey, const Machine *machine, Region *cons
   if (isnan(survey->share[0]))
     notes_add(
         &snapshot->notes,
-        text("Where the pages lie cannot be seen: neither move_pages nor numa_maps answers."));
+        text("The location of the pages is unknown: neither move_pages nor numa_maps reports it."));
   else if (!survey->by_page)
-    notes_add(&snapshot->notes,
-              text("Only each node's total of pages can be seen, not whose they are: %s.",
-                   machine->can.page_query ? "NUMA balancing hides them"
-                                           : "move_pages is forbidden here"));
+    notes_add(
+        &snapshot->notes,
+        text("Only the total of pages on each NUMA node is known, not which thread uses them: %s.",
+             machine->can.page_query ? "NUMA balancing hides them"
+                                     : "move_pages is forbidden here"));
 }

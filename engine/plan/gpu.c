@@ -9,10 +9,12 @@ static void note_idle_knobs(Plan *plan) {
   EACH_KNOB (knob)
     if (knob_applies(knob, plan->workload) && knob_is_idle(&plan->asked, knob) &&
         !settings_is_default(&plan->asked, knob))
-      notes_add(&plan->notes, text("%s changes nothing: it acts only %s.", knobs[knob].name,
-                                   plan->gpu.mode ? "on the CPUs" : "with gpu resident or copy"));
+      notes_add(&plan->notes,
+                text("--%s changes nothing: it has an effect only %s.", knobs[knob].name,
+                     plan->gpu.mode ? "on the CPUs" : "with --gpu resident or --gpu copy"));
   if (plan->gpu.mode == GPU_RESIDENT && !plan->gpu.pinned)
-    notes_add(&plan->notes, text("host-memory changes nothing: gpu resident copies in no step."));
+    notes_add(&plan->notes, text("--host-memory changes nothing: with --gpu resident, no data is "
+                                 "copied during the measurement."));
 }
 
 static bool plan_devices(const Machine *machine, Plan *plan, Error *error) {
@@ -43,9 +45,9 @@ bool plan_gpu(const Machine *machine, Plan *plan, Error *error) {
   if (!knob_applies(KNOB_GPU, plan->workload)) return true;
   if (gpu->mode && machine->modelled && (!machine->profile || isnan(machine->profile->gpu_gbs)))
     return refuse(error, asked, KNOB_GPU, "%s",
-                  machine->gpu_count
-                      ? "a topology has no figures for its GPUs; model a profile instead"
-                      : "this modelled machine has no GPU");
+                  machine->gpu_count ? "a topology file has no performance figures for its GPUs; "
+                                       "give --machine a profile instead"
+                                     : "this modelled machine has no GPU");
   if (gpu->mode && !machine->modelled && !cuda_calls())
     return refuse(error, asked, KNOB_GPU,
                   "this build has no GPU support: it was made without the CUDA toolkit");

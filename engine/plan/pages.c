@@ -23,10 +23,10 @@ static bool plan_node(const Machine *machine, Plan *plan, Error *error) {
   IdSet usable = {0};
   for (int node = 0; node < machine->node_count; node++)
     if (machine->nodes[node].usable) idset_add(&usable, machine->nodes[node].id);
-  const char *cause = plan->touch_node < 0 ? "there is no such node"
+  const char *cause = plan->touch_node < 0 ? "there is no such NUMA node"
                       : isnan(machine->nodes[plan->touch_node].bytes)
-                          ? "that node has no memory"
-                          : "that node is not ours to use";
+                          ? "that NUMA node has no memory"
+                          : "this process may not use that NUMA node";
   return refuse(error, asked, KNOB_TOUCH, "%s (usable: %s)", cause, idset_text(&usable, 60).s);
 }
 
@@ -50,8 +50,8 @@ static bool plan_touch(const Machine *machine, Plan *plan, Error *error) {
     notes_add(&plan->notes, text("First touch changes nothing here: there is one %sNUMA node.",
                                  machine->node_count > 1 ? "usable " : ""));
   else if (by_policy && plan->touch != TOUCH_NODE && ordinary_nodes(machine) == 1)
-    notes_add(&plan->notes, text("touch %s changes nothing here: it uses only ordinary memory, "
-                                 "which one NUMA node has. Try touch node:N.",
+    notes_add(&plan->notes, text("--touch %s changes nothing here: it uses only ordinary memory, "
+                                 "and only one NUMA node has that. Try --touch node:N.",
                                  settings_get(&plan->asked, KNOB_TOUCH)));
   else if (!by_policy && machine->can.inherited_policy)
     notes_add(&plan->notes,
@@ -74,11 +74,13 @@ static bool plan_balancing(const Machine *machine, Plan *plan, Error *error) {
   plan->hold_pages = !wanted && machine->can.memory_policy;
   settings_put(&plan->resolved, KNOB_AUTONUMA, wanted || unstoppable ? "on" : "off");
   if (wanted && !machine->can.numa_balancing && !machine->modelled)
-    notes_add(&plan->notes,
-              text("autonuma on changes nothing here: this kernel's NUMA balancing is off."));
+    notes_add(
+        &plan->notes,
+        text("--autonuma on changes nothing here: NUMA balancing is switched off on this host."));
   if (!wanted && unstoppable && machine->node_count > 1)
-    notes_add(&plan->notes,
-              text("The kernel may move our pages: the call that stops it is forbidden here."));
+    notes_add(
+        &plan->notes,
+        text("Linux may move the pages: the system call that prevents it is forbidden here."));
   return true;
 }
 
@@ -149,7 +151,8 @@ void plan_note_spill(const Machine *machine, Plan *plan) {
   double share = 1;
   if (plan->demand.footprint > placed_capacity(machine, plan, &fullest, &share))
     notes_add(&plan->notes,
-              text("Node %d has no room for its %s of the data, so some pages will lie elsewhere.",
+              text("NUMA node %d has no room for its %s of the data, so some pages will be on "
+                   "other NUMA nodes.",
                    machine->nodes[fullest].id, bytes_text(plan->demand.footprint * share).s));
 }
 
@@ -165,7 +168,8 @@ bool plan_fits(const Machine *machine, const Plan *plan, double data_bytes, Erro
   const Node *node = &machine->nodes[fullest];
   return data_bytes <= memory_budget(capacity) ||
          fail(error,
-              "touch %s puts %s on node %d, but the limit is %s: 80%% of the %s available there",
+              "touch %s puts %s on NUMA node %d, but the limit is %s, which is 80%% of the %s "
+              "available there",
               settings_get(&plan->asked, KNOB_TOUCH), bytes_text(data_bytes * share).s, node->id,
               bytes_text(memory_budget(node->available_bytes)).s,
               bytes_text(node->available_bytes).s);

@@ -58,7 +58,8 @@ static bool read_cpus(const Machine *machine, const char *list, CpuOrder *part, 
   for (const int *id = part->ids; id < part->ids + part->count; id++)
     if (!idset_has(&machine->usable, *id))
       return fail(error, "CPU %d %s (usable: %s)", *id,
-                  machine_cpu(machine, *id) ? "is not ours to use" : "is absent or offline",
+                  machine_cpu(machine, *id) ? "may not be used by this process"
+                                            : "is absent or offline",
                   idset_text(&machine->usable, 60).s);
   return true;
 }
@@ -70,8 +71,8 @@ static bool read_indices(const Machine *machine, char **fields, CpuOrder *part, 
     return false;
   for (int *index = part->ids; index < part->ids + part->count; index++) {
     if (*index >= cpus.count)
-      return fail(error, "%s has %d usable CPU%s, so its indices end at %d", fields[0], cpus.count,
-                  plural(cpus.count), cpus.count - 1);
+      return fail(error, "%s has %d usable CPU%s, so its highest index is %d", fields[0],
+                  cpus.count, plural(cpus.count), cpus.count - 1);
     *index = cpus.ids[*index];
   }
   return true;
@@ -91,8 +92,8 @@ static bool read_strided(const Machine *machine, char **fields, int field_count,
   for (part->count = 0; part->count < count; part->count++) {
     int64_t index = part->count / chunk * stride + part->count % chunk;
     if (index >= cpus.count)
-      return fail(error, "that runs past the %d usable CPU%s of %s", cpus.count, plural(cpus.count),
-                  fields[0]);
+      return fail(error, "that needs more than the %d usable CPU%s of %s", cpus.count,
+                  plural(cpus.count), fields[0]);
     part->ids[part->count] = cpus.ids[index];
   }
   return true;
@@ -110,8 +111,7 @@ static bool read_part(const Machine *machine, char *written, CpuOrder *part, Err
     return fail(error, "not a likwid expression such as S0:0-3, E:N:4:2:4 or M:scatter");
   if (strcasecmp(fields[1], "scatter") != 0) return read_indices(machine, fields, part, error);
   const Domain *domain = find_domain(fields[0], error);
-  if (!domain || fields[0][1])
-    return fail(error, "scatter goes with N, S, M or C, without a number");
+  if (!domain || fields[0][1]) return fail(error, "scatter needs N, S, M or C, without a number");
   pin_order(machine, domain->scatter, 0, part);
   return true;
 }

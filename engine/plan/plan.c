@@ -17,7 +17,7 @@ static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
     settings_put(&plan->resolved, KNOB_ISA, knobs[KNOB_ISA].choices[plan->isa + 1].name);
   if (choice && plan->impl != IMPL_TUNED)
     notes_add(&plan->notes,
-              text("isa changes nothing: it chooses among the kernels of impl tuned."));
+              text("--isa changes nothing: it has an effect only with --impl tuned."));
   return true;
 }
 
@@ -40,7 +40,7 @@ static bool plan_code(const Machine *machine, Plan *plan, Error *error) {
   plan->impl = (Impl)settings_choice(used, KNOB_IMPL);
   plan->blas = settings_is_default(used, KNOB_BLAS) ? NULL : settings_get(used, KNOB_BLAS);
   if (plan->blas && plan->impl != IMPL_BLAS)
-    notes_add(&plan->notes, text("The library given as blas is used only by impl blas."));
+    notes_add(&plan->notes, text("The library given with --blas is used only by --impl blas."));
   return plan_gpu(machine, plan, error) && plan_isa(machine, plan, error);
 }
 
@@ -78,8 +78,9 @@ static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
     *plan = unsized;
     if (!workload->plan(&smaller, plan, error)) return false;
     if (!plan_memory(machine, plan, error)) continue;
-    notes_add(&plan->notes, text("size auto is only %s here, since no more fits into the memory.",
-                                 bytes_text(plan->demand.footprint).s));
+    notes_add(&plan->notes,
+              text("The default size is only %s here, because no more fits into the memory.",
+                   bytes_text(plan->demand.footprint).s));
     return true;
   }
   return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);

@@ -7,7 +7,7 @@ bool plan_count(const Plan *plan, KnobId knob, int64_t least, int64_t most, int6
                 Error *error) {
   const Settings *asked = &plan->asked;
   if (!parse_count(settings_get(asked, knob), count)) return refuse_form(error, asked, knob);
-  if (*count < least) return refuse(error, asked, knob, "the least is %s", count_text(least).s);
+  if (*count < least) return refuse(error, asked, knob, "the minimum is %s", count_text(least).s);
   return *count <= most || refuse(error, asked, knob, "the limit is %s", count_text(most).s);
 }
 
@@ -32,10 +32,10 @@ bool plan_elements_like(const Machine *machine, Plan *plan, int64_t element_byte
   else if (parse_bytes(size, &bytes))
     *elements = bytes / element_bytes;
   else if (!parse_count(size, elements))
-    return refuse(
-        error, asked, KNOB_SIZE,
-        "expected up to 2^62 elements (2^27, 1e8) or a footprint with its unit (512MiB, 1GB)");
-  if (!*elements) return refuse(error, asked, KNOB_SIZE, "the least is one element");
+    return refuse(error, asked, KNOB_SIZE,
+                  "expected up to 2^62 elements (2^27, 1e8) or an amount of memory with its unit "
+                  "(512MiB, 1GB)");
+  if (!*elements) return refuse(error, asked, KNOB_SIZE, "the minimum is one element");
   plan_resolve_count(plan, KNOB_SIZE, *elements);
   return true;
 }

@@ -19,18 +19,22 @@ int plan_auto_threads(const Machine *machine, Notes *notes) {
   double quota = machine->limits.cpu_quota / sharers;
   if (machine->limits.shared && threads > modest && quota >= modest) {
     notes_add(notes,
-              text("Other people are on this node, so threads auto is %d of %d.", modest, threads));
+              text("Other people are on this node, so the default number of threads is %d of %d.",
+                   modest, threads));
     threads = modest;
   }
   if (granted && granted / sharers < threads) {
     threads = MAX(granted / sharers, 1);
-    notes_add(notes, text("The batch job was granted %d CPU%s, so threads auto is no more.",
-                          granted, plural(granted)));
+    notes_add(
+        notes,
+        text("The batch job was granted %d CPU%s, so the default number of threads is no higher.",
+             granted, plural(granted)));
   }
   if (quota < threads) {
     threads = MAX((int)quota, 1);
-    notes_add(notes, text("The cgroup has a quota of %.3g CPUs, so threads auto is %d.",
-                          machine->limits.cpu_quota, threads));
+    notes_add(notes,
+              text("The cgroup has a quota of %.3g CPUs, so the default number of threads is %d.",
+                   machine->limits.cpu_quota, threads));
   }
   return threads;
 }
@@ -86,8 +90,9 @@ static void prefer_quiet_cores(const Machine *machine, const double *load, Plan 
   int count = idset_count(&avoided);
   if (!count) return;
   pin_order(&quiet, PIN_NUMA, 0, order);
-  notes_add(&plan->notes, text("Other work is using CPU%s %s, so pin numa takes quieter cores.",
-                               plural(count), idset_text(&avoided, 30).s));
+  notes_add(&plan->notes,
+            text("Other work is using CPU%s %s, so --pin numa chooses less busy cores.",
+                 plural(count), idset_text(&avoided, 30).s));
 }
 
 bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error *error) {
@@ -100,15 +105,16 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = pin == PIN_NONE ? UNPINNED : order.ids[thread % order.count];
   if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)
-    notes_add(&plan->notes, text("%d threads on %d CPU%s: the pin order wraps round.",
-                                 plan->threads, order.count, plural(order.count)));
+    notes_add(&plan->notes,
+              text("There are %d threads on %d CPU%s, so some threads are pinned to the same CPU.",
+                   plan->threads, order.count, plural(order.count)));
   if (pin != PIN_CORES && pin != PIN_SOCKETS && pin != PIN_L3 && pin != PIN_COMPACT) return true;
   pin_order(machine, PIN_NUMA, 0, &order);
   if (!memcmp(order.ids, plan->cpus, (size_t)MIN(order.count, plan->threads) * sizeof(int)))
     notes_add(&plan->notes,
-              text("pin %s changes nothing here: it gives the same CPUs as pin numa.%s",
+              text("--pin %s changes nothing here: it gives the same CPUs as --pin numa.%s",
                    settings_get(&plan->asked, KNOB_PIN),
-                   plan->threads > 1 ? " Try pin stacked." : ""));
+                   plan->threads > 1 ? " Try --pin stacked." : ""));
   return true;
 }
 

@@ -14,17 +14,17 @@ static const double worthwhile = 1.1, harmless = 0.97;
 enum { MOST_PRESSES = 3 };
 
 static const Cure cures[] = {
-    {"pin", NULL, "numa", "Spread the threads over the cores and nodes"},
+    {"pin", NULL, "numa", "Spread the threads over the cores and NUMA nodes"},
     {"touch", NULL, "parallel", "Let each thread fill its own part"},
     {"schedule", "dynamic", "static", "Give each thread the same part in every step"},
     {"schedule", "guided", "static", "Give each thread the same part in every step"},
-    {"threads", NULL, "auto", "Run a thread for each core"},
+    {"threads", NULL, "auto", "Run one thread on each core"},
     {0}, // the place of the workload's own
     {"gpu", "copy", "resident", "Leave the data on the GPU"},
-    {"host-memory", "pageable", "pinned", "Let the GPU read the pages itself"},
+    {"host-memory", "pageable", "pinned", "Let the GPU read the host's memory directly"},
     // These two are taken only for a gain:
     {"pin", "numa", "l3", "Spread the threads over the L3 caches"},
-    {"schedule", "static", "steal", "Let a thread that is done help the others"},
+    {"schedule", "static", "steal", "Let threads that finish early help the others"},
 };
 enum { CURE_COUNT = COUNT_OF(cures), SURE_CURES = CURE_COUNT - 2 };
 
@@ -105,14 +105,14 @@ void bottleneck_name(const Evidence *evidence, Explanation *explanation) {
   bool astray = share < least_share || share > most_share;
   Text said;
   if (share < least_share && !routine) // the reason that was found is one that the model lacks
-    said = text("This is %s of the lowest ceiling (%s: %s).", percent_text(share).s, lowest->name,
-                rate.s);
+    said = text("The rate is %s of the lowest ceiling (%s: %s).", percent_text(share).s,
+                lowest->name, rate.s);
   else if (astray)
     said = text("The rate is unexplained: it is %s of the lowest ceiling (%s: %s).",
                 percent_text(share).s, lowest->name, rate.s);
   else
     said = text("The ceiling is %s: %s%s.", lowest->name, rate.s,
-                isnan(share) ? "" : text(", and this is %s of it", percent_text(share).s).s);
+                isnan(share) ? "" : text(", and the rate is %s of it", percent_text(share).s).s);
   text_join(&explanation->why, " ", said.s);
   const Reasons *own = reasons_of(workload);
   bool open = astray && (routine || explanation->caveat) && !explanation->fault;

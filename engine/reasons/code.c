@@ -17,9 +17,9 @@ bool fits_in_cache(const Evidence *evidence, Explanation *explanation) {
       text("The %s of data fit in the threads' %s of %s, so %s.", bytes_text(bytes).s,
            bytes_text(machine_cache_bytes(evidence->machine, &evidence->cpus, level)).s,
            names[level - LEVEL_CORE],
-           demand->access == ACCESS_STREAMS ? "this is the cache's rate, not memory's"
-                                            : "memory plays no part");
-  advise(evidence, explanation, KNOB_SIZE, "auto", "Leave the caches");
+           demand->access == ACCESS_STREAMS ? "this measures the cache, not the memory"
+                                            : "memory bandwidth does not matter");
+  advise(evidence, explanation, KNOB_SIZE, "auto", "Use more data than the caches hold");
   return explanation->caveat = true;
 }
 
@@ -30,7 +30,7 @@ bool nothing_amiss(const Evidence *evidence, Explanation *explanation) {
   const char *own =
       machine_groups_in(machine, &evidence->cpus, LEVEL_CORE) == threads ? "core" : "CPU";
   if (!evidence->pinned)
-    explanation->why = text("The kernel places the thread%s", plural(threads));
+    explanation->why = text("Linux chooses CPUs for the unpinned thread%s", plural(threads));
   else
     explanation->why = text("%s thread has a %s of its own", threads > 1 ? "Each" : "The", own);
   bool streams = evidence->demand->access == ACCESS_STREAMS && evidence->cache_bytes > 0 &&
@@ -38,13 +38,16 @@ bool nothing_amiss(const Evidence *evidence, Explanation *explanation) {
   double of_peak = share_of_peak(snapshot);
   if (evidence->demand->compute_bound)
     text_add(&explanation->why, "%s.",
-             isnan(of_peak) ? "" : text("; this is %s of the FMA peak", percent_text(of_peak).s).s);
+             isnan(of_peak)
+                 ? ""
+                 : text("; the rate is %s of the peak FLOP rate", percent_text(of_peak).s).s);
   else if (isnan(snapshot->local))
-    text_add(&explanation->why, "; which pages are local is not known.");
+    text_add(&explanation->why, "; it is unknown which pages are local.");
   else if (streams)
-    text_add(&explanation->why, "; %s stream from %slocal memory.",
+    text_add(&explanation->why, "; %s are read from %slocal memory.",
              bytes_text(snapshot->data_bytes).s, snapshot->local < 0.95 ? "mostly " : "");
   else
-    text_add(&explanation->why, "; %s of the work is local.", percent_text(snapshot->local).s);
+    text_add(&explanation->why, "; %s of the work is on local memory.",
+             percent_text(snapshot->local).s);
   return explanation->routine = true;
 }

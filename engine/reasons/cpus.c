@@ -16,8 +16,8 @@ bool lost_pin(const Evidence *evidence, Explanation *explanation) {
     IdSet planned = idset_of(thread->planned_cpu);
     if (thread->cpu < 0 || idset_equal(&thread->allowed, &planned)) continue;
     explanation->why =
-        text("Thread %d has lost its pin to CPU %d: something else set its mask to %s.", i,
-             thread->planned_cpu, idset_text(&thread->allowed, 30).s);
+        text("Thread %d is no longer pinned to CPU %d: something else set its affinity mask to %s.",
+             i, thread->planned_cpu, idset_text(&thread->allowed, 30).s);
     return explanation->fault = true;
   }
   return false;
@@ -27,7 +27,7 @@ bool throttled(const Evidence *evidence, Explanation *explanation) {
   if (!adopt(evidence, explanation, RULE_CPU_QUOTA)) return false;
   if (evidence->snapshot->thread_count > evidence->auto_threads)
     advise(evidence, explanation, KNOB_THREADS, "auto",
-           "Run no more threads than the quota pays for");
+           "Run no more threads than the CPU quota allows");
   return true;
 }
 
@@ -63,7 +63,7 @@ static void advise_quiet_cpus(const Evidence *evidence, Explanation *explanation
   pin_order(&quiet, PIN_NUMA, 0, &order);
   Text list = {""};
   for (int i = 0; i < threads; i++) text_join(&list, ",", text("%d", order.ids[i]).s);
-  advise(evidence, explanation, KNOB_PIN, list.s, "Move to CPUs that are quiet");
+  advise(evidence, explanation, KNOB_PIN, list.s, "Move the threads to idle CPUs");
 }
 
 bool other_load(const Evidence *evidence, Explanation *explanation) {
@@ -75,9 +75,10 @@ bool other_load(const Evidence *evidence, Explanation *explanation) {
   if (some_undisturbed && evidence->snapshot->thread_count > 1 &&
       settings_is_default(evidence->knobs, KNOB_SCHEDULE))
     advise(evidence, explanation, KNOB_SCHEDULE, "steal",
-           "Let the undisturbed threads take over its work");
+           "Let the other threads help the disturbed ones");
   if (!explanation->value)
-    explanation->advice = text("Measure on a node of your own, or when that work has ended.");
+    explanation->advice =
+        text("Measure on a compute node of your own, or when the other work has ended.");
   return true;
 }
 
@@ -94,13 +95,13 @@ bool imbalance(const Evidence *evidence, Explanation *explanation) {
     mean += snapshot->threads[i].barrier_share / snapshot->thread_count;
   if (!(mean > 0.2)) return false;
   explanation->why =
-      text("The threads spend %s of their time at barriers, waiting for the slowest.",
+      text("The threads spend %s of their time at barriers, waiting for the slowest thread.",
            percent_text(mean).s);
   if (snapshot->rates.step_seconds < 1e-4)
-    advise(evidence, explanation, KNOB_SIZE, "auto", "Give each step more work");
+    advise(evidence, explanation, KNOB_SIZE, "auto", "Give the threads more work between barriers");
   else if (settings_is_default(evidence->knobs, KNOB_SCHEDULE))
     advise(evidence, explanation, KNOB_SCHEDULE, "steal",
-           "Let a thread that is done help the others");
+           "Let threads that finish early help the others");
   return true;
 }
 
@@ -110,8 +111,8 @@ bool idle_cores(const Evidence *evidence, Explanation *explanation) {
       cores = machine_groups_in(machine, &machine->usable, LEVEL_CORE);
   if (threads >= evidence->auto_threads) return false;
   explanation->why =
-      text("%d of the %d usable cores %s at work.", threads, cores, threads == 1 ? "is" : "are");
+      text("%d of the %d usable cores %s in use.", threads, cores, threads == 1 ? "is" : "are");
   if (evidence->demand->modelled && settings_choice(evidence->knobs, KNOB_PIN) >= 0)
-    advise(evidence, explanation, KNOB_THREADS, "auto", "Put more cores to work");
+    advise(evidence, explanation, KNOB_THREADS, "auto", "Use more cores");
   return explanation->routine = true;
 }

@@ -19,9 +19,10 @@ bool link_bound(const Evidence *evidence, Explanation *explanation) {
   double share = copy_share(snapshot),
          bytes = snapshot->offload.sent_bytes + snapshot->offload.fetched_bytes;
   if (!(share >= most_of_the_step) || isnan(snapshot->rates.step_seconds)) return false;
-  explanation->why = text(
-      "The link sets the rate: copying %s at %s GB/s takes %s of each step.", bytes_text(bytes).s,
-      figure_text(bytes / (share * snapshot->rates.step_seconds) / 1e9).s, percent_text(share).s);
+  explanation->why =
+      text("The link to the GPU limits the rate: copying %s at %s GB/s takes %s of the time.",
+           bytes_text(bytes).s, figure_text(bytes / (share * snapshot->rates.step_seconds) / 1e9).s,
+           percent_text(share).s);
   advise(evidence, explanation, KNOB_GPU, "resident", "Leave the data on the GPU");
   return true;
 }
@@ -29,9 +30,10 @@ bool link_bound(const Evidence *evidence, Explanation *explanation) {
 bool pageable_copies(const Evidence *evidence, Explanation *explanation) {
   if (!copies_matter(evidence) || settings_is_default(evidence->knobs, KNOB_HOST_MEMORY))
     return false;
-  explanation->why =
-      text("The GPU cannot reach pageable memory, so a CPU first copies it all to a buffer.");
-  advise(evidence, explanation, KNOB_HOST_MEMORY, "pinned", "Let the GPU read the pages itself");
+  explanation->why = text("The GPU cannot read pageable memory directly, so a CPU first copies all "
+                          "the data to a buffer.");
+  advise(evidence, explanation, KNOB_HOST_MEMORY, "pinned",
+         "Let the GPU read the host's memory directly");
   return explanation->fault = true;
 }
 
@@ -41,10 +43,11 @@ bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
   double far = 1 - evidence->snapshot->page_share[gpu->node];
   int id = evidence->machine->nodes[gpu->node].id;
   if (!(far >= 0.25)) return false;
-  explanation->why =
-      text("The GPU hangs on node %d, but %s of the pages are copied from other nodes.", id,
-           percent_text(far).s);
-  advise(evidence, explanation, KNOB_TOUCH, text("node:%d", id).s, "Put the pages beside the GPU");
+  explanation->why = text(
+      "The GPU is attached to NUMA node %d, but %s of the pages are copied from other NUMA nodes.",
+      id, percent_text(far).s);
+  advise(evidence, explanation, KNOB_TOUCH, text("node:%d", id).s,
+         "Put the pages on the GPU's NUMA node");
   return explanation->fault = true;
 }
 
@@ -60,13 +63,13 @@ bool device_bound(const Evidence *evidence, Explanation *explanation) {
   double share = copy_share(snapshot);
   const char *name = *snapshot->offload.device.name ? snapshot->offload.device.name : "GPU";
   if (!copies(evidence))
-    explanation->why = text(
-        "The data stays on the %s, so this is its own rate: the link has no part in it.", name);
-  else if (isnan(share))
-    explanation->why = text("The data crosses the link to the %s in every step.", name);
-  else
     explanation->why =
-        text("There is enough work for each byte to pay for the link: copies take %s of each step.",
-             percent_text(share).s);
+        text("The data stays on the %s, so this is the GPU's own rate, without any copying.", name);
+  else if (isnan(share))
+    explanation->why = text("The data is copied to and from the %s in every step.", name);
+  else
+    explanation->why = text("There is enough arithmetic per byte to make copying worthwhile: "
+                            "copies take %s of the time.",
+                            percent_text(share).s);
   return true;
 }

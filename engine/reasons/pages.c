@@ -19,13 +19,14 @@ static bool shares_huge_pages(const Evidence *evidence) {
 static void advise_own_touch(const Evidence *evidence, Explanation *explanation) {
   advise(evidence, explanation, KNOB_TOUCH, "parallel", "Let each thread fill its own part");
   if (!evidence->pinned)
-    advise(evidence, explanation, KNOB_PIN, "numa", "Keep each thread beside its pages");
+    advise(evidence, explanation, KNOB_PIN, "numa",
+           "Keep each thread on the NUMA node of its pages");
   if (!settings_is(evidence->knobs, KNOB_SCHEDULE, "steal"))
     advise(evidence, explanation, KNOB_SCHEDULE, "static",
            "Give each thread the same part in every step");
   if (shares_huge_pages(evidence))
     advise(evidence, explanation, KNOB_PAGES, "small",
-           "Use pages that are small beside a thread's part");
+           "Use small pages, so that threads do not share them");
 }
 
 static int fullest_node(const Evidence *evidence) {
@@ -44,11 +45,11 @@ static bool one_node_feeds_all(const Evidence *evidence) {
 bool pages_on_one_node(const Evidence *evidence, Explanation *explanation) {
   if (evidence->in_cache || !one_node_feeds_all(evidence)) return false;
   int node = fullest_node(evidence);
-  explanation->why =
-      text("%s %d holds %s of the pages, for everyone.",
-           settings_is(evidence->knobs, KNOB_TOUCH, "serial") ? "Thread 0 wrote it all, so node"
-                                                              : "Node",
-           evidence->machine->nodes[node].id, percent_text(evidence->snapshot->page_share[node]).s);
+  explanation->why = text(
+      "%s %d holds %s of all the pages.",
+      settings_is(evidence->knobs, KNOB_TOUCH, "serial") ? "Thread 0 filled the data, so NUMA node"
+                                                         : "NUMA node",
+      evidence->machine->nodes[node].id, percent_text(evidence->snapshot->page_share[node]).s);
   advise_own_touch(evidence, explanation);
   return explanation->fault = true;
 }
@@ -65,14 +66,14 @@ static bool all_have_local_memory(const Evidence *evidence) {
 static const char *cause_of_remote(const Evidence *evidence) {
   int touch = settings_choice(evidence->knobs, KNOB_TOUCH),
       schedule = settings_choice(evidence->knobs, KNOB_SCHEDULE);
-  if (touch == TOUCH_REMOTE) return ": each part was put on a far node";
-  if (touch == TOUCH_INTERLEAVE) return ": the pages are dealt to all nodes in turn";
-  if (touch < 0) return ": all were put on one node";
+  if (touch == TOUCH_REMOTE) return ": each thread's part was put on a distant NUMA node";
+  if (touch == TOUCH_INTERLEAVE) return ": the pages are interleaved over all NUMA nodes";
+  if (touch < 0) return ": all pages were put on one NUMA node";
   if (schedule == SCHEDULE_DYNAMIC || schedule == SCHEDULE_GUIDED)
-    return ": a chunk goes to whoever is free, wherever it lies";
-  if (!all_have_local_memory(evidence)) return ": some threads have no usable memory of their own";
-  if (!evidence->pinned) return ": unpinned threads can drift from their pages";
-  return shares_huge_pages(evidence) ? ": threads on different nodes share huge pages" : "";
+    return ": any free thread takes the next chunk, wherever its pages are";
+  if (!all_have_local_memory(evidence)) return ": some threads have no usable local memory";
+  if (!evidence->pinned) return ": unpinned threads can move away from their pages";
+  return shares_huge_pages(evidence) ? ": threads on different NUMA nodes share huge pages" : "";
 }
 
 bool remote_pages(const Evidence *evidence, Explanation *explanation) {
@@ -97,9 +98,9 @@ bool packed_domain(const Evidence *evidence, Explanation *explanation) {
       !evidence->pinned || machine_usable_nodes(machine) < 2 ||
       evidence->domains >= MIN(all, idset_count(&evidence->cpus)))
     return false;
-  explanation->why =
-      text("%d threads sit in %d of %d NUMA nodes, so the others' memory goes unused.", threads,
-           evidence->domains, all);
-  advise(evidence, explanation, KNOB_PIN, "numa", "Spread the threads over the nodes");
+  explanation->why = text("%d threads run on only %d of the %d NUMA nodes, so the memory bandwidth "
+                          "of the others is unused.",
+                          threads, evidence->domains, all);
+  advise(evidence, explanation, KNOB_PIN, "numa", "Spread the threads over the NUMA nodes");
   return true;
 }

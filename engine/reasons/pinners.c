@@ -49,7 +49,8 @@ Pinning pinning_of(const Snapshot *snapshot, const ProcessView *process) {
   if (has_driver(snapshot, process)) {
     Text variable = openmp_pinning(NULL, process->environment);
     return (Pinning){.by = PINNED_BY_DRIVER,
-                     .variable = *variable.s ? variable : text("OMP_PROC_BIND or the like")};
+                     .variable =
+                         *variable.s ? variable : text("OMP_PROC_BIND or a similar variable")};
   }
   bool differ = masks_differ(snapshot, process);
   IdSet mask = process_mask(snapshot, process);

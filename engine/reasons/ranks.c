@@ -65,11 +65,12 @@ static Text name_outliers(Snapshot *snapshot) {
   }
   snapshot->explanation.fault = count;
   if (count)
-    return text("%d of %d ranks fall%s short of the others' median: %s%s.", count,
+    return text("%d of %d ranks fall%s below the median rate of the others: %s%s.", count,
                 snapshot->rank_count, count > 1 ? "" : "s", named.s,
                 count > MOST_NAMED ? ", ..." : "");
   return text("%s: each of the %d ranks reaches %s to %s %s.",
-              compared ? "No outlier" : "No two have as many threads, so none is judged",
+              compared ? "No outlier"
+                       : "No two ranks have the same number of threads, so they are not compared",
               snapshot->rank_count, figure_text(least).s, figure_text(most).s,
               headline_unit(workload));
 }
@@ -79,13 +80,14 @@ static Text tell_of_exchange(const Snapshot *snapshot) {
   Text why =
       text("The %d ranks spend %s of their time in MPI", snapshot->rank_count, percent_text(mpi).s);
   if (!(mpi >= notable_mpi))
-    text_add(&why, ", so their own work sets the rate.");
+    text_add(&why, ", so computation limits the rate.");
   else if (snapshot->imbalance >= notable_imbalance)
     text_add(&why,
-             ", partly in waiting for the slowest, which computes for %s longer than the mean.",
+             ", partly waiting for the slowest rank, which computes for %s longer than the mean.",
              percent_text(snapshot->imbalance).s);
   else
-    text_add(&why, ". The work is balanced, so that is the cost of %s.", snapshot->demand.exchange);
+    text_add(&why, ". The work is balanced, so that time is the cost of %s.",
+             snapshot->demand.exchange);
   return why;
 }
 

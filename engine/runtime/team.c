@@ -125,8 +125,9 @@ bool team_pin(Team *team, const Plan *plan, Error *error) {
     IdSet cpus = plan_thread_cpus(team->machine, plan, i);
     member->worker.spin_seconds = crowded ? 0 : longest_spin_seconds;
     if (sched_setaffinity(member->thread_id, sizeof cpus, (cpu_set_t *)&cpus))
-      return fail(error, "thread %d cannot be put on CPU %s: %s", i, idset_text(&cpus, 40).s,
-                  errno == EINVAL ? "it has gone offline or left our cpuset" : strerror(errno));
+      return fail(error, "thread %d cannot be pinned to CPU %s: %s", i, idset_text(&cpus, 40).s,
+                  errno == EINVAL ? "it has gone offline or left this process's cpuset"
+                                  : strerror(errno));
   }
   return true;
 }

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 static bool impossible(const char *name, Error *error) {
-  return fail(error, "\"%s\" has a value that it cannot have", name);
+  return fail(error, "\"%s\" has an invalid value", name);
 }
 
 // A workload that is not listed, as one of a later version, keeps its name. Then all but its own
@@ -42,7 +42,7 @@ static bool read_settings(const Document *document, json_t *object, void *at, Er
   Settings *settings = at;
   (void)document;
   if (!json_is_object(object) && !json_is_null(object))
-    return fail(error, "its knobs are not an object");
+    return fail(error, "its knobs are not a JSON object");
   EACH_KNOB (knob) {
     const json_t *stored = json_object_get(object, knobs[knob].name);
     const char *value =

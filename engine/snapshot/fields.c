@@ -159,8 +159,7 @@ static bool read_value(const Document *document, const Field *field, json_t *val
   if (field->kind == FIELD_LIST) return read_list(document, field, value, record, error);
   if (field->kind == FIELD_RECORD && json_is_object(value))
     return fields_read_in(document, field->detail, value, at, error);
-  return read_scalar(field, value, at) ||
-         fail(error, "\"%s\" has a value that it cannot have", field->name);
+  return read_scalar(field, value, at) || fail(error, "\"%s\" has an invalid value", field->name);
 }
 
 bool fields_read_in(const Document *document, const Field *fields, const json_t *object,

@@ -166,11 +166,26 @@ bool profile_save(const Machine *machine, const char *path, bool overwrite, Erro
   return saved;
 }
 
+// What tells one kind of machine from another. It is never shown, and must keep its spelling, or
+// the profiles that are already saved would no longer be found.
+static Text hardware_key(const Machine *machine) {
+  int packages = machine->group_count[LEVEL_PACKAGE], cores = machine->group_count[LEVEL_CORE],
+      usable = idset_count(&machine->usable);
+  Text key =
+      text("%s %d socket%s · %d node%s · %d core%s", machine->processor, packages, plural(packages),
+           machine->node_count, plural(machine->node_count), cores, plural(cores));
+  if (usable < machine->cpu_count)
+    text_add(&key, " · %d/%d CPUs usable", usable, machine->cpu_count);
+  else if (machine->cpu_count > cores)
+    text_add(&key, " · %d CPUs", machine->cpu_count);
+  text_add(&key, " %g", machine->limits.cpu_quota);
+  return key;
+}
+
 // The caller frees it. NULL if there is no place for a cache.
 static char *cache_path(const Machine *machine) {
   char *usable = idset_list(&machine->usable);
-  Text hardware =
-      text("%s %s %g", machine->processor, machine_summary(machine).s, machine->limits.cpu_quota);
+  Text hardware = hardware_key(machine);
   uint64_t key = 0;
   for (const char *at = hardware.s; *at; at++) key = random_bits(key, *at);
   for (const char *at = usable; *at; at++) key = random_bits(key, *at);

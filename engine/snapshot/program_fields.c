@@ -148,7 +148,8 @@ static bool read_program(const Document *document, json_t *object, void *at, Err
   if (!fields_read_in(document, program_fields, object, program, error)) return false;
   for (int i = 0; i < program->array_count * STRIP_CELLS; i++)
     if (program->arrays[i / STRIP_CELLS].view.node[i % STRIP_CELLS] >= program->node_count)
-      return fail(error, "an array of its program lies on a NUMA node that it does not have");
+      return fail(error,
+                  "an array of its program is on a NUMA node that its machine does not have");
   program_measure_mask(document->machine, program);
   program_derive(program);
   return true;

@@ -96,8 +96,8 @@ Text results_verdict(const Results *results) {
   const Snapshot *best = results->list[ranking.best];
   Text figure = !ranking.by_time ? headline_text(settings_workload(&sweep->base), &best->rates)
                 : have_one_size(results)
-                    ? text("%s a step", seconds_text(best->rates.step_seconds).s)
-                    : text("%s for each element", seconds_text(element_seconds(best)).s),
+                    ? text("%s per step", seconds_text(best->rates.step_seconds).s)
+                    : text("%s per element", seconds_text(element_seconds(best)).s),
        verdict = text("%.80s, at %s", sweep_label(sweep, ranking.best, NULL).s, figure.s),
        lead = text("Its lead of %s over %.80s", percent_text(ranking.lead).s,
                    sweep_label(sweep, ranking.runner_up, NULL).s);
@@ -106,7 +106,7 @@ Text results_verdict(const Results *results) {
   if (best->source == SOURCE_MODELLED)
     text_add(&verdict, ", by the model.");
   else if (isnan(ranking.noise))
-    text_add(&verdict, ". %s rests on too few timings to judge.", lead.s);
+    text_add(&verdict, ". %s is based on too few timings to be trusted.", lead.s);
   else
     text_add(&verdict, ". %s %s the noise of %s.", lead.s,
              ranking.lead > ranking.noise ? "exceeds" : "is within", percent_text(ranking.noise).s);

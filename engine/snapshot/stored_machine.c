@@ -95,13 +95,14 @@ static bool check_page_sizes(const Machine *machine, Error *error) {
   if (machine->page_bytes >= USUAL_PAGE && machine->page_bytes <= machine->huge_page_bytes &&
       machine->huge_page_bytes <= 16 * (int64_t)GIB)
     return true;
-  return fail(error, "the machine's pages must have from 4 KiB to 16 GiB, the huge ones the most");
+  return fail(error, "the machine's page sizes must be from 4 KiB to 16 GiB, and its huge pages "
+                     "must not be the smaller ones");
 }
 
 Machine *machine_restore(const json_t *object, Error *error) {
   int cpus = array_length(object, CPU_LIST.name, ID_LIMIT, error),
       nodes = array_length(object, NODE_LIST.name, MOST_NODES, error);
-  if (!cpus || !nodes) error_set(error, "the machine has no list of CPUs and nodes");
+  if (!cpus || !nodes) error_set(error, "the machine has no list of CPUs and NUMA nodes");
   if (cpus <= 0 || nodes <= 0) return NULL;
   Machine *machine = allocate(1, sizeof *machine);
   *machine = (Machine){.cpu_count = cpus,
@@ -119,7 +120,8 @@ Machine *machine_restore(const json_t *object, Error *error) {
       array_read(object, CPU_LIST, machine->cpus, cpus, error) &&
       array_read(object, NODE_LIST, machine->nodes, nodes, error) &&
       array_read(object, DISTANCES, machine->distance, nodes * nodes, error) &&
-      (index_cpus(machine) || fail(error, "the machine's CPUs and nodes do not fit together"))) {
+      (index_cpus(machine) ||
+       fail(error, "the machine's CPUs and NUMA nodes do not fit together"))) {
     machine_pair_nodes(machine);
     return machine;
   }

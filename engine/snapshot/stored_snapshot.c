@@ -89,7 +89,7 @@ static bool read_whole(const Document *document, json_t *object, Error *error) {
                                        : finish_result(snapshot, object, error)))
     return false;
   if (!indices_hold(document->machine, snapshot))
-    return fail(error, "it names a process or node that it does not have");
+    return fail(error, "it names a process or NUMA node that it does not have");
   snapshot_count_threads(snapshot);
   snapshot->gaps |= gaps;
   for (int i = 0; i < skipped.count; i++)

@@ -17,8 +17,8 @@ static void tell_progress(void *context, Snapshot *snapshot) {
   snapshot->status = text("calibrating: %s", c->readings[c->done].name.s);
   snapshot->progress = (double)c->done / c->count;
   snapshot->rates = snapshot->latest = unknown_rates;
-  snapshot->explanation = (Explanation){
-      text("This machine's ceilings are being measured. Any change of a knob stops that.")};
+  snapshot->explanation = (Explanation){text("This machine's ceilings (its highest rates) are "
+                                             "being measured. Changing a knob stops that.")};
   snapshot->notes.count = 0;
   snapshot->verified = false;
   c->publish(c->context, snapshot);
@@ -118,16 +118,16 @@ Text calibration_keep(const Machine *machine) {
   profile_free(earlier);
   if (worse && machine->profile->disturbed)
     return text("Other work disturbed this calibration, so the earlier one stays in use; repeat it "
-                "when the node is quiet.");
+                "when the node is idle.");
   if (worse) return text("The earlier calibration had more threads, so it stays in use.");
   Error error;
   char *path = profile_cache(machine, &error);
-  Text fate = path ? text("and kept in %s", path) : text("but could not be kept: %s", error.text);
+  Text fate = path ? text("and saved in %s", path) : text("but could not be saved: %s", error.text);
   free(path);
   return text(
       "%s, %s.",
       machine->profile->disturbed
-          ? "Other work disturbed this calibration; repeat it when the node is quiet. It is done"
+          ? "Other work disturbed this calibration; repeat it when the node is idle. It is done"
           : "The calibration is done",
       fate.s);
 }

@@ -159,7 +159,7 @@ static Snapshot *judge_host(Recording **recordings, int count, Ledger *ledger) {
   if (all && too_short) {
     ledger->gaps |= GAP_PROCESSES;
     notes_add(&ledger->unseen,
-              text("The job in %d recording%s of %s: it ended before it could be judged.",
+              text("The job in %d recording%s of %s: it ended before it could be checked.",
                    too_short, plural(too_short), recording_machine(*recordings)->name));
   }
   return all;

@@ -46,9 +46,10 @@ static Reading *as_gemm(Reading *reading, Take take, const char *size) {
 static void list_cores(Calibration *c, const Cpu *first) {
   Profile *p = c->profile;
   IdSet one = idset_of(first->id), group = cores_with(c, first, LEVEL_LLC);
-  as_gemm(add(c, "one core's FMA peak", &p->core_gflops, &one, 1), TAKE_PEAK, "64")->seconds =
+  as_gemm(add(c, "one core's peak FLOP rate", &p->core_gflops, &one, 1), TAKE_PEAK, "64")->seconds =
       short_seconds;
-  with(as_gemm(add(c, "all cores' FMA peak", &p->loaded_core_gflops, &one, 1), TAKE_PEAK, "64"),
+  with(as_gemm(add(c, "all cores' peak FLOP rate", &p->loaded_core_gflops, &one, 1), TAKE_PEAK,
+               "64"),
        KNOB_PIN, "numa")
       ->seconds = short_seconds;
   as_gemm(add(c, "one core's gemm", &p->gemm_gflops, &one, 1), TAKE_GFLOPS_EACH, "auto");
@@ -75,14 +76,15 @@ static void list_memory(Calibration *c, const Cpu *first) {
   IdSet one = idset_of(first->id), group = cores_with(c, first, LEVEL_LLC),
         node = cores_with(c, first, LEVEL_DOMAIN);
   p->node_threads = idset_count(&node);
-  add(c, "one core's memory", &p->core_gbs, &one, 0)->seconds *= 2;
-  add(c, "one node's memory", &p->node_gbs, &node, 0)->seconds *= 2;
-  add(c, "one core's reading", &p->core_read_gbs, &one, 0)->executor = &reading_executor;
-  add(c, "one node's reading", &p->node_read_gbs, &node, 0)->executor = &reading_executor;
+  add(c, "one core's memory bandwidth", &p->core_gbs, &one, 0)->seconds *= 2;
+  add(c, "one NUMA node's memory bandwidth", &p->node_gbs, &node, 0)->seconds *= 2;
+  add(c, "one core's read bandwidth", &p->core_read_gbs, &one, 0)->executor = &reading_executor;
+  add(c, "one NUMA node's read bandwidth", &p->node_read_gbs, &node, 0)->executor =
+      &reading_executor;
   if (idset_count(&group) > 1 && idset_count(&group) < idset_count(&node))
-    add(c, "one L3 group's memory", &p->l3_group_gbs, &group, 0);
+    add(c, "L3-to-memory bandwidth", &p->l3_group_gbs, &group, 0);
   if (machine_usable_nodes(&c->machine) > 1 && c->machine.can.memory_policy)
-    with(add(c, "remote memory", &p->remote_core_gbs, &one, 0), KNOB_TOUCH, "remote");
+    with(add(c, "remote memory bandwidth", &p->remote_core_gbs, &one, 0), KNOB_TOUCH, "remote");
 }
 
 // Whole rows, as many as the time allows.
@@ -100,8 +102,8 @@ static void list_pairs(Calibration *c) {
     for (int node = 0; node < nodes; node++) {
       if (!machine->nodes[node].usable || (node != cpu->node && !machine->can.memory_policy))
         continue;
-      Text name =
-               text("node %d from node %d", machine->nodes[node].id, machine->nodes[cpu->node].id),
+      Text name = text("NUMA node %d from NUMA node %d", machine->nodes[node].id,
+                       machine->nodes[cpu->node].id),
            touch = node == cpu->node ? text("parallel") : text("node:%d", machine->nodes[node].id);
       Reading *latency =
           with(add(c, name.s, &c->profile->latency_ns[cpu->node * nodes + node], &one, 0),
@@ -119,7 +121,7 @@ static void list_pairs(Calibration *c) {
 static void list_gpu(Calibration *c, const Cpu *first) {
   Profile *p = c->profile;
   IdSet node = cores_with(c, first, LEVEL_DOMAIN);
-  with(add(c, "the GPU's memory", &p->gpu_gbs, &node, GIB), KNOB_GPU, "resident");
+  with(add(c, "the GPU's memory bandwidth", &p->gpu_gbs, &node, GIB), KNOB_GPU, "resident");
   with(as_gemm(add(c, "the GPU's f64 gemm", &p->gpu_gflops, &node, 1), TAKE_GFLOPS, "4096"),
        KNOB_GPU, "resident");
   with(

@@ -48,9 +48,9 @@ bool device_check(Device *device, cudaError_t status) {
         device,
         "no GPU can be used: libcuda is the toolkit's stub, not a driver's; see LD_LIBRARY_PATH");
   case cudaErrorDevicesUnavailable:
-    return device_fail(device,
-                       "GPU %d is busy: another process has it to itself, or its use is prohibited",
-                       device->index);
+    return device_fail(
+        device, "GPU %d is busy: another process has exclusive use of it, or its use is prohibited",
+        device->index);
   case cudaErrorMemoryAllocation:
     return device_fail(device, "GPU %d has too little free memory", device->index);
   case cudaErrorNoKernelImageForDevice:
@@ -60,7 +60,7 @@ bool device_check(Device *device, cudaError_t status) {
   default:
     return device_fail(device, "GPU %d failed with CUDA error %d (%s)%s", device->index,
                        int(status), cudaGetErrorString(status),
-                       is_sticky(status) ? ", and is lost to numawhy until that is started again"
+                       is_sticky(status) ? ", and cannot be used until numawhy is started again"
                                          : "");
   }
 }

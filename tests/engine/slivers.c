@@ -197,7 +197,8 @@ TEST(an_error_above_eps_gets_a_note) {
   Text path = file_of("short-rod.obj", short_rod);
   const Snapshot *snapshot = verified_trial("gemv threads=1 type=f32 eps=1e-9 mesh=%s", path.s);
   assert_between(hmatrix_in(snapshot)->matrix.error, 1e-9, 1e-6);
-  assert_contains(note_on_eps(snapshot), "more than --eps 1e-09. For less, use --type f64.");
+  assert_contains(note_on_eps(snapshot),
+                  "more than --eps 1e-09. For a smaller error, use --type f64.");
   assert_string_equal(note_on_eps(verified_trial("gemv threads=1 mesh=%s", path.s)), "");
 }
 

@@ -15,7 +15,7 @@ static const struct {
     {"EMULATED_BYTES=65536", "", "this needs 128 KiB, and 64 KiB is free"},
     {"LD_LIBRARY_PATH=", "--impl blas", "cuBLAS cannot be loaded"},
     {"EMULATED_LAUNCHES=0", "", "CUDA error 700"},
-    {"EMULATED_LAUNCHES=20", "", "is lost to numawhy"},
+    {"EMULATED_LAUNCHES=20", "", "cannot be used until numawhy"},
 };
 
 TEST(each_failure_has_its_message) {
@@ -63,7 +63,7 @@ TEST(g_moves_every_workload_to_the_gpu_and_back) {
   }
   console_expect(console, "123 W");
   console_type(console, "g5");
-  console_expect(console, "The data crosses the link");
+  console_expect(console, "The data is copied to and from the");
   console_expect(console, "pinned memory");
   console_type(console, "g1");
   console_expect(console, "axpy f64 · running ✓");

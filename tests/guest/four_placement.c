@@ -149,7 +149,7 @@ TEST(the_touch_can_change_again_and_again) {
     if (trial % 50 != 1 && trial % 50 != 49) continue;
     Snapshot *snapshot = settled(controller, trial);
     if (trial % 50 == 1)
-      assert_contains(snapshot->status.s, "on node 3");
+      assert_contains(snapshot->status.s, "on NUMA node 3");
     else
       assert_true(snapshot->verified && snapshot->page_share[1] > 0.99);
     snapshot_free(snapshot);
@@ -164,7 +164,7 @@ TEST(the_kernels_reserve_is_not_taken_for_room) {
   assert_int_equal(shell("echo 400000 >%s", reserve).status, 0); // a fifth of each node
   double free_mib =
       keyed_number(shell("cat /sys/devices/system/node/node3/meminfo").out, "MemFree") / KIB;
-  assert_refused("on node 3", AXPY " --size %.0fMiB --touch node:3", 0.7 * free_mib);
+  assert_refused("on NUMA node 3", AXPY " --size %.0fMiB --touch node:3", 0.7 * free_mib);
   assert_int_equal(shell("echo %.0f >%s", usual, reserve).status, 0);
   shell_json(0, "numawhy plan --size %.0fMiB --touch node:3 --format json", 0.7 * free_mib);
 }

@@ -7,9 +7,10 @@ TEST(only_nodes_with_memory_can_be_bound_to) {
   assert_between(number_at(shell_json(0, AXPY " --touch node:2"), "results.0.page_share.2"), 0.99,
                  1.000001);
   assert_refused("no memory", AXPY " --touch node:1");
-  assert_refused("no such node", AXPY " --touch node:3");
-  assert_refused("on node 2", AXPY " --touch node:2 --size 1000MiB");
-  assert_refused("not ours", "%s " AXPY " --touch node:2", under("mems", "0 >cpuset.mems").s);
+  assert_refused("no such NUMA node", AXPY " --touch node:3");
+  assert_refused("on NUMA node 2", AXPY " --touch node:2 --size 1000MiB");
+  assert_refused("may not use that NUMA node", "%s " AXPY " --touch node:2",
+                 under("mems", "0 >cpuset.mems").s);
 }
 
 TEST(an_ancestors_memory_limit_is_kept) {
@@ -43,13 +44,14 @@ TEST(a_cpuset_that_shrinks_is_survived_and_reported) {
   json_t *document = run_through(under("shrinking", "1-3 >cpuset.cpus").s,
                                  "echo 1-2 >/sys/fs/cgroup/shrinking/cpuset.cpus");
   assert_string_equal(text_at(document, "machine.usable"), "1-3");
-  assert_contains(text_at(document, "results.0.why"), "something else set its mask to 1-2");
+  assert_contains(text_at(document, "results.0.why"),
+                  "something else set its affinity mask to 1-2");
 }
 
 TEST(so_is_a_cpu_that_goes_offline) {
   json_t *document = run_through("", "echo 0 >/sys/devices/system/cpu/cpu3/online");
   shell("echo 1 >/sys/devices/system/cpu/cpu3/online");
-  assert_contains(text_at(document, "results.0.why"), "has lost its pin to CPU 3");
+  assert_contains(text_at(document, "results.0.why"), "is no longer pinned to CPU 3");
 }
 
 TEST(threads_that_cannot_start_are_undone) {

@@ -141,7 +141,7 @@ TEST(other_peoples_processes) {
   expect_finding(job, "shared-cpu", "fault");
   json_t *document = shell_json(1, "su user -c '/opt/numawhy doctor %d --format json'", job);
   assert_true(json_is_null(field(document, "processes.0.page_share")));
-  assert_contains(text_at(document, "unseen.1"), "pages of 1 process: no permission");
+  assert_contains(text_at(document, "unseen.1"), "pages of 1 process: there is no permission");
   for (int level = 1; level <= 2; level++) {
     Outcome hidden =
         shell("mount -o remount,hidepid=%d /proc; su user -c '/opt/numawhy doctor %d'", level, job);

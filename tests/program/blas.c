@@ -39,11 +39,11 @@ TEST(the_users_thread_settings_do_not_reach_it) {
 
 TEST(more_callers_than_it_was_built_for_are_refused) {
   static const char *const builds[][3] = {
-      {"0.3.21 Zen MAX_THREADS=30", "", "is 60 calling threads"},
-      {"0.3.21 USE_OPENMP Zen MAX_THREADS=30", "", "is 59 calling threads"},
-      {"0.3.30 Zen MAX_THREADS=8", "", "is 49 calling threads"},
-      {"0.3.21 Zen SINGLE_THREADED", "-DLOCKING", "is 50 calling threads"},
-      {"0.3.21 Zen SINGLE_THREADED", "", "is 1 calling thread"}};
+      {"0.3.21 Zen MAX_THREADS=30", "", "at most 60 calling threads"},
+      {"0.3.21 USE_OPENMP Zen MAX_THREADS=30", "", "at most 59 calling threads"},
+      {"0.3.30 Zen MAX_THREADS=8", "", "at most 49 calling threads"},
+      {"0.3.21 Zen SINGLE_THREADED", "-DLOCKING", "at most 50 calling threads"},
+      {"0.3.21 Zen SINGLE_THREADED", "", "at most 1 calling thread"}};
   for (int i = 0; i < COUNT_OF(builds); i++) {
     Text flags = text("-DBUILD='\"OpenBLAS %s\"' %s", builds[i][0], builds[i][1]);
     assert_refused(builds[i][2], "numawhy run gemm --impl blas --size 64 --threads 61 --blas %s",
@@ -72,7 +72,7 @@ TEST(numpys_copy_is_recognised) {
                            text("-Wl,--no-as-needed %s", beside).s);
   assert_string_equal(text_at(shell_json(0, AXPY " --blas %s", path), "results.0.knobs.blas"),
                       path);
-  assert_refused("is 60 calling", "numawhy run gemv --impl blas --threads 61 --blas %s", path);
+  assert_refused("at most 60 calling", "numawhy run gemv --impl blas --threads 61 --blas %s", path);
   assert_refused("not a BLAS library", AXPY " --blas %s", beside);
 }
 

@@ -164,7 +164,8 @@ TEST(no_thread_leaves_the_start_up_mask) {
     for (int i = 0; i < 3; i++)
       assert_string_equal(text_at(workers, text("%d.allowed", i).s), text("%d", other).s);
   }
-  assert_refused("not ours", "taskset -c %d numawhy run axpy --pin %d", other, first_cpu());
+  assert_refused("may not be used by this process", "taskset -c %d numawhy run axpy --pin %d",
+                 other, first_cpu());
 }
 
 TEST(someone_elses_load_is_named) {

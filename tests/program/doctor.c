@@ -89,7 +89,7 @@ TEST(a_recording_plays_up_to_its_cut) {
   assert_contains(damaged.out, "line 3: not JSON");
   assert_contains(damaged.out, "/dev/null: not a regular file");
   assert_contains(shell("numawhy doctor --from %s $(seq -f /dev/null/%%g 9)", whole).out,
-                  "More, which is not listed");
+                  "There are more notes, which are not listed");
   assert_refused("format is 2", "sed '1s/\"format\":1/\"format\":2/' %s >%s; numawhy replay %s",
                  whole, cut, cut);
 }

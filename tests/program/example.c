@@ -13,7 +13,7 @@ TEST(it_brings_its_knob_its_metric_its_field_and_its_reason) {
   assert_contains(shell(STRIDE " --stride 16").out, "used of each line: 0.125");
   assert_contains(shell(STRIDE " --format csv").out, "update_ns");
   assert_contains(shell("numawhy-example --help").out, "--stride");
-  assert_refused("--stride 0: the least is 1", STRIDE " --stride 0");
+  assert_refused("--stride 0: the minimum is 1", STRIDE " --stride 0");
   assert_refused("runs only on CPUs", STRIDE " --gpu copy");
   json_t *plan = shell_json(0, "numawhy-example plan stride --stride 16 --threads 1 --format json");
   assert_string_equal(text_at(plan, "try.knob"), "stride");

@@ -138,7 +138,8 @@ TEST(bad_requests_are_refused) {
   assert_refused("explain needs a program", "numawhy explain");
   assert_refused("expected auto, perf or preload", "numawhy explain --sampler pebs -- echo ran");
   assert_refused("only into a program that explain starts", "numawhy explain --sampler preload $$");
-  assert_refused("--time is for a job that runs already", "numawhy explain --time 3 -- echo ran");
+  assert_refused("--time is for a job that is already running",
+                 "numawhy explain --time 3 -- echo ran");
   assert_refused("--all goes with", "numawhy explain --all");
 }
 

@@ -97,7 +97,7 @@ TEST(a_sweep_is_plotted_and_judged) {
   assert_contains(outcome.out, "the noise of");
   assert_contains(
       strstr(shell("numawhy run gemv --size 300 --time 0.01 --sweep type=f64,f32").out, "BEST"),
-      " a step");
+      " per step");
 }
 
 TEST(exports_say_model_and_overwrite_nothing) {

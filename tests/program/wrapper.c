@@ -13,7 +13,7 @@ static void await_success(const char *command) {
 TEST(the_command_runs_whatever_becomes_of_the_doctor) {
   static const struct {
     const char *before, *options, *said;
-  } troubles[] = {{"", "--record precious", "precious: it exists already"},
+  } troubles[] = {{"", "--record precious", "precious: it already exists"},
                   {"", "--out precious", "The report goes to stderr instead\nnumawhy doctor"},
                   {"", "--record absent/r", "absent/r: No such file"},
                   {"", "--record /dev/full --force", "No space left"},

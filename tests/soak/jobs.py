@@ -92,7 +92,7 @@ FEW_THREADS: dict[str, object] = {"OMP_NUM_THREADS": FEW}
 EACH_PROCESS = r"\b(each|every) (process|rank|worker)"
 NESTED = r"nest|inside|within|beside|(two|both|several) (thread )?pools|(each|every) (of \w+ )?(\w+ )?thread|calls?\b"
 BOUND_BY_MPIRUN = r"(mpirun|Open MPI).*\b(bound|binds?|binding)"
-NARROW_MASK = r"taskset|mask is narrower"
+NARROW_MASK = r"taskset|mask has fewer CPUs"
 
 SLOW = [
     # Every process sizes its pool for the whole node.

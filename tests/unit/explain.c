@@ -14,13 +14,13 @@ TEST(each_mistake_is_named_with_its_cure) {
       {"pin=stacked", "128 threads share CPU 0", "pin=numa"},
       {"threads=200", "200 threads share 128 CPUs", "threads=auto"},
       {"touch=serial", "node 0 holds 100%", "touch=parallel"},
-      {"touch=node:3", "Node 3 holds 100%", "touch=parallel"},
+      {"touch=node:3", "NUMA node 3 holds 100%", "touch=parallel"},
       {"touch=remote", "100% of the work is on remote pages", "touch=parallel"},
       {"touch=interleave", "88% of the work is on remote pages", "touch=parallel"},
-      {"schedule=dynamic", "whoever is free", "schedule=static"},
-      {"threads=8 pin=cores", "1 of 8 NUMA nodes", "pin=numa"},
+      {"schedule=dynamic", "any free thread takes", "schedule=static"},
+      {"threads=8 pin=cores", "1 of the 8 NUMA nodes", "pin=numa"},
       {"size=8MiB", "62.5 MiB of L2", "size=auto"},
-      {"store=separate", "4 words move", "store=streaming"},
+      {"store=separate", "4 numbers move", "store=streaming"},
       {"gemm impl=plain", "textbook", "impl=tuned"},
       {"threads=8", "8 of the 128", "threads=auto"},
       {"axpy", "local memory", ""}};
@@ -71,7 +71,7 @@ TEST(observations_decide_rather_than_knobs) {
   assert_contains(snapshot->explanation.why.s, "Someone else's work takes 50% of CPU 2");
   snapshot->threads[3].allowed = machine->usable;
   explain(machine, snapshot);
-  assert_contains(snapshot->explanation.why.s, "Thread 3 has lost its pin");
+  assert_contains(snapshot->explanation.why.s, "Thread 3 is no longer pinned");
   assert_contains(snapshot->notes.lines[0].s, "Someone else's");
   snapshot_free(snapshot);
   machine_free(machine);

@@ -176,7 +176,7 @@ TEST(the_neighbour_is_named_whoever_owns_it) {
   explain(machine, snapshot);
   assert_int_equal(findings_faults(&snapshot->findings), 0);
   assert_contains(findings_get(&snapshot->findings, RULE_OTHER_LOAD)->evidence.s,
-                  "The neighbour is process 102 (hog, Slurm job 7, user bob).");
+                  "The other work is process 102 (hog, Slurm job 7, user bob).");
   snapshot_free(snapshot);
   machine_free(machine);
 }
@@ -194,7 +194,7 @@ TEST(a_neighbour_that_has_a_cpu_to_itself_is_named_too) {
   explain(machine, snapshot);
   const Finding *note = findings_get(&snapshot->findings, RULE_OTHER_LOAD);
   check(note, "the neighbour is not noted");
-  assert_contains(note->evidence.s, "100% of CPU 1. The neighbour is process 102 (xz, user ada).");
+  assert_contains(note->evidence.s, "100% of CPU 1. The other work is process 102 (xz, user ada).");
   snapshot_free(snapshot);
   machine_free(machine);
 }

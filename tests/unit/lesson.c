@@ -58,10 +58,10 @@ TEST(a_mistaken_setting_under_a_text_is_refused) {
       {"threads = 2 is what we use", "line 4: --threads 2 is"},
       {"look = b", "line 4: look is given twice"},
       {"needs = gpu", "line 4: there is no knob 'needs'"},
-      {"threads = 4\n  and look", "line 5: the text cannot go on after the setting on line 4"},
-      {"threads = 4\n    and look", "line 5: the text cannot go on"},
-      {"threads = 4\n  Note: slow", "line 5: the text cannot go on"},
-      {"then = so\n  and look", "line 5: the text cannot go on"}};
+      {"threads = 4\n  and look", "line 5: the text cannot continue after the setting on line 4"},
+      {"threads = 4\n    and look", "line 5: the text cannot continue"},
+      {"threads = 4\n  Note: slow", "line 5: the text cannot continue"},
+      {"then = so\n  and look", "line 5: the text cannot continue"}};
   Machine *machine = model(SMALL_MACHINE);
   Error error;
   for (int i = 0; i < COUNT_OF(cases); i++) {

@@ -113,7 +113,7 @@ TEST(files_and_shared_memory_count_where_they_lie) {
        "100 MiB", MEASURE_CONFINE},
       {"4", MAPPED("/dev/zero\\040(deleted)", 0), REMOTE, "first written", MEASURE_CONFINE},
       {"0 4", OWN("default", 0) SHARED("/data/table", 0) SHARED("/data/table", 1), REMOTE,
-       "100% of its 100 MiB", MEASURE_INTERLEAVE},
+       "100% of the process's 100 MiB", MEASURE_INTERLEAVE},
       {"0|4", SHARED("/data/weights", 0)},
       {"0|4", SHARED("/dev/shm/segment\\040(deleted)", 0)},
       {"4", MAPPED("/lib/libtorch.so", 0) MAPPED("/lib/libmkl.so.2\\040(deleted)", 0)},

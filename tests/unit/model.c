@@ -52,19 +52,19 @@ static Machine *with_profile(Machine *machine) {
 
 TEST(each_ceiling_binds_where_it_should) {
   static const char *const cases[][2] = {
-      {"threads=2", "2 cores, from memory"},
-      {"axpy", "8 nodes' memory"},
-      {"touch=node:3", "node 3's memory"},
-      {"threads=8 touch=remote", "the way to remote pages"},
-      {"threads=8 pin=stacked", "1 core for 8 threads"},
-      {"threads=1 size=16KiB", "1 core, from L1"},
-      {"threads=1 size=256KiB", "1 core, from L2"},
-      {"size=1MiB", "a barrier in every step"},
+      {"threads=2", "2 cores reading from memory"},
+      {"axpy", "8 NUMA nodes' memory bandwidth"},
+      {"touch=node:3", "NUMA node 3's memory bandwidth"},
+      {"threads=8 touch=remote", "remote memory bandwidth"},
+      {"threads=8 pin=stacked", "1 core shared by 8 threads"},
+      {"threads=1 size=16KiB", "1 core reading from L1"},
+      {"threads=1 size=256KiB", "1 core reading from L2"},
+      {"size=1MiB", "the time spent in barriers"},
       {"threads=4 touch=serial", "the slowest thread"},
-      {"gemm size=8000", "the FMA peak of 128 cores"},
+      {"gemm size=8000", "the peak FLOP rate of 128 cores"},
       {"gemm size=24x24x200000 ways=1x1x128x1x1", "the thread with the most tiles"},
-      {"gemv threads=8 size=100000", "8 cores, from memory"},
-      {"bicgstab size=400000 touch=serial", "node 0's memory"}};
+      {"gemv threads=8 size=100000", "8 cores reading from memory"},
+      {"bicgstab size=400000 touch=serial", "NUMA node 0's memory bandwidth"}};
   Machine *machine = with_profile(model(LARGE_MACHINE));
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const Snapshot *snapshot = modelled(machine, cases[i][0]);
@@ -149,7 +149,7 @@ TEST(a_rate_far_from_every_ceiling_is_unexplained) {
     snapshot->rates.gbs = 48 * shares[i];
     explain(machine, snapshot);
     assert_contains(snapshot->explanation.why.s,
-                    i == 1 ? "48.0 GB/s, and this is 90% of it" : "unexplained");
+                    i == 1 ? "48.0 GB/s, and the rate is 90% of it" : "unexplained");
     assert_true(snapshot->rates.gbs == 48 * shares[i]);
   }
   snapshot_free(snapshot);

@@ -39,14 +39,14 @@ TEST(every_value_gives_its_documented_order) {
 
 TEST(bad_lists_name_their_cause) {
   static const char *const cases[][2] = {{"pin=0,99", "CPU 99 is absent"},
-                                         {"pin=7", "CPU 7 is not ours"},
+                                         {"pin=7", "CPU 7 may not be used"},
                                          {"pin=3-1", "backwards"},
                                          {"pin=0,,1", "not a list"},
-                                         {"pin=0-99999999999999999999", "numbers end"},
+                                         {"pin=0-99999999999999999999", "largest number allowed"},
                                          {"pin=S2:0", "no S2"},
-                                         {"pin=S0:4", "indices end at 3"},
+                                         {"pin=S0:4", "highest index is 3"},
                                          {"pin=X0:1", "not a likwid domain"},
-                                         {"pin=E:N:9", "runs past"},
+                                         {"pin=E:N:9", "needs more than the"},
                                          {"pin=E:N:2:0:1", "not a count"},
                                          {"pin=S0:0@", "not a list"},
                                          {"pin=cors", "did you mean cores"}};

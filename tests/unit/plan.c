@@ -106,34 +106,34 @@ TEST(an_automatic_size_shrinks_until_it_fits) {
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const Plan *plan = plan_of(machine, cases[i]);
     assert_between(plan->demand.footprint, 15e6, 80e6);
-    assert_contains(plan->notes.lines[0].s, "size auto is only");
+    assert_contains(plan->notes.lines[0].s, "The default size is only");
   }
   assert_int_equal(plan_of(machine, "axpy")->notes.count, 0);
-  assert_contains(plan_of(machine, "touch=serial")->notes.lines[0].s, "Node 0 has no room");
-  assert_contains(refusal_of(machine, "size=128MiB touch=node:0"), "on node 0");
+  assert_contains(plan_of(machine, "touch=serial")->notes.lines[0].s, "NUMA node 0 has no room");
+  assert_contains(refusal_of(machine, "size=128MiB touch=node:0"), "on NUMA node 0");
   machine->nodes[0].available_bytes = 0;
-  assert_contains(refusal_of(machine, "touch=node:0"), "on node 0");
+  assert_contains(refusal_of(machine, "touch=node:0"), "on NUMA node 0");
   machine_free(machine);
 }
 
 TEST(impossible_requests_name_their_cause) {
   static const char *const cases[][2] = {
-      {"threads=0", "least is 1"},
+      {"threads=0", "minimum is 1"},
       {"threads=4097", "limit is 4,096"},
       {"threads=two", "expected auto, all"},
-      {"size=0", "least is one"},
+      {"size=0", "minimum is one"},
       {"size=2^40", "80% of the 14.9 GiB"},
       {"size=2^64", "expected up to"},
-      {"size=10GB touch=node:1", "on node 1"},
-      {"touch=node:2", "no such node"},
+      {"size=10GB touch=node:1", "on NUMA node 1"},
+      {"touch=node:2", "no such NUMA node"},
       {"touch=serail", "did you mean serial"},
       {"gpu=resident", "this modelled machine has no GPU"},
       {"device=first", "--device first"},
       {"gemv batch-count=0", "--batch-count 0"},
       {"impl=blas store=separate", "only in place"},
-      {"chunk=0", "least is 1"},
+      {"chunk=0", "minimum is 1"},
       {"gemm size=10x10", "N or MxNxK"},
-      {"gemm size=3e9x1x1", "limit for a side"},
+      {"gemm size=3e9x1x1", "limit for each dimension"},
       {"gemm size=2e9", "the data needs"},
       {"gemm ways=2x1x2x1x1 threads=3", "4 threads, but --threads is 3"},
       {"gemm ways=2x2", "five counts"},
@@ -160,7 +160,7 @@ TEST(a_value_that_changes_nothing_says_so) {
   Machine *machine = model("pack:1 [numa] core:2 pu:1");
   assert_contains(plan_of(machine, "touch=serial")->notes.lines[0].s, "one NUMA node");
   assert_contains(plan_of(machine, "pin=sockets")->notes.lines[0].s, "same CPUs");
-  assert_contains(plan_of(machine, "threads=3")->notes.lines[0].s, "wraps round");
+  assert_contains(plan_of(machine, "threads=3")->notes.lines[0].s, "pinned to the same CPU");
   assert_int_equal(plan_of(machine, "axpy")->notes.count, 0);
   machine_free(machine);
 }
@@ -184,7 +184,7 @@ TEST(ways_follow_the_shape_and_the_caches) {
       {"size=8000 threads=16 pin=cores", "2x1x8x1x1", "each last-level cache has its own panel"},
       {"size=96x96x50000 threads=4", "1x4x1x1x1", "adding up copies of C"},
       {"size=40000x8x500 threads=8 pin=cores", "1x1x8x1x1", "share B"},
-      {"size=64x40000x500 threads=8", "8x1x1x1x1", "columns of their own"}};
+      {"size=64x40000x500 threads=8", "8x1x1x1x1", "each thread has its own columns"}};
   Machine *machine = model(LARGE_MACHINE);
   for (int i = 0; i < COUNT_OF(cases); i++) {
     const Plan *plan = plan_of(machine, text("gemm %s", cases[i][0]).s);

@@ -98,7 +98,7 @@ TEST(a_concave_face_past_the_limit_is_refused) {
   fclose(out);
   Error error;
   assert_null(mesh_read(read_obj, content, size, (FreeMemory){.bytes = GIB}, &error));
-  assert_contains(error.text, "line 4: the concave faces are past the limit");
+  assert_contains(error.text, "line 4: the concave faces would take too long to cut up");
   free(content);
 }
 

@@ -42,7 +42,7 @@ TEST(a_serial_fill_gets_its_sentence) {
   assert_true(job->findings.list->fault);
   assert_string_equal(job->findings.list->evidence.s,
                       "a (solver.f90:41, 2 GiB) was filled by one thread at solver.f90:57 and is "
-                      "used by 128: 88% of its accesses are remote.");
+                      "used by 128 threads: 88% of its accesses are remote.");
   assert_contains(program->cure.s, "!$omp parallel do schedule(static)");
   program->arrays->local = 0.95; // a memory policy has placed its pages
   assert_string_equal(judged(), "");
@@ -64,9 +64,9 @@ TEST(the_verdict_is_the_largest_loss) {
   add_serial_part(program, 0.2);
   assert_string_equal(judged(), "serial-section");
   assert_contains(program->verdict.s,
-                  "alone for 20% of the run, most of all in write_plane (output.f90:31).");
+                  "alone for 20% of the run, mostly in write_plane (output.f90:31).");
   assert_near(program->gain, 1.25, 0.01);
-  assert_contains(program->scaling.s, "no number of cores more than 5.0 times as fast");
+  assert_contains(program->scaling.s, "any number of cores at most 5.0 times as fast");
   for (int i = 1; i < 64; i++) program->threads[i].work = 0.2;
   assert_string_equal(judged(), "serial-section imbalance");
   assert_contains(program->verdict.s, "uneven");
@@ -77,7 +77,7 @@ TEST(waiting_is_an_imbalance_only_while_others_work) {
   for (int i = 0; i < 8; i++)
     program->threads[i] = (ThreadTime){100, 100 + i, i, .work = 0.5, .asleep = 0.5};
   assert_string_equal(judged(), "imbalance");
-  assert_contains(job->findings.list->cause.s, "from step to step");
+  assert_contains(job->findings.list->cause.s, "the slowest each time");
   program->idle_share = 0.5;
   assert_string_equal(judged(), "");
   assert_contains(program->verdict.s, "all the threads sleep");

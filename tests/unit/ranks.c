@@ -73,7 +73,7 @@ TEST(only_a_rank_that_falls_short_is_an_outlier) {
   snapshot_free(snapshot);
   snapshot = job(machine, "axpy", (double[]){100, 98, 50, 102}, 4);
   assert_contains(snapshot->explanation.why.s,
-                  "1 of 4 ranks falls short of the others' median: rank 2 on cn02 (50%).");
+                  "1 of 4 ranks falls below the median rate of the others: rank 2 on cn02 (50%).");
   assert_true(snapshot->rates.gbs == 350);
   glyphs_choose(false);
   Explorer *explorer = explorer_create(machine, &snapshot->asked, false);

@@ -96,7 +96,7 @@ TEST(each_launcher_gets_its_own_options) {
       {"0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7|0-7 0-7", "libgomp",
        OPEN_MPI(6, 6) "OMP_NUM_THREADS=2", "OpenMP",
        "OMP_NUM_THREADS=1 mpirun -n 6 --oversubscribe --bind-to none ./solver", SMT},
-      {"0", "libopenblas", OPEN_MPI(1, 1), "takes its size from the mask",
+      {"0", "libopenblas", OPEN_MPI(1, 1), "one thread for each CPU of the affinity mask",
        "mpirun -n 1 --map-by slot:PE=8 --bind-to core ./solver"});
 }
 
@@ -133,7 +133,7 @@ TEST(srun_keeps_its_tasks_and_counts_hardware_threads) {
        "OMP_NUM_THREADS=2 srun --ntasks=1 --cpus-per-task=2 --threads-per-core=1 "
        "--cpu-bind=threads ./solver"},
       {"0 0", "libgomp", SLURM "SLURM_PTY_PORT=4000 OMP_NUM_THREADS=2 OMP_PROC_BIND=master",
-       "OMP_PROC_BIND holds", "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
+       "OMP_PROC_BIND binds", "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"0 0", "", "PBS_JOBID=3", "taskset", NULL, .change = half_a_node_without_cpusets});
 }
 
@@ -167,7 +167,7 @@ TEST(each_pool_gets_its_own_switch) {
 
 TEST(where_no_switch_is_known_there_are_only_words) {
   CHECK_EXAMPLES(
-      {EIGHT "|" EIGHT, "", "OMP_NUM_THREADS=1", "does not heed OMP_NUM_THREADS"},
+      {EIGHT "|" EIGHT, "", "OMP_NUM_THREADS=1", "ignores OMP_NUM_THREADS"},
       {EIGHT "|" EIGHT, NULL, "", "libraries are unknown"},
       {EIGHT " " EIGHT, "libtorch, libgomp", "", "torch.set_num_threads(8)"},
       {"0-7 ~0-7 " EIGHT " 0-7", "libopenblas", "", "program's own"}, // whose BLAS sleeps
@@ -178,7 +178,7 @@ TEST(where_no_switch_is_known_there_are_only_words) {
 
 TEST(whoever_pinned_the_threads_is_told_not_to) {
   CHECK_EXAMPLES(
-      {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PROC_BIND=Primary", "OMP_PROC_BIND holds",
+      {"1 1", "libgomp", "OMP_NUM_THREADS=2 OMP_PROC_BIND=Primary", "OMP_PROC_BIND binds",
        "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},
       {"2 2", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={2:1}", "OMP_PLACES lists",
        "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 ./solver"},

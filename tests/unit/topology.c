@@ -114,7 +114,7 @@ TEST(the_gpus_of_a_file_are_shown) {
   assert_true(snapshot->gpu_count == 1 && snapshot->gpus->node == 1);
   assert_string_equal(snapshot->gpus->name, "AMD GPU");
   assert_string_equal(snapshot->gpus->bus_id, "0000:c1:00.0");
-  assert_contains(refusal_of(machine, "gpu=resident"), "no figures for its GPUs");
+  assert_contains(refusal_of(machine, "gpu=resident"), "no performance figures for its GPUs");
   snapshot_free(snapshot);
   machine_free(machine);
 }

@@ -23,22 +23,22 @@ static void print_figures(const Profile *p) {
     const char *name;
     double figure;
     const char *unit;
-  } rows[] = {{"f64 FMA peak of one core", p->core_gflops, "GFLOP/s"},
-              {"  of each, with all at work", p->loaded_core_gflops, "GFLOP/s"},
+  } rows[] = {{"f64 peak (FMA) of one core", p->core_gflops, "GFLOP/s"},
+              {"  per core, with all cores busy", p->loaded_core_gflops, "GFLOP/s"},
               {"f64 gemm on one core", p->gemm_gflops, "GFLOP/s"},
-              {"  on each, with all at work", p->loaded_gemm_gflops, "GFLOP/s"},
+              {"  per core, with all cores busy", p->loaded_gemm_gflops, "GFLOP/s"},
               {"axpy on one core, from L1", p->l1_gbs, "GB/s"},
               {"  from L2", p->l2_gbs, "GB/s"},
               {"  from L3", p->l3_gbs, "GB/s"},
-              {"  from its own memory", p->core_gbs, "GB/s"},
+              {"  from local memory", p->core_gbs, "GB/s"},
               {"  from remote memory", p->remote_core_gbs, "GB/s"},
-              {"axpy on one L3 group, from L3", p->shared_l3_gbs, "GB/s"},
-              {"axpy on one L3 group, from memory", p->l3_group_gbs, "GB/s"},
-              {"axpy on one node", p->node_gbs, "GB/s"},
+              {"axpy on an L3's cores, from L3", p->shared_l3_gbs, "GB/s"},
+              {"axpy on an L3's cores, from memory", p->l3_group_gbs, "GB/s"},
+              {"axpy on one NUMA node", p->node_gbs, "GB/s"},
               {"reading on one core", p->core_read_gbs, "GB/s"},
-              {"reading on one node", p->node_read_gbs, "GB/s"},
-              {"a barrier of two cores", p->barrier_ns, "ns"},
-              {"a switch of threads on one CPU", p->switch_ns, "ns"},
+              {"reading on one NUMA node", p->node_read_gbs, "GB/s"},
+              {"a barrier between two cores", p->barrier_ns, "ns"},
+              {"a context switch on one CPU", p->switch_ns, "ns"},
               {"axpy on the GPU", p->gpu_gbs, "GB/s"},
               {"f64 gemm on the GPU", p->gpu_gflops, "GFLOP/s"},
               {"f32 gemm on the GPU", p->gpu_f32_gflops, "GFLOP/s"},
@@ -46,7 +46,7 @@ static void print_figures(const Profile *p) {
               {"  from pageable memory", p->pageable_link_gbs, "GB/s"}};
   for (int i = 0; i < COUNT_OF(rows); i++)
     if (!isnan(rows[i].figure))
-      print_line(stdout, "%-34s%7s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);
+      print_line(stdout, "%-35s%6s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);
 }
 
 static void print_pairs(const Machine *machine, const char *title, const double *figures) {
@@ -54,7 +54,7 @@ static void print_pairs(const Machine *machine, const char *title, const double 
   bool any = false;
   for (int i = 0; i < nodes * nodes; i++) any |= !isnan(figures[i]);
   if (!any) return;
-  printf("\n%s: a row for the threads' node, a column for the pages'\n     ", title);
+  printf("\n%s (rows: NUMA node of the threads; columns: of the pages)\n     ", title);
   for (int column = 0; column < nodes; column++) printf("%6d", machine->nodes[column].id);
   for (int i = 0; i < nodes * nodes; i++) {
     if (i % nodes == 0) printf("\n%5d", machine->nodes[i / nodes].id);
@@ -74,7 +74,7 @@ static void print_profile(const Request *request, const Machine *machine) {
     print_machine(machine);
     putchar('\n');
     print_figures(machine->profile);
-    print_pairs(machine, "GB/s", machine->profile->pair_gbs);
+    print_pairs(machine, "Bandwidth in GB/s", machine->profile->pair_gbs);
     print_pairs(machine, "Latency in ns", machine->profile->latency_ns);
   }
 }
@@ -101,7 +101,7 @@ static int measure_ceilings(const Request *request, const Machine *machine, Erro
   measured.profile = calibrate(machine, interrupted, tell_progress, NULL, &notes, error);
   print_progress("");
   if (!measured.profile && *interrupted)
-    error_set(error, "the calibration is not complete, so the profile is as it was");
+    error_set(error, "the calibration is not complete, so the profile was not changed");
   if (!measured.profile) return EXIT_REFUSED;
   bool saved = !out || profile_save(&measured, out, overwrite, error); // before a print can block
   Text fate = calibration_keep(&measured);
@@ -116,7 +116,7 @@ static int measure_ceilings(const Request *request, const Machine *machine, Erro
 const Command calibrate_command = {
     "calibrate",
     "calibrate [OPTIONS]",
-    "Measures this machine's ceilings, and keeps them as its profile",
+    "Measures this machine's ceilings (its highest rates), and saves them as its profile",
     1U << OPTION_OUT | 1U << OPTION_FORCE | 1U << OPTION_FORMAT,
     measure_ceilings,
     TAKES_NOTHING};

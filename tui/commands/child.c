@@ -252,8 +252,9 @@ static void await_helper(Child *child) {
   while (child->helper.pid && clock_now() < deadline) attend(child, -1, deadline);
   if (child->helper.pid) {
     kill(child->helper.pid, SIGKILL);
-    complain(text("the report was given up, %d s after the command's end: its writing stalled",
-                  HELPER_PATIENCE_SECONDS));
+    complain(
+        text("the report was given up %d s after the command ended, because writing it had stalled",
+             HELPER_PATIENCE_SECONDS));
   } else if (WIFSIGNALED(child->helper.status)) {
     complain(text("there is no report, since the doctor was ended by %s",
                   signal_name(WTERMSIG(child->helper.status))));

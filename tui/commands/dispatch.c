@@ -30,7 +30,7 @@ const Command *const commands[] = {&explore_command,
 static int print_template(const Request *request, Error *error) {
   const Workload *workload = settings_workload(&request->settings);
   if (!workload->example)
-    return error_set(error, "--template: %s is built in, and has none", workload->name),
+    return error_set(error, "--template: %s is built in, so it has no template", workload->name),
            EXIT_REFUSED;
   fputs(*workload->example, stdout);
   return EXIT_SUCCESS;
@@ -48,7 +48,7 @@ static int execute(const Command *command, const Request *request, Error *error)
   }
   if (request->given[OPTION_TEMPLATE]) return print_template(request, error);
   if (rank_count() > 1 && command != &run_command)
-    return error_set(error, "several ranks can share only the command 'run'"), EXIT_REFUSED;
+    return error_set(error, "only the command 'run' works with several ranks"), EXIT_REFUSED;
   if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] ||
       (request->program && command->operands == TAKES_PROCESSES))
     return command->run(request, NULL, error);

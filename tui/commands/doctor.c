@@ -126,8 +126,9 @@ static int explain(const Request *request, const Machine *machine, Error *error)
         error,
         "--sampler preload: a library can be preloaded only into a program that explain starts");
   else if (request->given[OPTION_TIME] && (request->program || request->given[OPTION_FROM]))
-    error_set(error,
-              "--time is for a job that runs already. Otherwise explain takes the whole run");
+    error_set(
+        error,
+        "--time is for a job that is already running. Otherwise explain samples the whole run");
   else if (request->given[OPTION_OUT] && request->given[OPTION_RECORD] &&
            !strcmp(request->given[OPTION_OUT], request->given[OPTION_RECORD]))
     error_set(error, "--out and --record name the same file");
@@ -148,7 +149,8 @@ const Command doctor_command = {
     "doctor",
     "doctor [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all | -- COMMAND... | --from "
     "FILE...",
-    "Says what is wrong with a job's placement, and how to fix it. With no argument, each of yours",
+    "Says what is wrong with a job's placement, and how to fix it. With no argument, checks all "
+    "your jobs",
     1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | CHOOSES_JOBS | RECORDS,
     doctor,
     TAKES_PROCESSES};

@@ -104,10 +104,10 @@ static void add_snapshot(Report *report, const Machine *machine, const Snapshot 
 
 static Text why_unjudged(const Request *request, const Machine *machine) {
   if (request->given[OPTION_FROM])
-    return text("The job on %s: its recording ended before it could be judged.", machine->name);
+    return text("The job on %s: its recording ended before it could be checked.", machine->name);
   if (request->program || request->operand_count || request->given[OPTION_JOB])
-    return text("The job: it exited before it could be judged.");
-  return text("Any job: there is no process to judge%s.",
+    return text("The job: it exited before it could be checked.");
+  return text("Any job: there is no process to check%s.",
               census_is_partial() ? ", but /proc is mounted with hidepid" : "");
 }
 
@@ -143,8 +143,8 @@ static void judge_program(Report *report) {
   int ranks = launcher ? environment_number(own, launcher->ranks) : 1;
   if (ranks > 1 && launcher_rank(own) >= 0 && !environment_has(own, launcher->terminal))
     notes_add(&report->unseen,
-              text("The other ranks: this is only rank %d of %d. Give each --record "
-                   "rank-%%r.jsonl, and those files to numawhy explain --from.",
+              text("The other ranks: this is only rank %d of %d. Run each rank with --record "
+                   "rank-%%r.jsonl, and give those files to numawhy explain --from.",
                    launcher_rank(own), ranks));
   if (!program_can_be_judged(inside->program)) report->judgement.gaps |= GAP_INSIDE;
 }
@@ -154,7 +154,7 @@ int report_end(Report *report, unsigned gaps, const Notes *unseen) {
     judge_program(report);
   } else if (report->request->looks_inside) {
     report->judgement.gaps |= GAP_INSIDE;
-    notes_add(&report->unseen, text("The inside of the program: it was not sampled."));
+    notes_add(&report->unseen, text("The program's functions and arrays: it was not sampled."));
   }
   Notes all = *unseen;
   for (int i = 0; i < report->unseen.count; i++) notes_add(&all, report->unseen.lines[i]);

@@ -48,6 +48,7 @@ void report_print_inside(const Report *report);
 // In doctor_text.c.
 void report_print_findings(const Report *report);
 void print_wrapped(FILE *out, const char *label, const char *format, ...) PRINTF_LIKE(3);
+void print_paragraph(FILE *out, Text sentence);
 void report_print_text(const Report *report);
 void report_print_verdict(const Report *report, FILE *out);
 void report_print_unseen(const Report *report, FILE *out);

@@ -13,7 +13,25 @@
 
 enum { MOST_PROCESSES = 9, MOST_LISTED = 8, INDENT = 16, TABLE_WIDTH = 500 };
 
-// Breaks only at spaces, so that a long word can still be copied.
+// Goes on from `column`, and ends the line. Breaks only at spaces, so that a long word can still be
+// copied.
+static void print_words(FILE *out, int column, int indent, char *sentence) {
+  bool first = true;
+  for (char *rest = sentence, *word; (word = strsep(&rest, " "));) {
+    if (!*word) continue;
+    if (!first && column + 1 + text_width(word) > PAGE_WIDTH) {
+      column = fprintf(out, "\n%*s", indent, "") - 1;
+    } else if (column) {
+      fputc(' ', out);
+      column++;
+    }
+    print_text(out, word);
+    column += text_width(word);
+    first = false;
+  }
+  fputc('\n', out);
+}
+
 void print_wrapped(FILE *out, const char *label, const char *format, ...) {
   char *sentence;
   va_list arguments;
@@ -21,18 +39,11 @@ void print_wrapped(FILE *out, const char *label, const char *format, ...) {
   if (vasprintf(&sentence, format, arguments) < 0) out_of_memory();
   va_end(arguments);
   fprintf(out, "  %-*s", INDENT - 3, label);
-  int column = INDENT - 1;
-  for (char *rest = sentence, *word; (word = strsep(&rest, " "));) {
-    if (!*word) continue;
-    if (column >= INDENT && column + 1 + text_width(word) > PAGE_WIDTH)
-      column = fprintf(out, "\n%*s", INDENT - 1, "") - 1;
-    fputc(' ', out);
-    print_text(out, word);
-    column += 1 + text_width(word);
-  }
-  fputc('\n', out);
+  print_words(out, INDENT - 1, INDENT, sentence);
   free(sentence);
 }
+
+void print_paragraph(FILE *out, Text sentence) { print_words(out, 0, 0, sentence.s); }
 
 static void print_reasons(FILE *out, const Finding *finding, const char *preface) {
   print_wrapped(out, "Evidence", "%s%s", preface, finding->evidence.s);
@@ -70,13 +81,13 @@ static void print_finding(const Report *report, const Finding *finding, bool amo
   if (whose->user && (!whose->ours || wants_table(report->request)))
     text_join(&owner, ", ", text("user %s", whose->user).s);
   print_line(stdout, *owner.s ? " (%s)" : "%s", owner.s);
-  const char *preface = json_array_size(whose->hosts) > 1 ? "On the first: " : "";
+  const char *preface = json_array_size(whose->hosts) > 1 ? "On the first host: " : "";
   if (!findings_repeat_fix(report->findings.list, finding)) {
     print_grounds(stdout, finding, preface);
     return;
   }
   print_reasons(stdout, finding, preface);
-  print_wrapped(stdout, "Fix", "%s. The line above does that too.", finding->remedy.s);
+  print_wrapped(stdout, "Fix", "%s. The command above does that too.", finding->remedy.s);
 }
 
 // A job's findings stand together, and the jobs with faults come first.
@@ -124,7 +135,7 @@ static Snapshot *part_of(const Report *report, const JobView *job) {
 }
 
 static Text summary_of(const Report *report, const Jobs *jobs) {
-  if (report->host_count > 1) return text("%d hosts; this is one:", report->host_count);
+  if (report->host_count > 1) return text("%d hosts; one of them is shown:", report->host_count);
   if (jobs->active != 1) {
     Text summary = jobs->active ? text("%d jobs: ", jobs->active) : (Text){""};
     text_add(&summary, "%s", job_summary(report->snapshot).s);
@@ -156,15 +167,18 @@ void report_print_verdict(const Report *report, FILE *out) {
 }
 
 void report_print_unseen(const Report *report, FILE *out) {
-  for (int i = 0; i < report->unseen.count; i++)
-    print_line(out, "Not seen: %s", report->unseen.lines[i].s);
+  for (int i = 0; i < report->unseen.count; i++) {
+    Text unseen = report->unseen.lines[i];
+    int column = fprintf(out, "Not seen:");
+    print_words(out, column, column + 1, unseen.s);
+  }
   if (!report->cover) return;
-  print_line(
-      out,
+  const char *how =
       !report->request->looks_inside ? "To see all of the job, run one doctor on each of its nodes:"
       : strstr(report->cover, "--record")
           ? "To see all of the job, record each rank, and give the files to numawhy explain --from:"
-          : "To see all of the job, run explain on each of its nodes:");
+          : "To see all of the job, run explain on each of its nodes:";
+  print_paragraph(out, text("%s", how));
   print_line(out, "  %s", report->cover);
 }
 
@@ -181,7 +195,8 @@ static void print_host(const Report *report, const Jobs *jobs) {
   snapshot_free(part);
   int others = 0;
   for (int i = 1; i < jobs->count; i++) others += jobs->list[i].processes;
-  if (others) printf("  Beside it, %d process%s idle.\n", others, others > 1 ? "es are" : " is");
+  if (others)
+    printf("  Apart from this job, %d process%s idle.\n", others, others > 1 ? "es are" : " is");
 }
 
 void report_print_text(const Report *report) {

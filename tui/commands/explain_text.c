@@ -23,9 +23,9 @@ static void print_heading(const Report *report) {
                     seconds_text(program->wall_seconds).s);
   if (program->processes > 1) text_add(&facts, " · %d processes", program->processes);
   if (report->host_count > 1) text_add(&facts, " on %d hosts", report->host_count);
-  text_add(&facts, " · %s of CPU · %s", seconds_text(program->cpu_seconds).s,
+  text_add(&facts, " · %s of CPU time · %s", seconds_text(program->cpu_seconds).s,
            bytes_text(program->peak_bytes).s);
-  if (program->exit_status > 0) text_add(&facts, " · status %d", program->exit_status);
+  if (program->exit_status > 0) text_add(&facts, " · exit status %d", program->exit_status);
   print_line(stdout, "numawhy explain%s: %s%s%s",
              report->request->given[OPTION_FROM] ? ", from a recording" : "", subject_of(report).s,
              program->sampler ? " · " : "", program->sampler ? facts.s : "");
@@ -36,7 +36,7 @@ static void print_verdict(const Report *report) {
   TextStream verdict;
   fputs(program->verdict.s, text_open(&verdict));
   if (program->gain > 1)
-    fprintf(verdict.file, " Curing that could make the run %s (an estimate).",
+    fprintf(verdict.file, " Fixing that could make the run %s (an estimate).",
             gain_text(program->gain).s);
   putchar('\n');
   print_statement(report->request, ROLE_CHANGED, "VERDICT", ROLE_TITLE, text_close(&verdict));
@@ -59,9 +59,10 @@ static void print_section(const Report *report, const Panel *panel, const char *
 static void print_method(const Report *report) {
   const ProgramView *program = report->inside->program;
   if (program->sampler)
-    print_line(stdout, "All shares are estimates from %s sample%s, taken by %s.",
-               count_text(program->samples).s, plural(program->samples),
-               program->sampler == SAMPLER_PERF ? "perf's software events" : "a preloaded library");
+    print_paragraph(stdout, text("All percentages are estimates from %s sample%s, taken by %s.",
+                                 count_text(program->samples).s, plural(program->samples),
+                                 program->sampler == SAMPLER_PERF ? "perf's software events"
+                                                                  : "a preloaded library"));
   report_print_unseen(report, stdout);
 }
 

@@ -79,7 +79,7 @@ int explore_program(const Request *request, const Machine *machine, Error *error
   bool has_pattern = request->given[OPTION_PROGRESS];
   regex_t pattern;
   if (machine->modelled || request->given[OPTION_IDLE_STOP])
-    return error_set(error, "--%s does not go with a program of yours",
+    return error_set(error, "--%s cannot be used with your own program",
                      options[machine->modelled ? OPTION_MACHINE : OPTION_IDLE_STOP].name),
            EXIT_REFUSED;
   if (has_pattern && !request_pattern(request, OPTION_PROGRESS, &pattern, error))

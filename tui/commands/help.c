@@ -30,7 +30,7 @@ static void print_knob(const Command *command, KnobId id) {
 
 void print_help(const Command *command) {
   if (!*command->name)
-    puts("numawhy shows where threads run and where pages lie, and why a rate is what it is.\n");
+    puts("numawhy shows where threads run, where their memory is, and what limits their speed.\n");
   puts("Usage:");
   for (const Command *const *listed = commands; *listed; listed++)
     if (*listed == command || !*command->name)
@@ -45,7 +45,8 @@ void print_help(const Command *command) {
       printf("  --%-22s%s\n",
              text("%s %s", option->name, option->argument ? option->argument : "").s, option->help);
   }
-  if (command_takes_knob(command, KNOB_THREADS)) puts("\nKnobs (the first value is the default):");
+  if (command_takes_knob(command, KNOB_THREADS))
+    puts("\nKnobs (the settings of an experiment; the first value is the default):");
   EACH_FLAG_KNOB (knob)
     if (command_takes_knob(command, knob)) print_knob(command, knob);
   puts("\nExit status: " EXIT_STATUSES);

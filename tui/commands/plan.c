@@ -52,7 +52,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
                      fail(error, "--export prints a command line, so it takes no --format")) &&
                     plan_export(machine, &plan, environment_own(), style, stdout, error);
     if (exported && plan.touch != TOUCH_PARALLEL)
-      print_line(stderr, "numawhy: that line places only the threads; numactl --interleave or "
+      print_line(stderr, "numawhy: that command places only the threads; numactl --interleave or "
                          "--membind places the pages");
     if (exported && machine->modelled)
       print_line(stderr, "numawhy: for the MODEL of %s", machine->name);

@@ -10,7 +10,8 @@
 static void print_offload(const Snapshot *result) {
   const OffloadFacts *offload = &result->offload;
   double step = result->rates.step_seconds;
-  print_line(stdout, "on %s: kernel %s, copies %s, total %s a step on %s; %s of set-up",
+  print_line(stdout,
+             "on %s: kernel %s, copies %s, total %s per step (one pass over %s); set-up took %s",
              offload->device.name, seconds_text(step * result->time_split[ACTIVITY_COMPUTE]).s,
              seconds_text(step * copy_share(result)).s, seconds_text(step).s,
              bytes_text(result->data_bytes).s, seconds_text(result->setup_seconds).s);
@@ -48,11 +49,11 @@ static void print_one(const Request *request, const Machine *machine, const Snap
   if (*result->offload.device.name)
     print_offload(result);
   else
-    print_line(stdout, "%s a step on %s; %s of the work local; %s of set-up",
+    print_line(stdout, "%s per step (one pass over %s); %s of the work local; set-up took %s",
                seconds_text(rates->step_seconds).s, bytes_text(result->data_bytes).s,
                percent_text(result->local).s, seconds_text(result->setup_seconds).s);
   if (!result->rank_count && !isnan(share_of_peak(result)))
-    print_line(stdout, "%s of the measured FMA peak of %s GFLOP/s",
+    print_line(stdout, "%s of the measured peak FLOP rate (FMA) of %s GFLOP/s",
                percent_text(share_of_peak(result)).s, figure_text(result->peak_gflops).s);
   print_facts(result);
   putchar('\n');

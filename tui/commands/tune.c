@@ -29,7 +29,8 @@ typedef struct {
 static bool read_metric(Session *session, Error *error) {
   const Request *request = session->request;
   const char *written = request->given[OPTION_METRIC];
-  if (!written) return !request->given[OPTION_BETTER] || fail(error, "--better goes with --metric");
+  if (!written)
+    return !request->given[OPTION_BETTER] || fail(error, "--better can only be used with --metric");
   if (!request_direction(request, &session->metric, error) ||
       !request_pattern(request, OPTION_METRIC, &session->pattern, error))
     return false;
@@ -101,8 +102,8 @@ static bool run_for(void *session, const RunOrder *order, RunResult *result) {
 static void announce(const Session *session) {
   const Tuning *tuning = &session->tuning;
   fprintf(stderr,
-          "numawhy will run this command many times, for up to %s. Each run may\n"
-          "overwrite the command's output files. Ctrl-C stops, and prints what there is.\n",
+          "numawhy will run this command many times, for up to %s. Each run may\noverwrite the "
+          "command's output files. Ctrl-C stops, and prints the results so far.\n",
           duration_text(tuning->budget).s);
   if (tuning->metric)
     print_line(stderr, "A %s figure counts as better.",
@@ -116,8 +117,8 @@ static void tell_of_room(Tuning *tuning) {
   if (!*program->limit.s) return;
   notes_add(&tuning->notes,
             program->confined
-                ? text("Every run is held on CPU%s %s by taskset, since %s. On other CPUs, leave "
-                       "that out of the line.",
+                ? text("Every run is confined to CPU%s %s by taskset, since %s. On other CPUs, "
+                       "leave taskset out of the command.",
                        plural(idset_count(&program->cpus)), idset_text(&program->cpus, 40).s,
                        program->limit.s)
                 : text("At most %d thread%s tried, and none pinned, since %s.", program->cores,
@@ -137,18 +138,16 @@ static void add_closing_notes(Session *session) {
                " in the place of the number."));
   if (verdict.best && (verdict.best->shape.ranks != program->given.ranks ||
                        verdict.smallest->shape.ranks != program->given.ranks))
-    notes_add(
-        &tuning->notes,
-        text("Check that the program solves the same problem with any number of ranks. If its "
-             "size is given for each rank, fix their number with --ranks."));
+    notes_add(&tuning->notes,
+              text("Check that the program solves the same problem with any number of ranks. If "
+                   "its problem size is given per rank, set the number of ranks with --ranks."));
   if (!program_has_ranks(program) &&
       tuning->first.seen.launcher != launcher_of(program->environment) &&
       tuning->first.seen.launcher)
-    notes_add(&tuning->notes,
-              text("Its ranks and their binding were left alone. To search those too, "
-                   "let the command begin with its launcher."));
+    notes_add(&tuning->notes, text("Its ranks and their binding were not changed. To search those "
+                                   "too, begin the command with its launcher (mpirun or srun)."));
   if (session->input.was_read && !program->input)
-    notes_add(&tuning->notes, text("Give the line the same standard input."));
+    notes_add(&tuning->notes, text("Give the command the same standard input when you run it."));
   if (tuning->out_of_time)
     notes_add(&tuning->notes, text("The budget of %s ended the search early. Raise --budget, or "
                                    "give the program a shorter input.",
@@ -170,9 +169,8 @@ static void tell_why_given_failed(const Session *session) {
              session->tuning.runs > 1 ? ", though not in its first run" : "", given->remark.s);
   print_last_output(session->runs.transcript);
   if (session->tuning.runs > 1)
-    print_line(stderr,
-               "If each run needs a fresh start, --prepare COMMAND can remove what the last "
-               "has left.");
+    print_line(stderr, "If each run needs a clean start, --prepare COMMAND can remove the files "
+                       "that the previous run left.");
   else if (!idset_has(&session->runs.ok_statuses, session->tuning.first.status))
     print_line(stderr, "If that status means success, add --ok-status %d.",
                session->tuning.first.status);
@@ -251,7 +249,7 @@ static int tune(const Request *request, const Machine *machine, Error *error) {
 const Command tune_command = {
     "tune",
     "tune [KNOBS] [OPTIONS] -- COMMAND...",
-    "Runs your program under many settings, and prints the line that runs it fastest",
+    "Runs your program under many settings, and prints the command that runs it fastest",
     1U << OPTION_BUDGET | 1U << OPTION_ROUNDS | 1U << OPTION_SWEEP | 1U << OPTION_METRIC |
         1U << OPTION_BETTER | 1U << OPTION_OK_STATUS | 1U << OPTION_PREPARE | 1U << OPTION_DRY_RUN |
         1U << OPTION_FORMAT | 1U << OPTION_OUT | 1U << OPTION_FORCE,

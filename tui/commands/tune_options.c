@@ -54,6 +54,5 @@ bool request_direction(const Request *request, Metric *metric, Error *error) {
   bool is_time = mentions(pattern, "time|elapsed|latency"),
        is_rate = mentions(pattern, "/s(ec)?\\b|flops|\\b(fom|rate|throughput|bandwidth)\\b");
   metric->lower_is_better = is_time;
-  return is_time != is_rate ||
-         fail(error, "--metric needs a direction: add --better higher, or --better lower");
+  return is_time != is_rate || fail(error, "--metric needs --better higher or --better lower");
 }

@@ -27,7 +27,7 @@ static Text candidate_label(const Tuning *tuning, const Candidate *candidate) {
     return text("as given, with %s", label.s);
   if (candidate->seen.lasting && candidate->seen.working &&
       candidate->seen.working != candidate_size(tuning, candidate))
-    text_add(&shape, "; %d at work", candidate->seen.working);
+    text_add(&shape, "; %d busy", candidate->seen.working);
   return *shape.s ? text("%s (%s)", label.s, shape.s) : label;
 }
 
@@ -81,15 +81,14 @@ void print_tuning_plan(const Request *request, const Tuning *tuning) {
   }
   putchar('\n');
   print_notes(request, tuning);
-  print_statement(
-      request, ROLE_CHANGED, "PLAN", ROLE_TEXT,
-      text("Nothing has run. That would be about %d runs, within %s.%s", tuning->expected_runs,
-           duration_text(tuning->budget).s,
-           tuning->sweep->axis_count
-               ? ""
-               : " The first run decides which of these are worth trying, and each then builds on "
-                 "the best so far.")
-          .s);
+  print_statement(request, ROLE_CHANGED, "PLAN", ROLE_TEXT,
+                  text("Nothing has run. The search would take about %d runs, within %s.%s",
+                       tuning->expected_runs, duration_text(tuning->budget).s,
+                       tuning->sweep->axis_count
+                           ? ""
+                           : " The first run decides which of these are worth trying. Each is then "
+                             "combined with the best settings so far.")
+                      .s);
 }
 
 enum { TIME_END = 9, SPREAD_END = 17, RUNS_END = 23, GAIN_END = 33, BAR_WIDTH = 8, LABEL_AT = 44 };
@@ -230,18 +229,18 @@ static Text fastest_text(const Tuning *tuning, const TuningVerdict *verdict) {
        rival = program_label(&leader->settings);
   int runs = MIN(leader->fresh.count, given->fresh.count);
   if (verdict->best != given)
-    text_add(&said, ", which is %s. In %d fresh run%s of each, its lead exceeds the noise of %s.",
+    text_add(&said, ", which is %s. In %d new run%s of each, its lead exceeds the noise of %s.",
              gain_text(1 + verdict->lead).s, runs, plural(runs), percent_text(verdict->noise).s);
   else if (leader == given)
     text_add(&said, ". %s",
              tuning->count > 1 ? "No other setting was faster." : "No other setting was tried.");
   else if (isnan(verdict->noise))
-    text_add(&said, ". With %.120s it seemed faster, but no fresh runs have confirmed that.",
+    text_add(&said, ". With %.120s it seemed faster, but no new runs have confirmed that.",
              rival.s);
   else if (verdict->lead <= 0)
-    text_add(&said, ". With %.120s it seemed faster, but in fresh runs it was not.", rival.s);
+    text_add(&said, ". With %.120s it seemed faster, but in new runs it was not.", rival.s);
   else
-    text_add(&said, ". With %.120s it led by %s in fresh runs, but that is within the noise of %s.",
+    text_add(&said, ". With %.120s it led by %s in new runs, but that is within the noise of %s.",
              rival.s, percent_text(verdict->lead).s, percent_text(verdict->noise).s);
   return said;
 }
@@ -252,9 +251,10 @@ static void print_verdict(const Request *request, const Tuning *tuning,
   if (smallest != best) {
     print_statement(
         request, ROLE_TITLE, "SMALLEST", ROLE_TEXT,
-        text("%.120s: %s%s. It has the fewest threads of all that are within 10%% of the fastest:",
-             candidate_label(tuning, smallest).s, measure_text(tuning, smallest).s,
-             candidate_runs(smallest) == 1 ? ", in only one run" : "")
+        text(
+            "%.120s: %s%s. Of the settings within 10%% of the fastest, it uses the fewest threads:",
+            candidate_label(tuning, smallest).s, measure_text(tuning, smallest).s,
+            candidate_runs(smallest) == 1 ? ", in only one run" : "")
             .s);
     print_command(tuning, smallest, "         ");
   } else if (tuning->count > 1) {
@@ -263,7 +263,7 @@ static void print_verdict(const Request *request, const Tuning *tuning,
   if (best != tuning->leader && tuning->leader->fate == FATE_TIMED &&
       !(verdict->lead < LEAST_GAIN - 1)) {
     print_statement(request, ROLE_LIMIT, "IN DOUBT", ROLE_TEXT,
-                    "More --rounds, or a quieter machine, may show this to be faster:");
+                    "More --rounds, or a less busy machine, may show this to be faster:");
     print_command(tuning, tuning->leader, "         ");
   }
   print_statement(request, ROLE_LOCAL, "FASTEST", ROLE_TITLE, fastest_text(tuning, verdict).s);
@@ -282,9 +282,10 @@ void print_tuning(const Request *request, const Tuning *tuning) {
     putchar('\n');
     print_statement(request, ROLE_CHANGED, "AS GIVEN", ROLE_TEXT, tuning->first.verdict.s);
   }
-  print_table(request, &(Table){tuning}, "The search, with few runs of each");
+  print_table(request, &(Table){tuning}, "The search, with few runs of each setting");
   print_scaling(request, tuning);
-  print_table(request, &(Table){tuning, true, verdict.best}, "Fresh runs, in turn");
+  print_table(request, &(Table){tuning, true, verdict.best},
+              "New runs to confirm the result, taken in turn");
   putchar('\n');
   print_notes(request, tuning);
   if (verdict.best) print_verdict(request, tuning, &verdict);

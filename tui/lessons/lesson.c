@@ -231,7 +231,7 @@ Error lesson_conclusion(const Lesson *lesson, int at, bool *borne_out) {
     lesson_expand(lesson, at, *borne_out ? NULL : step->passages[PASSAGE_OTHERWISE], &more);
     error_set(&said, "Here %s is %s%s step %d's %s%s. %s", rate_text(step).s,
               *borne_out ? "" : "not ", hopes[step->expect], step->than + 1, rate_text(other).s,
-              compare_steps(step, other).by_time ? ", by time" : "", more.text);
+              compare_steps(step, other).by_time ? ", compared by time" : "", more.text);
   }
   return said;
 }

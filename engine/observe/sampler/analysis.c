@@ -285,7 +285,7 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
     return text("more than %s threads ran at once", count_text(MOST_SAMPLED_THREADS).s);
   if (busy && coverage < least_coverage)
     return text(
-        "the samples stand for only %s of the CPU time. %s", percent_text(coverage).s,
+        "the samples cover only %s of the CPU time. %s", percent_text(coverage).s,
         analysis->sampler == SAMPLER_PRELOAD
             ? "The preloaded library cannot sample a static program, one that handles SIGURG "
               "itself, or threads that end within milliseconds"
@@ -294,7 +294,7 @@ static Text doubt(const Analysis *analysis, const ProgramView *program) {
   EACH_LANE (lane, &analysis->lanes)
     samples += (int64_t)(lane->kernel_seconds / analysis->lanes.tick_seconds);
   if (samples < SAMPLES_FOR_TIME)
-    return text("that takes %d samples, and the run gave %s", SAMPLES_FOR_TIME,
+    return text("at least %d samples are needed, and the run gave %s", SAMPLES_FOR_TIME,
                 count_text(samples).s);
   return (Text){""};
 }

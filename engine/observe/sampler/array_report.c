@@ -65,7 +65,7 @@ static Text own_name(const Arrays *arrays, Site *site, int level) {
 }
 
 static void name_array(const Arrays *arrays, int count, Site *site, ProgramArray *array) {
-  static const char *const kinds[] = {[BLOCK_MAPPING] = "a mapping",
+  static const char *const kinds[] = {[BLOCK_MAPPING] = "a memory mapping",
                                       [BLOCK_HEAP] = "the rest of the heap",
                                       [BLOCK_STACK] = "the main thread's stack",
                                       [BLOCK_FILE] = "mapped files or shared memory"};

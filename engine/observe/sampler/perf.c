@@ -219,7 +219,7 @@ bool perf_follows_thread(const Perf *perf, int tid) {
 bool perf_follow_thread(Perf *perf, int tid, Error *error) {
   int before = perf->ring_count;
   if (before >= 3 * MOST_FOLLOWED_THREADS)
-    return fail(error, "at most %s running threads are followed",
+    return fail(error, "at most %s running threads can be sampled",
                 count_text(MOST_FOLLOWED_THREADS).s);
   // The more there are, the slower they tick.
   double bytes = before < 3 * 128 ? THREAD_RING : 0;

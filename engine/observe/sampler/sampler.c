@@ -140,7 +140,7 @@ static void follow_process(Sampler *sampler, const Snapshot *look, const Process
     if (perf_follow_thread(sampler->perf, thread->tid, &error))
       analysis_attach(sampler->analysis, process->pid, thread->tid);
     else if (*error.text)
-      sampler->unfollowed = text("%s", process->ours ? error.text : "it is another user's");
+      sampler->unfollowed = text("%s", process->ours ? error.text : "it belongs to another user");
   }
 }
 
@@ -183,25 +183,25 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
   if (*sampler->unfollowed.s && !program->samples) {
     program->sampler = SAMPLER_NONE;
     *unseen = (Notes){0};
-    notes_add(unseen,
-              text("The inside of the program: %s. To see it, start it with numawhy explain "
-                   "-- PROGRAM.",
-                   sampler->unfollowed.s));
+    notes_add(unseen, text("The program's functions and arrays: %s. To see them, start it with "
+                           "numawhy explain -- PROGRAM.",
+                           sampler->unfollowed.s));
     return;
   }
   if (*sampler->unfollowed.s) notes_add(unseen, text("Some threads: %s.", sampler->unfollowed.s));
   if (!program->samples) return;
   if (program->attached)
-    notes_add(unseen, text("Where the arrays were allocated and first touched, if that was before "
-                           "the sampling began. Neighbouring arrays then count as one mapping."));
-  if (sampler->preload)
     notes_add(unseen,
-              text("Each page fault, which only perf's events report%s%s%s. First touches %s.",
-                   *sampler->refusal.s ? " (" : "", sampler->refusal.s,
-                   *sampler->refusal.s ? ")" : "",
-                   instructions_are_decoded
-                       ? "are estimated from the samples, and a quick fill may be missed"
-                       : "are therefore unknown"));
+              text("Where the arrays were allocated and first touched, if that was before the "
+                   "sampling began. Neighbouring arrays are then counted as one memory mapping."));
+  if (sampler->preload)
+    notes_add(
+        unseen,
+        text("Individual page faults, which only perf's events report%s%s%s. First touches %s.",
+             *sampler->refusal.s ? " (" : "", sampler->refusal.s, *sampler->refusal.s ? ")" : "",
+             instructions_are_decoded
+                 ? "are estimated from the samples, and a quick fill may be missed"
+                 : "are therefore unknown"));
   bool first_owner = false;
   for (int i = 0; i < program->array_count; i++)
     first_owner |= program->arrays[i].first_owner && program->arrays[i].share >= 0.1;
@@ -210,28 +210,28 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
               text("Whether memory that was \"first allocated\" at a line was freed, and now "
                    "serves another array. With --sampler preload, each allocation is seen."));
   if (!instructions_are_decoded)
-    notes_add(unseen,
-              text("Which arrays a loop uses, what bounds it, and false sharing: this build "
-                   "of numawhy does not decode instructions."));
+    notes_add(unseen, text("Which arrays a loop uses, what limits its speed, and false sharing: "
+                           "this build of numawhy does not decode instructions."));
   const ProgramArray *most_used = program->array_count ? program->arrays : NULL;
   if (most_used && most_used->user_threads && isnan(most_used->local))
     notes_add(unseen, text("How many of the accesses are local: %s.",
                            !machine->can.page_query ? "move_pages is forbidden here"
                            : machine->can.numa_balancing
-                               ? "too few of their pages were found, which NUMA balancing may hide"
+                               ? "too few of their pages were found (NUMA balancing may hide them)"
                                : "too few of their pages were found"));
   if (sampler->preload && program->team && program_mean_time(program).waiting >= NOTABLE_LOAD)
-    notes_add(unseen,
-              text("Short turns on a CPU, which the library's timers miss. These threads often "
-                   "wait for one, so work and spinning are told apart only roughly."));
+    notes_add(
+        unseen,
+        text("Short time slices on a CPU, which the library's timers miss. These threads often "
+             "wait for a CPU, so the split between work and spinning is only approximate."));
   const Hotspot *hottest = program->hotspot_count ? program->hotspots : NULL;
   if (hottest && hottest->object && hottest->is_own && !hottest->place.at)
     notes_add(unseen,
-              text("%s in %.60s. Built with -g%s, it would run just as fast, and show the lines "
-                   "of its hot loops and the names of its arrays.",
+              text("%s in %.60s. If you compile it with -g%s, it runs just as fast, and this "
+                   "report can show the lines of its hot loops and the names of its arrays.",
                    hottest->place.function == hottest->object ? "Functions and lines" : "Lines",
                    hottest->object,
-                   hottest->place.function == hottest->object ? " and not stripped" : ""));
+                   hottest->place.function == hottest->object ? " and do not strip it" : ""));
 }
 
 ProgramView *sampler_report(Sampler *sampler, const RunTotals *totals) {

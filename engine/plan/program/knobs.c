@@ -6,31 +6,31 @@
 #include <string.h>
 
 #define GIVEN                                                                                      \
-  { AS_GIVEN, "as the command has it" }
+  { AS_GIVEN, "as in your command" }
 
 // clang-format off
 static const Knob own_knobs[] = {
   {"ranks", .help = "How many ranks the launcher starts", .numeric = true,
     .free_form = "a count", .choices = {GIVEN}},
-  {"threads", .key = 't', .help = "How many threads, in each rank", .numeric = true,
+  {"threads", .key = 't', .help = "How many threads in each rank", .numeric = true,
     .free_form = "a count", .choices = {GIVEN}},
-  {"pin", .key = 'p', .help = "Which CPUs the threads are held on",
+  {"pin", .key = 'p', .help = "Which CPUs the threads are pinned to",
     .free_form = "a CPU list (0,2,4-6)", .choices = {GIVEN,
     {"numa", "spread evenly over the cores, and so over the NUMA nodes"},
     {"cores", "one core after another"},
     {"compact", "every hardware thread of a core, then the next core"},
-    {"stacked", "all on one CPU: the classic launcher mistake"},
-    {"none", "wherever the kernel likes, among the usable CPUs"}}},
-  {"touch", "first touch", .key = 'f', .help = "Where the pages are put", .choices = {GIVEN,
-    {"parallel", "they are moved to the threads that use them; only in the explorer"},
-    {"interleave", "they go to all NUMA nodes in turn"}}},
+    {"stacked", "all threads on one CPU: a common mistake in job scripts"},
+    {"none", "not pinned: Linux may move them among the usable CPUs"}}},
+  {"touch", "first touch", .key = 'f', .help = "Which NUMA node gets each page", .choices = {GIVEN,
+    {"parallel", "pages are moved to the threads that use them (explorer only)"},
+    {"interleave", "the pages are spread round robin over all NUMA nodes"}}},
   {"wait", .help = "How OpenMP's threads wait for each other", .choices = {GIVEN,
-    {"active", "they spin, and so go on at once"},
+    {"active", "they spin (busy-wait), so they can continue at once"},
     {"passive", "they sleep, and leave their CPUs to others"}}},
   {"pages", .help = "The size of the pages", .choices = {GIVEN,
     {"huge", "malloc asks for huge pages: fewer TLB misses and page faults"}}},
   {"malloc", .help = "What malloc does with memory that is freed", .choices = {GIVEN,
-    {"keep", "it keeps that for the next allocation: fewer page faults"}}},
+    {"keep", "it keeps the memory for the next allocation: fewer page faults"}}},
   {0}};
 // clang-format on
 
@@ -103,9 +103,9 @@ bool program_knobs_possible(const Machine *machine, const Settings *settings, Er
     return refuse(error, settings, KNOB_TOUCH, "the NUMA system calls are forbidden here");
   if (settings_is_default(settings, KNOB_PAGES)) return true;
   if (!machine->can.huge_pages)
-    return refuse(error, settings, KNOB_PAGES, "this kernel gives no transparent huge pages");
+    return refuse(error, settings, KNOB_PAGES, "this kernel provides no transparent huge pages");
   if (!machine->modelled && strverscmp(gnu_get_libc_version(), "2.35") < 0)
-    return refuse(error, settings, KNOB_PAGES, "malloc asks for them only since glibc 2.35");
+    return refuse(error, settings, KNOB_PAGES, "malloc asks for huge pages only since glibc 2.35");
   return true;
 }
 

@@ -76,7 +76,7 @@ static void find_own_room(UserProgram *program, const Terms *terms) {
 static void keep_launcher_to_mask(UserProgram *program) {
   if (!program->launcher || !program->machine->limits.masked || program->confined) return;
   program->confined = true;
-  program->limit = text("numawhy was started on no others");
+  program->limit = text("numawhy was started on only those CPUs");
 }
 
 int shape_local_ranks(const UserProgram *program, Shape shape) {
@@ -164,7 +164,7 @@ static bool launcher_can_pin(const UserProgram *program, const Settings *setting
   if (!program->ranks_known && settings_is_default(settings, KNOB_RANKS))
     return refuse(error, settings, KNOB_PIN, "the number of ranks is not known; add --ranks");
   if (program->confined && !settings_is(settings, KNOB_PIN, "none"))
-    return refuse(error, settings, KNOB_PIN, "%s would choose CPUs that are not ours",
+    return refuse(error, settings, KNOB_PIN, "%s would choose CPUs that numawhy may not use",
                   launcher->command);
   return true;
 }
@@ -174,7 +174,8 @@ static bool can_pin(const UserProgram *program, const Settings *settings, Error 
   if (program->launcher && !launcher_can_pin(program, settings, error)) return false;
   if (settings_is(settings, KNOB_PIN, "none")) return true;
   if (!program->may_pin && settings_choice(settings, KNOB_PIN) >= 0)
-    return refuse(error, settings, KNOB_PIN, "%s, so no CPU is ours alone", program->limit.s);
+    return refuse(error, settings, KNOB_PIN, "%s, so no CPU is reserved for this program",
+                  program->limit.s);
   if (!program->launcher && program->given.ranks > 1)
     return refuse(error, settings, KNOB_PIN,
                   "the command starts its %d processes itself, and all would take the same CPUs",
@@ -190,10 +191,11 @@ bool program_can_start(const UserProgram *program, const Settings *settings, Err
     return refuse(error, settings, KNOB_RANKS,
                   "the command neither begins with mpirun or srun, nor has " RANKS_PLACEHOLDER);
   if (settings_is(settings, KNOB_TOUCH, "parallel"))
-    return refuse(error, settings, KNOB_TOUCH, "only the program's own code can start that way");
+    return refuse(error, settings, KNOB_TOUCH,
+                  "only the program's own code can do such a first touch");
   if (settings_is(settings, KNOB_TOUCH, "interleave") && !program->machine->modelled &&
       !command_file("numactl"))
-    return refuse(error, settings, KNOB_TOUCH, "that takes numactl, which is not on the PATH");
+    return refuse(error, settings, KNOB_TOUCH, "that needs numactl, which is not on the PATH");
   KnobId count = settings_is_default(settings, KNOB_THREADS) ? KNOB_RANKS : KNOB_THREADS;
   int size = shape_size(program, program_shape(program, settings));
   if (*program->limit.s && !settings_is_default(settings, count) && size > program->most_busy)

@@ -55,8 +55,9 @@ static Text cores_name(const Model *model, int cores, double gbs) {
   From most = FROM_MEMORY;
   for (From from = 0; from < FROM_MEMORY; from++)
     if (model->from[from] > model->from[most]) most = from;
-  return gbs == model->flops_gbs ? text("the FMA peak of %d core%s", cores, plural(cores))
-                                 : text("%d core%s, from %s", cores, plural(cores), sources[most]);
+  return gbs == model->flops_gbs
+             ? text("the peak FLOP rate of %d core%s", cores, plural(cores))
+             : text("%d core%s reading from %s", cores, plural(cores), sources[most]);
 }
 
 typedef struct {
@@ -126,9 +127,9 @@ void bound_by_cores(Model *model) {
   model->flops_gbs = fmin(model->flops_gbs, model->practical_share * model->flops_gbs);
   Speeds speeds = add_up_threads(model, local * reached, cores);
   lower_to(model, &bound, speeds.shared,
-           text("%d core%s for %d threads", used, plural(used), plan->threads));
-  lower_to(model, &bound, speeds.loaded, text("what other work leaves"));
-  lower_to(model, &bound, speeds.far, text("the way to remote pages"));
+           text("%d core%s shared by %d threads", used, plural(used), plan->threads));
+  lower_to(model, &bound, speeds.loaded, text("the CPU time left by other work"));
+  lower_to(model, &bound, speeds.far, text("remote memory bandwidth"));
   if (plan->schedule == SCHEDULE_STATIC ||
       (plan->chunk == CHUNK_BLOCK && plan->schedule != SCHEDULE_STEAL))
     lower_to(model, &bound, plan->threads * speeds.slowest, text("the slowest thread"));
@@ -136,11 +137,11 @@ void bound_by_cores(Model *model) {
     lower_to(model, &bound, local * reached / demand->busiest_thread.share,
              text("the thread with the most %s", demand->busiest_thread.pieces));
   lower_to(model, &bound, bound.gbs * quota / MIN(plan->threads, idset_count(&model->cpus)),
-           text("a quota of %.3g CPUs", quota));
+           text("a cgroup quota of %.3g CPUs", quota));
   double idle_ns = speeds.most_on_a_cpu > 1 ? (speeds.most_on_a_cpu - 1) * model->profile->switch_ns
                                             : log2(plan->threads) * model->profile->barrier_ns;
   lower_to(model, &bound, demand->step.bytes / (demand->step.bytes / bound.gbs + idle_ns),
            text("%s", speeds.most_on_a_cpu > 1 ? "switching between threads"
-                                               : "a barrier in every step"));
+                                               : "the time spent in barriers"));
   add_ceiling(model, bound.gbs, bound.name);
 }

@@ -35,17 +35,17 @@ static void bound_by_nodes(Model *model, double bytes_each) {
   int most_homed = 0;
   for (int home = 0; home < nodes; home++) most_homed = MAX(most_homed, homed[home]);
   double drawn = node_gbs * model->plan->threads / most_homed;
-  if (drawn < least) add_ceiling(model, drawn / bytes_each, text("what one node's cores can draw"));
+  if (drawn < least) add_ceiling(model, drawn / bytes_each, text("the busiest NUMA node's cores"));
   free(homed);
   free(shares);
   if (isnan(node_gbs) && model->plan->threads > 1 && !model->demand->compute_bound)
-    lack(model, "a whole node's memory");
+    lack(model, "a whole NUMA node's bandwidth");
   add_ceiling(model, least / bytes_each,
-              nodes == 1     ? text("the memory")
-              : serving == 1 ? text("node %d's memory", machine->nodes[tightest].id)
-                             : text("%d nodes' memory%s", serving,
-                                    least_idle > 0.1 ? ", asked unevenly" : ""));
-  add_ceiling(model, link / bytes_each, text("the links between nodes"));
+              nodes == 1     ? text("the memory bandwidth")
+              : serving == 1 ? text("NUMA node %d's memory bandwidth", machine->nodes[tightest].id)
+              : least_idle > 0.1 ? text("%d NUMA nodes, unevenly loaded", serving)
+                                 : text("%d NUMA nodes' memory bandwidth", serving));
+  add_ceiling(model, link / bytes_each, text("the links between NUMA nodes"));
 }
 
 void bound_by_memory(Model *model) {
@@ -62,12 +62,12 @@ void bound_by_memory(Model *model) {
   }
   if (model->from[FROM_L3] > 0 && model->plan->threads > 1)
     add_ceiling(model, groups * p->shared_l3_gbs / model->from[FROM_L3],
-                text("%d L3 cache%s", groups, plural(groups)));
+                text("the bandwidth of %d L3 cache%s", groups, plural(groups)));
   if (bytes_each == 0) return;
   bound_by_nodes(model, bytes_each);
   add_ceiling(model,
               groups * p->l3_group_gbs *
                   (model->demand->reads_only ? either(p->node_read_gbs / p->node_gbs, 1) : 1) /
                   bytes_each,
-              text("%d L3 group%s way to memory", groups, groups > 1 ? "s'" : "'s"));
+              text("L3-to-memory bandwidth (%d L3%s)", groups, plural(groups)));
 }

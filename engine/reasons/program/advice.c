@@ -53,12 +53,12 @@ static bool suggest_a_knob(const Case *job, const Finding *finding, Explanation 
     if (machine_usable_nodes(machine) == 1) return false;
     if (has_free_threads(job))
       return suggest(job, explanation, KNOB_PIN, "numa",
-                     "First pin the threads, so that their pages can follow them");
+                     "First pin the threads, so that their pages can be moved to them");
     return suggest(job, explanation, KNOB_TOUCH, "parallel",
                    "Move the pages to the threads that use them");
   case RULE_PAGE_FAULTS:
     return suggest(job, explanation, KNOB_MALLOC, "keep",
-                   "Start it again, and let malloc keep what is freed");
+                   "Start it again, and let malloc keep freed memory");
   default: return false;
   }
 }
@@ -79,7 +79,7 @@ Explanation advise_on_program(const Machine *machine, const Snapshot *snapshot) 
   const Finding *finding =
       ended || snapshot->progress >= 1 ? leading_finding(&snapshot->findings) : NULL;
   Explanation explanation = {.why = job_summary(snapshot), .advice = usual_advice(&job)};
-  if (ended) explanation.why = text("The program has ended too soon to be judged.");
+  if (ended) explanation.why = text("The program ended too soon to be analysed.");
   if (program && program_can_be_judged(program) && !snapshot->findings.count)
     explanation.why = program->verdict;
   if (!finding) return explanation;

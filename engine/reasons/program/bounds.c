@@ -39,7 +39,7 @@ static BoundBy bound_of(const Machine *machine, const ProgramView *program,
 
 static Text undecided_text(const Machine *machine, const ProgramView *program,
                            const Hotspot *hottest, double ceiling) {
-  Text limit = text("The samples do not decide what bounds the hot loops.");
+  Text limit = text("The samples do not show what limits the hot loops.");
   double gbs = hottest->streamed_gbs;
   if (hottest->share >= 0.3 && hottest->data_bytes >= MIB &&
       hottest->data_bytes <= program->cache_bytes) {
@@ -51,14 +51,14 @@ static Text undecided_text(const Machine *machine, const ProgramView *program,
     return limit;
   }
   if (isnan(gbs)) return limit;
-  text_add(&limit, " Each thread of %.50s sweeps its arrays at %s GB/s or more",
+  text_add(&limit, " Each thread of %.50s goes through its arrays at %s GB/s or more",
            hottest->place.function, figure_text(gbs).s);
   if (isnan(ceiling))
-    text_add(&limit, "; numawhy calibrate measures what the memory can give.");
+    text_add(&limit, "; numawhy calibrate measures the memory bandwidth.");
   else
     text_add(&limit,
-             ", and a NUMA node's memory gives %s by the calibration. So more cores can help only "
-             "up to about %.0f threads on each NUMA node.",
+             ", and a NUMA node's calibrated bandwidth is %s GB/s. So more cores can help only up "
+             "to about %.0f threads on each NUMA node.",
              figure_text(machine->profile->node_gbs).s, ceil(machine->profile->node_gbs / gbs));
   return limit;
 }
@@ -69,21 +69,21 @@ static Text limit_text(const Machine *machine, const ProgramView *program, const
   switch (program->bound) {
   case BOUND_MEMORY:
     return text(
-        "Memory bandwidth bounds the hot loops: %.50s sweeps its arrays at %s GB/s or more%s. More "
-        "cores help only until their NUMA node's memory is saturated; more NUMA nodes do help.",
+        "Memory bandwidth limits the hot loops: %.50s goes through its arrays at %s GB/s or "
+        "more%s. More cores help only until their NUMA node's memory is saturated; more NUMA nodes "
+        "do help.",
         hottest->place.function, figure_text(threads * hottest->streamed_gbs).s,
         isnan(ceiling)
             ? ""
-            : text(", and the calibration gives these cores %s", figure_text(ceiling).s).s);
+            : text(", and these cores' calibrated bandwidth is %s GB/s", figure_text(ceiling).s).s);
   case BOUND_LATENCY:
     return text(
-        "Memory latency bounds the hot loops: they wait for loads from all over large arrays. "
-        "More cores help, since each waits on its own, and so may huge pages.");
+        "Memory latency limits the hot loops: they wait for loads that are scattered over large "
+        "arrays. More cores help, because their waits overlap. Huge pages may help too.");
   case BOUND_COMPUTE:
-    return text(
-        "Arithmetic bounds the hot loops, which need little memory. More cores help, on any "
-        "NUMA node.%s",
-        hottest->vectorised < 0.2 ? " The hottest is not vectorised." : "");
+    return text("Arithmetic limits the hot loops, which need little memory bandwidth. More cores "
+                "help, on any NUMA node.%s",
+                hottest->vectorised < 0.2 ? " The hottest loop is not vectorised." : "");
   default: return undecided_text(machine, program, hottest, ceiling);
   }
 }

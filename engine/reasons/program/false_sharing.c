@@ -20,8 +20,8 @@ void rule_false_sharing(const Case *job) {
                sharing->threads, sharing->threads == MOST_SHARING_THREADS ? " or more" : "",
                sharing->variable ? " of " : "", sharing->variable ? sharing->variable : "",
                in_place(&sharing->place).s, percent_text(sharing->share).s),
-      .cause = text("A core must own a whole line of 64 bytes to write to it, so the line travels "
-                    "from core to core."),
+      .cause = text("A core must own a whole cache line of 64 bytes to write to it, so the line "
+                    "keeps moving between the cores' caches."),
       .remedy =
           text("Work on a local variable%s and store it once at the end, or give each thread's "
                "data 64 bytes of its own%s",

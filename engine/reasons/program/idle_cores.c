@@ -30,12 +30,12 @@ void rule_idle_cores(const Case *job) {
   if (cores < 2 * team) return;
   Finding finding = {RULE_IDLE_CORES,
                      .evidence =
-                         text("Only %d thread%s work%s, on %d cores that the program may use.",
+                         text("Only %d thread%s work%s, although the program may use %d cores.",
                               team, plural(team), team == 1 ? "s" : "", cores)};
   bool has_mpi = words_hold(process->libraries, "libmpi");
   if (asked * program->processes > team) {
-    finding.cause = text("OMP_NUM_THREADS is %d, but the code that takes the time does not run on "
-                         "that many threads.",
+    finding.cause = text("OMP_NUM_THREADS is %d, but the code that takes most of the time does not "
+                         "run on that many threads.",
                          asked);
     finding.remedy =
         text("Switch on the program's threaded code, or its own option for the number of threads");
@@ -43,7 +43,7 @@ void rule_idle_cores(const Case *job) {
     finding.cause = text("OMP_NUM_THREADS is %d.", asked);
     finding.remedy = text("If those cores are yours, raise OMP_NUM_THREADS");
   } else {
-    finding.cause = text("The code that takes the time runs on no more threads than that.");
+    finding.cause = text("The code that takes most of the time does not use more threads.");
     finding.remedy = program->hotspot_count && program->hotspots->place.at
                          ? text("Run the hot loops in parallel, with %s and -fopenmp",
                                 parallel_loop(program->hotspots->place.language, "").s)

@@ -53,7 +53,7 @@ void rule_imbalance(const Case *job) {
         "for only %s.",
         in_place(&program->uneven_place).s, worker, percent_text(most).s, percent_text(least).s);
     finding.cause = text("The parts of the work are unequal, a lock favours one %s, or one CPU is "
-                         "slower. All wait for the slowest.",
+                         "slower. The others must wait for the slowest.",
                          worker);
     report_loss(job, finding, loss);
     return;
@@ -68,11 +68,10 @@ void rule_imbalance(const Case *job) {
       text("In the parallel work, the threads wait for each other for %s of the run, "
            "although each has the same total of work.",
            percent_text(loss).s);
-  finding.cause =
-      text("Which thread is the slowest changes from step to step; or the threads wait "
-           "for a lock, or the parallel regions are too short to pay for their barriers.");
+  finding.cause = text("A different thread is the slowest each time, or the threads wait for a "
+                       "lock, or the parallel regions are so short that their barriers dominate.");
   finding.remedy = text("If there is a lock or a critical section, do less in it. If the regions "
-                        "are short, join them. Else: %s",
+                        "are short, join them. Otherwise: %s",
                         finding.remedy.s);
   report_loss(job, finding, loss);
 }

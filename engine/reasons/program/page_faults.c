@@ -30,7 +30,7 @@ void rule_page_faults(const Case *job) {
   static const char *const reuses[] = {
       [LANGUAGE_UNKNOWN] = "Allocate those arrays once, and use them again",
       [LANGUAGE_C] = "Call malloc once, before the loop, and use the arrays again",
-      [LANGUAGE_CXX] = "Keep those arrays or vectors from step to step, and use them again",
+      [LANGUAGE_CXX] = "Keep those arrays or vectors between iterations, and use them again",
       [LANGUAGE_FORTRAN] =
           "Allocate those arrays once (in a module, or with save), and use them again"};
   const ProgramView *program = job->snapshot->program;
@@ -45,15 +45,14 @@ void rule_page_faults(const Case *job) {
   const CodePlace *place = &program->repeated_place;
   Finding finding = {
       RULE_PAGE_FAULTS,
-      .evidence =
-          text("%s of the work is done in the kernel, with %s page faults for only %s of memory.",
-               percent_text(mean.kernel / mean.work).s, count_text((int64_t)program->page_faults).s,
-               bytes_text(program->peak_bytes).s),
-      .cause =
-          text("Memory is freed and allocated again and again%s%s. Each time the kernel takes the "
-               "pages back, and must clear new ones.",
-               place->function ? ", most of all" : "", in_place(place).s),
-      .remedy = text("%s. Or let malloc keep what is freed, by setting " MALLOC_TRIM
+      .evidence = text(
+          "%s of the work is done in the Linux kernel, with %s page faults for only %s of memory.",
+          percent_text(mean.kernel / mean.work).s, count_text((int64_t)program->page_faults).s,
+          bytes_text(program->peak_bytes).s),
+      .cause = text("Memory is freed and allocated again and again%s%s. Each time, Linux takes the "
+                    "pages back and must fill new ones with zeros.",
+                    place->function ? ", mostly" : "", in_place(place).s),
+      .remedy = text("%s. Or let malloc keep freed memory, by setting " MALLOC_TRIM
                      " and " MALLOC_MAP " to " MALLOC_KEPT_BYTES,
                      reuses[language_at(program, place)])};
   if (program->repeated_by_workers) text_add(&finding.remedy, ", and " MALLOC_ARENAS " to 1");

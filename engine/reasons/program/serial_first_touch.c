@@ -1,7 +1,9 @@
 // One thread has filled an array that many use, so all its pages lie on that thread's NUMA node.
 #include "engine/reasons/program/program.h"
 
+#include <ctype.h>
 #include <math.h>
+#include <string.h>
 
 static const double least_bytes = 8.0 * MIB, least_share = 0.05, most_local = 0.75;
 
@@ -40,16 +42,16 @@ static bool is_filled_serially(const Case *job, const ProgramArray *array) {
 static Text evidence_of(const Case *job, const ProgramArray *array, bool is_remote, int others) {
   const CodePlace *touch = &array->first_touched;
   Text evidence = array_text(array);
-  if (!*array->view.name) *evidence.s = 'T';
+  if (!*array->view.name || strchr(array->view.name, ' ')) // a description, not a variable
+    *evidence.s = (char)toupper((unsigned char)*evidence.s);
   if (array->first_touch_threads)
     text_add(&evidence, " was filled by one thread%s%s",
              array->processes > 1 ? " of each rank" : "",
              touch->at ? text(" at %.50s", touch->at).s : in_place(touch).s);
   else
-    text_add(&evidence, " lies on one NUMA node");
+    text_add(&evidence, " is all on one NUMA node");
   if (job->snapshot->program->decoded)
-    text_add(&evidence, " and is used by %d%s", array->user_threads,
-             array->first_touch_threads ? "" : " threads");
+    text_add(&evidence, " and is used by %d threads", array->user_threads);
   if (is_remote)
     text_add(&evidence, ": %s of its accesses are remote", percent_text(1 - array->local).s);
   text_add(&evidence, ".");
@@ -88,14 +90,14 @@ void rule_serial_first_touch(const Case *job) {
   bool is_remote = worst->local <= most_local;
   Finding finding = {
       RULE_SERIAL_FIRST_TOUCH, is_remote, .evidence = evidence_of(job, worst, is_remote, count - 1),
-      .cause =
-          text("A page lies on the NUMA node of the thread that first writes to it. %s",
-               is_balanced(job) && !is_remote
-                   ? "NUMA balancing has since moved the pages, which takes time and page faults."
-               : nodes > worst->processes
-                   ? "So one NUMA node's memory must serve all the threads."
-                   : "That costs nothing here, where the threads share one NUMA node. It will "
-                     "on a machine where they do not."),
+      .cause = text(
+          "A page is placed on the NUMA node of the thread that first writes to it (first touch). "
+          "%s",
+          is_balanced(job) && !is_remote
+              ? "NUMA balancing has since moved the pages, which takes time and page faults."
+          : nodes > worst->processes ? "So one NUMA node's memory must serve all the threads."
+                                     : "That costs nothing here, where the threads share one NUMA "
+                                       "node. It will cost time on a machine where they do not."),
       .remedy = remedy_for(job, worst)};
   // At worst its loops are bound by memory, and have that of one node in place of all.
   double parallel = program->efficiency - program->serial_share / program->team;

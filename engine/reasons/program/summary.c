@@ -45,11 +45,12 @@ static double time_all_asleep(const ProgramView *program) {
 static void consider_waits(Loss *largest, const ProgramView *program, const ThreadTime *mean) {
   double idle = time_all_asleep(program), notable = 1 - acceptable_efficiency;
   if (mean->mpi >= notable && largest->weight == 0)
-    consider(largest,
-             (Loss){text("The ranks spend %s of the run in MPI.", percent_text(mean->mpi).s),
-                    text("Send fewer and larger messages, compute while they travel, or give "
-                         "each rank more of the work. Uneven steps count as time in MPI too."),
-                    1 / (1 - mean->mpi), 1 / (1 - mean->mpi)});
+    consider(
+        largest,
+        (Loss){text("The ranks spend %s of the run in MPI.", percent_text(mean->mpi).s),
+               text("Send fewer and larger messages, overlap them with computation, or give each "
+                    "rank more of the work. Waiting for a slower rank counts as time in MPI too."),
+               1 / (1 - mean->mpi), 1 / (1 - mean->mpi)});
   if (idle >= notable)
     consider(largest, (Loss){text("For %s of the run all the threads sleep.", percent_text(idle).s),
                              text("Find what they wait for: a launcher, files, the network, a GPU "
@@ -57,17 +58,18 @@ static void consider_waits(Loss *largest, const ProgramView *program, const Thre
                              1 / (1 - fmin(idle, 0.999)),
                              1 / (1 - idle / 2)}); // rather what has a known cure
   if (mean->waiting >= notable)
-    consider(largest, (Loss){text("The threads wait for a CPU for %s of the run.",
-                                  percent_text(mean->waiting).s),
-                             text("Run fewer threads, or on CPUs that no other work uses."),
-                             1 / (1 - mean->waiting), 1 / (1 - mean->waiting) - 0.01});
+    consider(
+        largest,
+        (Loss){text("The threads wait for a CPU for %s of the run.", percent_text(mean->waiting).s),
+               text("Run fewer threads, or run them on CPUs that no other work uses."),
+               1 / (1 - mean->waiting), 1 / (1 - mean->waiting) - 0.01});
 }
 
 static Text without_loss(const ProgramView *program) {
   return program->team > 1
              ? text("%s: the %d threads work for %s of the run.",
                     program->efficiency >= acceptable_efficiency ? "No large loss was found"
-                                                                 : "No one loss stands out",
+                                                                 : "No single loss dominates",
                     program->team, percent_text(program->efficiency).s)
              : text("No large loss was found: one thread works for %s of the run.",
                     percent_text(program->efficiency).s);
@@ -77,7 +79,7 @@ static Text cure_by_bound(const ProgramView *program) {
   static const char *const cures[] = {
       [BOUND_UNKNOWN] = "do less work in",
       [BOUND_MEMORY] = "use more NUMA nodes, or move fewer bytes in",
-      [BOUND_LATENCY] = "use more cores, or keep what is used together close together in",
+      [BOUND_LATENCY] = "use more cores, or improve the data locality of",
       [BOUND_COMPUTE] = "use more cores, or do less arithmetic in"};
   const Hotspot *hotspot = program->hotspots;
   while (hotspot < program->hotspots + program->hotspot_count && program->bound &&
@@ -96,13 +98,14 @@ static Text scaling_text(const ProgramView *program) {
     return text("Less than 2%% of the run is serial, so Amdahl's law sets no limit that the "
                 "samples can show.");
   double asleep = time_all_asleep(program);
-  return text(
-      "%s Amdahl's law, twice the cores could make it at most %s, and no number of cores more than "
-      "%s.",
-      asleep < 0.02
-          ? "By"
-          : text("All threads sleep for %s of the run. With that, by", percent_text(asleep).s).s,
-      gain_text(2 / (1 + fixed)).s, gain_text(1 / fixed).s);
+  return text("%s Amdahl's law, twice the cores could make it at most %s, and any number of cores "
+              "at most %s.",
+              asleep < 0.02
+                  ? "By"
+                  : text("All threads sleep for %s of the run. Counting that as serial time, by",
+                         percent_text(asleep).s)
+                        .s,
+              gain_text(2 / (1 + fixed)).s, gain_text(1 / fixed).s);
 }
 
 void sum_up(const Case *job, ProgramView *program) {

@@ -12,18 +12,20 @@ static const Runtime *with_a_call(const Pools *pools) {
 }
 
 static Text how_to_resize(const Patient *patient, const Pools *pools, int threads) {
-  Text remark = text("There is room for %d thread%s%s", threads, plural(threads),
+  Text remark = text("There are enough CPUs for %d thread%s%s", threads, plural(threads),
                      patient->member_count > 1 ? " in each process" : "");
   const Runtime *runtime = with_a_call(pools);
   if (runtime)
     text_add(&remark, ", which must be set inside the program: for %s, with %s.", runtime->name,
              phrase_with(runtime->call, "{threads}", threads).s);
   else if (!patient->lead->libraries)
-    text_add(&remark, ", but its libraries are unknown, and so is its switch for that.");
+    text_add(&remark, ", but its libraries are unknown, so numawhy cannot tell how to set that.");
   else
-    text_add(&remark, ", but no switch is known for this pool%s: use the program's own setting.",
+    text_add(&remark,
+             ", but numawhy cannot tell how to set that for this thread pool%s: use the program's "
+             "own setting.",
              environment_has(pools->environment, "OMP_NUM_THREADS")
-                 ? ", which does not heed OMP_NUM_THREADS"
+                 ? ", which ignores OMP_NUM_THREADS"
                  : "");
   return remark;
 }

@@ -11,11 +11,11 @@ void rule_autonuma(const Case *job) {
     Finding finding = {
         RULE_AUTONUMA,
         false,
-        .evidence = text("The kernel has migrated its pages between NUMA nodes, although its "
-                         "threads are pinned."),
-        .cause = text("Automatic NUMA balancing is on. It costs page faults, and can move shared "
-                      "pages to and fro."),
-        .remedy = text("If the first touch is right, keep the balancer off the job"),
+        .evidence = text(
+            "Linux has migrated its pages between NUMA nodes, although its threads are pinned."),
+        .cause = text("Automatic NUMA balancing is on. It causes page faults, and can move shared "
+                      "pages back and forth."),
+        .remedy = text("If the first touch is right, switch NUMA balancing off for the job"),
         .measures = MEASURE_LOCAL_MEMORY};
     report(job, &finding, process);
   }

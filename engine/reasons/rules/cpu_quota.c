@@ -64,8 +64,8 @@ static void advise(const ProcessView *process, const Spenders *spenders, Finding
     finding->remedy = text("Raise the quota");
     return;
   }
-  finding->cause = text("A CPU quota does not hide CPUs, so runtimes start a thread for every one "
-                        "that they see.");
+  finding->cause = text("A CPU quota does not hide CPUs, so runtime libraries start a thread for "
+                        "every CPU that they see.");
   if (spenders->threads <= threads_for_quota(process->quota)) {
     finding->fault = false;
     finding->cause = text("The quota is not a whole number of CPUs, and one thread fewer would "
@@ -73,7 +73,7 @@ static void advise(const ProcessView *process, const Spenders *spenders, Finding
     finding->remedy = text("Raise the quota to %d CPUs", spenders->threads);
     return;
   }
-  finding->remedy = text("Run as many threads as the quota pays for");
+  finding->remedy = text("Run only as many threads as the quota allows");
   finding->measures = MEASURE_FIT_THREADS;
 }
 

@@ -28,12 +28,12 @@ static bool repinned_while_running(const Suspect *suspect, Finding *finding) {
   EACH_THREAD (thread, suspect->snapshot, suspect->process) {
     if (!*thread->former_mask || !idset_within(&thread->allowed, &suspect->crowd->cpus)) continue;
     const char *libraries = suspect->process->libraries;
-    text_add(&finding->evidence, " A thread's mask changed from %s to %s while it ran.",
+    text_add(&finding->evidence, " A thread's affinity mask changed from %s to %s while it ran.",
              thread->former_mask, idset_text(&thread->allowed, MASK_TEXT_SIZE).s);
-    finding->cause = text("A library, or someone, re-pinned it. Loaded: %s.",
+    finding->cause = text("A library or a user re-pinned it. Loaded libraries: %s.",
                           !libraries   ? "unknown"
                           : *libraries ? libraries
-                                       : "no library known to pin");
+                                       : "none that is known to pin threads");
     finding->remedy =
         text("Switch off that library's own pinning, and give each busy thread a CPU");
     return true;
@@ -45,7 +45,7 @@ static bool helper_took_a_slot(const Suspect *suspect, Finding *finding) {
   if (!likwid_helpers(suspect->snapshot, suspect->process, &finding->cpus)) return false;
   finding->cause =
       text("likwid-pin gave a CPU to a helper thread that sleeps, so the workers ran out of CPUs.");
-  finding->remedy = text("Tell likwid-pin to skip the helpers");
+  finding->remedy = text("Tell likwid-pin to skip the helper threads");
   finding->measures |= MEASURE_SKIP_HELPERS;
   return true;
 }
@@ -54,9 +54,9 @@ static bool pinned_by_runtime(const Suspect *suspect, Finding *finding) {
   const Runtime *runtime = suspect->pinning.runtime;
   const char *variable = suspect->pinning.variable.s;
   if (suspect->pinning.by == PINNED_BY_RUNTIME)
-    finding->cause =
-        text("%s pins its threads itself%s%s, from the first CPU on, whatever else runs there.",
-             runtime->name, *variable ? " under " : "", variable);
+    finding->cause = text(
+        "%s pins its threads itself%s%s, starting at the first CPU, even if other work runs there.",
+        runtime->name, *variable ? " because of " : "", variable);
   else if (suspect->pinning.by == PINNED_AFTER_FORK)
     finding->cause =
         text("Some releases of %s pin every forked child to the same core.", runtime->name);
@@ -69,8 +69,8 @@ static bool pinned_by_runtime(const Suspect *suspect, Finding *finding) {
 
 static bool inherited_from_driver(const Suspect *suspect, Finding *finding) {
   if (suspect->pinning.by != PINNED_BY_DRIVER) return false;
-  finding->cause = text("%s made OpenMP pin the main thread of the program that started it, and it "
-                        "inherited that mask.",
+  finding->cause = text("%s made OpenMP pin the main thread of the program that started this "
+                        "process, which inherited that affinity mask.",
                         suspect->pinning.variable.s);
   finding->remedy = text("Switch off OpenMP's pinning for that program");
   finding->measures |= MEASURE_UNPIN;
@@ -79,8 +79,8 @@ static bool inherited_from_driver(const Suspect *suspect, Finding *finding) {
 
 static bool launches_collide(const Suspect *suspect, Finding *finding) {
   if (!suspect->other_launch || !suspect->launcher->unbind) return false;
-  finding->cause = text("Each launch of %s binds its ranks from the first core on, and knows "
-                        "nothing of the others.",
+  finding->cause = text("Each launch of %s binds its ranks starting at the first core, and does "
+                        "not know about the other launches.",
                         suspect->launcher->name);
   finding->remedy = text("Start it without a binding");
   finding->measures |= MEASURE_UNBIND_RANKS;
@@ -92,14 +92,15 @@ static bool all_took_the_first_place(const Suspect *suspect, Finding *finding) {
   if (suspect->alone || suspect->pinning.by != PINNED_BY_OPENMP) return false;
   const char *variable = suspect->pinning.variable.s;
   if (suspect->other_ranks) {
-    finding->cause = text("The ranks were started unbound, and %s made the OpenMP of each pin it "
-                          "to the same first place.",
-                          variable);
+    finding->cause = text(
+        "The ranks were started unbound, and %s made OpenMP pin every rank to the same first CPUs.",
+        variable);
     finding->remedy = text("Bind the ranks first");
     finding->measures |= MEASURE_WIDEN;
   } else {
     finding->cause =
-        text("%s makes the OpenMP of each process pin it from the same first place.", variable);
+        text("%s makes OpenMP pin the threads of each process starting at the same first CPU.",
+             variable);
     finding->remedy = text("Switch off OpenMP's pinning");
     finding->measures |= MEASURE_UNPIN;
   }
@@ -121,7 +122,7 @@ static bool placed_by_openmp(const Suspect *suspect, Finding *finding) {
   Text value = environment_word(environment, variable);
   bool standard = !strncmp(variable, "OMP_", 4);
   if (!strncasecmp(value.s, "master", 6) || !strncasecmp(value.s, "primary", 7))
-    finding->cause = text("OMP_PROC_BIND holds every thread in the place of the first.");
+    finding->cause = text("OMP_PROC_BIND binds every thread to the same place as the main thread.");
   else if (standard && lists_too_few(suspect, "OMP_PLACES"))
     finding->cause = text("OMP_PLACES lists too few CPUs for the threads.");
   else if (lists_too_few(suspect, "GOMP_CPU_AFFINITY"))
@@ -142,7 +143,7 @@ static bool other_threads_inherited(const Suspect *suspect, Finding *finding) {
        environment_has(suspect->process->environment, "OMP_NUM_THREADS")))
     return false;
   finding->cause = text("%s made OpenMP pin the main thread, and threads that are not OpenMP's "
-                        "inherited that mask.",
+                        "inherited that affinity mask.",
                         suspect->pinning.variable.s);
   finding->remedy = text("Switch off OpenMP's pinning");
   finding->measures |= MEASURE_UNPIN;
@@ -183,22 +184,23 @@ static bool bound_by_launcher(const Suspect *suspect, Finding *finding) {
 
 static bool inherited_from_parent(const Suspect *suspect, Finding *finding) {
   if (!narrow_ancestor(suspect->snapshot, suspect->process) || suspect->alone) return false;
-  finding->cause = text("They inherited a narrow mask from their parent process, which got it from "
-                        "taskset, a launcher or a library.");
-  finding->remedy = text("Widen the parent's mask too, so that its next children are spread");
+  finding->cause = text("They inherited an affinity mask with too few CPUs from their parent "
+                        "process, which got it from taskset, a launcher or a library.");
+  finding->remedy = text("Widen the parent's affinity mask too, so that the processes that it "
+                         "starts later get more CPUs");
   finding->measures |= MEASURE_WIDEN;
   return true;
 }
 
 static bool pinned_by_hand(const Suspect *suspect, Finding *finding) {
   if (suspect->alone) {
-    finding->cause = text("The mask is narrower than the team: set by taskset, by the launcher or "
-                          "by the program itself.");
+    finding->cause = text("The affinity mask has fewer CPUs than there are busy threads. It was "
+                          "set by taskset, by the launcher or by the program itself.");
     finding->remedy = text("Give each busy thread a CPU of its own");
   } else {
     finding->cause =
         text("Different processes are pinned to the same CPUs. Each may look fine alone.");
-    finding->remedy = text("Give them disjoint CPU lists");
+    finding->remedy = text("Give them CPU lists that do not overlap");
   }
   finding->measures |= MEASURE_WIDEN;
   return true;

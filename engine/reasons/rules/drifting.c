@@ -13,9 +13,8 @@ void rule_drifting(const Case *job) {
         false,
         .evidence = text("%d of its %d busy thread%s moved from one NUMA node to another.",
                          drifters, process->busy_count, plural(process->busy_count)),
-        .cause =
-            text("The threads are not pinned, so the kernel may move them away from their pages."),
-        .remedy = text("Pin them"),
+        .cause = text("The threads are not pinned, so Linux may move them away from their pages."),
+        .remedy = text("Pin the threads"),
         .measures = MEASURE_SPREAD};
     report(job, &finding, process);
   }

@@ -14,7 +14,7 @@ void rule_far_gpu(const Case *job) {
     Finding finding = {
         RULE_FAR_GPU, false,
         .evidence =
-            text("Its GPU hangs on node %d, but its threads run on CPU%s %s.",
+            text("Its GPU is attached to NUMA node %d, but its threads run on CPU%s %s.",
                  machine->nodes[node].id, plural(idset_count(&cpus)), idset_text(&cpus, 30).s),
         .cause = text("Copies to and from the GPU cross from one NUMA node to another."),
         .remedy = text("Run on the CPUs nearest the GPU")};
@@ -24,7 +24,7 @@ void rule_far_gpu(const Case *job) {
     if (idset_count(&finding.cpus))
       finding.measures = MEASURE_CONFINE;
     else
-      finding.remedy = text("Ask the scheduler for CPUs beside the GPU%s%s",
+      finding.remedy = text("Ask the scheduler for CPUs on the GPU's NUMA node%s%s",
                             scheduler && scheduler->near_gpu ? ", with " : "",
                             scheduler && scheduler->near_gpu ? scheduler->near_gpu : "");
     report(job, &finding, process);

@@ -25,13 +25,13 @@ void rule_helper_thread(const Case *job) {
       if (!helper) continue;
       Finding finding = {
           RULE_HELPER_THREAD, false,
-          .evidence =
-              text("Thread %d waits %s of the time on CPU %d, where thread %d (%s) runs for %s.",
-                   worker->tid, percent_text(worker->waiting).s, worker->cpu, helper->tid,
-                   helper->name, percent_text(helper->running).s),
-          .cause = text("A helper thread (communication, I/O, a runtime's) shares a worker's CPU, "
-                        "and the team waits for that worker."),
-          .remedy = text("Leave a spare core for the helpers")};
+          .evidence = text("Thread %d waits %s of the time on CPU %d, where thread %d (%s) runs "
+                           "for %s of the time.",
+                           worker->tid, percent_text(worker->waiting).s, worker->cpu, helper->tid,
+                           helper->name, percent_text(helper->running).s),
+          .cause = text("A helper thread (for communication, I/O or a runtime library) shares a "
+                        "CPU with a worker thread, and the other workers wait for that one."),
+          .remedy = text("Leave a spare core for the helper threads")};
       report(job, &finding, process);
     }
 }

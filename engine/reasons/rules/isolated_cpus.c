@@ -28,14 +28,15 @@ static void judge(const Case *job, const ProcessView *process, const int *thread
     Finding finding = {
         RULE_ISOLATED_CPUS,
         true,
-        .evidence = text("%d threads stay on CPU %d, though their mask has the idle CPU%s %s.",
-                         threads_on[thread->cpu], thread->cpu, plural(idset_count(&idle)),
-                         idset_text(&idle, 30).s),
+        .evidence =
+            text("%d threads stay on CPU %d, although their affinity mask has the idle CPU%s %s.",
+                 threads_on[thread->cpu], thread->cpu, plural(idset_count(&idle)),
+                 idset_text(&idle, 30).s),
         .cause =
-            text("%s, so the kernel never moves a thread to an idle one.",
+            text("%s, so Linux never moves a thread to an idle one.",
                  process->unbalanced ? "The cpuset isolates its CPUs (an isolated partition, or "
                                        "sched_load_balance=0)"
-                                     : "CPUs of the mask are isolated (isolcpus)"),
+                                     : "CPUs of the affinity mask are isolated (isolcpus)"),
         .remedy = text("Pin each thread to one CPU"),
         .measures = MEASURE_MOVE_THREADS};
     report(job, &finding, process);

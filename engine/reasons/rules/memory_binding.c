@@ -75,13 +75,13 @@ static bool judge_cpuset(const Case *job, const ProcessView *process) {
   if (!is_notable(process, &stranded)) return false;
   Finding finding = finding_of(job, process, &stranded, "Its cpuset allows memory only on", nodes);
   finding.fault &= !(process->anonymous_bytes < NOTABLE_BYTES);
-  finding.cause = text("The memory nodes of the cgroup (cpuset.mems, or a container's "
+  finding.cause = text("The NUMA nodes that the cgroup allows (cpuset.mems, or a container's "
                        "--cpuset-mems) do not match the CPUs that the job uses.");
-  finding.remedy = text("Have the NUMA nodes of those CPUs added to cpuset.mems");
+  finding.remedy = text("Ask for the NUMA nodes of those CPUs to be added to cpuset.mems");
   finding.cpus = stranded.served;
   idset_intersect(&finding.cpus, &process->cpuset);
   if (machine_groups_in(job->machine, &finding.cpus, LEVEL_CORE) >= process->busy_count) {
-    text_add(&finding.remedy, ", or run on the CPUs beside the memory");
+    text_add(&finding.remedy, ", or run on the CPUs of the allowed NUMA nodes");
     finding.measures = MEASURE_CONFINE;
   }
   report(job, &finding, process);
@@ -105,7 +105,7 @@ static void judge_policy(const Case *job, const ProcessView *process) {
                        "program) does not match the CPU binding.");
   bool spread = process->policy == POLICY_INTERLEAVE && stranded.threads < process->busy_count;
   finding.remedy = spread ? text("Interleave over the NUMA nodes of all the threads")
-                          : text("Let the memory follow the threads");
+                          : text("Allocate memory on the NUMA nodes where the threads run");
   finding.measures = spread ? MEASURE_INTERLEAVE : MEASURE_LOCAL_MEMORY;
   report(job, &finding, process);
 }

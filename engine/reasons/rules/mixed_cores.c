@@ -23,7 +23,7 @@ void rule_mixed_cores(const Case *job) {
         RULE_MIXED_CORES, false,
         .evidence = text("Of its busy threads, %d run on fast cores and %d on slow ones.", on_fast,
                          on_slow),
-        .cause = text("With equal shares of the work, the fast cores wait for the slow."),
+        .cause = text("With equal shares of the work, the fast cores wait for the slow ones."),
         .remedy = text("Use a dynamic schedule, or only the fast cores")};
     finding.measures = MEASURE_CONFINE | MEASURE_FIT_THREADS;
     finding.cpus = fast;

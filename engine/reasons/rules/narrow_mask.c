@@ -22,14 +22,17 @@ void rule_narrow_mask(const Case *job) {
     int cpus = idset_count(&mask);
     Finding finding = {
         .rule = RULE_NARROW_MASK,
-        .evidence = text("%s is loaded, but its mask has only %d CPU%s, while %d core%s idle.",
+        .evidence = text("%s is loaded, but the affinity mask of the process has only %d CPU%s, "
+                         "while %d core%s idle.",
                          runtime->name, cpus, plural(cpus), idle, idle == 1 ? " is" : "s are"),
-        .cause = inherited
-                     ? text("%s made OpenMP pin the program that started it, and a thread pool "
-                            "takes its size from the mask that it inherits.",
-                            pinning.variable.s)
-                     : text("%s (%s) bound it, and a thread pool takes its size from the mask.",
-                            launcher->command, launcher->name),
+        .cause =
+            inherited
+                ? text("%s made OpenMP pin the program that started this process, and a thread "
+                       "pool starts one thread for each CPU of the affinity mask that it inherits.",
+                       pinning.variable.s)
+                : text("%s (%s) bound this process, and a thread pool starts one thread for each "
+                       "CPU of the affinity mask.",
+                       launcher->command, launcher->name),
         .remedy = text("If it is meant to run more threads, give it more CPUs"),
         .measures = inherited ? MEASURE_UNPIN : MEASURE_WIDEN | MEASURE_USE_ALL};
     report(job, &finding, process);

@@ -24,7 +24,7 @@ const ProcessView *name_neighbour(const Case *job, const IdSet *cpus, Finding *f
     most = fmax(most, taken);
   }
   if (heaviest)
-    text_add(&finding->evidence, " The neighbour is %s%s.", process_in_full(heaviest).s,
+    text_add(&finding->evidence, " The other work is %s%s.", process_in_full(heaviest).s,
              count > 1 ? text(", with %d more", count - 1).s : "");
   return heaviest;
 }

@@ -50,8 +50,8 @@ static void offer_idle_cpus(const Case *job, Finding *finding, const IdSet *mask
 
 void rule_other_load(const Case *job) {
   Finding finding = {.rule = RULE_OTHER_LOAD,
-                     .cause =
-                         text("The node is shared. That says nothing against the job's pinning."),
+                     .cause = text("The node is shared with other work. This does not mean that "
+                                   "the job's pinning is wrong."),
                      .remedy = text("Run on a compute node of your own")};
   const CpuView *worst = NULL;
   IdSet troubled = {0}, masks = {0};

@@ -16,14 +16,15 @@ static bool is_fellow(const ProcessView *process, const ProcessView *other) {
 
 // Only a variable says how many CPUs the job has, and that is no proof.
 static void note_beyond_grant(const Case *job, const ProcessView *process, int threads) {
-  Finding finding = {
-      RULE_OVERSUBSCRIBED,
-      false,
-      .evidence = text("%d threads are busy, but the scheduler granted %d CPU%s.", threads,
-                       process->allocation_size, plural(process->allocation_size)),
-      .cause = text("No cpuset holds the job to its grant, so it may be taking other jobs' CPUs."),
-      .remedy = text("Ask for more CPUs, or run fewer threads"),
-      .measures = MEASURE_FIT_THREADS};
+  Finding finding = {RULE_OVERSUBSCRIBED,
+                     false,
+                     .evidence =
+                         text("%d threads are busy, but the scheduler granted %d CPU%s.", threads,
+                              process->allocation_size, plural(process->allocation_size)),
+                     .cause = text("No cpuset confines the job to the CPUs that it was granted, so "
+                                   "it may be taking other jobs' CPUs."),
+                     .remedy = text("Ask for more CPUs, or run fewer threads"),
+                     .measures = MEASURE_FIT_THREADS};
   report(job, &finding, process);
 }
 
@@ -40,11 +41,12 @@ static Text cause_of(const Case *job, const ProcessView *process, const Fellows 
   Text names = pools_text(&pools), whose = *names.s ? text(" (from %s)", names.s) : names;
   const Runtime *nested = pools_nested(&pools);
   if (nested)
-    return text("Several threads call %s at once, which adds threads of its own.", nested->name);
+    return text("Several threads call %s at once, and it starts more threads of its own.",
+                nested->name);
   if (fellows->threads == fellows->processes)
     return text("More processes were started than the allocation has CPUs.");
   if (fellows->processes > 1)
-    return text("Each process starts threads%s as if it had the allocation to itself.", whose.s);
+    return text("Each process starts threads%s as if it were alone in the allocation.", whose.s);
   return text("More threads%s were started than the allocation has CPUs.", whose.s);
 }
 
@@ -92,7 +94,7 @@ static void judge_busy(const Case *job, const ProcessView *process, const Fellow
                                       processes > 1 ? text(" of %d processes", processes).s : "",
                                       masks < cpus ? "at most " : "", cpus, plural(cpus)),
                      .cause = fellows->cause,
-                     .remedy = text("Run the number of threads that fits"),
+                     .remedy = text("Run no more threads than there are CPUs"),
                      .measures = MEASURE_FIT_THREADS};
   if (processes > cpus) {
     finding.remedy = text("Run at most %d busy process%s here%s", cpus, cpus > 1 ? "es" : "",
@@ -128,8 +130,8 @@ static void note_bursts(const Case *job) {
       .evidence =
           text("%d threads work in bursts on %d CPU%s, and wait %s times as long as they run.",
                threads, cpus, plural(cpus), figure_text(waiting / running).s),
-      .cause = text("A pool has more threads than CPUs, so they take turns in each burst."),
-      .remedy = text("Make the pool smaller"),
+      .cause = text("A thread pool has more threads than CPUs, so they take turns in each burst."),
+      .remedy = text("Make the thread pool smaller"),
       .measures = MEASURE_FIT_THREADS};
   EACH_PROCESS (process, snapshot) {
     bool bursts = false;

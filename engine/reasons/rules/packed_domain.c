@@ -21,11 +21,12 @@ void rule_packed_domain(const Case *job) {
     Finding finding = {
         RULE_PACKED_DOMAIN,
         false,
-        .evidence = text("All %d busy threads sit in one NUMA node, while %d other%s idle.",
+        .evidence = text("All %d busy threads run on one NUMA node, while %d other%s idle.",
                          threads, idle, idle == 1 ? " is" : "s are"),
-        .cause = text("Their masks hold them there. That suits threads that share data, but gives "
-                      "them the memory bandwidth of only one NUMA node."),
-        .remedy = text("If the code is bound by memory, spread them"),
+        .cause = text("Their affinity masks keep them there. That suits threads that share data, "
+                      "but gives them the memory bandwidth of only one NUMA node."),
+        .remedy =
+            text("If memory bandwidth limits the code, spread the threads over the NUMA nodes"),
         .measures = MEASURE_SPREAD};
     report(job, &finding, process);
   }

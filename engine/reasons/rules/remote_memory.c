@@ -68,7 +68,7 @@ static Balance weigh(const Case *job, const ProcessView *process, const double *
 }
 
 static Text evidence_of(const ProcessView *process, const Balance *balance, const char *kind) {
-  return text("NUMA node %d holds %s of its %s%s, but %d of its %d busy thread%s.",
+  return text("NUMA node %d holds %s of the process's %s%s, but runs %d of its %d busy thread%s.",
               balance->worst.node->id, percent_text(balance->worst.bytes / balance->bytes).s,
               bytes_text(balance->bytes).s, kind, balance->worst.threads, process->busy_count,
               plural(process->busy_count));
@@ -91,8 +91,9 @@ static void judge_own_pages(const Case *job, const ProcessView *process, const B
     return;
   Finding finding = {RULE_REMOTE_MEMORY, is_proven(job, process, balance),
                      .evidence = evidence_of(process, balance, ""),
-                     .cause = text("Pages lie where they were first written: one thread filled the "
-                                   "data, or the threads moved later.")};
+                     .cause =
+                         text("Pages stay on the NUMA node where they were first written (first "
+                              "touch): one thread filled the data, or the threads moved later.")};
   if (process->policy == POLICY_PREFER && idset_count(&process->bound_nodes) &&
       !idset_has(&process->bound_nodes, balance->worst.node->id)) {
     finding.cause =
@@ -101,14 +102,14 @@ static void judge_own_pages(const Case *job, const ProcessView *process, const B
     finding.remedy = text("Free memory on that NUMA node before the job starts");
   } else if (balance->home) {
     finding.remedy = text(
-        "Keep the threads on one NUMA node from the start, so that the pages come to lie there");
+        "Keep the threads on one NUMA node from the start, so that their pages are placed there");
     finding.measures = MEASURE_CONFINE;
     finding.cpus = balance->home->cpus;
     idset_intersect(&finding.cpus, &process->cpuset);
   } else {
-    finding.remedy =
-        text("%s the data in parallel, as it is later used. Meanwhile, spread it evenly",
-             is_held_to_domains(job, process) ? "Fill" : "Pin the threads, and fill");
+    finding.remedy = text("%s the data in parallel, each thread the part that it uses later. Until "
+                          "then, interleave the pages",
+                          is_held_to_domains(job, process) ? "Fill" : "Pin the threads, and fill");
     finding.measures = MEASURE_INTERLEAVE;
   }
   report(job, &finding, process);

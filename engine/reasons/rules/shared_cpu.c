@@ -25,8 +25,8 @@ static void report_crowds(const Case *job, bool with_neighbours) {
     name_cause(job, crowd, &finding);
     if (with_neighbours) name_neighbour(job, &crowd->cpus, &finding);
     if (!with_neighbours) {
-      text_add(&finding.evidence, " Other pinned work holds the rest of the allocation.");
-      finding.remedy = text("Run the number of threads that fits, or wait for more CPUs");
+      text_add(&finding.evidence, " Other pinned work uses the rest of the allocation.");
+      finding.remedy = text("Run no more threads than there are free CPUs, or wait for more CPUs");
       finding.measures = MEASURE_FIT_THREADS;
     }
     Finding *kept = findings_add(job->findings, &finding);

@@ -11,11 +11,12 @@ static Text cause_of(const ProcessView *process) {
   Text variable = openmp_pinning(process->libraries, process->environment),
        cause = launcher
                    ? text("%s gave it hardware threads rather than whole cores.", launcher->command)
-               : *variable.s ? text("Under %s, OpenMP pinned its threads to the hardware threads "
-                                    "of the same cores.",
-                                    variable.s)
-                             : text("The CPUs of its mask are hardware threads of the same cores.");
-  text_add(&cause, " Those of one core share its arithmetic units and its caches.");
+               : *variable.s
+                   ? text("Because of %s, OpenMP pinned its threads to the hardware threads of the "
+                          "same cores.",
+                          variable.s)
+                   : text("The CPUs of its affinity mask are hardware threads of the same cores.");
+  text_add(&cause, " The hardware threads of one core share its arithmetic units and its caches.");
   return cause;
 }
 
@@ -25,7 +26,7 @@ void rule_smt_siblings(const Case *job) {
   int count, threads = 0, cores = 0;
   Crowd *crowds = find_crowds(job, LEVEL_CORE, true, &count);
   Finding finding = {RULE_SMT_SIBLINGS, true,
-                     .remedy = text("Take one hardware thread of each core")};
+                     .remedy = text("Use only one hardware thread of each core")};
   const ProcessView *first = NULL;
   for (const Crowd *crowd = crowds; crowd < crowds + count; crowd++) {
     const ProcessView *process = crowd_leader(job, crowd);

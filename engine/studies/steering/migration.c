@@ -132,7 +132,7 @@ Text migration_outcome(const Migration *migration) {
              migration->moved_bytes > 0 ? "more" : "them", strerror(migration->failure));
   else if (migration->stuck_bytes > migration->moved_bytes / 20)
     text_add(&outcome,
-             " %s could not be, as when one huge page holds the parts of several threads, or a "
+             " %s could not be moved. That happens when several threads share one huge page, or a "
              "NUMA node is full.",
              bytes_text(migration->stuck_bytes).s);
   return outcome;

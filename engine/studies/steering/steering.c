@@ -165,8 +165,8 @@ static void move_some_pages(Steering *steering) {
   if (migration_goes_on(&run->migration)) return;
   notes_add(&steering->notes, migration_outcome(&run->migration));
   if (steering->machine->can.numa_balancing && !run->migration.returning)
-    notes_add(&steering->notes, text("NUMA balancing is on. It hides some pages from being moved, "
-                                     "and may move others back."));
+    notes_add(&steering->notes, text("NUMA balancing is on. It prevents some pages from being "
+                                     "moved, and may move others back."));
   look_afresh(steering);
 }
 
@@ -231,7 +231,8 @@ static Snapshot *look_at_running(Steering *steering) {
                             percent_text(run->migration.done_bytes / run->migration.bytes).s);
   }
   if (run->pages_wait && !settings_is_default(&steering->settings, KNOB_TOUCH))
-    notes_add(&snapshot->notes, text("The pages move once the samples have shown the arrays."));
+    notes_add(&snapshot->notes,
+              text("The pages will be moved when the samples have identified the arrays."));
   if (snapshot->program && run->baseline) program_subtract(snapshot->program, run->baseline);
   if (snapshot->progress >= 1 || !run->last) {
     snapshot_free(run->last);

@@ -118,11 +118,12 @@ static Text sign_of_no_work(const Tuning *tuning, const Candidate *candidate,
 static Text other_effect(const Tuning *tuning, const Candidate *candidate) {
   const Sighting *seen = &candidate->seen;
   if (candidate->effect == EFFECT_OTHER_COUNT && seen->working == candidate_size(tuning, candidate))
-    return text("no effect: %d thread%s worked as given too", seen->working, plural(seen->working));
+    return text("no effect: the command as given also ran %d busy thread%s", seen->working,
+                plural(seen->working));
   if (candidate->effect == EFFECT_OTHER_COUNT)
     return text("no effect: %d thread%s worked, not %d", seen->working, plural(seen->working),
                 candidate_size(tuning, candidate));
-  return text("no effect: its threads were %s CPU%s %s", seen->pinned ? "pinned to" : "free on",
+  return text("no effect: its threads were %s CPU%s %s", seen->pinned ? "pinned to" : "unpinned on",
               plural(idset_count(&seen->cpus)), idset_text(&seen->cpus, 24).s);
 }
 

@@ -6,10 +6,10 @@
 
 // clang-format off
 static const Knob own_knobs[] = {
-  {"store", .help = "Where axpy's result goes", .choices = {
+  {"store", .help = "Where axpy writes its result", .choices = {
     {"inplace", "back into y"},
     {"separate", "into a third array, which the cache reads first"},
-    {"streaming", "into a third array, past the cache"}}},
+    {"streaming", "into a third array, bypassing the cache"}}},
   {0}};
 // clang-format on
 
@@ -20,7 +20,7 @@ static bool check_store(const Plan *plan, Store store, Error *error) {
   if (plan->gpu.mode)
     return refuse(error, &plan->asked, KNOB_STORE, "the GPU's kernels have no streaming stores");
   if (plan->impl == IMPL_PLAIN)
-    return refuse(error, &plan->asked, KNOB_STORE, "impl plain has no streaming stores");
+    return refuse(error, &plan->asked, KNOB_STORE, "--impl plain has no streaming stores");
   if (!kernels_for(plan->isa, plan->type)->axpy_streaming)
     return refuse(error, &plan->asked, KNOB_STORE, "this instruction set has no streaming stores");
   return true;
@@ -50,30 +50,32 @@ static bool plan_axpy(const Machine *machine, Plan *plan, Error *error) {
 static bool third_array(const Evidence *evidence, Explanation *explanation) {
   if (axpy_store(evidence->knobs) == STORE_INPLACE) return false;
   if (settings_is(evidence->knobs, KNOB_STORE, "streaming")) {
-    explanation->why = text("Streaming stores write z past the cache, unread: the 3 words that "
-                            "count are all that move.");
+    explanation->why = text("Streaming stores write z without reading it first, so only the 3 "
+                            "counted numbers per element move.");
     return true;
   }
-  explanation->why =
-      text("The cache reads each line of z before it is written: 4 words move, but only 3 count.");
-  advise(evidence, explanation, KNOB_STORE, "streaming", "Write past the cache");
+  explanation->why = text("The cache reads z before it is written: 4 numbers move per element, but "
+                          "only 3 are counted.");
+  advise(evidence, explanation, KNOB_STORE, "streaming", "Bypass the cache when writing");
   return true;
 }
 
 static bool narrow_accesses(const Evidence *evidence, Explanation *explanation) {
-  return plain_kernels(evidence, explanation,
-                       "Each GPU thread moves one number, where it could move 16 bytes at once.");
+  return plain_kernels(
+      evidence, explanation,
+      "Each GPU thread loads one number at a time, although it could load 16 bytes at once.");
 }
 
 const Workload axpy_workload = {
     .name = "axpy",
-    .summary = "y = a x + y: as fast as memory can feed it",
+    .summary = "y = a x + y on vectors: limited by memory bandwidth",
     .metric = &metric_gbs,
     .knobs = own_knobs,
     .sizes = ELEMENT_SIZES,
     .plan = plan_axpy,
     .executor = &axpy_executor,
-    .reasons = &(const Reasons){.minor = third_array,
-                                .on_gpu = narrow_accesses,
-                                .cure = {"store", "separate", "streaming", "Write past the cache"}},
+    .reasons = &(
+        const Reasons){.minor = third_array,
+                       .on_gpu = narrow_accesses,
+                       .cure = {"store", "separate", "streaming", "Bypass the cache when writing"}},
 };

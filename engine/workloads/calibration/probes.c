@@ -119,7 +119,7 @@ static bool verify_chase(Lab *lab, void *state) {
   uint64_t expected = chase->at;
   for (int hop = 0; hop < CHASE_HOPS; hop++) expected = line_after(chase, expected);
   return team_run(lab->team, follow_links, chase) &&
-         (chase->at == expected || fail(&lab->error, "a link led astray"));
+         (chase->at == expected || fail(&lab->error, "the latency test followed a wrong pointer"));
 }
 
 static void release_chase(void *state) { region_free(((Chase *)state)->data); }

@@ -94,8 +94,8 @@ const Kernels *blas_kernels(const Plan *plan, Error *error) {
   int most = blas_most_threads(plan);
   if (plan->threads > most) {
     error_set(error,
-              "--impl blas: the limit of %s is %d calling thread%s, as it was built; "
-              "give --threads %d, or another --blas",
+              "--impl blas: %s was built for at most %d calling thread%s; give --threads %d, or "
+              "another --blas",
               file, most, plural(most), most);
     return NULL;
   }

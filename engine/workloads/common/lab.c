@@ -146,7 +146,7 @@ static bool touch_first(Lab *lab, LoopShape shape, bool moving, int64_t count, F
   for (; lab->filled_count < lab->array_count; lab->filled_count++)
     placement_hold(lab->plan, lab->arrays[lab->filled_count]);
   return filled && (!filling.failure ||
-                    fail(&lab->error, "the kernel refused touch %s: %s",
+                    fail(&lab->error, "Linux refused --touch %s: %s",
                          settings_get(&lab->plan->asked, KNOB_TOUCH), strerror(filling.failure)));
 }
 

@@ -44,7 +44,7 @@ double peak_measure(Lab *lab) {
   IdSet cpus = plan_team_cpus(lab->machine, plan);
   Bursts bursts = {kernels_for(plan->isa, plan->type), FIRST_ROUNDS, .cpus = idset_count(&cpus),
                    .best_gflops = allocate(plan->threads, sizeof(double))};
-  lab_announce(lab, "measuring the FMA peak", 0);
+  lab_announce(lab, "measuring the peak FLOP rate", 0);
   double sum = team_run(lab->team, run_bursts, &bursts) ? 0 : NAN;
   for (int i = 0; i < plan->threads; i++) sum += bursts.best_gflops[i];
   free(bursts.best_gflops);

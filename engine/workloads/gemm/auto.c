@@ -141,7 +141,7 @@ static Text reason_for(const Problem *problem, int threads) {
   int b_sharers = ways[LOOP_IC] * ways[LOOP_JR];
   bool within_llc = b_sharers <= problem->llc_sharers;
   const char *why[LOOP_COUNT] = {
-      [LOOP_JC] = b_sharers == 1 ? "with columns of their own, threads share no block"
+      [LOOP_JC] = b_sharers == 1 ? "each thread has its own columns, so threads share no block"
                   : within_llc && threads > problem->llc_sharers
                       ? "each last-level cache has its own panel of B"
                       : "each group has its own columns",
@@ -182,16 +182,17 @@ void gemm_describe(const Machine *machine, Plan *plan) {
       b_sharers = gemm->ways[LOOP_IC] * a_sharers;
   gemm->panels_in_llc = MAX(problem.llc_sharers / b_sharers, 1);
   gemm->blocks_in_l2 = MAX(problem.l2_sharers / a_sharers, 1);
-  gemm->reason = settings_is_default(&plan->asked, KNOB_WAYS) ? reason_for(&problem, plan->threads)
-                                                              : text("The ways are as given.");
+  gemm->reason = settings_is_default(&plan->asked, KNOB_WAYS)
+                     ? reason_for(&problem, plan->threads)
+                     : text("The threads are split over the loops as --ways says.");
   if (threads_with_work(gemm) < plan->threads)
-    notes_add(&plan->notes, text("The shape has work for only %d of the %d threads.",
+    notes_add(&plan->notes, text("The matrices have enough work for only %d of the %d threads.",
                                  (int)threads_with_work(gemm), plan->threads));
   if (plan->schedule != SCHEDULE_STATIC && plan->threads > 1 &&
       gemm->ways[LOOP_IC] * gemm->ways[LOOP_JR] == 1)
-    notes_add(&plan->notes,
-              text("The schedule changes nothing: it acts on IC and JR, which have one way each."));
+    notes_add(&plan->notes, text("The schedule changes nothing: it applies to the loops IC and JR, "
+                                 "and neither is split between threads."));
   if (gemm->pack_b && b_sharers > problem.llc_sharers && machine->group_count[LEVEL_LLC] > 1)
-    notes_add(&plan->notes, text("One packed panel of B serves several last-level caches; more JC "
-                                 "ways would give each its own."));
+    notes_add(&plan->notes, text("Several last-level caches share one packed panel of B; splitting "
+                                 "the loop JC further (--ways) would give each its own."));
 }

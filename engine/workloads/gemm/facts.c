@@ -98,10 +98,10 @@ static void describe(const Snapshot *snapshot, FILE *out) {
   const GemmFacts *facts = snapshot->facts;
   const GemmPlan *plan = &facts->plan;
   if (!is_on_cpus(facts)) return;
-  fprintf(out, "ways %s (JC PC IC JR IR). %s\n", settings_get(&snapshot->resolved, KNOB_WAYS),
-          plan->reason.s);
+  fprintf(out, "ways %s (threads on the loops JC PC IC JR IR). %s\n",
+          settings_get(&snapshot->resolved, KNOB_WAYS), plan->reason.s);
   if (settings_is_default(&snapshot->resolved, KNOB_IMPL))
-    fprintf(out, "blocks %s (MC KC NC) round a %dx%d tile; A is %s, and B %s.\n",
+    fprintf(out, "blocks %s (MC KC NC), register tile %dx%d; A is %s, and B is %s.\n",
             settings_get(&snapshot->resolved, KNOB_BLOCKS), (int)plan->mr, (int)plan->nr,
             plan->pack_a ? "packed" : "read in place", plan->pack_b ? "packed" : "read in place");
 }

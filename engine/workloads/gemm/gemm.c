@@ -10,12 +10,12 @@ enum { DEFAULT_SIDE = 2048, LONGEST_SIDE = INT32_MAX };
 
 // clang-format off
 static const Knob own_knobs[] = {
-  {"ways", .key = 'y', .help = "Threads on gemm's five loops", .reach = ACTS_ON_CPU,
-    .follows = "threads", .free_form = "JCxPCxICxJRxIR", .choices = {
-    {"auto", "from the shape, and the caches that the threads share"}}},
-  {"blocks", .key = 'k', .help = "gemm's cache blocks", .reach = ACTS_ON_CPU,
-    .free_form = "MCxKCxNC", .choices = {
-    {"auto", "from the sizes of the caches"}}},
+  {"ways", "thread split", .key = 'y', .help = "Threads for each of gemm's 5 loops",
+    .reach = ACTS_ON_CPU, .follows = "threads", .free_form = "JCxPCxICxJRxIR", .choices = {
+    {"auto", "chosen from the matrix sizes and the shared caches"}}},
+  {"blocks", "block sizes", .key = 'k', .help = "The sizes of gemm's cache blocks",
+    .reach = ACTS_ON_CPU, .free_form = "MCxKCxNC", .choices = {
+    {"auto", "chosen from the sizes of the caches"}}},
   {0}};
 // clang-format on
 
@@ -57,7 +57,7 @@ static bool plan_shape(const Machine *machine, Plan *plan, Error *error) {
   if (count != 1 && count != 3)
     return refuse(error, asked, KNOB_SIZE, "expected N or MxNxK, each at least 1");
   if (MAX(sides[0], MAX(sides[1], sides[2])) > LONGEST_SIDE)
-    return refuse(error, asked, KNOB_SIZE, "the limit for a side is %s",
+    return refuse(error, asked, KNOB_SIZE, "the limit for each dimension is %s",
                   count_text(LONGEST_SIDE).s);
   gemm_plan(plan)->m = sides[0];
   gemm_plan(plan)->n = sides[1];
@@ -78,7 +78,7 @@ static bool read_blocks(Plan *plan, Error *error) {
     return refuse(error, asked, KNOB_BLOCKS,
                   "expected auto, or three counts MCxKCxNC such as 120x256x4080");
   if (MAX(blocks[0], MAX(blocks[1], blocks[2])) > LONGEST_SIDE)
-    return refuse(error, asked, KNOB_BLOCKS, "the limit for a side is %s",
+    return refuse(error, asked, KNOB_BLOCKS, "the limit for each dimension is %s",
                   count_text(LONGEST_SIDE).s);
   if (blocks[0] < kernels->tile_rows || blocks[2] < kernels->tile_columns)
     return refuse(error, asked, KNOB_BLOCKS,
@@ -90,7 +90,7 @@ static bool read_blocks(Plan *plan, Error *error) {
   gemm->nc = blocks[2] - blocks[2] % kernels->tile_columns;
   gemm->pack_a = gemm->pack_b = true;
   if (gemm->mc != blocks[0] || gemm->nc != blocks[2])
-    notes_add(&plan->notes, text("MC and NC are cut to whole %dx%d register tiles.",
+    notes_add(&plan->notes, text("MC and NC are rounded down to whole %dx%d register tiles.",
                                  kernels->tile_rows, kernels->tile_columns));
   return true;
 }
@@ -136,7 +136,7 @@ static void plan_demand(Plan *plan) {
 
 // The calibration has run only our best code.
 static const char *unmodelled(const Machine *machine, const Plan *plan) {
-  if (plan->impl == IMPL_PLAIN) return "the textbook loops";
+  if (plan->impl == IMPL_PLAIN) return "the plain loops";
   if (plan->impl != IMPL_TUNED) return NULL;
   if (!settings_is_default(&plan->asked, KNOB_BLOCKS)) return "blocks other than auto";
   return plan->isa != machine_best_isa(machine) ? "narrower vectors" : NULL;
@@ -149,7 +149,7 @@ static void plan_demand_on_cpus(const Machine *machine, Plan *plan) {
   demand->busiest_thread.share = gemm_largest_share(gemm_plan(plan));
   demand->busiest_thread.pieces = "tiles";
   if (!machine->profile) return;
-  demand->practical_peak.name = "what a large gemm reaches";
+  demand->practical_peak.name = "the measured rate of large gemms";
   demand->practical_peak.alone = machine->profile->gemm_gflops;
   demand->practical_peak.loaded = machine->profile->loaded_gemm_gflops;
 }
@@ -168,7 +168,7 @@ static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   else if (!read_blocks(plan, error))
     return false;
   else if (plan->impl != IMPL_TUNED)
-    notes_add(&plan->notes, text("The blocks change nothing: only impl tuned uses them."));
+    notes_add(&plan->notes, text("The block sizes change nothing: only --impl tuned uses them."));
   settings_put(&plan->resolved, KNOB_WAYS, ways_text(gemm->ways).s);
   settings_put(&plan->resolved, KNOB_BLOCKS, blocks_text(gemm->mc, gemm->kc, gemm->nc).s);
   plan_demand_on_cpus(machine, plan);
@@ -199,7 +199,7 @@ static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladde
 
 const Workload gemm_workload = {
     .name = "gemm",
-    .summary = "C += A B: as fast as the cores can multiply",
+    .summary = "C += A B on dense matrices: limited by arithmetic",
     .metric = &metric_gflops,
     .knobs = own_knobs,
     .sizes = "N, MxNxK",

@@ -5,8 +5,8 @@
 
 static bool plain_loops(const Evidence *evidence, Explanation *explanation) {
   if (!settings_is(evidence->knobs, KNOB_IMPL, "plain")) return false;
-  explanation->why = text(
-      "The textbook loops load and store C for every product, instead of keeping it in registers.");
+  explanation->why = text("The plain loops load and store C for every multiplication, instead of "
+                          "keeping it in registers.");
   advise(evidence, explanation, KNOB_IMPL, "tuned", "Use packed blocks and a register tile");
   return explanation->caveat = true;
 }
@@ -25,7 +25,8 @@ static bool narrow_vectors(const Evidence *evidence, Explanation *explanation) {
 
 static bool no_tiles(const Evidence *evidence, Explanation *explanation) {
   return plain_kernels(evidence, explanation,
-                       "Each GPU thread loads a whole row and column, for one number of C.");
+                       "Each GPU thread loads a whole row of A and a whole column of B to compute "
+                       "one element of C.");
 }
 
 // A thread reads some rows of all A's columns at its depth, and its own columns of B and C.

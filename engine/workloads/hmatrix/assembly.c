@@ -174,7 +174,8 @@ bool assemble(Lab *lab, HMatrix *matrix) {
                                                               entry_accuracy * eps)
                                          : entries_exact(mesh->panels, matrix->centroids);
   if (matrix->recipe.tuned && !entries.traits)
-    return fail(&lab->error, "there is no memory for %s panels", count_text(mesh->count).s);
+    return fail(&lab->error, "there is not enough memory for %s triangles",
+                count_text(mesh->count).s);
   Assembly assembly = {.lab = lab,
                        .matrix = matrix,
                        .kernels = kernels,

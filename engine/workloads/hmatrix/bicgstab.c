@@ -195,7 +195,7 @@ static SolverFacts gather_facts(const Solver *solver) {
 
 static bool verify(Lab *lab, void *state) {
   static const char *const causes[] = {
-      [SOLVE_CONVERGED] = "stalled at the limit of rounding",
+      [SOLVE_CONVERGED] = "stalled because of rounding errors",
       [SOLVE_EXHAUSTED] = "did not converge",
       [SOLVE_BROKE_DOWN] = "broke down on a zero divisor",
       [SOLVE_NOT_FINITE] = "met a number that is not finite",

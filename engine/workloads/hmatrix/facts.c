@@ -72,15 +72,15 @@ static void describe(const Snapshot *snapshot, FILE *out) {
   const MatrixFacts *matrix = &facts->matrix;
   const SolverFacts *solver = &facts->solver;
   if (!isnan(snapshot->offload.wasted))
-    fprintf(out, "%s of the %s wasted; launches in a product: %s\n",
+    fprintf(out, "%s of the %s are wasted; GPU launches per product: %s\n",
             percent_text(snapshot->offload.wasted).s,
             settings_is(&snapshot->resolved, KNOB_BATCH, "padded") ? "numbers" : "blocks",
             count_text(snapshot->offload.launches).s);
   if (!is_assembled(facts)) return;
-  fprintf(out, "%s panels in %s dense and %s low-rank leaves; error %.1e\n",
+  fprintf(out, "%s triangles; %s dense and %s low-rank submatrices (leaves); error %.1e\n",
           count_text(matrix->panels).s, count_text(matrix->dense_leaves).s,
           count_text(matrix->low_rank_leaves).s, matrix->error);
-  fprintf(out, "%s of the full matrix's numbers, assembled in %s\n",
+  fprintf(out, "stored in %s of the full matrix's memory; assembled in %s\n",
           percent_text(share_of_full_matrix(snapshot)).s, seconds_text(matrix->assembly_seconds).s);
   if (solver->converged)
     fprintf(out, "charge %.6g%s after %d iterations; true residual %.1e\n", solver->charge,
@@ -96,7 +96,7 @@ static Text caption(const Snapshot *snapshot) {
     return text("charge %.6g in %d iterations", facts->solver.charge,
                 (int)facts->solver.iterations);
   if (!is_assembled(facts)) return (Text){""};
-  return text("%s panels, error %.1e", count_text(facts->matrix.panels).s, facts->matrix.error);
+  return text("%s triangles, error %.1e", count_text(facts->matrix.panels).s, facts->matrix.error);
 }
 
 const Facts hmatrix_facts = {.size = sizeof(HMatrixFacts),

@@ -18,44 +18,46 @@ static bool check_mesh(const char *path, Error *error) {
 // The ranks of a job compare their meshes once they are read, so those may have different names.
 // clang-format off
 static const Knob own_knobs[] = {
-  {"mesh", .key = 'm', .help = "The conductor", .path = true, .has_own_size = true,
-    .check_file = check_mesh, .free_form = "a .pbf, .stl, .obj or .ply file", .choices = {
-    {"two-spheres", "radius 0.25, centres 1 apart, at +1 V and -1 V"},
-    {"sphere", "radius 1"},
-    {"plate", "the unit square, finer towards its edges"},
-    {"cube", "the unit cube, finer towards its edges"}}},
-  {"eps", .help = "The accuracy of the compression", .numeric = true, .must_agree = true,
-    .free_form = "a number from 1e-12 to 0.1", .choices = {
+  {"mesh", "surface mesh", .key = 'm', .help = "The shape of the charged object", .path = true,
+    .has_own_size = true, .check_file = check_mesh,
+    .free_form = "a .pbf, .stl, .obj or .ply file", .choices = {
+    {"two-spheres", "two spheres of radius 0.25, centres 1 apart, at +1 V and -1 V"},
+    {"sphere", "a sphere of radius 1"},
+    {"plate", "the unit square, with smaller triangles near its edges"},
+    {"cube", "the unit cube, with smaller triangles near its edges"}}},
+  {"eps", "accuracy", .help = "The accuracy of the compressed matrix", .numeric = true,
+    .must_agree = true, .free_form = "a number from 1e-12 to 0.1", .choices = {
     {"1e-6", "about six digits"},
-    {"1e-4", "smaller and rougher"},
-    {"1e-8", "larger and finer"}}},
-  {"tol", .help = "The relative residual to reach", .numeric = true, .must_agree = true,
-    .free_form = "a number from 1e-15 to 0.1", .choices = {
+    {"1e-4", "a smaller, less accurate matrix"},
+    {"1e-8", "a larger, more accurate matrix"}}},
+  {"tol", "tolerance", .help = "The relative residual at which to stop", .numeric = true,
+    .must_agree = true, .free_form = "a number from 1e-15 to 0.1", .choices = {
     {"1e-6", "about six digits"},
     {"1e-4", "fewer iterations"},
     {"1e-10", "more iterations"}}},
-  {"max-iterations", .help = "When the solver gives up", .numeric = true, .must_agree = true,
+  {"max-iterations", .help = "The solver's iteration limit", .numeric = true, .must_agree = true,
     .free_form = "a count", .choices = {
-    {"500", "far more than the built-in bodies need"}}},
-  {"sort", .help = "The order of the H-matrix's leaves", .must_agree = true, .choices = {
-    {"auto", "by position, which keeps to few rows of y; groups for a GPU's batches"},
-    {"none", "as the partition made them"},
+    {"500", "far more than the built-in meshes need"}}},
+  {"sort", "leaf order", .help = "The order of the leaves (submatrices)", .must_agree = true,
+    .choices = {
+    {"auto", "by position, so a thread writes few rows of y; groups on a GPU"},
+    {"none", "in the order in which they were created"},
     {"rows", "by their number of rows"},
     {"groups", "in bands of row count, and by column count within a band"}}},
-  {"batch", .help = "How the leaves are handed to a GPU", .reach = ACTS_ON_GPU, .choices = {
-    {"fused", "one flat list of equal tiles"},
-    {"single", "one cuBLAS call for each"},
-    {"padded", "in batches of one size, filled up with zeros"},
-    {"variable", "in batches whose grid fits their largest"},
-    {"grouped", "the same, with a batch for each range of sizes"}}},
-  {"batch-count", .help = "The most GEMVs in a batch", .reach = ACTS_ON_GPU, .numeric = true,
-    .free_form = "a count", .choices = {
-    {"5000", "few launches, and much waste"},
-    {"500", "more launches, and less waste"}}},
-  {"streams", .help = "GPU queues for batch single and grouped", .reach = ACTS_ON_GPU,
+  {"batch", .help = "How submatrices are sent to a GPU", .reach = ACTS_ON_GPU, .choices = {
+    {"fused", "as one list of equal tiles"},
+    {"single", "one cuBLAS call for each submatrix"},
+    {"padded", "in batches of one size, padded with zeros"},
+    {"variable", "in batches, each with a grid sized for its largest submatrix"},
+    {"grouped", "like variable, with a batch for each range of sizes"}}},
+  {"batch-count", .help = "The most submatrices in one batch", .reach = ACTS_ON_GPU,
+    .numeric = true, .free_form = "a count", .choices = {
+    {"5000", "few GPU launches, but much wasted work"},
+    {"500", "more GPU launches, but less wasted work"}}},
+  {"streams", .help = "CUDA streams for --batch single or grouped", .reach = ACTS_ON_GPU,
     .numeric = true, .free_form = "a count up to 32", .choices = {
     {"auto", "5 for single, and 3 for grouped"},
-    {"1", "one after another"}}},
+    {"1", "the launches run one after another"}}},
   {0}};
 // clang-format on
 
@@ -116,9 +118,10 @@ static bool plan_batches(Plan *plan, Error *error) {
   plan_resolve_count(plan, KNOB_STREAMS, batches->streams);
   if (single) settings_put(&plan->resolved, KNOB_BATCH, "single");
   if (plan->impl != IMPL_TUNED && !settings_is_default(asked, KNOB_BATCH))
-    notes_add(&plan->notes, text("batch changes nothing: only impl tuned uses it."));
+    notes_add(&plan->notes, text("--batch changes nothing: only --impl tuned uses it."));
   if (!concurrent && !settings_is_default(asked, KNOB_STREAMS))
-    notes_add(&plan->notes, text("streams changes nothing: only batch single and grouped use it."));
+    notes_add(&plan->notes,
+              text("--streams changes nothing: only --batch single and --batch grouped use it."));
   return true;
 }
 
@@ -147,7 +150,7 @@ static const char *unmodelled(const Plan *plan, double bytes, double products) {
   if (plan->gpu.mode == GPU_COPY && isnan(products)) return "the iterations of a solve";
   bool other_batches =
       plan->impl != IMPL_PLAIN && matrix_plan(plan)->batches.batching != BATCH_FUSED;
-  return plan->gpu.mode && other_batches ? "other batches than fused" : NULL;
+  return plan->gpu.mode && other_batches ? "batches other than fused" : NULL;
 }
 
 // Each of a step's products reads the matrix once, and sums in f64 whatever is stored.
@@ -158,7 +161,7 @@ static void set_demand(Plan *plan, double bytes, double products) {
                           .workspace = (double)panels * plan->threads * sizeof(double),
                           .step = {.flops = 2 * bytes / type_bytes(plan->type), .bytes = bytes},
                           .access = ACCESS_STREAMS,
-                          .exchange = "gathering y",
+                          .exchange = "gathering the result vector y",
                           .modelled = true,
                           .lacking = unmodelled(plan, bytes, products),
                           .reads_only = true,
@@ -215,7 +218,7 @@ static const Reasons reasons = {.on_gpu = poor_batches, .refine = refine};
 
 const Workload gemv_workload = {
     .name = "gemv",
-    .summary = "an H-matrix times a vector: thousands of small GEMVs",
+    .summary = "a compressed matrix (H-matrix) times a vector",
     .unused_knobs = "tol max-iterations",
     .plan = plan_gemv,
     .executor = &gemv_executor,
@@ -224,7 +227,7 @@ const Workload gemv_workload = {
 
 const Workload bicgstab_workload = {
     .name = "bicgstab",
-    .summary = "a whole boundary-element solve with that H-matrix",
+    .summary = "an iterative solver (BiCGStab) that uses that H-matrix",
     .plan = plan_bicgstab,
     .executor = &bicgstab_executor,
     ON_AN_HMATRIX,

@@ -162,10 +162,11 @@ void product_report(const Product *product, Snapshot *snapshot) {
   facts->matrix.error = product->error;
   const Recipe *recipe = &product->matrix->recipe;
   if (product->error > recipe->plan.eps)
-    notes_add(&snapshot->notes,
-              text("The product's error is %.3g, which is more than --eps %g. For less, %s.",
-                   product->error, recipe->plan.eps,
-                   error_aimed_at(recipe) > recipe->plan.eps ? "use --type f64" : "lower --eps"));
+    notes_add(
+        &snapshot->notes,
+        text("The product's error is %.3g, which is more than --eps %g. For a smaller error, %s.",
+             product->error, recipe->plan.eps,
+             error_aimed_at(recipe) > recipe->plan.eps ? "use --type f64" : "lower --eps"));
   statistics_owners(product->matrix, facts->owners);
   for (int i = 0; i < mesh->notes.count; i++) notes_add(&snapshot->notes, mesh->notes.lines[i]);
 }

@@ -6,12 +6,12 @@ static const double notable_waste = 0.3;
 bool poor_batches(const Evidence *evidence, Explanation *explanation) {
   const OffloadFacts *offload = &evidence->snapshot->offload;
   if (plain_kernels(evidence, explanation,
-                    "Each leaf gets one block of threads, however large or small it is."))
+                    "Each submatrix gets one block of GPU threads, however large or small it is."))
     return true;
   if (!offload->launches) return false;
   if (settings_is(evidence->knobs, KNOB_BATCH, "single"))
     explanation->why =
-        text("A product is %s calls of cuBLAS, most of them far too small to fill the GPU.",
+        text("One product takes %s calls of cuBLAS, most of them far too small to fill the GPU.",
              count_text(offload->launches).s);
   else if (!(offload->wasted >= notable_waste))
     return false;
@@ -20,11 +20,11 @@ bool poor_batches(const Evidence *evidence, Explanation *explanation) {
         text("%s of the numbers that are read are padding, which the rate does not count.",
              percent_text(offload->wasted).s);
   else
-    explanation->why =
-        text("A batch's grid fits its largest leaf, so %s of the blocks find no work.",
-             percent_text(offload->wasted).s);
+    explanation->why = text("A batch's grid is sized for its largest submatrix, so %s of the "
+                            "thread blocks have no work.",
+                            percent_text(offload->wasted).s);
   if (settings_is(evidence->knobs, KNOB_IMPL, "blas"))
-    advise(evidence, explanation, KNOB_IMPL, "tuned", "Batch the leaves");
-  advise(evidence, explanation, KNOB_BATCH, "fused", "Cut the leaves into equal tiles");
+    advise(evidence, explanation, KNOB_IMPL, "tuned", "Send the submatrices in batches");
+  advise(evidence, explanation, KNOB_BATCH, "fused", "Cut the submatrices into equal tiles");
   return true;
 }

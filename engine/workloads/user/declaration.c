@@ -51,12 +51,13 @@ static bool check_kernel(const NumawhyKernel *kernel, Error *error) {
        sane_flops =
            kernel->flops == 0 || (kernel->flops >= 1 / most_counted && kernel->flops <= most);
   if (!sane_bytes)
-    return fail(
-        error,
-        ".bytes is %g; expected what a step moves for one element: more than 0, and up to %g",
-        kernel->bytes, most);
+    return fail(error,
+                ".bytes is %g; expected the bytes that step() moves for one element: more than 0, "
+                "and up to %g",
+                kernel->bytes, most);
   if (!sane_flops)
-    return fail(error, ".flops is %g; expected what a step computes for one element: from 0 to %g",
+    return fail(error,
+                ".flops is %g; expected the flops that step() does for one element: from 0 to %g",
                 kernel->flops, most);
   if (!kernel->fill || !kernel->step)
     return fail(error, "numawhy_kernel has no .%s function", kernel->step ? "fill" : "step");

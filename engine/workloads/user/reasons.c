@@ -23,12 +23,12 @@ static bool compiled_badly(const Evidence *evidence, Explanation *explanation) {
   if (snapshot->rates.gbs > impossible_gbs * snapshot->thread_count) {
     explanation->why =
         text("No core is this fast. The compiler has probably removed the loop, because its result "
-             "is not stored in an array. Or else .bytes is far too large.");
+             "is not stored in an array. Otherwise .bytes is far too large.");
     return explanation->fault = true;
   }
   if (!is_unoptimised(snapshot)) return false;
-  explanation->why =
-      text("The flags ask for no optimisation, which makes most loops several times slower.");
+  explanation->why = text(
+      "The compiler flags ask for no optimisation, which makes most loops several times slower.");
   TextStream flags;
   fprintf(text_open(&flags), "%s -O3", settings_get(evidence->knobs, KNOB_CFLAGS));
   advise(evidence, explanation, KNOB_CFLAGS, text_close_interned(&flags),
@@ -49,8 +49,8 @@ static const char *suspects(const Evidence *evidence, double share) {
   if (share < 0.5)
     return "Perhaps the loop is not vectorised, or waits for scattered loads, a division or a "
            "function.";
-  return "Perhaps the loop moves more bytes than it declares: the cache reads what is only "
-         "written.";
+  return "Perhaps the loop moves more bytes than it declares: the cache also reads arrays that are "
+         "only written.";
 }
 
 const Reasons kernel_reasons = {.major = compiled_badly, .suspects = suspects};

@@ -14,10 +14,11 @@ static const double compute_bound_from = 4;
 
 // clang-format off
 static const Knob own_knobs[] = {
-  {"kernel", .help = "Your own code", .path = true, .is_source = true, .only_from_user = true,
-    .must_agree = true, .free_form = "a source file for $CC (default cc), or a .so", .choices = {
+  {"kernel", .help = "The file with your own loop", .path = true, .is_source = true,
+    .only_from_user = true, .must_agree = true,
+    .free_form = "a source file for $CC (default cc), or a .so", .choices = {
     {"none", "start from the example that --template prints"}}},
-  {"cflags", .help = "The compiler's flags for it", .only_from_user = true,
+  {"cflags", .help = "The compiler flags for --kernel", .only_from_user = true,
     .free_form = "flags to use instead, such as '-O2 -g'", .choices = {
     {"auto", DEFAULT_CFLAGS}}},
   {0}};
@@ -66,7 +67,7 @@ static bool plan_kernel(const Machine *machine, Plan *plan, Error *error) {
   bool own_flags = !settings_is_default(&plan->asked, KNOB_CFLAGS);
   if (build->compiler && !own_flags) settings_put(&plan->resolved, KNOB_CFLAGS, DEFAULT_CFLAGS);
   if (!build->compiler && own_flags)
-    notes_add(&plan->notes, text("cflags changes nothing: a .so is not compiled."));
+    notes_add(&plan->notes, text("--cflags changes nothing: a .so is already compiled."));
   return true;
 }
 
@@ -74,8 +75,8 @@ static const Field kernel_fields[] = {
     FIELD(KernelFacts, name, FIELD_STRING, .label = "kernel"),
     FIELD(KernelFacts, compiler, FIELD_STRING, .label = "compiled with"),
     FIELD(KernelFacts, element_bytes, FIELD_WHOLE, .label = "size of an element", .unit = "bytes"),
-    FIELD(KernelFacts, bytes, FIELD_REAL, .label = "bytes counted for it", .digits = 6),
-    FIELD(KernelFacts, flops, FIELD_REAL, .label = "flops counted for it", .digits = 6),
+    FIELD(KernelFacts, bytes, FIELD_REAL, .label = "bytes per element", .digits = 6),
+    FIELD(KernelFacts, flops, FIELD_REAL, .label = "flops per element", .digits = 6),
     {0}};
 
 static bool is_built(const void *facts) { return ((const KernelFacts *)facts)->name; }
