@@ -73,7 +73,7 @@ Knob knobs[MOST_KNOBS] = {
     {"neon", "Arm's 16-byte vectors"},
     {"portable", "only instructions that every CPU has"}}},
   [KNOB_PAGES] = {"pages", "page size", .help = "The size of the pages", .choices = {
-    {"auto", "huge pages, unless they would put data on the wrong NUMA node"},
+    {"auto", "huge, unless that would put data on the wrong NUMA node"},
     {"huge", "fewer TLB misses, but less exact placement"},
     {"small", "the base size, usually 4 KiB"}}},
   [KNOB_AUTONUMA] = {"autonuma", "NUMA balancing", .help = "Linux's automatic NUMA balancing",

@@ -91,6 +91,10 @@ void knob_error(Error *error, KnobId knob, const char *value, const char *format
 
 void knob_unknown_value(Error *error, const Settings *settings, KnobId knob, const char *value) {
   const Knob *record = settings_knob(settings, knob);
-  knob_error(error, knob, value, "expected %s%s", knob_values_text(record).s,
-             knob_suggestion(record, value).s);
+  Text expected =
+      text("expected %s%s", knob_values_text(record).s, knob_suggestion(record, value).s);
+  if (knob == KNOB_WORKLOAD)
+    error_set(error, "unknown workload '%.40s': %s", value, expected.s);
+  else
+    knob_error(error, knob, value, "%s", expected.s);
 }

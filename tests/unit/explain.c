@@ -21,7 +21,7 @@ TEST(each_mistake_is_named_with_its_cure) {
       {"threads=8 pin=cores", "1 of the 8 NUMA nodes", "pin=numa"},
       {"size=8MiB", "62.5 MiB of L2", "size=auto"},
       {"store=separate", "4 numbers move", "store=streaming"},
-      {"gemm impl=plain", "textbook", "impl=tuned"},
+      {"gemm impl=plain", "plain loops", "impl=tuned"},
       {"threads=8", "8 of the 128", "threads=auto"},
       {"axpy", "local memory", ""}};
   Machine *machine = model(LARGE_MACHINE);

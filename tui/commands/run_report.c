@@ -20,6 +20,13 @@ static void print_offload(const Snapshot *result) {
                offload->peer_copies ? "directly" : "through the host");
 }
 
+static void print_step(const Snapshot *result) {
+  print_line(stdout, "%s per step (one pass over %s of data)",
+             seconds_text(result->rates.step_seconds).s, bytes_text(result->data_bytes).s);
+  print_line(stdout, "%s of the work is on local memory; set-up took %s",
+             percent_text(result->local).s, seconds_text(result->setup_seconds).s);
+}
+
 static void print_ranks(const Request *request, const Machine *machine, const Snapshot *result) {
   Scene scene = {machine, result};
   Canvas canvas = canvas_create(PAGE_WIDTH, ranks_panel.height(&scene, PAGE_WIDTH, 0));
@@ -42,16 +49,13 @@ static void print_rates(const Snapshot *result) {
 }
 
 static void print_one(const Request *request, const Machine *machine, const Snapshot *result) {
-  const Rates *rates = &result->rates;
   print_knobs(&result->resolved, NULL);
   putchar('\n');
   print_rates(result);
   if (*result->offload.device.name)
     print_offload(result);
   else
-    print_line(stdout, "%s per step (one pass over %s); %s of the work local; set-up took %s",
-               seconds_text(rates->step_seconds).s, bytes_text(result->data_bytes).s,
-               percent_text(result->local).s, seconds_text(result->setup_seconds).s);
+    print_step(result);
   if (!result->rank_count && !isnan(share_of_peak(result)))
     print_line(stdout, "%s of the measured peak FLOP rate (FMA) of %s GFLOP/s",
                percent_text(share_of_peak(result)).s, figure_text(result->peak_gflops).s);

@@ -30,7 +30,7 @@ static const Knob own_knobs[] = {
   {"pages", .help = "The size of the pages", .choices = {GIVEN,
     {"huge", "malloc asks for huge pages: fewer TLB misses and page faults"}}},
   {"malloc", .help = "What malloc does with memory that is freed", .choices = {GIVEN,
-    {"keep", "it keeps the memory for the next allocation: fewer page faults"}}},
+    {"keep", "it is kept for the next allocation: fewer page faults"}}},
   {0}};
 // clang-format on
 

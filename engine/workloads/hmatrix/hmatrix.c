@@ -21,7 +21,7 @@ static const Knob own_knobs[] = {
   {"mesh", "surface mesh", .key = 'm', .help = "The shape of the charged object", .path = true,
     .has_own_size = true, .check_file = check_mesh,
     .free_form = "a .pbf, .stl, .obj or .ply file", .choices = {
-    {"two-spheres", "two spheres of radius 0.25, centres 1 apart, at +1 V and -1 V"},
+    {"two-spheres", "spheres of radius 0.25, centres 1 apart, at +1 V and -1 V"},
     {"sphere", "a sphere of radius 1"},
     {"plate", "the unit square, with smaller triangles near its edges"},
     {"cube", "the unit cube, with smaller triangles near its edges"}}},
@@ -40,7 +40,7 @@ static const Knob own_knobs[] = {
     {"500", "far more than the built-in meshes need"}}},
   {"sort", "leaf order", .help = "The order of the leaves (submatrices)", .must_agree = true,
     .choices = {
-    {"auto", "by position, so a thread writes few rows of y; groups on a GPU"},
+    {"auto", "by position, to write few rows of y; groups for GPU batches"},
     {"none", "in the order in which they were created"},
     {"rows", "by their number of rows"},
     {"groups", "in bands of row count, and by column count within a band"}}},
