@@ -1,6 +1,7 @@
 #include "engine/control/controller.h"
 
 #include "engine/base/thread.h"
+#include "engine/control/monitor.h"
 #include "engine/observe/gpus.h"
 #include "engine/observe/sampler/sampler.h"
 #include "engine/reasons/explain.h"
@@ -21,6 +22,7 @@ typedef struct {
   Settings settings;
   bool running, quit;
   unsigned trial;
+  bool ends_experiment;
   Targets targets; // to watch, if there are any
   Study *study;    // to run first
   Steerer *look;   // to call instead of all that
@@ -30,12 +32,14 @@ typedef struct {
 struct Controller {
   Machine *machine; // a copy with a profile of its own, which a study replaces
   unsigned trial;
-  Text outcome; // of a study in that trial
+  Text outcome;     // of a study in that trial
+  Watcher *monitor; // while there is no experiment; or NULL
   pthread_t thread;
   pthread_mutex_t lock; // of `request`, and of changes to `pending`
   Request request;
   atomic_bool pending; // it is also what cancels the work under way
-  atomic_bool sampling;
+  atomic_bool sampling, monitoring;
+  atomic_int chosen;
   _Atomic double deadline;
   Snapshot *_Atomic newest;
   int requested, published, stopped; // event descriptors
@@ -148,18 +152,38 @@ static void watch(Controller *controller, const Request *request) {
   watcher_free(watcher);
 }
 
+static void stop_monitoring(Controller *controller) {
+  if (controller->monitor) watcher_free(controller->monitor);
+  controller->monitor = NULL;
+}
+
+static void monitor(Controller *controller, Experiment *idle) {
+  if (!controller->monitor) {
+    publish(controller, experiment_look(idle)); // the first look at many processes takes a while
+    controller->monitor = monitor_create(controller->machine);
+  }
+  for (; !controller->pending; rest(controller, monitor_rest(controller->monitor))) {
+    Snapshot *snapshot = experiment_look(idle);
+    snapshot->overview = monitor_look(controller->machine, controller->monitor, controller->chosen);
+    explain(controller->machine, snapshot);
+    publish(controller, snapshot);
+  }
+}
+
 static void serve_machine(Controller *controller) {
   Experiment *experiment =
       experiment_open(controller->machine, &controller->pending, publish, controller);
   for (Request request;;) {
     bool fresh = take_request(controller, &request);
+    if (request.quit || request.running || request.study || targets_named(&request.targets))
+      stop_monitoring(controller);
     if (request.quit) break;
-    if (request.study || request.look || targets_named(&request.targets)) {
+    if (request.study || request.look || (fresh && request.ends_experiment)) {
       experiment_close(experiment); // its threads and memory would disturb what is measured
       if (request.study)
         request.study(controller->machine, &controller->pending, publish, controller,
                       &controller->outcome);
-      else
+      else if (request.look || targets_named(&request.targets))
         (request.look ? steer : watch)(controller, &request);
       experiment = experiment_open(controller->machine, &controller->pending, publish, controller);
       if (controller->pending) continue;
@@ -167,6 +191,10 @@ static void serve_machine(Controller *controller) {
     if (fresh && request.running) run_trial(controller, experiment, &request);
     if (fresh && !request.running) experiment_pause(experiment, request.trial);
     if (controller->pending) continue;
+    if (controller->monitoring && experiment_phase(experiment) == PHASE_IDLE) {
+      monitor(controller, experiment);
+      continue;
+    }
     publish(controller, experiment_look(experiment));
     await(controller->requested, fresh ? FIRST_LOOK_MS : IDLE_LOOK_MS);
   }
@@ -226,7 +254,8 @@ void controller_request(Controller *controller, const Settings *settings, bool r
 }
 
 void controller_watch(Controller *controller, const Targets *targets, unsigned trial) {
-  post(controller, (Request){settings_default(), .trial = trial, .targets = *targets});
+  post(controller,
+       (Request){settings_default(), .trial = trial, .ends_experiment = true, .targets = *targets});
 }
 
 void controller_steer(Controller *controller, Steerer *look, void *context,
@@ -240,6 +269,11 @@ void controller_study(Controller *controller, Study *study, const Settings *sett
 }
 
 void controller_sample(Controller *controller, bool wanted) { controller->sampling = wanted; }
+
+void controller_monitor(Controller *controller, bool wanted, int chosen) {
+  controller->monitoring = wanted;
+  controller->chosen = chosen;
+}
 
 void controller_run_until(Controller *controller, double deadline) {
   controller->deadline = deadline;

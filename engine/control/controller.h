@@ -16,7 +16,7 @@ bool controller_stop(Controller *controller);
 void controller_request(Controller *controller, const Settings *settings, bool running,
                         unsigned trial);
 
-// The same for watching other processes, which ends any experiment.
+// The same for watching other processes, if there are targets. It ends any experiment.
 void controller_watch(Controller *controller, const Targets *targets, unsigned trial);
 
 // Follows the settings, and returns what it sees then, with the seconds until its next call.
@@ -27,6 +27,9 @@ void controller_steer(Controller *controller, Steerer *look, void *context,
 
 // Whether the targets are sampled too. Once begun, that lasts as long as they are watched.
 void controller_sample(Controller *controller, bool wanted);
+
+// Whether idle snapshots have an overview of the node, and the pid that the user has chosen in it.
+void controller_monitor(Controller *controller, bool wanted, int chosen);
 
 // Measures the machine, and gives it a new profile. `outcome` is shown as a note afterwards.
 typedef void Study(Machine *machine, const atomic_bool *cancel, Publish *publish, void *context,

@@ -83,7 +83,7 @@ Snapshot *experiment_look(Experiment *experiment) {
     double seconds = snapshot->time - lab->activity_began;
     snapshot->status =
         text("%s%s", lab->activity,
-             seconds < 2 || lab->steps_expected ? "" : text(", for %.0f s now", seconds).s);
+             seconds < 2 || lab->steps_expected ? "" : text(", for %.0f s so far", seconds).s);
     if (lab->steps_expected)
       snapshot->progress = (double)lab->steps_done / (double)lab->steps_expected;
   }
@@ -255,9 +255,10 @@ static bool fit_threads_to_blas(Experiment *experiment, const Settings *settings
   settings_put(&fewer, KNOB_THREADS, text("%d", most).s);
   if (!plan_trial(experiment, &fewer)) return false;
   plan->asked = *settings;
-  notes_add(&plan->notes, text("This BLAS library was built for %d calling thread%s, so threads "
-                               "auto is %d.",
-                               most, plural(most), most));
+  notes_add(&plan->notes,
+            text("This BLAS library was built for %d calling thread%s, so the default "
+                 "number of threads is %d.",
+                 most, plural(most), most));
   return true;
 }
 
@@ -300,7 +301,8 @@ void experiment_start(Experiment *experiment, const Settings *settings, unsigned
   }
   experiment->setup_seconds = clock_now() - began;
   experiment->next_report = 0; // so that the pages are known before any step is traced
-  lab_announce(lab, experiment->plan.unchecked ? "taking a first step" : "checking the result", 0);
+  lab_announce(lab, experiment->plan.unchecked ? "running once to warm up" : "checking the result",
+               0);
   experiment_check(experiment);
   // A library may bind each thread that calls it for the first time.
   if (experiment->phase == PHASE_RUNNING && experiment->plan.impl == IMPL_BLAS &&

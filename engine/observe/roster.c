@@ -2,6 +2,7 @@
 
 #include "engine/observe/watcher.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -105,6 +106,12 @@ static bool was_left_out(const Roster *roster, int pid) {
          bsearch(&pid, roster->left_out, (size_t)roster->left_out_count, sizeof pid, compare_pids);
 }
 
+static bool sleeps_on(const Roster *roster, Subject *subject) {
+  if (!roster->targets.only_awake)
+    return !subject->view.target && subject->idle_looks >= ASLEEP_LOOKS;
+  return !subject_time(subject, roster->period) && !subject->awake_looks && !subject->fresh;
+}
+
 // Takes its subject out of the last census, or makes one. NULL if the census leaves it out.
 static Subject *carry_over(Roster *roster, int pid, bool thorough) {
   const Listed *old = census_find(&roster->census, pid);
@@ -112,7 +119,7 @@ static Subject *carry_over(Roster *roster, int pid, bool thorough) {
           *subject = *place;
   bool due = thorough || (pid + roster->looks) % SLEEPERS_PERIOD == 0;
   if (!due && was_left_out(roster, pid)) return NULL;
-  if (!due && subject && !subject->view.target && subject->idle_looks >= ASLEEP_LOOKS) {
+  if (subject && sleeps_on(roster, subject) && !due) {
     *place = NULL;
     return subject;
   }
@@ -124,8 +131,11 @@ static Subject *carry_over(Roster *roster, int pid, bool thorough) {
     subject = allocate(1, sizeof *subject);
     subject->view = process_unknown(roster->machine);
     subject->first_seen = clock_now();
+    subject->cpu_seconds = roster->targets.only_awake ? proc_cpu_seconds(pid) : NAN;
+    subject->load = NAN;
   }
   update(subject, &now);
+  if (roster->targets.only_awake) subject_describe(subject);
   return subject;
 }
 
@@ -194,6 +204,8 @@ static void adopt_descendants(const Roster *roster) {
 }
 
 void roster_renew(Roster *roster, bool thorough) {
+  roster->period = clock_now() - roster->renewed;
+  roster->renewed += roster->period;
   take_census(roster, thorough);
   EACH_SUBJECT (subject, roster)
     if (subject->fresh && !subject->view.target && is_root(roster, subject)) {

@@ -20,6 +20,7 @@ typedef struct {
   int *left_out;      // pids that are in /proc, but not in the census
   int left_out_count;
   int looks;
+  double renewed, period;         // when that was last, and how long after the time before
   unsigned gaps;                  // of targets that have ended unjudged
   double began, taskless_seconds; // the lives of ended launchers and clients with no task here
 

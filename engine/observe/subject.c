@@ -3,7 +3,45 @@
 #include "engine/base/file.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+static const double waking_load = 0.02;
+enum { AWAKE_LOOKS = 4 };
+
+bool subject_time(Subject *subject, double seconds_since_last) {
+  double now = proc_cpu_seconds(subject->listed.pid);
+  subject->load =
+      now >= subject->cpu_seconds ? (now - subject->cpu_seconds) / seconds_since_last : NAN;
+  subject->cpu_seconds = now;
+  subject->awake_looks =
+      subject->load >= waking_load ? AWAKE_LOOKS : MAX(subject->awake_looks - 1, 0);
+  return subject->load != 0;
+}
+
+static void read_command(Subject *subject) {
+  char *command = subject->command;
+  FILE *file = fopen(text("/proc/%d/cmdline", subject->listed.pid).s, "re");
+  size_t length = file ? fread(command, 1, COMMAND_SIZE - 1, file) : 0;
+  if (file) fclose(file);
+  if (length == COMMAND_SIZE - 1) memcpy(command + length - strlen("..."), "...", sizeof "...");
+  while (length && !command[length - 1]) length--;
+  command[length] = '\0';
+  while (length--)
+    if (!command[length] || command[length] == '\n') command[length] = ' ';
+}
+
+void subject_describe(Subject *subject) {
+  char state = subject->listed.stat.state;
+  if (state == 'R' || state == 'D') subject->awake_looks = AWAKE_LOOKS;
+  // One that is blocked may hold the lock on its memory, where its arguments are.
+  if (state != 'D' && (subject->fresh || subject->awake_looks || !*subject->command))
+    read_command(subject);
+  IdSet mask;
+  char *list = proc_read_mask(subject->listed.pid, &mask) ? idset_list(&mask) : NULL;
+  subject->mask = list ? text_intern(list) : NULL;
+  free(list);
+}
 
 // None of its threads counts as busy, though one wanted a CPU for most of the time.
 static bool is_held_up(const Snapshot *threads, const ProcessView *process) {

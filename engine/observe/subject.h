@@ -16,6 +16,12 @@ struct Subject {
   int idle_looks;  // since it last ran
   double first_seen;
 
+  // Where the targets are only those that are awake:
+  double cpu_seconds, load; // so far; the CPUs that it has used since the last look
+  int awake_looks;          // for which it still counts as awake
+  const char *mask;         // of its first thread; interned
+  char command[COMMAND_SIZE];
+
   bool identified; // its job and user are set, and these are read:
   Membership membership;
   bool launched;    // by a launcher that is a target
@@ -28,6 +34,11 @@ struct Subject {
   double circumstances_due, pages_due, located_bytes;
   bool environment_hidden, pages_hidden;
 };
+
+// Reads its CPU clock, which takes a tenth of the time that its stat does. False if it has not run.
+bool subject_time(Subject *subject, double seconds_since_last);
+// Reads what a list of processes shows of it.
+void subject_describe(Subject *subject);
 
 // What could not be read or judged of a target, whose threads are in the snapshot.
 unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snapshot *threads);

@@ -38,7 +38,7 @@ static bool find_pid(Targets *targets, const Census *census, int pid, Error *err
   if (!isnan(owner))
     return fail(error, "process %d %s", pid,
                 strstr(status, "\nState:\tZ") ? "has exited, and is a zombie"
-                                              : "is the kernel's, or this one");
+                                              : "is a kernel thread, or numawhy itself");
   return fail(error, "there is no process %d%s", pid, hiding());
 }
 

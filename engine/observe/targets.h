@@ -14,6 +14,7 @@ typedef struct {
   // These two survey a node: its processes are grouped into jobs.
   const char *users; // numbers, with commas between; or NULL
   bool everyone;
+  bool only_awake; // the others are listed, but their threads are not read
 } Targets;
 
 static inline bool targets_survey(const Targets *targets) {

@@ -39,6 +39,7 @@ struct Watcher {
   double last_look; // the thread's CPU time, when that began
   double stall_seconds;
   int active_targets; // processes, in this look
+  int chosen;         // the pid of one that is read even if it sleeps
 };
 
 Watcher *watcher_create(const Machine *machine, const Targets *targets) {
@@ -56,6 +57,9 @@ void watcher_free(Watcher *watcher) {
   restraints_free(&watcher->restraints);
   free(watcher);
 }
+
+void watcher_choose(Watcher *watcher, int pid) { watcher->chosen = pid; }
+const Roster *watcher_roster(const Watcher *watcher) { return &watcher->roster; }
 
 // The processes of one look.
 typedef struct {
@@ -80,6 +84,18 @@ static bool may_be_neighbour(const Watcher *watcher, const Subject *subject,
   return watcher->looks ? watcher->looks < watcher->calm_from : subject->listed.stat.state == 'R';
 }
 
+// A finding on a process may lie with the launcher or the script that has started it.
+static void mark_awake(const Watcher *watcher) {
+  const Roster *roster = &watcher->roster;
+  EACH_SUBJECT (subject, roster) subject->notable = false;
+  EACH_SUBJECT (subject, roster) {
+    if (!subject->awake_looks && subject->listed.pid != watcher->chosen) continue;
+    for (Subject *above = subject; above && !above->notable && above->view.job == subject->view.job;
+         above = above->parent)
+      above->notable = true;
+  }
+}
+
 static Observed choose_observed(const Watcher *watcher) {
   enum { ACTIVE_TARGET, NEIGHBOUR, IDLE_TARGET, PASSES };
   const Roster *roster = &watcher->roster;
@@ -88,8 +104,10 @@ static Observed choose_observed(const Watcher *watcher) {
   const Subject *first = NULL;
   EACH_SUBJECT (subject, roster)
     if (subject->view.target && !first) first = subject;
+  if (roster->targets.only_awake) mark_awake(watcher);
   for (int pass = 0; first && pass < PASSES; pass++) {
     EACH_SUBJECT (subject, roster) {
+      if (roster->targets.only_awake && !subject->notable) continue;
       bool target = subject->view.target, ran = !subject->idle_looks;
       if (pass != (!target ? NEIGHBOUR : ran ? ACTIVE_TARGET : IDLE_TARGET)) continue;
       if (!target && !may_be_neighbour(watcher, subject, first)) continue;
@@ -303,7 +321,7 @@ Snapshot *watcher_look(Watcher *watcher) {
     view->busy_count = threads->processes[i].busy_count;
     observed.list[i]->passing_gaps = threads->processes[i].gaps;
   }
-  mark_notable(&observed, threads);
+  if (!watcher->roster.targets.only_awake) mark_notable(&observed, threads);
   watcher->active_targets = 0;
   EACH_PROCESS (process, threads)
     watcher->active_targets += process->target && is_active(threads, process);

@@ -1,7 +1,7 @@
 // Observes other processes: the targets, and the neighbours that are in their way.
 #pragma once
 
-#include "engine/observe/targets.h"
+#include "engine/observe/roster.h"
 #include "engine/snapshot/snapshot.h"
 
 // Of one core: what `watch` may take, and what a doctor that runs beside its job may.
@@ -14,6 +14,11 @@ typedef struct Watcher Watcher;
 
 Watcher *watcher_create(const Machine *machine, const Targets *targets);
 void watcher_free(Watcher *watcher);
+
+// Where the targets are only those that are awake, this one counts as such.
+void watcher_choose(Watcher *watcher, int pid);
+// All the processes of the last look.
+const Roster *watcher_roster(const Watcher *watcher);
 
 // It has no processes once all have exited. Its progress is below 1 until threads can be busy.
 Snapshot *watcher_look(Watcher *watcher);

@@ -9,12 +9,13 @@ static void note_idle_knobs(Plan *plan) {
   EACH_KNOB (knob)
     if (knob_applies(knob, plan->workload) && knob_is_idle(&plan->asked, knob) &&
         !settings_is_default(&plan->asked, knob))
-      notes_add(&plan->notes,
-                text("--%s changes nothing: it has an effect only %s.", knobs[knob].name,
-                     plan->gpu.mode ? "on the CPUs" : "with --gpu resident or --gpu copy"));
+      plan_note_inert(plan, knob,
+                      text("--%s changes nothing: it has an effect only %s.", knobs[knob].name,
+                           plan->gpu.mode ? "on the CPUs" : "with --gpu resident or --gpu copy"));
   if (plan->gpu.mode == GPU_RESIDENT && !plan->gpu.pinned)
-    notes_add(&plan->notes, text("--host-memory changes nothing: with --gpu resident, no data is "
-                                 "copied during the measurement."));
+    plan_note_inert(plan, KNOB_HOST_MEMORY,
+                    text("--host-memory changes nothing: with --gpu resident, no data is "
+                         "copied during the measurement."));
 }
 
 static bool plan_devices(const Machine *machine, Plan *plan, Error *error) {

@@ -47,12 +47,14 @@ static bool plan_touch(const Machine *machine, Plan *plan, Error *error) {
   if (by_policy && !machine->can.memory_policy)
     return refuse(error, &plan->asked, KNOB_TOUCH, "%s", forbidden);
   if (plan->touch != TOUCH_PARALLEL && machine_usable_nodes(machine) == 1)
-    notes_add(&plan->notes, text("First touch changes nothing here: there is one %sNUMA node.",
-                                 machine->node_count > 1 ? "usable " : ""));
+    plan_note_inert(plan, KNOB_TOUCH,
+                    text("First touch changes nothing here: there is one %sNUMA node.",
+                         machine->node_count > 1 ? "usable " : ""));
   else if (by_policy && plan->touch != TOUCH_NODE && ordinary_nodes(machine) == 1)
-    notes_add(&plan->notes, text("--touch %s changes nothing here: it uses only ordinary memory, "
-                                 "and only one NUMA node has that. Try --touch node:N.",
-                                 settings_get(&plan->asked, KNOB_TOUCH)));
+    plan_note_inert(plan, KNOB_TOUCH,
+                    text("--touch %s changes nothing here: it uses only ordinary memory, "
+                         "and only one NUMA node has that. Try --touch node:N.",
+                         settings_get(&plan->asked, KNOB_TOUCH)));
   else if (!by_policy && machine->can.inherited_policy)
     notes_add(&plan->notes,
               text("First touch follows the memory policy that numawhy was started under."));
@@ -74,8 +76,8 @@ static bool plan_balancing(const Machine *machine, Plan *plan, Error *error) {
   plan->hold_pages = !wanted && machine->can.memory_policy;
   settings_put(&plan->resolved, KNOB_AUTONUMA, wanted || unstoppable ? "on" : "off");
   if (wanted && !machine->can.numa_balancing && !machine->modelled)
-    notes_add(
-        &plan->notes,
+    plan_note_inert(
+        plan, KNOB_AUTONUMA,
         text("--autonuma on changes nothing here: NUMA balancing is switched off on this host."));
   if (!wanted && unstoppable && machine->node_count > 1)
     notes_add(

@@ -5,6 +5,11 @@
 // Libraries keep a fixed table of buffers for their callers, and end the process when it is full.
 enum { BLAS_CALLER_LIMIT = 512 };
 
+void plan_note_inert(Plan *plan, KnobId knob, Text note) {
+  plan->inert_knobs = words_with(plan->inert_knobs, knobs[knob].name);
+  notes_add(&plan->notes, note);
+}
+
 static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
   int choice = settings_choice(&plan->resolved, KNOB_ISA);
   plan->isa = choice ? (Isa)(choice - 1) : machine_best_isa(machine);
@@ -16,8 +21,8 @@ static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
   if (!machine->modelled && knob_applies(KNOB_ISA, plan->workload))
     settings_put(&plan->resolved, KNOB_ISA, knobs[KNOB_ISA].choices[plan->isa + 1].name);
   if (choice && plan->impl != IMPL_TUNED)
-    notes_add(&plan->notes,
-              text("--isa changes nothing: it has an effect only with --impl tuned."));
+    plan_note_inert(plan, KNOB_ISA,
+                    text("--isa changes nothing: it has an effect only with --impl tuned."));
   return true;
 }
 
@@ -47,7 +52,8 @@ static bool plan_code(const Machine *machine, Plan *plan, Error *error) {
 static bool plan_schedule(Plan *plan, Error *error) {
   plan->schedule = (Schedule)settings_choice(&plan->asked, KNOB_SCHEDULE);
   if (plan->threads == 1 && plan->schedule != SCHEDULE_STATIC)
-    notes_add(&plan->notes, text("The schedule changes nothing: one thread does all the work."));
+    plan_note_inert(plan, KNOB_SCHEDULE,
+                    text("The schedule changes nothing: one thread does all the work."));
   if (settings_choice(&plan->asked, KNOB_CHUNK) < 0) {
     if (!plan_count(plan, KNOB_CHUNK, 1, (int64_t)1 << 40, &plan->chunk, error)) return false;
     plan_resolve_count(plan, KNOB_CHUNK, plan->chunk);

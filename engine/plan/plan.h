@@ -68,7 +68,8 @@ typedef struct {
   bool unchecked;                       // nothing tells whether its result is right
   _Alignas(max_align_t) char own[1024]; // see PLAN_OWN
 
-  Notes notes; // what the user might not expect
+  Notes notes;             // what the user might not expect
+  const char *inert_knobs; // whose values do here what their defaults do: a list of names, or NULL
 } Plan;
 
 // The workload's own part of a plan, which begins as zeros and is copied with the rest.
@@ -86,6 +87,9 @@ bool plan_make_beside(const Machine *machine, const double *load, const Settings
                       Plan *plan, Error *error);
 // The same verdict alone.
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error);
+
+// Tells the user, and whoever compares trials, that a knob's value changes nothing here.
+void plan_note_inert(Plan *plan, KnobId knob, Text note);
 
 // What `threads auto` means here. If that is less than all cores, `notes` (or NULL) gets the
 // reason.

@@ -95,6 +95,19 @@ static void prefer_quiet_cores(const Machine *machine, const double *load, Plan 
                  plural(count), idset_text(&avoided, 30).s));
 }
 
+// Among CPUs that share their last cache, the order does not matter.
+static bool is_as_pin_numa(const Machine *machine, const Plan *plan) {
+  CpuOrder order;
+  pin_order(machine, PIN_NUMA, 0, &order);
+  IdSet cpus = plan_team_cpus(machine, plan), usual = {0};
+  int count = MIN(order.count, plan->threads);
+  for (int i = 0; i < count; i++) idset_add(&usual, order.ids[i]);
+  return machine_groups_in(machine, &cpus, LEVEL_LLC) == 1 &&
+                 machine_groups_in(machine, &cpus, LEVEL_DOMAIN) == 1
+             ? idset_equal(&cpus, &usual)
+             : !memcmp(order.ids, plan->cpus, (size_t)count * sizeof(int));
+}
+
 bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error *error) {
   CpuOrder order;
   if (!read_order(machine, plan, &order, error) || !count_threads(machine, plan, &order, error))
@@ -108,13 +121,11 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
     notes_add(&plan->notes,
               text("There are %d threads on %d CPU%s, so some threads are pinned to the same CPU.",
                    plan->threads, order.count, plural(order.count)));
-  if (pin != PIN_CORES && pin != PIN_SOCKETS && pin != PIN_L3 && pin != PIN_COMPACT) return true;
-  pin_order(machine, PIN_NUMA, 0, &order);
-  if (!memcmp(order.ids, plan->cpus, (size_t)MIN(order.count, plan->threads) * sizeof(int)))
-    notes_add(&plan->notes,
-              text("--pin %s changes nothing here: it gives the same CPUs as --pin numa.%s",
-                   settings_get(&plan->asked, KNOB_PIN),
-                   plan->threads > 1 ? " Try --pin stacked." : ""));
+  if (pin > PIN_NUMA && pin != PIN_STACKED && pin != PIN_NONE && is_as_pin_numa(machine, plan))
+    plan_note_inert(plan, KNOB_PIN,
+                    text("--pin %s changes nothing here: it gives the same CPUs as --pin numa.%s",
+                         settings_get(&plan->asked, KNOB_PIN),
+                         plan->threads > 1 ? " Try --pin stacked." : ""));
   return true;
 }
 

@@ -82,10 +82,12 @@ bool knob_is_offered(KnobId knob, const Settings *settings) {
   return false;
 }
 
-int knobs_offered(const Settings *settings, KnobId *offered) {
+int knobs_in_use(const Settings *settings, KnobId *used) {
   int count = 0;
   EACH_KNOB (knob)
-    if (knob_is_offered(knob, settings)) offered[count++] = knob;
+    if (knob_applies(knob, settings_workload(settings)) &&
+        (!knob_is_idle(settings, knob) || !settings_is_default(settings, knob)))
+      used[count++] = knob;
   return count;
 }
 

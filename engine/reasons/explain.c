@@ -7,7 +7,7 @@
 #include "engine/reasons/model/placed.h"
 
 #include <math.h>
-#include <stdio.h>
+#include <string.h>
 
 static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   Evidence evidence = {machine,
@@ -46,12 +46,29 @@ static void explain_rate(const Machine *machine, Snapshot *snapshot) {
   Reason *const on_gpu[] = {link_bound, pageable_copies, far_from_gpu, own->on_gpu, device_bound};
   Evidence evidence = gather(machine, snapshot);
   bottleneck_predict(machine, snapshot);
+  snapshot->delivery = estimate_delivery(machine, snapshot);
   if (settings_on_gpu(evidence.knobs))
     ask_in_turn(&evidence, on_gpu, COUNT_OF(on_gpu), snapshot);
   else
     ask_in_turn(&evidence, on_cpus, COUNT_OF(on_cpus), snapshot);
   bottleneck_name(&evidence, &snapshot->explanation);
   if (snapshot->demand.modelled) bottleneck_advise(&evidence, &snapshot->explanation);
+}
+
+// "lmp (ada), xz (bob) and others"
+static Text other_work_text(const Machine *machine, const Snapshot *snapshot) {
+  enum { MOST_NAMED = 3 };
+  Text names = {""};
+  for (int i = 0, named = 0; i < machine->cpu_count && named <= MOST_NAMED; i++) {
+    const ProcessRow *top = overview_top(snapshot->overview, i);
+    if (!top || !idset_has(&machine->usable, machine->cpus[i].id) ||
+        !(snapshot->cpus[i].other >= NOTABLE_LOAD))
+      continue;
+    Text name = text("%s (%.32s)", top->name, top->user);
+    if (!strstr(names.s, name.s))
+      text_join(&names, ", ", named++ < MOST_NAMED ? name.s : "and more");
+  }
+  return names;
 }
 
 static Text load_text(const Machine *machine, const Snapshot *snapshot) {
@@ -62,9 +79,10 @@ static Text load_text(const Machine *machine, const Snapshot *snapshot) {
     busy += snapshot->cpus[i].other >= NOTABLE_LOAD;
   }
   if (!known) return text("No experiment is running.");
-  if (!busy) return text("No experiment is running, and no usable CPU is busy.");
-  return text("No experiment is running. Other work keeps %d of the %d usable CPU%s busy.", busy,
-              usable, plural(usable));
+  if (!busy) return text("No experiment is running, and no CPU that you may use is busy.");
+  Text names = other_work_text(machine, snapshot);
+  return text("Other work keeps %d of your %d CPU%s busy%s%s.", busy, usable, plural(usable),
+              *names.s ? ": " : "", names.s);
 }
 
 void explain(const Machine *machine, Snapshot *snapshot) {
@@ -84,14 +102,15 @@ void explain(const Machine *machine, Snapshot *snapshot) {
   case PHASE_IDLE: explanation->why = load_text(machine, snapshot); break;
   case PHASE_PREPARING:
     explanation->why =
-        text("Nothing is timed until the data is in place and a result has been checked.");
+        text("Timing starts when the arrays are filled and a result has been checked.");
     break;
   case PHASE_PAUSED:
-    explanation->why = text("The threads sleep. The pages, and any figures, are the last trial's.");
+    explanation->why =
+        text("The threads are asleep. The pages and the figures are those of the last trial.");
     break;
   case PHASE_REFUSED:
     *explanation = (Explanation){.why = snapshot->status, .fault = true};
-    advise(&(Evidence){machine, snapshot}, explanation, KNOB_GPU, "off", "Return to the CPUs");
+    advise(&(Evidence){machine, snapshot}, explanation, KNOB_GPU, "off", "Run on the CPUs again");
     break;
   case PHASE_FAILED:
     *explanation =

@@ -151,6 +151,8 @@ static Machine *find_machine(const char *source, Error *error) {
   return machine;
 }
 
+const char *profile_shipped(int number) { return built_in_profiles[2 * (ptrdiff_t)number]; }
+
 Machine *machine_named(const char *source, Error *error) {
   Machine *machine = find_machine(source, error);
   if (machine) machine->source = text_intern(source);

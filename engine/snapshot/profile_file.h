@@ -5,6 +5,8 @@
 
 // What --machine names: a built-in profile, a profile's file, or whatever machine_model takes.
 Machine *machine_named(const char *source, Error *error);
+// The name of the nth built-in profile, or NULL after the last.
+const char *profile_shipped(int number);
 
 json_t *json_of_profile(const Machine *machine);
 // A reader sees the old file or the new, never a part.

@@ -18,8 +18,8 @@ const ThreadView unknown_thread = {.cpu = -1,
                                    .barrier_share = NAN,
                                    .local = NAN,
                                    .data_node = -1};
-const Prediction unknown_prediction = {false, NAN, NAN, NAN,
-                                       .roofs = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}}};
+const Prediction unknown_prediction = {
+    false, NAN, NAN, NAN, .roofs = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}}};
 const char *const activity_names[ACTIVITY_COUNT] = {
     "kernel", "pack_a", "pack_b", "gather", "vectors", "barrier", "send", "fetch", "mpi"};
 const GpuView unknown_gpu = {
@@ -45,6 +45,7 @@ Snapshot *snapshot_create(const Machine *machine, int process_count, int thread_
       .page_share = allocate(nodes, sizeof(double)),
       .traffic = allocate((int64_t)nodes * nodes, sizeof(double)),
       .local = NAN,
+      .delivery = {NAN, NAN},
       .imbalance = NAN,
       .prediction = unknown_prediction,
   };
@@ -77,6 +78,7 @@ void snapshot_free(Snapshot *snapshot) {
   free(snapshot->ranks);
   free(snapshot->arrays);
   free(snapshot->facts);
+  overview_free(snapshot->overview);
   program_free(snapshot->program);
   free(snapshot);
 }
@@ -88,6 +90,7 @@ Snapshot *snapshot_of_team(const Machine *machine, const Plan *plan, int thread_
   snapshot->asked = plan->asked;
   snapshot->resolved = plan->resolved;
   snapshot->notes = plan->notes;
+  snapshot->inert_knobs = plan->inert_knobs;
   snapshot->demand = plan->demand;
   facts_create(snapshot);
   if (snapshot->facts && snapshot->facts_kind->plan)
@@ -241,6 +244,7 @@ Text explanation_advice(const Explanation *explanation, bool as_flags) {
     text_add(&line, "%s%s", as_flags ? " " : ", and ",
              change_text(explanation->second_knob, explanation->second_value, as_flags).s);
   if (explanation->gain > 0)
-    text_add(&line, " (model: ×%.*f)", explanation->gain < 9.95, explanation->gain);
+    text_add(&line, " (%.*f times as fast, by the model)", explanation->gain < 9.95,
+             explanation->gain);
   return line;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/snapshot/finding.h"
+#include "engine/snapshot/overview.h"
 #include "engine/snapshot/process.h"
 #include "engine/snapshot/program.h"
 #include "engine/snapshot/rates.h"
@@ -69,7 +70,7 @@ typedef struct {
   double rate; // in the workload's headline unit
 } Ceiling;
 
-typedef enum { ROOF_MEMORY, ROOF_L2, ROOF_GPU, ROOF_COUNT } RoofId;
+typedef enum { ROOF_MEMORY, ROOF_L2, ROOF_GPU, ROOF_L1, ROOF_L3, ROOF_COUNT } RoofId;
 
 // Of the whole machine, in f64.
 typedef struct {
@@ -85,6 +86,13 @@ typedef struct {
   Ceiling ceilings[MOST_CEILINGS]; // the tightest first
   Roof roofs[ROOF_COUNT];
 } Prediction;
+
+// What the memory delivers to the threads. No counter measures that: it is the rate, less what the
+// caches should hold by their sizes. `traffic` tells each NUMA node's part of it.
+typedef struct {
+  double gbs;
+  double node_ceiling; // of one NUMA node, by the profile
+} Delivery;
 
 typedef struct {
   Text why;
@@ -109,7 +117,8 @@ typedef struct {
   double progress;
   Settings asked, resolved;
 
-  Demand demand; // of the plan; it is not stored
+  const char *inert_knobs; // as in its plan
+  Demand demand;           // of the plan; it is not stored
 
   bool verified;
   bool unchecked;   // it has run, but has no check to pass
@@ -136,12 +145,14 @@ typedef struct {
   double *page_share; // for each node, of the data
   double *traffic;    // [threads' node][pages' node], as shares of the work
   double local;
+  Delivery delivery;
 
   // With several ranks the rates and the data are all of theirs, and the maps are rank 0's.
   int rank_count; // 0 if there is only one
   RankView *ranks;
   double imbalance; // the longest time of computing, over the mean, less one
 
+  Overview *overview;   // while the explorer is idle; or NULL
   ProgramView *program; // the inside of its targets, if they are sampled; or NULL
   // That starts the user's program with these settings; or NULL. It is interned, and not stored:
   // arguments may hold secrets.
@@ -223,5 +234,6 @@ static inline double copy_share(const Snapshot *snapshot) {
 
 // Makes the changes that the advice names.
 void explanation_apply(const Explanation *explanation, Settings *settings);
-// "Let each thread fill its own part: touch parallel (×7.6 by the model)", or with flags.
+// "Let each thread fill its own part: touch parallel (7.6 times as fast, by the model)", or with
+// flags.
 Text explanation_advice(const Explanation *explanation, bool as_flags);

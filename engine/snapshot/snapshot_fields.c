@@ -304,8 +304,11 @@ static const Field limit_fields[] = {
     FIELD(Prediction, ceilings, FIELD_LIST,
           COUNTED_LIST(Prediction, ceilings, count, FIELD_RECORD, .detail = ceiling_fields)),
     FIELD(Prediction, roofs, FIELD_LIST,
-          FIXED_LIST(Prediction, roofs, FIELD_RECORD, .detail = roof_fields), RECORDED,
-          .when = is_profiled),
+          &(const List){ELEMENT(Prediction, roofs, FIELD_RECORD, .detail = roof_fields),
+                        .most = ROOF_GPU + 1},
+          RECORDED, .when = is_profiled),
+    FIELD_AS("l1_roof", Prediction, roofs[ROOF_L1], FIELD_RECORD, roof_fields, RECORDED),
+    FIELD_AS("l3_roof", Prediction, roofs[ROOF_L3], FIELD_RECORD, roof_fields, RECORDED),
     {0}};
 
 static json_t *write_limit(const Document *document, const void *at) {
@@ -344,6 +347,9 @@ static const Field explanation_fields[] = {FIELD(Explanation, why, FIELD_TEXT),
                                            FIELD(Explanation, fault, FIELD_BOOL),
                                            {0}};
 
+static const Field delivery_fields[] = {
+    FIELD(Delivery, gbs, FIELD_REAL), FIELD(Delivery, node_ceiling, FIELD_REAL), {0}};
+
 #define THREADS                                                                                    \
   HEAP_LIST(Snapshot, threads, thread_count, MOST_THREADS, clear_thread, FIELD_RECORD,             \
             .detail = thread_fields)
@@ -367,6 +373,7 @@ static const Field recorded_fields[] = {
     FIELD(Snapshot, progress, FIELD_REAL),
     FIELD(Snapshot, asked, FIELD_CUSTOM, &stored_settings_codec),
     FIELD(Snapshot, resolved, FIELD_CUSTOM, &stored_settings_codec),
+    FIELD(Snapshot, inert_knobs, FIELD_STRING),
     FIELD(Snapshot, gaps, FIELD_INT),
     FIELD(Snapshot, unchecked, FIELD_BOOL),
     FIELD(Snapshot, rates, FIELD_RECORD, rate_fields),
@@ -390,6 +397,7 @@ static const Field recorded_fields[] = {
     FIELD(Snapshot, page_share, FIELD_LIST,
           MACHINE_LIST(Snapshot, page_share, each_node, FIELD_REAL)),
     FIELD(Snapshot, traffic, FIELD_LIST, MACHINE_LIST(Snapshot, traffic, each_pair, FIELD_REAL)),
+    FIELD(Snapshot, delivery, FIELD_RECORD, delivery_fields),
     FIELD_AS("notes", Snapshot, notes.lines, FIELD_LIST, LINES(notes)),
     FIELD_AS("unseen", Snapshot, unseen.lines, FIELD_LIST, LINES(unseen)),
     {"", FIELD_RECORD, .detail = job_fields},

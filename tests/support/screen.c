@@ -9,6 +9,7 @@ const char *screen_text(const Scene *scene, int columns, int rows) {
   free(printed);
   FILE *out = open_memstream(&printed, &size);
   Canvas canvas = canvas_create(columns, rows);
+  canvas.has_colours = !glyphs_are_ascii();
   screen_draw(scene, &canvas);
   canvas_print(&canvas, NULL, out);
   canvas_free(&canvas);

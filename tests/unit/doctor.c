@@ -219,7 +219,7 @@ static void damage(json_t *tree, uint64_t seed) {
 }
 
 TEST(what_is_stored_comes_back_and_damage_does_no_harm) {
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Machine *machine = model(SMALL_MACHINE);
   Snapshot *originals[] = {job_of(machine, "0 0|1 5"),
                            model_snapshot(machine, plan_of(machine, "gemv touch=serial size=2e4"))};
@@ -263,7 +263,7 @@ TEST(a_name_cannot_shift_the_fields_of_stat) {
 }
 
 TEST(a_watched_job_on_the_screen) {
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Machine *machine = model(LARGE_MACHINE);
   machine->modelled = false;
   Snapshot *snapshot = job_of(machine, "0 0 0 0|64 64 64 64");

@@ -109,7 +109,7 @@ static bool replays(const char *path, int turn) {
 
 TEST(recordings) {
   static const char *const names[] = {"gemm.jsonl", "ranks.jsonl", "doctor.jsonl"};
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   int accepted = 0, all = turns(300);
   for (int turn = 0; turn < all; turn++) {
     char *clean = fixture(names[turn / 3 % COUNT_OF(names)]);

@@ -278,7 +278,7 @@ static void answer(Explorer *explorer) {
 }
 
 TEST(the_axpy_story_holds_on_the_model) {
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Machine *machine = machine_named("noctua2", &(Error){""});
   Lesson *lesson = lesson_load("axpy", machine, &(Error){""});
   Explorer *explorer = explorer_create(machine, &lesson->steps->settings, true);
@@ -298,7 +298,7 @@ TEST(the_axpy_story_holds_on_the_model) {
 }
 
 TEST(long_texts_are_shown_to_their_ends) {
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Machine *machine = machine_named("noctua2", &(Error){""});
   char words[471] = "", content[2 * KIB];
   for (size_t i = 0; i + 1 < sizeof words; i++) words[i] = i % 5 == 4 ? ' ' : 'w';
@@ -317,7 +317,7 @@ TEST(long_texts_are_shown_to_their_ends) {
 }
 
 TEST(sweeps_and_the_roofline_can_be_seen) {
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Machine *machine = machine_named("noctua2", &(Error){""});
   Settings settings = settings_of("axpy");
   Explorer *explorer = explorer_create(machine, &settings, true);

@@ -141,7 +141,7 @@ TEST(the_views_are_drawn_alike_from_a_recording) {
   add_serial_part(program, 0.1);
   machine->modelled = false;
   snprintf(machine->name, sizeof machine->name, "cn0417");
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   explain(machine, job);
   json_t *line = snapshot_write(IN_RECORDING, machine, job);
   Snapshot *read = snapshot_read(IN_RECORDING, machine, line, &(Error){""});

@@ -75,7 +75,7 @@ TEST(only_a_rank_that_falls_short_is_an_outlier) {
   assert_contains(snapshot->explanation.why.s,
                   "1 of 4 ranks falls below the median rate of the others: rank 2 on cn02 (50%).");
   assert_true(snapshot->rates.gbs == 350);
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   Explorer *explorer = explorer_create(machine, &snapshot->asked, false);
   explorer->scene.replay = (Playback){true, .duration = 2, .speed = 1};
   setenv("TZ", "UTC", 1);

@@ -13,7 +13,7 @@ static Machine *pretend_machine(const char *source) {
   machine->modelled = false;
   memcpy(machine->can.isa, (bool[ISA_COUNT]){[ISA_PORTABLE] = true}, sizeof machine->can.isa);
   snprintf(machine->name, sizeof machine->name, "cn0417");
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   return machine;
 }
 
@@ -194,7 +194,7 @@ TEST(a_small_machine_gets_large_cells) {
   Explorer *explorer = explore(machine, "pin=stacked");
   answer(explorer, 20, 4);
   assert_screen("stacked-80x24", &explorer->scene, 80, 24);
-  glyphs_choose(true);
+  glyphs_choose(GLYPHS_ASCII);
   assert_screen("stacked-ascii-100x36", &explorer->scene, 100, 36);
   explorer_free(explorer);
   machine_free(machine);
@@ -227,7 +227,7 @@ TEST(keys_step_knobs_and_say_why_they_cannot) {
 
 TEST(every_real_machine_fits_and_says_model) {
   glob_t found;
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   assert_int_equal(glob(corpus_path("topologies/*.xml"), 0, NULL, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
     Machine *machine = model(found.gl_pathv[i]);

@@ -37,6 +37,8 @@ typedef enum {
   OPTION_FORCE,
   OPTION_THEME,
   OPTION_ASCII,
+  OPTION_NO_BRAILLE,
+  OPTION_NO_MOUSE,
   OPTION_HELP,
   OPTION_VERSION,
   OPTION_COUNT
@@ -124,7 +126,7 @@ bool request_check_choice(const Request *request, Error *error);
 Targets request_targets(const Request *request, Notes *missing, Notes *hints);
 
 #define EXIT_STATUSES                                                                              \
-  "0 done, or healthy; 1 a failed check, or a fault; 2 refused; 3 the job cannot be seen."
+  "0 success, or no fault; 1 a wrong result, or a fault; 2 refused; 3 the job cannot be seen."
 
 // With the workloads that it is for, and its key.
 Text knob_help(const Command *command, KnobId id);

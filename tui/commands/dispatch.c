@@ -88,7 +88,7 @@ int numawhy(int argc, char **argv) {
   int skipped = command != &explore_command;
   Request request;
   Error error = {""};
-  glyphs_choose(false);
+  glyphs_choose(GLYPHS_ALL);
   int status = request_parse(command, argc - skipped, argv + skipped, &request, &error)
                    ? execute(command, &request, &error)
                    : EXIT_REFUSED;

@@ -2,6 +2,7 @@
 #include "tui/commands/ending.h"
 #include "tui/commands/screens.h"
 
+#include "engine/snapshot/profile_file.h"
 #include "engine/workloads/common/executor.h"
 #include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
@@ -17,15 +18,37 @@ bool has_terminal(const char *what, const char *instead, Error *error) {
          fail(error, "%s needs a terminal; without one, use 'numawhy %s'", what, instead);
 }
 
+// A lesson or a modelled machine, which the user has chosen in the monitor. Leaving it leads back.
+static void make_excursion(const Request *request, Explorer *explorer) {
+  Request visit = {settings_default(), .theme = request->theme};
+  visit.given[OPTION_IDLE_STOP] = request->given[OPTION_IDLE_STOP];
+  visit.given[OPTION_NO_MOUSE] = explorer->scene.mouse_is_off ? "" : NULL;
+  Error error = {""};
+  Machine *model = explorer->next_model ? machine_named(explorer->next_model, &error) : NULL;
+  if (model) explore_command.run(&visit, model, &error);
+  if (explorer->next_is_lesson) lesson_command.run(&visit, explorer->scene.machine, &error);
+  machine_free(model);
+  explorer->scene.message = text("%s", error.text);
+  explorer->next_model = NULL;
+  explorer->quit = explorer->next_is_lesson = false;
+}
+
 int open_screen(const Request *request, Explorer *explorer, double idle_minutes, Error *error) {
+  const Machine *machine = explorer->scene.machine;
   Recorder *recorder = NULL;
-  bool opened = request_recorder(request, explorer->scene.machine, getpid(), &recorder, error) &&
-                terminal_open(&request->theme, error);
-  Controller *controller = opened ? controller_start(explorer->scene.machine, error) : NULL;
-  if (controller)
-    explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
-  bool stopped = !controller || controller_stop(controller);
-  if (opened) terminal_close();
+  Controller *controller = NULL;
+  bool stopped = true, again = request_recorder(request, machine, getpid(), &recorder, error);
+  explorer->scene.mouse_is_off = request->given[OPTION_NO_MOUSE];
+  while (again && terminal_open(&request->theme, error)) {
+    controller = controller_start(machine, error);
+    if (controller)
+      explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
+    again = explorer->next_model || explorer->next_is_lesson;
+    do stopped = !controller || controller_stop(controller);
+    while (again && !stopped);
+    terminal_close();
+    if (again) make_excursion(request, explorer);
+  }
   int programs_status = explorer->program.steering ? leave_program(explorer, stopped) : 0;
   for (int i = 0; i < explorer->line_count; i++) print_line(stdout, "%s", explorer->lines[i]);
   explorer_free(explorer);
@@ -73,7 +96,6 @@ static int watch_targets(const Request *request, const Machine *machine, const T
   Explorer *explorer = explorer_create(machine, &request->settings, false);
   jobs_watch(explorer, targets);
   if (hints->count) explorer->scene.message = text("%s.", hints->lines[0].s);
-  if (targets->users && !request->given[OPTION_USER]) jobs_open_picker(explorer);
   return open_screen(request, explorer, IDLE_MINUTES, error);
 }
 
@@ -99,6 +121,7 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
                 terminal_open(&request->theme, error);
   if (opened) {
     Explorer *explorer = explorer_create(recording_machine(recording), &request->settings, false);
+    explorer->scene.mouse_is_off = request->given[OPTION_NO_MOUSE];
     explorer_replay(explorer, recording);
     terminal_close();
     explorer_free(explorer);
@@ -109,7 +132,8 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
 
 const Command explore_command = {
     "", "[WORKLOAD] [KNOBS] [OPTIONS] | [KNOBS] [OPTIONS] -- COMMAND...",
-    "The explorer: live maps, and keys that turn the knobs. Idle without a workload or a command",
+    "The explorer: live maps, and keys that change the settings. On its own, a monitor of this "
+    "node",
     1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | 1U << OPTION_PROGRESS |
         1U << OPTION_OUT | RECORDS,
     explore};

@@ -37,6 +37,7 @@ static void keep_answer(Explorer *explorer, int line) {
 static int ask(const Request *request, const Machine *machine, Menu menu, Error *error) {
   Explorer *explorer = explorer_create(machine, &request->settings, false);
   explorer->answer = -1;
+  explorer->scene.mouse_is_off = request->given[OPTION_NO_MOUSE];
   menu.slide = true;
   menu_open(explorer, OVERLAY_PICKER, menu, keep_answer);
   if (terminal_open(&request->theme, error)) {
@@ -116,11 +117,11 @@ static Way choose_way(const Request *request, Lesson *lesson, Error *error) {
   menu.lines = allocate(PLAY_NOTHING + 1, sizeof(Text));
   if (first == PLAY_MODEL)
     menu.lines[menu.count++] =
-        text("Show it on the MODEL of " LESSON_MODEL ": 8 nodes, 128 cores, nothing measured");
+        text("Show it on the MODEL of " LESSON_MODEL ": 8 NUMA nodes, nothing is measured");
   menu.lines[menu.count++] =
       text("%s", lesson->without_gpu  ? "Show the steps that run on the CPUs"
-                 : first == PLAY_HERE ? "Show it all the same; some steps will have no rate"
-                                      : "Run it here all the same, and see what does not happen");
+                 : first == PLAY_HERE ? "Show it anyway; some steps will have no rate"
+                                      : "Run it here anyway, although the effect will not appear");
   menu.lines[menu.count++] = text("Leave");
   int answer = ask(request, lesson->machine, menu, error);
   return answer < 0 ? PLAY_NOTHING : first + (Way)answer;

@@ -96,8 +96,8 @@ void print_ceilings(const Snapshot *snapshot) {
   if (*model->lacking)
     printf("No modelled rate: the profile has no figure for %s.\n\n", model->lacking);
   if (!model->count) return;
-  print_line(stdout,
-             "Ceilings by the model, in %s:", headline_unit(settings_workload(&snapshot->asked)));
+  print_line(stdout, "Ceilings (upper limits) by the model, in %s:",
+             headline_unit(settings_workload(&snapshot->asked)));
   for (int i = 0; i < model->count; i++)
     print_line(stdout, "%8s  %s", figure_text(model->ceilings[i].rate).s, model->ceilings[i].name);
   putchar('\n');

@@ -10,18 +10,21 @@
 #include <strings.h>
 
 const Option options[OPTION_COUNT] = {
-    [OPTION_TIME] = {"time", "SECONDS",
-                     "How long to measure each setting (2), or to sample a running job (10)"},
+    [OPTION_TIME] =
+        {"time", "SECONDS",
+         "Seconds to measure each setting (default 2), or to sample a running job (10)"},
     [OPTION_SWEEP] = {"sweep", "KNOB=V1,V2,...",
                       "Run every combination; repeatable; ';' separates values with commas"},
-    [OPTION_ROUNDS] = {"rounds", "N",
-                       "Visit the combinations N times in turn, and take medians (1; for tune, 3)"},
-    [OPTION_BUDGET] = {"budget", "TIME", "How long all the runs may take: 90s, 20m, 2h (10m)"},
+    [OPTION_ROUNDS] =
+        {"rounds", "N",
+         "Measure each combination N times, and take medians (default 1; for tune, 3)"},
+    [OPTION_BUDGET] = {"budget", "TIME",
+                       "How long all the runs may take: 90s, 20m, 2h (default 10m)"},
     [OPTION_METRIC] = {"metric", "REGEX",
-                       "Judge by a number that the program prints, as in 'FOM = ([0-9.]+)'"},
+                       "Compare runs by a number that the program prints, as in 'FOM = ([0-9.]+)'"},
     [OPTION_BETTER] = {"better", "DIRECTION", "Whether a higher or a lower metric is better",
                        "higher lower"},
-    [OPTION_OK_STATUS] = {"ok-status", "N,...", "The exit statuses that mean success (0)"},
+    [OPTION_OK_STATUS] = {"ok-status", "N,...", "The exit statuses that mean success (default 0)"},
     [OPTION_PREPARE] = {"prepare", "COMMAND", "Have the shell run this before each run"},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "List the settings that may be tried, and run nothing"},
     [OPTION_PROGRESS] = {"progress", "REGEX",
@@ -31,16 +34,18 @@ const Option options[OPTION_COUNT] = {
                        "omp slurm likwid taskset julia"},
     [OPTION_TEMPLATE] = {"template", NULL, "Print an example to start your own kernel from"},
     [OPTION_FORMAT] = {"format", "FORMAT", "text, json or csv", "text json csv"},
-    [OPTION_MACHINE] = {"machine", "MACHINE",
-                        "Model noctua2, a profile, or hwloc's XML or synthetic text; nothing runs",
-                        "noctua2"},
-    [OPTION_IDLE_STOP] = {"idle-stop", "MINUTES",
-                          "Pause the load after so long without a key (10); 0 for never"},
+    [OPTION_MACHINE] =
+        {"machine", "MACHINE",
+         "Model another machine: noctua2, a profile, or an hwloc topology; nothing runs",
+         "noctua2"},
+    [OPTION_IDLE_STOP] =
+        {"idle-stop", "MINUTES",
+         "Pause the workload after so many minutes without a key (default 10); 0: never"},
     [OPTION_JOB] = {"job", "ID,...",
                     "A scheduler's job: 4711, a step 4711.0, an array task 4700_11"},
     [OPTION_USER] = {"user", "NAME,...", "All the jobs of a user on this node, as a table"},
     [OPTION_ALL] = {"all", NULL, "All the jobs on this node, as a table"},
-    [OPTION_FROM] = {"from", "FILE...", "Judge recordings, of one rank or many"},
+    [OPTION_FROM] = {"from", "FILE...", "Analyse recordings, of one rank or many"},
     [OPTION_SAMPLER] = {"sampler", "SAMPLER",
                         "auto, perf (the kernel's events) or preload (a library)",
                         "auto perf preload"},
@@ -53,6 +58,10 @@ const Option options[OPTION_COUNT] = {
                       "default, light, colour-blind, projector, mono, or an INI file",
                       "default light colour-blind projector mono", .everywhere = true},
     [OPTION_ASCII] = {"ascii", NULL, "Draw with ASCII characters only", .everywhere = true},
+    [OPTION_NO_BRAILLE] = {"no-braille", NULL, "Draw plots with blocks, for a font without braille",
+                           .everywhere = true},
+    [OPTION_NO_MOUSE] = {"no-mouse", NULL, "Leave the mouse to the terminal, for copying text",
+                         .everywhere = true},
     [OPTION_HELP] = {"help", NULL, "Print this help", .everywhere = true},
     [OPTION_VERSION] = {"version", NULL, "Print the version, and what this build includes",
                         .everywhere = true},
@@ -241,7 +250,9 @@ bool request_parse(const Command *command, int argc, char **argv, Request *reque
   const char *values[MOST_KNOBS] = {0};
   *request = (Request){.settings = settings_default(), .operands = allocate(argc, sizeof(char *))};
   if (!read_flags(command, argc, argv, request, values, error)) return false;
-  glyphs_choose(request->given[OPTION_ASCII]);
+  glyphs_choose(request->given[OPTION_ASCII]        ? GLYPHS_ASCII
+                : request->given[OPTION_NO_BRAILLE] ? GLYPHS_BLOCKS
+                                                    : GLYPHS_ALL);
   imply_workload(request, values);
   if (!choose_subject(command, request, values, error)) return false;
   // Only now, because the size belongs to the workload, wherever that was named.

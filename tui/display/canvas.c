@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 Canvas canvas_create(int width, int height) {
-  Canvas canvas = {width, height, allocate((int64_t)width * height, sizeof(Cell))};
+  Canvas canvas = {width, height, allocate((int64_t)width * height, sizeof(Cell)), .scroll = -1};
   for (int i = 0; i < width * height; i++) canvas.cells[i].glyph = L' ';
   return canvas;
 }
@@ -19,9 +19,12 @@ Cell canvas_shown(const Canvas *canvas, int x, int y) {
 }
 
 static void print_style(const Theme *theme, Style style, FILE *out) {
-  Look look = theme->looks[style & ~INVERTED];
+  Look look = theme->looks[style_role(style)];
+  int behind = style_background(style) < 0 ? DEFAULT_COLOUR
+                                           : theme->looks[style_background(style)].foreground;
   fprintf(out, "\033[0%s%s", look.attributes & LOOK_BOLD ? ";1" : "", style & INVERTED ? ";7" : "");
   if (look.foreground != DEFAULT_COLOUR) fprintf(out, ";38;5;%d", look.foreground);
+  if (behind != DEFAULT_COLOUR) fprintf(out, ";48;5;%d", behind);
   fputc('m', out);
 }
 
@@ -65,9 +68,20 @@ Area area_take_right(Area *area, int width) {
   return part;
 }
 
+static Cell *cell_at(Area area, int x, int y) {
+  return area.canvas && x >= 0 && x < area.width && y >= 0 && y < area.height
+             ? &area.canvas->cells[(area.top + y) * area.canvas->width + area.left + x]
+             : NULL;
+}
+
+Cell area_cell(Area area, int x, int y) {
+  const Cell *cell = cell_at(area, x, y);
+  return cell ? *cell : (Cell){L' '};
+}
+
 void draw_glyph(Area area, int x, int y, Style style, wchar_t glyph) {
-  if (area.canvas && x >= 0 && x < area.width && y >= 0 && y < area.height)
-    area.canvas->cells[(area.top + y) * area.canvas->width + area.left + x] = (Cell){glyph, style};
+  Cell *cell = cell_at(area, x, y);
+  if (cell) *cell = (Cell){glyph, style};
 }
 
 void draw_run(Area area, int x, int y, int count, Style style, wchar_t glyph) {
@@ -107,6 +121,10 @@ int draw_right(Area area, int end, int y, Style style, const char *format, ...) 
 }
 
 int draw_wrapped(Area area, Style style, const char *string) {
+  return draw_wrapped_from(area, 0, style, string);
+}
+
+int draw_wrapped_from(Area area, int y, Style style, const char *string) {
   wchar_t glyphs[LONGEST_TEXT];
   int count = glyphs_decode(string, glyphs, LONGEST_TEXT), lines = 0, width = MAX(area.width, 1);
   for (int begin = 0, end; begin < count;
@@ -116,8 +134,8 @@ int draw_wrapped(Area area, Style style, const char *string) {
     while (end < count && space > begin && glyphs[space] != L' ') space--;
     if (space > begin) end = space;
     if (end < count && glyphs[end] == SECOND_HALF && end > begin + 1) end--;
-    draw_glyphs(area, 0, lines, style, glyphs + begin,
-                (lines + 1 == area.height ? count : end) - begin);
+    draw_glyphs(area, 0, y + lines, style, glyphs + begin,
+                (y + lines + 1 == area.height ? count : end) - begin);
   }
   return lines;
 }
@@ -125,4 +143,16 @@ int draw_wrapped(Area area, Style style, const char *string) {
 int text_width(const char *string) {
   wchar_t glyphs[LONGEST_TEXT];
   return glyphs_decode(string, glyphs, LONGEST_TEXT);
+}
+
+void mark_button(Area area, Button button) {
+  for (int y = 0; area.canvas && y < area.height; y++)
+    for (int x = 0; x < area.width; x++) cell_at(area, x, y)->button = button;
+}
+
+int scroll_list(Area area, int scroll, int cursor, int shown, int count) {
+  if (cursor >= 0) scroll = MIN(MAX(scroll, cursor - shown + 1), cursor);
+  scroll = CLAMP(scroll, 0, MAX(count - shown, 0));
+  if (area.canvas) area.canvas->scroll = scroll;
+  return scroll;
 }

@@ -12,11 +12,11 @@
 
 enum { LONGEST_SPELLING = 4 };
 
-static const wchar_t drawn[] = L"─│╭╮╰╯┬┴·●◐◆○◌█▉▊▋▌▍▎▏▇▆▅▄▃▂▁▀░▸✓✗×÷±…←→↑↓┤┆┼≈▒▓≤■├";
-static const char typed[] = "-|++++++.@%R*z#####..|###==__#.>vXx/~~<>^v|:+~:+<G+";
+static const wchar_t drawn[] = L"─│╭╮╰╯┬┴·●◐◆○◌█▉▊▋▌▍▎▏▇▆▅▄▃▂▁▀░▸✓✗×÷±…←→↑↓┤┆┼≈▒▓≤■├═◀▶▼▲□▣▪";
+static const char typed[] = "-|++++++.@%R*z#####..|###==__#.>vXx/~~<>^v|:+~:+<#+=<>v^+G-";
 _Static_assert(sizeof drawn / sizeof *drawn == sizeof typed, "one stand-in for each glyph");
 
-static bool only_ascii;
+static bool only_ascii, lacks_braille;
 
 static const char *locale_name(void) {
   static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
@@ -27,7 +27,7 @@ static const char *locale_name(void) {
   return "C";
 }
 
-void glyphs_choose(bool ascii) {
+void glyphs_choose(Glyphs wanted) {
   // No other category is adopted, so numbers keep their decimal point.
   bool installed = setlocale(LC_CTYPE, "");
   // ssh passes on a laptop's locale, which a cluster may lack. Its name still tells the encoding.
@@ -39,7 +39,9 @@ void glyphs_choose(bool ascii) {
     setlocale(LC_CTYPE, "C");
     utf8 = false;
   }
-  only_ascii = ascii || !utf8;
+  const char *terminal = getenv("TERM");
+  only_ascii = wanted == GLYPHS_ASCII || !utf8;
+  lacks_braille = only_ascii || wanted == GLYPHS_BLOCKS || (terminal && !strcmp(terminal, "linux"));
 }
 
 bool glyphs_are_ascii(void) { return only_ascii; }
@@ -80,9 +82,17 @@ int glyphs_decode(const char *string, wchar_t *glyphs, int most) {
   return count;
 }
 
+static wchar_t without_braille(unsigned dots) {
+  enum { UPPER_DOTS = 0x1b, LOWER_DOTS = 0xe4, MIDDLE_DOTS = 0x36 };
+  int halves = !!(dots & UPPER_DOTS) + 2 * !!(dots & LOWER_DOTS);
+  if (!only_ascii) return L" ▀▄█"[halves];
+  return dots && !(dots & ~(unsigned)MIDDLE_DOTS) ? L'-' : L" '.:"[halves];
+}
+
 wchar_t glyph_shown(wchar_t glyph, wchar_t next) {
   if (glyph == SECOND_HALF) return L' '; // its first half was drawn over
   if (glyph < 0x7f) return glyph;
+  if (lacks_braille && (glyph & ~0xff) == BRAILLE_BLANK) return without_braille(glyph & 0xff);
   if (!only_ascii && wcwidth(glyph) == 2) return next == SECOND_HALF ? glyph : L' ';
   if (!only_ascii) return wcwidth(glyph) == 1 ? glyph : L'?';
   const wchar_t *known = wcschr(drawn, glyph);

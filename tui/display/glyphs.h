@@ -5,8 +5,12 @@
 #include <stdio.h>
 #include <wchar.h>
 
-// Adopts the user's character set. Unless that is UTF-8, and `ascii` is false, all output is ASCII.
-void glyphs_choose(bool ascii);
+// Plots are drawn in braille's dots. Half blocks stand in for those where a font lacks them.
+typedef enum { GLYPHS_ALL, GLYPHS_ASCII, GLYPHS_BLOCKS } Glyphs;
+#define BRAILLE_BLANK L'\u2800'
+
+// Adopts the user's character set. Unless that is UTF-8, all output is ASCII.
+void glyphs_choose(Glyphs wanted);
 bool glyphs_are_ascii(void);
 
 // Follows a glyph that is two columns wide, so that there is one glyph for each column.

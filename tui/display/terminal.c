@@ -20,7 +20,9 @@ enum { ESCAPE_DELAY_MS = 25, STALL_MS = 100 };
 static SCREEN *screen;
 static FILE *output; // what stdout was, before that was captured
 static int output_descriptor;
-static attr_t role_attributes[ROLE_COUNT];
+static Look role_looks[ROLE_COUNT];
+static short pairs[ROLE_COUNT][ROLE_COUNT + 1], pair_count; // by role and background; made at need
+static bool has_colours, uses_mouse;
 static volatile sig_atomic_t asked_to_suspend;
 static bool hung_up;
 
@@ -67,17 +69,32 @@ static SCREEN *start_curses(void) {
 }
 
 static void adopt_theme(const Theme *theme) {
-  static const attr_t attributes[] = {A_BOLD, A_DIM, A_REVERSE, A_UNDERLINE};
   int colours = has_colors() && start_color() == OK && use_default_colors() == OK ? COLORS : 0;
   if (colours > 256) colours = 8; // direct colour, where only the first eight numbers are names
-  for (int role = 0; role < ROLE_COUNT; role++) {
-    Look look = look_within(theme->looks[role], colours);
-    for (int i = 0; i < COUNT_OF(attributes); i++)
-      if (look.attributes >> i & 1) role_attributes[role] |= attributes[i];
-    if (colours &&
-        init_pair((short)(role + 1), (short)look.foreground, (short)look.background) == OK)
-      role_attributes[role] |= (attr_t)COLOR_PAIR(role + 1);
-  }
+  for (int role = 0; role < ROLE_COUNT; role++)
+    role_looks[role] = look_within(theme->looks[role], colours);
+  has_colours = colours;
+  memset(pairs, 0, sizeof pairs);
+  pair_count = 0;
+}
+
+static short pair_of(Style style) {
+  int behind = style_background(style);
+  short *pair = &pairs[style_role(style)][behind + 1];
+  Look look = role_looks[style_role(style)];
+  if (!*pair && has_colours &&
+      init_pair((short)(pair_count + 1), (short)look.foreground,
+                (short)(behind < 0 ? look.background : role_looks[behind].foreground)) == OK)
+    *pair = ++pair_count;
+  return *pair;
+}
+
+static attr_t attributes_of(Style style) {
+  static const attr_t attributes[] = {A_BOLD, A_DIM, A_REVERSE, A_UNDERLINE};
+  attr_t all = style & INVERTED ? A_REVERSE : 0;
+  for (int i = 0; i < COUNT_OF(attributes); i++)
+    if (role_looks[style_role(style)].attributes >> i & 1) all ^= attributes[i];
+  return all;
 }
 
 bool terminal_open(const Theme *theme, Error *error) {
@@ -93,8 +110,8 @@ bool terminal_open(const Theme *theme, Error *error) {
   if (!screen)
     return fail(error,
                 "no terminal description was found, not even vt100's (install ncurses-base)");
-  farewell =
-      text("\033[0m\r\n%s%s%s", capability("rmkx"), capability("cnorm"), capability("rmcup"));
+  farewell = text("\033[0m\r\n%s%s%s%s", *capability("kmous") ? "\033[?1006;1000l" : "",
+                  capability("rmkx"), capability("cnorm"), capability("rmcup"));
   signals_guard_terminal(restore_without_curses);
   stray_capture();
   cbreak();
@@ -103,8 +120,17 @@ bool terminal_open(const Theme *theme, Error *error) {
   nodelay(stdscr, TRUE);
   set_escdelay(ESCAPE_DELAY_MS);
   curs_set(0);
+  mouseinterval(0); // or a press waits to see whether it becomes a double click
+  uses_mouse = false;
   adopt_theme(theme);
   return true;
+}
+
+void terminal_use_mouse(bool wanted) {
+  if (wanted != uses_mouse)
+    mousemask(wanted ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0,
+              NULL);
+  uses_mouse = wanted;
 }
 
 void terminal_close(void) {
@@ -115,7 +141,12 @@ void terminal_close(void) {
   stray_end();
 }
 
-Canvas terminal_canvas(void) { return canvas_create(COLS, LINES); }
+Canvas terminal_canvas(void) {
+  Canvas canvas = canvas_create(COLS, LINES);
+  canvas.has_colours = !glyphs_are_ascii() && COLORS == 256 &&
+                       role_looks[ROLE_SERIES].foreground != role_looks[ROLE_SERIES + 1].foreground;
+  return canvas;
+}
 
 void terminal_show(const Canvas *canvas) {
   cchar_t *row = allocate(canvas->width, sizeof *row);
@@ -124,12 +155,11 @@ void terminal_show(const Canvas *canvas) {
     for (int x = 0; x < canvas->width;) {
       Cell cell = canvas_shown(canvas, x, y);
       x += wcwidth(cell.glyph);
-      // In many fonts a full block leaves a seam between rows, and an inverted space does not.
-      if (cell.glyph == L'█') cell = (Cell){L' ', cell.style ^ INVERTED};
-      attr_t look =
-          role_attributes[cell.style & ~INVERTED] ^ (cell.style & INVERTED ? A_REVERSE : 0);
-      setcchar(&row[count++], (wchar_t[]){cell.glyph, 0}, look & ~A_COLOR, (short)PAIR_NUMBER(look),
-               NULL);
+      // In many fonts a block leaves a seam to the row above, and an inverted background does not.
+      if (cell.glyph == L'█' || cell.glyph == L'▀')
+        cell = (Cell){cell.glyph == L'█' ? L' ' : L'▄', cell.style ^ INVERTED};
+      setcchar(&row[count++], (wchar_t[]){cell.glyph, 0}, attributes_of(cell.style),
+               pair_of(cell.style), NULL);
     }
     mvadd_wchnstr(y, 0, row, count);
   }
@@ -137,15 +167,32 @@ void terminal_show(const Canvas *canvas) {
   refresh();
 }
 
-// After an escape that curses did not match. Terminals agree on these keys, whatever TERM says, and
-// the sequence of any other key must not pass for several presses. INPUT_NONE for such a one.
+static const struct {
+  int key, code; // ours, and that of curses
+  const char
+      *sequences; // what follows ESC [ or ESC O. Terminals agree on these, whatever TERM says
+} special_keys[] = {{INPUT_UP, KEY_UP, "A"},
+                    {INPUT_DOWN, KEY_DOWN, "B"},
+                    {INPUT_RIGHT, KEY_RIGHT, "C"},
+                    {INPUT_LEFT, KEY_LEFT, "D"},
+                    {INPUT_PAGE_UP, KEY_PPAGE, "5~"},
+                    {INPUT_PAGE_DOWN, KEY_NPAGE, "6~"},
+                    {INPUT_HOME, KEY_HOME, "H 1~ 7~"},
+                    {INPUT_LAST, KEY_END, "F 4~ 8~"},
+                    {INPUT_BACK_TAB, KEY_BTAB, "Z"},
+                    {INPUT_ENTER, KEY_ENTER, "M"},
+                    {INPUT_BACKSPACE, KEY_BACKSPACE, ""},
+                    {INPUT_BACKSPACE, '\b', ""},
+                    {INPUT_F1, KEY_F(1), "P 11~ [A"},
+                    {INPUT_F2, KEY_F(2), "Q 12~ [B"},
+                    {INPUT_F3, KEY_F(3), "R 13~ [C"},
+                    {INPUT_F4, KEY_F(4), "S 14~ [D"},
+                    {INPUT_F6, KEY_F(6), "17~"},
+                    {INPUT_F10, KEY_F(10), "21~"}};
+
+// After an escape that curses did not match. The sequence of a key that we do not know must not
+// pass for several presses.
 static int read_sequence(void) {
-  static const struct {
-    const char *body;
-    int key;
-  } keys[] = {{"A", INPUT_UP},       {"B", INPUT_DOWN},     {"C", INPUT_RIGHT},
-              {"D", INPUT_LEFT},     {"5~", INPUT_PAGE_UP}, {"6~", INPUT_PAGE_DOWN},
-              {"Z", INPUT_BACK_TAB}, {"M", INPUT_ENTER}};
   int byte = getch();
   if (byte != '[' && byte != 'O') {
     if (byte != ERR) ungetch(byte);
@@ -158,37 +205,39 @@ static int read_sequence(void) {
     if (byte >= ' ' && byte <= '~') text_add(&body, "%c", byte);
   } while ((byte >= ' ' && byte < '@') || (byte == '[' && !body.s[1]));
   nodelay(stdscr, TRUE);
-  for (int i = 0; i < COUNT_OF(keys); i++)
-    if (!strcmp(body.s, keys[i].body)) return keys[i].key;
-  return INPUT_NONE;
+  for (int i = 0; i < COUNT_OF(special_keys); i++)
+    if (words_hold(special_keys[i].sequences, body.s)) return special_keys[i].key;
+  return INPUT_UNKNOWN;
 }
 
-int terminal_read(void) {
-  if (asked_to_suspend) suspend();
-  if (signals_pending() || hung_up) return INPUT_END;
-  for (int key; (key = getch()) != ERR;) {
-    switch (key) {
-    case KEY_UP: return INPUT_UP;
-    case KEY_DOWN: return INPUT_DOWN;
-    case KEY_LEFT: return INPUT_LEFT;
-    case KEY_RIGHT: return INPUT_RIGHT;
-    case KEY_PPAGE: return INPUT_PAGE_UP;
-    case KEY_NPAGE: return INPUT_PAGE_DOWN;
-    case KEY_BTAB: return INPUT_BACK_TAB;
-    case KEY_ENTER: return INPUT_ENTER;
-    case KEY_BACKSPACE:
-    case '\b': return INPUT_BACKSPACE;
-    case INPUT_ESCAPE:
-      key = read_sequence();
-      if (key != INPUT_NONE) return key;
-      break;
-    case KEY_RESIZE: // a window that shrank and grew back has its old size, but not its old text
-    case '\f': clearok(curscr, TRUE); break;
-    default:
-      if (key < INPUT_UP) return key;
-    }
+static Keystroke read_mouse(void) {
+  MEVENT event;
+  if (getmouse(&event) != OK) return (Keystroke){INPUT_NONE};
+  return (Keystroke){event.bstate & BUTTON1_PRESSED   ? INPUT_CLICK
+                     : event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP
+                     : event.bstate & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN
+                                                      : INPUT_NONE,
+                     event.x, event.y};
+}
+
+static Keystroke translate(int code) {
+  for (int i = 0; i < COUNT_OF(special_keys); i++)
+    if (code == special_keys[i].code) return (Keystroke){special_keys[i].key};
+  switch (code) {
+  case KEY_MOUSE: return read_mouse();
+  case INPUT_ESCAPE: return (Keystroke){read_sequence()};
+  case KEY_RESIZE: // a window that shrank and grew back has its old size, but not its old text
+  case '\f': clearok(curscr, TRUE); return (Keystroke){INPUT_NONE};
+  default: return (Keystroke){code < INPUT_UP ? code : INPUT_UNKNOWN};
   }
-  return INPUT_NONE;
+}
+
+Keystroke terminal_read(void) {
+  if (asked_to_suspend) suspend();
+  if (signals_pending() || hung_up) return (Keystroke){INPUT_END};
+  Keystroke input = {INPUT_NONE};
+  for (int code; input.key == INPUT_NONE && (code = getch()) != ERR;) input = translate(code);
+  return input;
 }
 
 void terminal_wait(int descriptor, int longest_milliseconds) {

@@ -10,7 +10,7 @@ void change_settings(Explorer *explorer, const Settings *settings) {
   Scene *scene = &explorer->scene;
   scene->sweeping = false;
   scene->settings = *settings;
-  scene->running |= scene->snapshot->phase != PHASE_IDLE && !scene->watching;
+  scene->running |= !scene->monitoring && !scene->watching;
   scene->trial++;
 }
 
@@ -88,14 +88,37 @@ static int position(const Scene *scene, KnobId knob, const Ladder *ladder, int d
   return direction > 0 ? -1 : ladder->count;
 }
 
-void change_step(Explorer *explorer, KnobId knob, int direction) {
+static void step_along(Explorer *explorer, KnobId knob, const Ladder *ladder, int direction,
+                       bool (*skips)(const Scene *scene, const char *value)) {
   Scene *scene = &explorer->scene;
-  Ladder ladder = knob_ladder(scene->machine, &scene->settings, knob);
-  int from = position(scene, knob, &ladder, direction);
-  for (int step = 1; step <= ladder.count; step++) {
-    const char *value = ladder.values[(from + step * direction + 2 * ladder.count) % ladder.count];
-    if (change_knob(explorer, knob, value)) return;
+  int from = position(scene, knob, ladder, direction);
+  unsigned trial = scene->trial;
+  for (int step = 1; step <= ladder->count; step++) {
+    const char *value =
+        ladder->values[(from + step * direction + 2 * ladder->count) % ladder->count];
+    if (!(skips && skips(scene, value)) && change_knob(explorer, knob, value)) break;
   }
+  if (scene->trial == trial && !*scene->message.s && !scene->menu.lines)
+    scene->message = text("There is no other value for %s here.", knob_label(knob));
+}
+
+void change_step(Explorer *explorer, KnobId knob, int direction) {
+  Ladder ladder = knob_ladder(explorer->scene.machine, &explorer->scene.settings, knob);
+  step_along(explorer, knob, &ladder, direction, NULL);
+}
+
+static bool is_inert_pin(const Scene *scene, const char *pin) {
+  Settings changed = scene->settings;
+  Plan plan;
+  settings_change(&changed, KNOB_PIN, pin);
+  return plan_make(scene->machine, &changed, &plan, &(Error){""}) &&
+         words_hold(plan.inert_knobs, knobs[KNOB_PIN].name);
+}
+
+void change_to_next_in_effect(Explorer *explorer, KnobId knob, int direction) {
+  Ladder ladder = knob_ladder(explorer->scene.machine, &explorer->scene.settings, knob);
+  step_along(explorer, knob, &ladder, direction,
+             knob == KNOB_PIN && !explorer->program.steering ? is_inert_pin : NULL);
 }
 
 void change_thread_count(Explorer *explorer, int by) {

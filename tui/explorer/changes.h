@@ -14,5 +14,7 @@ void change_lesson_step(Explorer *explorer, int direction);
 bool change_knob(Explorer *explorer, KnobId knob, const char *value);
 // To the next (+1) or previous (-1) value that can work.
 void change_step(Explorer *explorer, KnobId knob, int direction);
+// The same, past the pinnings that come to the default on this machine.
+void change_to_next_in_effect(Explorer *explorer, KnobId knob, int direction);
 void change_thread_count(Explorer *explorer, int by);
 void change_undo(Explorer *explorer);

@@ -7,6 +7,7 @@
 #include "engine/observe/targets.h"
 #include "engine/snapshot/recording.h"
 #include "engine/studies/steering/steering.h"
+#include "tui/display/canvas.h"
 #include "tui/panels/scene.h"
 
 #include <sys/stat.h>
@@ -51,7 +52,6 @@ struct Explorer {
   Settings undo[UNDO_DEPTH];
   int undo_count;
   Targets targets; // while it is watching
-  Census choices;  // of the picker
   Pick *picks;
   Repin proposed, repinned; // the second holds the way back
   Chosen *chosen;
@@ -66,13 +66,20 @@ struct Explorer {
   unsigned calibration;          // the trial that begins with one
   const char *lines[KEPT_LINES]; // exported, to be printed on the way out
   int line_count;
+  unsigned stop; // the trial that ends an experiment, or the watching
   bool quit;
+  // Where the user wants to go, if that is why it has quit:
+  bool next_is_lesson;
+  const char *next_model;
 };
 
 Explorer *explorer_create(const Machine *machine, const Settings *settings, bool running);
 void explorer_free(Explorer *explorer);
 
 void explorer_press(Explorer *explorer, int key);
+void explorer_click(Explorer *explorer, Button button);
+// Down, if the direction is positive.
+void explorer_turn_wheel(Explorer *explorer, int direction);
 // Takes over the snapshot.
 void explorer_receive(Explorer *explorer, Snapshot *snapshot);
 

@@ -4,62 +4,31 @@
 #include "tui/explorer/menus.h"
 
 #include <stdlib.h>
-#include <unistd.h>
-
-// The picker's first lines.
-enum { CHOICE_ALL, CHOICE_EXPERIMENTS, OTHER_CHOICES };
 
 void jobs_watch(Explorer *explorer, const Targets *targets) {
   Scene *scene = &explorer->scene;
   explorer->targets = *targets;
-  journal_clear(&explorer->journal);
-  explorer->scene.sweeping = false;
+  if (scene->watching || targets_named(targets)) journal_clear(&explorer->journal);
+  scene->sweeping = scene->running = false;
   scene->lesson = explorer->lesson = NULL;
   scene->watching = targets_named(targets);
-  scene->running = false;
+  scene->monitoring = !scene->watching;
+  scene->typing = TYPING_NOTHING;
   scene->thread = -1;
-  scene->trial++;
+  scene->scroll = 0;
+  explorer->stop = ++scene->trial;
 }
 
-static void watch_choice(Explorer *explorer, int line) {
-  Targets targets = line == CHOICE_ALL ? targets_of_ours() : (Targets){0};
-  if (line >= OTHER_CHOICES) {
-    Pick *pick = allocate(1, sizeof *pick);
-    *pick = (Pick){explorer->choices.list[line - OTHER_CHOICES], explorer->picks};
-    explorer->picks = pick;
-    targets = (Targets){.count = 1, .roots = &pick->process};
-  }
-  if (line >= 0 && (targets_named(&targets) || explorer->scene.watching))
-    jobs_watch(explorer, &targets);
+void jobs_watch_process(Explorer *explorer, const Listed *process) {
+  Pick *pick = allocate(1, sizeof *pick);
+  *pick = (Pick){*process, explorer->picks};
+  explorer->picks = pick;
+  jobs_watch(explorer, &(Targets){.count = 1, .roots = &pick->process});
 }
 
-static int compare_loads(const void *left, const void *right, void *uptime) {
-  double a = census_mean_load(left, *(double *)uptime),
-         b = census_mean_load(right, *(double *)uptime);
-  return (a < b) - (a > b);
-}
-
-void jobs_open_picker(Explorer *explorer) {
-  Census *choices = &explorer->choices, all = census_take();
-  *choices = (Census){0, all.list};
-  for (int i = 0; i < all.count; i++)
-    if (all.list[i].user == getuid()) choices->list[choices->count++] = all.list[i];
-  double uptime = census_uptime();
-  qsort_r(choices->list, (size_t)choices->count, sizeof(Listed), compare_loads, &uptime);
-  Menu *menu = &explorer->scene.menu;
-  *menu = (Menu){"Your processes", text("    pid  threads  CPU since its start  name"),
-                 allocate(choices->count + OTHER_CHOICES, sizeof(Text)),
-                 choices->count + OTHER_CHOICES};
-  menu->lines[CHOICE_ALL] = text("All of them");
-  menu->lines[CHOICE_EXPERIMENTS] = text("None: numawhy's own experiments");
-  for (int i = 0; i < choices->count; i++) {
-    const Listed *process = &choices->list[i];
-    menu->lines[OTHER_CHOICES + i] =
-        text("%7d  %7d  %19s  %s", process->pid, process->stat.thread_count,
-             percent_text(census_mean_load(process, uptime)).s, process->stat.name);
-  }
-  menu->cursor = choices->count ? OTHER_CHOICES : CHOICE_ALL;
-  menu_open(explorer, OVERLAY_PICKER, *menu, watch_choice);
+void jobs_watch_ours(Explorer *explorer) {
+  Targets ours = targets_of_ours();
+  jobs_watch(explorer, &ours);
 }
 
 static void carry_out(Explorer *explorer, const Repin *plan, Repin *way_back, const char *done) {

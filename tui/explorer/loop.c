@@ -13,18 +13,30 @@ enum { LONGEST_WAIT_MS = 1000, SOURCE_WAIT_MS = 200, REPLAY_FRAME_MS = 100 };
 enum { MOST_REPLAYED = 1500 };
 static const double message_seconds = 6, catch_up_seconds = 0.3;
 
-static void show(const Scene *scene) {
-  Canvas canvas = terminal_canvas();
-  screen_draw(scene, &canvas);
-  terminal_show(&canvas);
-  canvas_free(&canvas);
+// The canvas is kept, to tell what a click has hit.
+static void show(Scene *scene, Canvas *canvas) {
+  canvas_free(canvas);
+  *canvas = terminal_canvas();
+  screen_draw(scene, canvas);
+  terminal_use_mouse(!scene->mouse_is_off);
+  terminal_show(canvas);
+  if (canvas->scroll >= 0)
+    *(scene->overlay ? &scene->help_scroll : &scene->scroll) = canvas->scroll;
 }
 
 // False when it is time to quit.
-static bool read_keys(Explorer *explorer, double *last_key) {
-  for (int key; !explorer->quit && (key = terminal_read()) != INPUT_NONE; *last_key = clock_now()) {
-    explorer_press(explorer, key);
-    explorer->quit |= key == INPUT_END;
+static bool read_keys(Explorer *explorer, Canvas *canvas, double *last_key) {
+  for (Keystroke input; !explorer->quit && (input = terminal_read()).key != INPUT_NONE;) {
+    *last_key = clock_now();
+    if (input.key == INPUT_END)
+      explorer->quit = true;
+    else if (input.key == INPUT_WHEEL_UP || input.key == INPUT_WHEEL_DOWN)
+      explorer_turn_wheel(explorer, input.key == INPUT_WHEEL_DOWN ? 1 : -1);
+    else if (input.key != INPUT_CLICK)
+      explorer_press(explorer, input.key);
+    else
+      explorer_click(explorer, area_cell(canvas_area(canvas), input.x, input.y).button);
+    if (input.key == INPUT_CLICK) show(&explorer->scene, canvas); // for the next one to hit
   }
   return !explorer->quit;
 }
@@ -34,7 +46,7 @@ static void post(const Explorer *explorer, Controller *controller) {
   if (explorer->program.steering)
     controller_steer(controller, steering_look, explorer->program.steering, &scene->settings,
                      scene->trial);
-  else if (scene->watching)
+  else if (scene->watching || scene->trial == explorer->stop)
     controller_watch(controller, &explorer->targets, scene->trial);
   else if (scene->trial == explorer->calibration)
     controller_study(controller, calibration_study, &scene->settings, scene->running, scene->trial);
@@ -59,11 +71,13 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
   Scene *scene = &explorer->scene;
   double last_key = clock_now(), last_answer = last_key, last_current = last_key;
   sources_begin(explorer);
-  for (unsigned posted = 0; read_keys(explorer, &last_key);) {
+  Canvas canvas = {0};
+  for (unsigned posted = 0; read_keys(explorer, &canvas, &last_key);) {
     if (sources_follow(explorer, clock_now())) last_key = clock_now(); // the user is at work
     controller_run_until(controller, last_key + idle_seconds);
     controller_sample(controller, scene_shows_inside(scene));
-    if ((scene->running || scene->watching) && !scene->overlay &&
+    controller_monitor(controller, !scene->menu.slide, scene->processes.pid);
+    if ((scene->running || scene->watching || scene->monitoring) && !scene->overlay &&
         clock_now() > MAX(last_key, last_answer) + message_seconds)
       scene->message.s[0] = '\0';
     if (!scene->message.s[0]) last_answer = clock_now(); // the engine may be what gives the next
@@ -78,10 +92,11 @@ void explorer_run(Explorer *explorer, Controller *controller, Recorder *recorder
       scene->message = text("The recording has stopped: its file cannot be written.");
     scene->recording = recorder_is_writing(recorder);
     scene->age = scene->snapshot->process_count ? clock_now() - scene->snapshot->time : 0;
-    show(scene);
+    show(scene, &canvas);
     terminal_wait(controller_descriptor(controller),
                   scene_mode(scene) & WITH_SOURCE ? SOURCE_WAIT_MS : LONGEST_WAIT_MS);
   }
+  canvas_free(&canvas);
 }
 
 // Brings the explorer to the snapshot at the playback's position. `shown` is the one that it has.
@@ -114,10 +129,11 @@ void explorer_replay(Explorer *explorer, Recording *recording) {
       .speed = 1,
       .began = began,
       .duration = MAX(recording_time(recording, recording_length(recording) - 1) - began, 0)};
-  for (int shown = -1; read_keys(explorer, &last_key);) {
+  Canvas canvas = {0};
+  for (int shown = -1; read_keys(explorer, &canvas, &last_key);) {
     shown = catch_up(explorer, recording, shown);
     replay->paused |= replay->position >= replay->duration;
-    show(&explorer->scene);
+    show(&explorer->scene, &canvas);
     terminal_wait(-1, replay->paused ? LONGEST_WAIT_MS : REPLAY_FRAME_MS);
     double now = clock_now();
     if (!replay->paused)
@@ -125,4 +141,5 @@ void explorer_replay(Explorer *explorer, Recording *recording) {
           MIN(replay->position + MIN(now - last_frame, 1) * replay->speed, replay->duration);
     last_frame = now;
   }
+  canvas_free(&canvas);
 }

@@ -87,7 +87,7 @@ static void restart_with_threads(Explorer *explorer, int line) {
 void program_choose_threads(Explorer *explorer) {
   const Scene *scene = &explorer->scene;
   Ladder counts = knob_ladder(scene->machine, &scene->settings, KNOB_THREADS);
-  Menu menu = {"Start the program again?", text("With so many threads:"),
+  Menu menu = {"Start the program again?", text("Choose the number of threads:"),
                allocate(counts.count, sizeof(Text)), counts.count,
                .warning = text(RESTART_WARNING)};
   for (int i = 0; i < counts.count; i++) {

@@ -3,7 +3,6 @@
 #include "engine/plan/program/knobs.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 static const double moment_seconds = 0.35;
@@ -14,32 +13,35 @@ static void *append(void *items, int *count, int most, size_t size) {
   return memset((char *)items + (size_t)(*count)++ * size, 0, size);
 }
 
-static void describe(Trial *trial, const Trial *previous, const Snapshot *snapshot) {
-  const Settings *before = previous ? &previous->settings : NULL;
-  Text label = {""};
-  bool same_workload = before && settings_workload(before) == settings_workload(&trial->settings);
+static bool differs(KnobId knob, const Trial *trial, const Trial *other) {
+  return !settings_is(&other->settings, knob, settings_get(&trial->settings, knob));
+}
+
+static int key_between(const Trial *previous, const Trial *trial) {
   bool of_program = settings_are_of_program(&trial->settings);
-  if (!same_workload)
-    label = of_program ? program_label(&trial->settings)
-                       : text("%s", settings_get(&trial->settings, KNOB_WORKLOAD));
-  trial->key = before && !same_workload && !of_program ? knobs[KNOB_WORKLOAD].key : '\0';
-  EACH_KNOB (knob) {
-    if (!same_workload || settings_is(before, knob, settings_get(&trial->settings, knob))) continue;
+  EACH_KNOB (knob)
+    if (differs(knob, trial, previous) && !(of_program && knob == KNOB_WORKLOAD))
+      return knobs[knob].key ? knobs[knob].key : 'o';
+  return previous->settings.rebuilds != trial->settings.rebuilds ? 'r' : '\0';
+}
+
+Text journal_difference(const Trial *trial, const Trial *other, const char *(*name)(KnobId knob)) {
+  bool of_program = settings_are_of_program(&trial->settings);
+  Text said = {""};
+  EACH_FLAG_KNOB (knob) {
+    // A CPU list, or a workload's own knob, can change the count without a word.
+    bool counts = knob == KNOB_THREADS && !of_program && trial->threads != other->threads;
+    if (!counts && !differs(knob, trial, other)) continue;
     const char *value =
-        settings_get(knob == KNOB_THREADS ? &snapshot->resolved : &trial->settings, knob);
-    text_join(&label, ", ",
-              text("%s %s", knobs[knob].name, knobs[knob].path ? basename(value) : value).s);
-    if (!trial->key) trial->key = knobs[knob].key ? knobs[knob].key : 'o';
+        knob == KNOB_THREADS ? trial->threads_used : settings_get(&trial->settings, knob);
+    text_join(&said, ", ",
+              text("%s%s%s", name ? name(knob) : "", name ? " " : "",
+                   knobs[knob].path ? basename(value) : value)
+                  .s);
   }
-  if (same_workload && !*label.s && before->rebuilds != trial->settings.rebuilds) {
-    label = text("%s %lld", of_program ? "run" : "build", (long long)trial->settings.rebuilds + 1);
-    trial->key = 'r';
-  }
-  // A CPU list, or a workload's own knob, can change the count without a word.
-  if (same_workload && !of_program && previous->threads != trial->threads &&
-      !strstr(label.s, "threads"))
-    text_add(&label, ", threads %d", trial->threads);
-  snprintf(trial->label, sizeof trial->label, "%s", label.s);
+  if (!*said.s && other->settings.rebuilds != trial->settings.rebuilds)
+    return text("%s %lld", of_program ? "run" : "build", (long long)trial->settings.rebuilds + 1);
+  return said;
 }
 
 // Returns the key to mark the history with, if this begins a trial.
@@ -47,8 +49,11 @@ static int add_to_trials(Journal *journal, Snapshot *snapshot) {
   Trial *last = journal->trial_count ? &journal->trials[journal->trial_count - 1] : NULL;
   bool fresh = !last || !settings_equal(&last->settings, &snapshot->asked);
   if (fresh) {
-    Trial trial = {.settings = snapshot->asked, .threads = snapshot->thread_count};
-    describe(&trial, last, snapshot);
+    Trial trial = {.settings = snapshot->asked,
+                   .threads = snapshot->thread_count,
+                   .threads_used = settings_get(&snapshot->resolved, KNOB_THREADS),
+                   .inert_knobs = snapshot->inert_knobs};
+    trial.key = last ? key_between(last, &trial) : '\0';
     if (journal->trial_count == KEPT_TRIALS) snapshot_free(journal->trials->result);
     last = memcpy(append(journal->trials, &journal->trial_count, KEPT_TRIALS, sizeof trial), &trial,
                   sizeof trial);
@@ -132,17 +137,51 @@ const Trial *journal_reference(const Journal *journal, const Trial *trial) {
                                                                                        : NULL;
 }
 
-Comparison journal_compare(const Trial *trial, const Trial *reference) {
-  return compare_trials((Contender){&trial->settings, &trial->rates, trial->elements},
-                        (Contender){&reference->settings, &reference->rates, reference->elements});
+static bool is_as_default(KnobId knob, const Trial *trial) {
+  return settings_is_default(&trial->settings, knob) ||
+         words_hold(trial->inert_knobs, knobs[knob].name);
 }
+
+// Then any difference in the rates is the machine's drift.
+static bool is_same_in_effect(const Trial *trial, const Trial *reference) {
+  EACH_KNOB (knob)
+    if (differs(knob, trial, reference) &&
+        !(is_as_default(knob, trial) && is_as_default(knob, reference)))
+      return false;
+  return trial->settings.rebuilds == reference->settings.rebuilds;
+}
+
+Comparison journal_compare(const Trial *trial, const Trial *reference) {
+  Comparison comparison =
+      compare_trials((Contender){&trial->settings, &trial->rates, trial->elements},
+                     (Contender){&reference->settings, &reference->rates, reference->elements});
+  comparison.clear &= !is_same_in_effect(trial, reference);
+  return comparison;
+}
+
+// From here on, a change is told as a factor.
+static const double large_change = 1.45;
 
 Text journal_change(const Trial *trial, const Trial *reference) {
   Comparison comparison = journal_compare(trial, reference);
   double ratio =
              comparison.by_time ? comparison.speedup : trial_rate(trial) / trial_rate(reference),
          factor = fmax(ratio, 1 / ratio);
-  if (!comparison.clear) return text("≈");
-  if (factor < 1.45) return text("%+ld%%", lround(100 * (ratio - 1)));
+  if (!comparison.clear) return text("%s", is_same_in_effect(trial, reference) ? "same" : "≈");
+  if (factor < large_change) return text("%+ld%%", lround(100 * (ratio - 1)));
   return text("%s%.*f", ratio > 1 ? "×" : "÷", factor < 9.95, factor);
+}
+
+Text journal_change_in_words(const Trial *trial, const Trial *reference) {
+  Comparison comparison = journal_compare(trial, reference);
+  double speedup = comparison.speedup, factor = fmax(speedup, 1 / speedup);
+  if (is_same_in_effect(trial, reference)) return text("the same setting in effect");
+  if (!comparison.clear) return text("no clear change");
+  Text amount = factor < large_change ? percent_text(fabs(speedup - 1))
+                                      : text("%.*f times", factor < 9.95, factor);
+  bool is_speed = !settings_are_of_program(&trial->settings) ||
+                  settings_workload(&trial->settings) != &program_workloads[BY_EFFICIENCY];
+  return text("%s %s%s", amount.s,
+              speedup > 1 ? (is_speed ? "faster" : "higher") : (is_speed ? "slower" : "lower"),
+              comparison.by_time ? " by time" : "");
 }

@@ -21,9 +21,10 @@ typedef struct {
   Rates rates;
   double elements;
   int threads;
-  char label[40]; // how it differs from the trial before
-  int key;
-  Snapshot *result; // its latest, which the journal holds
+  const char *threads_used; // what the knob came to
+  const char *inert_knobs;  // see Plan
+  int key;                  // that began it
+  Snapshot *result;         // its latest, which the journal holds
 } Trial;
 
 // The oldest come first.
@@ -42,8 +43,12 @@ bool journal_take_baseline(Journal *journal);
 // What a trial is compared with: the baseline, or else the trial before, if of the same workload.
 const Trial *journal_reference(const Journal *journal, const Trial *trial);
 Comparison journal_compare(const Trial *trial, const Trial *reference);
-// "×8.0", "÷7.8", "+9%" or "≈"
+// "×8.0", "÷7.8", "+9%", "≈", or "same" if no knob that differs can change anything here.
 Text journal_change(const Trial *trial, const Trial *reference);
+// "7.8 times slower"
+Text journal_change_in_words(const Trial *trial, const Trial *reference);
+// "pin numa, threads 2": the trial's values where the other has others. `name` may be NULL.
+Text journal_difference(const Trial *trial, const Trial *other, const char *(*name)(KnobId knob));
 
 static inline double trial_rate(const Trial *trial) {
   return headline_rate(settings_workload(&trial->settings), &trial->rates);

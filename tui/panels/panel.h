@@ -10,6 +10,7 @@ typedef struct {
   // The rows that it would use, given this width and at most `room`. NULL if it takes any.
   int (*height)(const Scene *scene, int width, int room);
   void (*draw)(const Scene *scene, Area area);
+  Text (*subtitle)(const Scene *scene); // of its box; may be NULL
 } Panel;
 
 extern const Panel header_panel, headline_panel, why_panel, knob_panel, key_panel;
@@ -19,13 +20,25 @@ extern const Panel history_panel, trials_panel, machine_panel, traffic_panel, or
 extern const Panel ceilings_panel, scaling_panel, roofline_panel, lesson_panel, ranks_panel;
 extern const Panel verdict_panel, findings_panel, processes_panel, jobs_panel, timeline_panel;
 extern const Panel time_panel, functions_panel, arrays_panel, output_panel, last_output_panel;
+extern const Panel welcome_panel, process_list_panel;
 extern const Panel settings_panel, help_panel, inspect_panel, menu_panel;
 
-#define GPU_GLYPH L'■'
+#define GPU_GLYPH L'▣'
 
 // A label and a wrapped sentence, from row `y` on. Returns the next row.
 int draw_statement(Area area, int y, Style label_style, const char *label, Style style,
                    const char *sentence);
+
+// The same for a TRY line, in which keys stand between backquotes.
+int draw_advice(Area area, int y, Style label_style, Style style, const char *sentence);
+
+// lower.c: the boxes under the view, as many as fit.
+void draw_lower(const Scene *scene, Area area);
+// The rows that they should have, of so many.
+int lower_rows(const Scene *scene, int room);
+
+// Whether the map would lose its sockets or its cores in so few rows.
+bool map_is_cramped(const Scene *scene, int width, int room);
 
 // The width that the traffic panel needs, or 0 if it has nothing to show.
 int traffic_width(const Scene *scene);
@@ -35,10 +48,12 @@ bool sweep_has_picture(const Sweep *sweep);
 int sweep_picture_height(const Sweep *sweep, int room);
 void draw_sweep(const Scene *scene, Area area);
 
-// A plot that would be too low takes the room of the panels under it.
+// A view with this height takes the room of the boxes under it too.
+enum { ALL_ROWS = 10000 };
+
 static inline int plot_height(const Scene *scene, int width, int room) {
   (void)scene, (void)width;
-  return room < 16 ? 4 * room : MIN(room, 30);
+  return room < 18 ? ALL_ROWS : room;
 }
 
 static inline Style figure_style(const Scene *scene) {

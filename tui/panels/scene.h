@@ -51,6 +51,31 @@ typedef struct {
   double began; // seconds since 1970
 } Playback;
 
+// Of the monitor's list of processes, from left to right.
+typedef enum {
+  COLUMN_FINDING,
+  COLUMN_PID,
+  COLUMN_USER,
+  COLUMN_JOB,
+  COLUMN_LOAD,
+  COLUMN_BUSY,
+  COLUMN_MASK,
+  COLUMN_NODES,
+  COLUMN_LOCAL,
+  COLUMN_MEMORY,
+  COLUMN_COMMAND,
+  COLUMN_COUNT
+} Column;
+
+typedef struct {
+  Column sorted_by;
+  bool reversed, only_ours;
+  Text filter;
+  int pid; // that is chosen, or 0
+} ProcessList;
+
+typedef enum { TYPING_NOTHING, TYPING_VALUE, TYPING_SEARCH, TYPING_FILTER } Typing;
+
 typedef struct {
   const Machine *machine;
   const Snapshot *snapshot;
@@ -59,10 +84,13 @@ typedef struct {
   Settings settings; // as the user wants them now, which the snapshot may not show yet
   unsigned trial;
   bool running;
+  bool monitoring;        // no experiment has been started since the user came to the monitor
   bool watching;          // a job, rather than an experiment
   Transcript *transcript; // of the user's program, if the explorer runs that; it is watched too
   const char *command;    // its name
   bool printed;           // as a page, which has no keys
+  bool has_colours;       // as its canvas
+  bool mouse_is_off;
   Playback replay;
   bool recording;
   double age;                // of the snapshot, in seconds
@@ -79,9 +107,11 @@ typedef struct {
   Overlay overlay;
   int cpu, thread; // under the cursor, or -1
   KnobId knob;     // under the cursor of the settings
-  bool typing;
-  Error typed; // a value for that knob; as long as a path may be
-  int scroll;  // of the help, the ranks or the arrays
+  ProcessList processes;
+  Typing typing;
+  Error typed; // as long as a path may be
+  Text search; // in the processes, or in the help
+  int scroll, help_scroll;
 } Scene;
 
 enum {
@@ -90,25 +120,35 @@ enum {
   IN_WATCH = 4,
   IN_REPLAY = 8,
   IN_PROGRAM = 16,
-  ANYWHERE = 31,
-  IN_LESSON = 32,
-  WITH_SOURCE = 64 // the workload is built from a file
+  IN_MONITOR = 32,
+  ANYWHERE = 63,
+  IN_LESSON = 64,
+  WITH_SOURCE = 128 // the workload is built from a file
 };
 
 // Up to so many have strips of their own for their threads, and need no scrolling.
 enum { FEW_ARRAYS = 3 };
 
-// One of the first five, and perhaps the others.
+// One of the first six, and perhaps the others.
 static inline unsigned scene_mode(const Scene *scene) {
   return scene->replay.active ? IN_REPLAY
          : scene->transcript  ? IN_PROGRAM
          : scene->watching    ? IN_WATCH
-                              : (scene->machine->modelled ? IN_MODEL : IN_EXPERIMENT) |
-                                 (scene->lesson ? IN_LESSON : 0) |
-                                 (settings_source(&scene->settings) ? WITH_SOURCE : 0);
+         : scene->monitoring && !scene->running
+             ? IN_MONITOR
+             : (scene->machine->modelled ? IN_MODEL : IN_EXPERIMENT) |
+                   (scene->lesson ? IN_LESSON : 0) |
+                   (settings_source(&scene->settings) ? WITH_SOURCE : 0);
 }
 
 bool scene_has_view(const Scene *scene, View view);
+// Why it has not.
+Text scene_view_lack(const Scene *scene, View view);
+
+// In the monitor, or NULL.
+static inline const ProcessRow *scene_chosen_process(const Scene *scene) {
+  return overview_find(scene->snapshot->overview, scene->processes.pid);
+}
 
 static inline View scene_view(const Scene *scene) {
   return scene_has_view(scene, scene->view) ? scene->view : VIEW_MAP;

@@ -6,14 +6,15 @@
 
 static const double overflows = 2; // of data so many times a cache's size, none stays in it
 
-static bool keeps_its_parts(const Plan *plan) {
-  return plan->threads == 1 || plan->schedule == SCHEDULE_STATIC ||
-         plan->schedule == SCHEDULE_STEAL;
+static bool keeps_its_parts(int threads, Schedule schedule) {
+  return threads == 1 || schedule == SCHEDULE_STATIC || schedule == SCHEDULE_STEAL;
 }
 
-static void find_the_data(Model *model) {
+static void find_the_data(Model *model, Schedule schedule) {
   const Machine *machine = model->machine;
-  bool own_caches = keeps_its_parts(model->plan); // or else a chunk is in another core's
+  int threads = model->placed->thread_count;
+  for (int i = 0; i < threads; i++) idset_add(&model->cpus, model->placed->threads[i].cpu);
+  bool own_caches = keeps_its_parts(threads, schedule); // or else a chunk is in another core's
   double room[FROM_COUNT] = {own_caches * machine_cache_bytes(machine, &model->cpus, LEVEL_CORE),
                              own_caches * machine_cache_bytes(machine, &model->cpus, LEVEL_L2),
                              machine_cache_bytes(machine, &model->cpus, LEVEL_LLC)},
@@ -27,6 +28,7 @@ static void find_the_data(Model *model) {
     missed = misses;
   }
   model->from[FROM_MEMORY] = missed;
+  model->moved = 1 + model->demand->uncounted_bytes;
 }
 
 // A core is slower when all are at work. `busy` goes from 0 for one core to 1 for all.
@@ -38,17 +40,14 @@ static void bound_on_cpus(Model *model) {
   const Machine *machine = model->machine;
   const Profile *p = model->profile;
   const Demand *demand = model->demand;
-  for (int i = 0; i < model->plan->threads; i++)
-    idset_add(&model->cpus, model->placed->threads[i].cpu);
+  find_the_data(model, model->plan->schedule);
   double busy = (machine_groups_in(machine, &model->cpus, LEVEL_CORE) - 1) /
                 fmax(plan_auto_threads(machine, NULL) - 1, 1),
          peak = under_load(p->core_gflops, p->loaded_core_gflops, busy),
          practical = under_load(demand->practical_peak.alone, demand->practical_peak.loaded, busy);
   model->flops_gbs = peak * (demand->f32_arithmetic ? 2 : 1) / demand_flops_per_byte(demand);
   model->practical_share = demand->practical_peak.name ? practical / peak : NAN;
-  model->moved = 1 + demand->uncounted_bytes;
-  if (demand->compute_bound && isnan(peak)) lack(model, "the FMA peak");
-  find_the_data(model);
+  if (demand->compute_bound && isnan(peak)) lack(model, "the peak FLOP rate");
   bound_by_cores(model);
   bound_by_memory(model);
 }
@@ -63,14 +62,14 @@ static void bound_on_gpu(Model *model) {
   else if (plan->gpu.device_count != 1 && seen->offload.cards != 1)
     lack(model, "several GPUs");
   else if (plan->impl == IMPL_PLAIN)
-    lack(model, "the plain kernels");
+    lack(model, "the plain loops on a GPU");
 
-  add_ceiling(model, p->gpu_gbs, text("the GPU's memory"));
+  add_ceiling(model, p->gpu_gbs, text("the GPU's memory bandwidth"));
   if (demand->compute_bound)
     add_ceiling(model,
                 (demand->f32_arithmetic ? p->gpu_f32_gflops : p->gpu_gflops) /
                     demand_flops_per_byte(demand),
-                text("the GPU's arithmetic"));
+                text("the GPU's peak FLOP rate"));
   if (plan->gpu.mode != GPU_COPY) return;
   // The data is sent once in a step, however many passes that makes over it.
   double link =
@@ -89,8 +88,27 @@ void add_roofs(const Machine *machine, Prediction *prediction) {
   prediction->roofs[ROOF_MEMORY] = (Roof){MIN(cores * p->core_gbs, nodes * p->node_gbs), gflops};
   if (p->node_threads && divide_up(cores, MAX(nodes, 1)) > p->node_threads)
     prediction->roofs[ROOF_MEMORY].gbs = NAN;
+  prediction->roofs[ROOF_L1] = (Roof){cores * p->l1_gbs, gflops};
+  prediction->roofs[ROOF_L3] = (Roof){cores * p->l3_gbs, gflops};
+  double shared_l3 = machine_groups_in(machine, &machine->usable, LEVEL_LLC) * p->shared_l3_gbs;
+  if (shared_l3 < cores * p->l3_gbs) prediction->roofs[ROOF_L3].gbs = shared_l3;
   prediction->roofs[ROOF_L2] = (Roof){cores * p->l2_gbs, gflops};
   prediction->roofs[ROOF_GPU] = (Roof){p->gpu_gbs, p->gpu_gflops};
+}
+
+Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
+  const Profile *p = machine->profile;
+  Demand demand = snapshot->demand;
+  demand.footprint = snapshot->data_bytes;
+  // Work that is bound by its arithmetic counts far fewer bytes than it moves.
+  if (!demand.modelled || demand.compute_bound || settings_on_gpu(&snapshot->resolved))
+    return (Delivery){NAN, NAN};
+  Model model = {.machine = machine, .placed = snapshot, .demand = &demand};
+  find_the_data(&model, (Schedule)settings_choice(&snapshot->resolved, KNOB_SCHEDULE));
+  Delivery delivery = {snapshot->rates.gbs * model.from[FROM_MEMORY] * model.moved, NAN};
+  if (p && !machine_partly_calibrated(machine, NULL))
+    delivery.node_ceiling = demand.reads_only ? either(p->node_read_gbs, p->node_gbs) : p->node_gbs;
+  return delivery;
 }
 
 Prediction predict(const Machine *machine, const Plan *plan, const Snapshot *placed) {

@@ -7,3 +7,5 @@
 Prediction predict(const Machine *machine, const Plan *plan, const Snapshot *placed);
 // These depend on the profile alone.
 void add_roofs(const Machine *machine, Prediction *prediction);
+// Of a trial, or a plan, that has its rate.
+Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot);

@@ -190,8 +190,9 @@ void gemm_describe(const Machine *machine, Plan *plan) {
                                  (int)threads_with_work(gemm), plan->threads));
   if (plan->schedule != SCHEDULE_STATIC && plan->threads > 1 &&
       gemm->ways[LOOP_IC] * gemm->ways[LOOP_JR] == 1)
-    notes_add(&plan->notes, text("The schedule changes nothing: it applies to the loops IC and JR, "
-                                 "and neither is split between threads."));
+    plan_note_inert(plan, KNOB_SCHEDULE,
+                    text("The schedule changes nothing: it applies to the loops IC and JR, "
+                         "and neither is split between threads."));
   if (gemm->pack_b && b_sharers > problem.llc_sharers && machine->group_count[LEVEL_LLC] > 1)
     notes_add(&plan->notes, text("Several last-level caches share one packed panel of B; splitting "
                                  "the loop JC further (--ways) would give each its own."));

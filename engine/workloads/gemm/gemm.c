@@ -168,7 +168,8 @@ static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   else if (!read_blocks(plan, error))
     return false;
   else if (plan->impl != IMPL_TUNED)
-    notes_add(&plan->notes, text("The block sizes change nothing: only --impl tuned uses them."));
+    plan_note_inert(plan, KNOB_BLOCKS,
+                    text("The block sizes change nothing: only --impl tuned uses them."));
   settings_put(&plan->resolved, KNOB_WAYS, ways_text(gemm->ways).s);
   settings_put(&plan->resolved, KNOB_BLOCKS, blocks_text(gemm->mc, gemm->kc, gemm->nc).s);
   plan_demand_on_cpus(machine, plan);

@@ -118,10 +118,11 @@ static bool plan_batches(Plan *plan, Error *error) {
   plan_resolve_count(plan, KNOB_STREAMS, batches->streams);
   if (single) settings_put(&plan->resolved, KNOB_BATCH, "single");
   if (plan->impl != IMPL_TUNED && !settings_is_default(asked, KNOB_BATCH))
-    notes_add(&plan->notes, text("--batch changes nothing: only --impl tuned uses it."));
+    plan_note_inert(plan, KNOB_BATCH, text("--batch changes nothing: only --impl tuned uses it."));
   if (!concurrent && !settings_is_default(asked, KNOB_STREAMS))
-    notes_add(&plan->notes,
-              text("--streams changes nothing: only --batch single and --batch grouped use it."));
+    plan_note_inert(
+        plan, KNOB_STREAMS,
+        text("--streams changes nothing: only --batch single and --batch grouped use it."));
   return true;
 }
 

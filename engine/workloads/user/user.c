@@ -67,7 +67,8 @@ static bool plan_kernel(const Machine *machine, Plan *plan, Error *error) {
   bool own_flags = !settings_is_default(&plan->asked, KNOB_CFLAGS);
   if (build->compiler && !own_flags) settings_put(&plan->resolved, KNOB_CFLAGS, DEFAULT_CFLAGS);
   if (!build->compiler && own_flags)
-    notes_add(&plan->notes, text("--cflags changes nothing: a .so is already compiled."));
+    plan_note_inert(plan, KNOB_CFLAGS,
+                    text("--cflags changes nothing: a .so is already compiled."));
   return true;
 }
 

@@ -21,6 +21,11 @@ static const char *state(const Scene *scene, Style *style) {
     return scene_program_runs(scene) ? "running" : "ended";
   }
   if (scene->watching) phase = PHASE_WATCHING;
+  if (scene_mode(scene) == IN_MONITOR) phase = PHASE_IDLE;
+  if (scene->watching && scene->replay.active) {
+    *style = ROLE_DIM;
+    return "a recorded job";
+  }
   if (phase == PHASE_RUNNING && scene->snapshot->unchecked) {
     *style = ROLE_LIMIT;
     return "running, unchecked";
@@ -49,17 +54,22 @@ static void draw_header(const Scene *scene, Area area) {
   if (!machine->modelled) {
     end = draw_right(area, area.width - 1, 0, style, "%s", word);
     if (scene->command) end = draw_right(area, end, 0, ROLE_TEXT, "%.20s · ", scene->command);
-    if (!scene->watching && (scene->running || scene->snapshot->phase != PHASE_IDLE))
+    if (!scene->watching && scene_mode(scene) != IN_MONITOR &&
+        (scene->running || scene->snapshot->phase != PHASE_IDLE))
       end = draw_right(area, end, 0, ROLE_TEXT, "%s%s%s · ",
                        settings_get(&scene->settings, KNOB_WORKLOAD), variant(&scene->settings).s,
                        settings_on_gpu(&scene->settings) ? " on GPU" : "");
   }
-  Text summary = machine_summary(machine);
   Area middle = area_part(area, x + 1, 0, end - x - 2, 1);
-  int name_width = MAX(middle.width - text_width(summary.s) - 3, 10);
-  x = MIN(draw(area_part(middle, 0, 0, name_width, 1), 0, 0, ROLE_TITLE, "%s", machine->name),
-          name_width);
-  draw(middle, x, 0, ROLE_DIM, " · %s", summary.s);
+  Text summary = machine_summary(machine);
+  int name_width =
+      MIN(text_width(machine->name), MAX(middle.width - text_width(summary.s) - 3, 10));
+  draw(area_part(middle, 0, 0, name_width, 1), 0, 0, ROLE_TITLE, "%s", machine->name);
+  // What does not fit goes part by part from the left, where the least is said.
+  const char *shown = summary.s;
+  while (shown && name_width + 3 + text_width(shown) > middle.width)
+    shown = (shown = strstr(shown, " · ")) ? shown + strlen(" · ") : NULL;
+  if (shown) draw(middle, name_width, 0, ROLE_DIM, " · %s", shown);
 }
 
 const Panel header_panel = {"", NULL, draw_header};

@@ -12,7 +12,7 @@ static bool has_no_rate(const Scene *scene) {
 }
 
 static int height(const Scene *scene, int width, int room) {
-  if (has_no_rate(scene)) return room > 3 ? 3 : 1;
+  if (has_no_rate(scene)) return room > 7 ? 3 : 1;
   if (room >= LARGE_DIGIT_ROWS + 8 && width >= 96) return LARGE_DIGIT_ROWS + 2;
   return room > DIGIT_ROWS && width >= 70 && !glyphs_are_ascii() ? DIGIT_ROWS + (room > 7 ? 2 : 0)
                                                                  : 1;
@@ -35,10 +35,10 @@ static Text spread(const Snapshot *snapshot) {
 static Text extent(const Snapshot *snapshot) {
   const ProgramView *program = snapshot->program;
   if (!settings_are_of_program(&snapshot->asked))
-    return text("%s a step on %s", seconds_text(snapshot->rates.step_seconds).s,
+    return text("%s for one step over %s", seconds_text(snapshot->rates.step_seconds).s,
                 bytes_text(snapshot->data_bytes).s);
   if (settings_workload(&snapshot->asked) == &program_workloads[BY_EFFICIENCY])
-    return text("not a speed: --progress REGEX gives one");
+    return text("this is not a speed; --progress REGEX gives one");
   return program && !isnan(program->efficiency)
              ? text("parallel efficiency %s", percent_text(program->efficiency).s)
              : (Text){""};
@@ -50,12 +50,13 @@ static Text contents(const Snapshot *snapshot) {
     return isnan(local) ? (Text){""}
                         : text("%s of the sampled accesses are local", percent_text(local).s);
   }
+  if (snapshot->source == SOURCE_MODELLED && isnan(snapshot->local)) return (Text){""};
   const Facts *kind = snapshot->facts_kind;
   Text caption = kind && kind->caption ? kind->caption(snapshot) : (Text){""};
   if (*caption.s) return caption;
   if (*snapshot->offload.device.name)
-    return text("%s of it is copying", percent_text(copy_share(snapshot)).s);
-  return text("%s of the work is local", percent_text(snapshot->local).s);
+    return text("%s of that time is copying", percent_text(copy_share(snapshot)).s);
+  return text("%s of the work is on local pages", percent_text(snapshot->local).s);
 }
 
 // The trial before was a sweep's, or not the step that a lesson compares with.
@@ -67,51 +68,58 @@ static bool comparison_would_mislead(const Scene *scene) {
           settings_equal(&scene->settings, &lesson->steps[lesson->at].settings));
 }
 
-// Returns the column at which it begins.
-static int draw_comparison(const Scene *scene, Area area, int y) {
+// Returns the column after it. As much is said as fits.
+static int draw_comparison(const Scene *scene, Area area, int x, int y) {
   const Journal *journal = scene->journal;
   const Trial *trial = journal->trial_count ? &journal->trials[journal->trial_count - 1] : NULL;
   const Trial *reference = trial ? journal_reference(journal, trial) : NULL;
   if (!reference || !settings_equal(&trial->settings, &scene->settings) ||
       scene_hides_answer(scene) || comparison_would_mislead(scene))
-    return area.width;
-  Text was = figure_text(trial_rate(reference));
-  int x = reference == &journal->baseline
-              ? draw_right(area, area.width, y, ROLE_DIM, "  baseline %s", was.s)
-              : draw_right(area, area.width, y, ROLE_DIM, "  was %s%s", was.s,
-                           scene->lesson ? "" : text(" before %c", trial->key).s);
-  return draw_right(area, x, y, change_style(trial, reference), "%s%s",
-                    journal_change(trial, reference).s,
-                    journal_compare(trial, reference).by_time ? " by time" : "");
+    return x;
+  Text change = journal_change_in_words(trial, reference),
+       was = headline_text(settings_workload(&reference->settings), &reference->rates),
+       cause = journal_difference(reference, trial, knob_label);
+  bool is_baseline = reference == &journal->baseline;
+  const char *verb = is_baseline ? "baseline" : "was";
+  Text before = text(": %s %s%s%s", verb, was.s, *cause.s ? " with " : "", cause.s);
+  if (x + text_width(change.s) + text_width(before.s) > area.width)
+    before = text(": %s %s", verb, was.s);
+  if (is_baseline && reference->number == trial->number)
+    return draw(area, x, y, ROLE_DIM, "this is the baseline");
+  return draw(area, draw(area, x, y, change_style(trial, reference), "%s", change.s), y, ROLE_DIM,
+              "%s", before.s);
 }
 
 static void draw_rate(const Scene *scene, Area area, int rows) {
   const Snapshot *snapshot = scene->snapshot;
   const Workload *workload = settings_workload(&snapshot->asked);
-  Text figure = figure_text(headline_rate(workload, &snapshot->rates));
+  Text figure = figure_text(headline_rate(workload, &snapshot->rates)),
+       second = second_rate(snapshot);
   bool modelled = scene->machine->modelled;
   Style style = snapshot->phase == PHASE_RUNNING || modelled || scene->watching
                     ? figure_style(scene)
                     : ROLE_DIM,
         remark = modelled ? ROLE_MODEL : ROLE_DIM;
   if (rows == 1) {
-    area.width = draw_comparison(scene, area, 0) - 1;
     int x = draw(area, 0, 0, style, "%s %s", figure.s, headline_unit(workload));
-    x = draw(area, x + 3, 0, ROLE_TEXT, "%s", second_rate(snapshot).s);
-    draw(area, x + 3, 0, remark, "%s", spread(snapshot).s);
+    x = draw(area, x + 1, 0, remark, "%s", spread(snapshot).s) + 3;
+    int end = draw_comparison(scene, area, x, 0);
+    if (end == x)
+      draw(area, x, 0, ROLE_TEXT, "%s", second.s);
+    else if (end + 3 + text_width(second.s) <= area.width)
+      draw_right(area, area.width, 0, ROLE_TEXT, "%s", second.s);
     return;
   }
   int x = MAX(draw_big_number(area, 0, rows, style, figure.s), rows == DIGIT_ROWS ? 14 : 28),
       y = rows - 3;
   draw(area, x, y + 1, remark, "%s", spread(snapshot).s);
   draw(area, x, y + 2, style, "%s", headline_unit(workload));
-  x += rows == DIGIT_ROWS ? 11 : 14;
-  draw(area, x, y, ROLE_TEXT, "%s", second_rate(snapshot).s);
-  draw(area, x, y + 1, ROLE_DIM, "%s", extent(snapshot).s);
-  draw(area, x, y + 2, ROLE_DIM, "%s",
-       modelled ? text("from figures %s", scene->machine->profile->source).s
-                : contents(snapshot).s);
-  draw_comparison(scene, area_part(area, 0, 0, x + 60, area.height), y);
+  x += MAX(text_width(headline_unit(workload)), 5) + (rows == DIGIT_ROWS ? 2 : 6);
+  draw_comparison(scene, area, x, y);
+  Text more = extent(snapshot);
+  draw(area, draw(area, x, y + 1, ROLE_TEXT, "%s", second.s), y + 1, ROLE_DIM, "%s%s",
+       *second.s && *more.s ? " · " : "", more.s);
+  draw(area, x, y + 2, ROLE_DIM, "%s", contents(snapshot).s);
 }
 
 static void draw_waiting(const Scene *scene, Area area, int rows) {
@@ -130,7 +138,7 @@ static void draw_waiting(const Scene *scene, Area area, int rows) {
     return;
   }
   if (current && !isnan(snapshot->rates.step_seconds)) { // a later version's metric
-    draw(area, x, y, ROLE_TEXT, "%s a step", seconds_text(snapshot->rates.step_seconds).s);
+    draw(area, x, y, ROLE_TEXT, "%s for one step", seconds_text(snapshot->rates.step_seconds).s);
     return;
   }
   if (current ? snapshot->phase != PHASE_RUNNING && snapshot->phase != PHASE_PREPARING
@@ -154,12 +162,7 @@ static void draw_headline(const Scene *scene, Area area) {
     int y = area.height / 2;
     if (scene->machine->modelled) {
       int x = draw(area, 0, y, ROLE_MODEL, "Planned, not measured.");
-      draw(area, x + 1, y, ROLE_DIM, "Nothing runs, so there is no rate.");
-    } else if (!scene->replay.active) {
-      int x = draw(area, draw(area, 0, y, ROLE_TEXT, "Press "), y, ROLE_KEY, "Space");
-      x = draw(area, x, y, ROLE_TEXT, " to start %s",
-               settings_get(&scene->settings, KNOB_WORKLOAD));
-      draw(area, x, y, ROLE_DIM, ": %s", settings_workload(&scene->settings)->summary);
+      draw(area, x + 1, y, ROLE_DIM, "This topology has no figures, so there is no rate.");
     }
     return;
   }

@@ -1,25 +1,38 @@
 #include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
+enum { GAP = 3 };
+
 static int draw_hint(Area area, int x, const char *key, const char *word) {
-  return draw(area, draw(area, x, 0, ROLE_KEY, "%s", key), 0, ROLE_DIM, " %s", word) + 3;
+  return draw_key(area, x, 0, key, word) + GAP;
 }
 
 static const char *word_of(const Scene *scene, Action action) {
+  if (action == ACTION_MOUSE && scene->mouse_is_off) return "mouse on";
+  if (action == ACTION_ONLY_OURS && scene->processes.only_ours) return "all users";
   if (action != ACTION_RUN) return keymap[action].word;
   return scene->replay.active ? (scene->replay.paused ? "play" : "pause")
          : scene->running     ? "pause"
                               : "run";
 }
 
+// The monitor's own keys come before those that it shares with the experiments.
+static int priority_of(const Scene *scene, Action action) {
+  const Binding *binding = &keymap[action];
+  if (!(binding->modes & scene_mode(scene))) return -1;
+  if (action == ACTION_MOUSE && scene->mouse_is_off) return keymap[ACTION_SETTINGS].priority;
+  bool is_shared = scene_mode(scene) == IN_MONITOR && binding->modes != IN_MONITOR;
+  return is_shared && binding->priority < keymap[ACTION_RUN].priority ? 0 : binding->priority;
+}
+
 static void draw_actions(const Scene *scene, Area area) {
   bool shown[ACTION_COUNT] = {0};
-  int room = area.width + 3, x = 0;
+  int room = area.width + GAP, x = 0;
   for (int priority = keymap[ACTION_QUIT].priority; priority >= 0; priority--) {
     for (Action action = 0; action < ACTION_COUNT; action++) {
-      if (keymap[action].priority != priority || !(keymap[action].modes & scene_mode(scene)))
-        continue;
-      room -= draw_hint((Area){0}, 0, keymap[action].label, keymap[action].word);
+      if (priority_of(scene, action) != priority) continue;
+      room -= draw_hint((Area){0}, 0, keymap[action].label,
+                        action == ACTION_RUN ? keymap[action].word : word_of(scene, action));
       shown[action] = room >= 0;
     }
   }
@@ -27,10 +40,23 @@ static void draw_actions(const Scene *scene, Area area) {
     if (shown[action]) x = draw_hint(area, x, keymap[action].label, word_of(scene, action));
 }
 
+static void draw_prompt(const Scene *scene, Area area) {
+  enum { FIELD_WIDTH = 28 };
+  bool searches = scene->typing == TYPING_SEARCH;
+  int x = draw(area, 0, 0, ROLE_TITLE, searches ? "Search: " : "Filter: ");
+  int end = draw(area, x, 0, ROLE_CHANGED, "%s", scene->typed.text);
+  draw_glyph(area, end, 0, ROLE_CHANGED | INVERTED, L' ');
+  x = MAX(end + GAP, x + FIELD_WIDTH);
+  if (searches && !scene->overlay) x = draw_hint(area, x, "F3", "next");
+  draw_hint(area, draw_hint(area, x, "Enter", "done"), "Esc", "clear");
+}
+
 static void draw_keys(const Scene *scene, Area area) {
   int x = 0;
-  if (scene->typing) {
+  if (scene->typing == TYPING_VALUE) {
     draw_hint(area, draw_hint(area, 0, "Enter", "accept"), "Esc", "cancel");
+  } else if (scene->typing) {
+    draw_prompt(scene, area);
   } else if (scene->overlay == OVERLAY_SETTINGS) {
     x = draw_hint(area, draw_hint(area, x, "↑↓", "knob"), "←→", "value");
     if (settings_knob(&scene->settings, scene->knob)->free_form)
@@ -42,9 +68,11 @@ static void draw_keys(const Scene *scene, Area area) {
   } else if (scene->overlay == OVERLAY_QUESTION) {
     x = draw_hint(area, draw_hint(area, x, "y", scene->menu.yes), "n", scene->menu.no);
     if (scene->menu.count) draw_hint(area, x, "↑↓", "scroll");
-  } else if (scene->overlay) {
-    draw_hint(area, draw_hint(area, x, scene->overlay == OVERLAY_HELP ? "↑↓" : "←↑↓→", "move"),
+  } else if (scene->overlay == OVERLAY_HELP) {
+    draw_hint(area, draw_hint(area, draw_hint(area, x, "↑↓", "scroll"), "/", "search for a term"),
               "Esc", "close");
+  } else if (scene->overlay) {
+    draw_hint(area, draw_hint(area, x, "←↑↓→", "move"), "Esc", "close");
   } else {
     draw_actions(scene, area);
   }

@@ -1,4 +1,5 @@
 // The knobs that have keys, and any other that is not at its default.
+#include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
 #include <string.h>
@@ -34,9 +35,11 @@ static int draw_knobs(const Scene *scene, Area area, int named) {
       x = 0;
       y++;
     }
-    x = draw(area, draw(area, x, y, ROLE_KEY, "%s", key.s), y, ROLE_DIM, "%s", label.s);
-    x = draw(area, x, y, changed ? ROLE_CHANGED : ROLE_TEXT, "%s", value.s) +
-        (area.width < 90 ? 2 : 3);
+    int end = draw(area, draw(area, x, y, ROLE_KEY, "%s", key.s), y, ROLE_DIM, "%s", label.s);
+    end = draw(area, end, y, changed ? ROLE_CHANGED : ROLE_TEXT, "%s", value.s);
+    mark_button(area_part(area, x, y, end - x, 1),
+                knobs[knob].key ? (Button){knobs[knob].key} : (Button){CHOOSE_KNOB, knob});
+    x = end + (area.width < 90 ? 2 : 3);
   }
   return y + 1;
 }

@@ -19,7 +19,7 @@ static Error conclusion(const Scene *scene, bool *borne_out) {
   const Lesson *lesson = scene->lesson;
   *borne_out = false;
   if (!settings_equal(&scene->settings, &lesson->steps[lesson->at].settings))
-    return (Error){"The knobs are no longer this step's. Press u to take a change back."};
+    return (Error){"The knobs are no longer this step's. Press u to undo a change."};
   if (!scene_is_current(scene) || !rates_known(&scene->snapshot->rates)) return (Error){""};
   return lesson_conclusion(lesson, lesson->at, borne_out);
 }

@@ -77,7 +77,7 @@ static int draw_fix(const Scene *scene, Area area, int y, const Finding *finding
        repeated = has_line && findings_repeat_fix(findings->list, finding);
   y = draw_statement(area, y, ROLE_LOCAL, "TRY", ROLE_TEXT,
                      text("%s%s", finding->remedy.s,
-                          repeated   ? ", with the line above."
+                          repeated   ? ", with the command above."
                           : has_line ? ":"
                                      : ".")
                          .s);
@@ -88,7 +88,7 @@ static int draw_fix(const Scene *scene, Area area, int y, const Finding *finding
     return draw_statement(area, y, ROLE_KEY, "", ROLE_KEY, line);
   return draw_statement(
       area, y, ROLE_DIM, "", ROLE_DIM,
-      text("The line does not fit here: numawhy %s prints it.", printer(scene)).s);
+      text("The command does not fit here: numawhy %s prints it.", printer(scene)).s);
 }
 
 static int draw_finding(const Scene *scene, Area area, int y, const Finding *finding) {
@@ -102,10 +102,28 @@ static int draw_finding(const Scene *scene, Area area, int y, const Finding *fin
   return draw_fix(scene, area, y, finding);
 }
 
+// Whether a finding is about where the threads of the user's own job are pinned.
+static bool can_repin(const Scene *scene) {
+  const Snapshot *snapshot = scene->snapshot;
+  for (int i = 0; scene_mode(scene) == IN_WATCH && i < snapshot->findings.count; i++) {
+    const Finding *finding = &snapshot->findings.list[i];
+    const ProcessView *process = process_with_finding(snapshot, finding);
+    if (finding->fault && process && process->ours &&
+        (finding->rule == RULE_SHARED_CPU || finding->rule == RULE_SMT_SIBLINGS ||
+         finding->rule == RULE_ISOLATED_CPUS))
+      return true;
+  }
+  return false;
+}
+
 static int draw_findings(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
-  int y = draw_statement(area, 0, ROLE_LIMIT, "NOTE", ROLE_LIMIT, scene->message.s);
+  int y = draw_statement(area, 0, ROLE_LIMIT, "NOTE", ROLE_LIMIT,
+                         scene->overlay ? "" : scene->message.s);
   if (!can_judge(scene)) return y;
+  if (can_repin(scene))
+    y = draw_advice(area, y, ROLE_LOCAL, ROLE_TEXT,
+                    "Press `r` to re-pin the running job. It shows the plan, and asks first.");
   for (int i = 0; i < snapshot->findings.count; i++)
     y = draw_finding(scene, area, y, &snapshot->findings.list[i]);
   for (int i = 0; i < snapshot->unseen.count; i++)

@@ -34,7 +34,7 @@ static void draw_gpu(const Scene *scene, const GpuView *gpu, Area line) {
   bool ours = gpu == gpu_in_use(scene->snapshot);
   if (!isnan(gpu->bytes)) draw_readings(gpu, &line, ours ? ROLE_LOCAL : ROLE_OTHER);
   draw_glyph(line, 0, 0, node_style(gpu->node), GPU_GLYPH);
-  int x = draw(line, 1, 0, node_style(gpu->node), " node %s",
+  int x = draw(line, 1, 0, node_style(gpu->node), " NUMA %s",
                gpu->node < 0 ? "?" : text("%d", scene->machine->nodes[gpu->node].id).s);
   if (ours) draw_glyph(line, x + 1, 0, ROLE_LOCAL, L'▸');
   const char *name = gpu->name;

@@ -3,13 +3,12 @@
 
 #include <math.h>
 
-enum { LABEL_WIDTH = 9 };
+enum { LABEL_WIDTH = 11 };
 
 static int draw_fact(Area area, int y, const char *label, Style style, Text value) {
   if (!value.s[0]) return y;
   draw(area, 0, y, ROLE_DIM, "%s", label);
-  draw(area, LABEL_WIDTH, y, style, "%s", value.s);
-  return y + 1;
+  return y + draw_wrapped(area_part(area, LABEL_WIDTH, y, area.width, area.height), style, value.s);
 }
 
 static Text caches(const Machine *machine) {
@@ -44,7 +43,7 @@ static Text vectors(const Machine *machine) {
 static int draw_facts(const Scene *scene, Area area) {
   const Machine *machine = scene->machine;
   const Abilities *can = &machine->can;
-  int y = draw_fact(area, 0, "usable", ROLE_TEXT,
+  int y = draw_fact(area, 0, "yours", ROLE_TEXT,
                     text("CPUs %s", idset_text(&machine->usable, area.width - LABEL_WIDTH - 5).s));
   if (!isinf(machine->limits.cpu_quota))
     y = draw_fact(area, y, "quota", ROLE_LIMIT, text("%.3g CPUs", machine->limits.cpu_quota));
@@ -52,19 +51,16 @@ static int draw_facts(const Scene *scene, Area area) {
     y = draw_fact(area, y, "shared", ROLE_LIMIT, text("other people are on this node"));
   if (!can->page_query || !can->memory_policy)
     y = draw_fact(
-        area, y, "no use of", ROLE_LIMIT,
-        text(" %s%s", can->page_query ? "" : "move_pages ", can->memory_policy ? "" : "mbind"));
-  y = draw_fact(area, y, "model", ROLE_TEXT, text("%s", machine->processor));
+        area, y, "forbidden", ROLE_LIMIT,
+        text("%s%s", can->page_query ? "" : "move_pages ", can->memory_policy ? "" : "mbind"));
+  y = draw_fact(area, y, "processor", ROLE_TEXT, text("%s", machine->processor));
   y = draw_fact(area, y, "caches", ROLE_TEXT, caches(machine));
   y = draw_fact(area, y, "memory", ROLE_TEXT, memory(machine));
-  if (machine->modelled && machine->profile) {
-    draw(area, 0, y, ROLE_DIM, "figures");
-    y += draw_wrapped(area_part(area, LABEL_WIDTH, y, area.width, area.height), ROLE_TEXT,
-                      machine->profile->source);
-  }
+  if (machine->modelled && machine->profile)
+    y = draw_fact(area, y, "figures", ROLE_TEXT, text("%s", machine->profile->source));
   if (machine->modelled) return y;
   y = draw_fact(area, y, "vectors", ROLE_TEXT, vectors(machine));
-  return draw_fact(area, y, "kernel", ROLE_TEXT,
+  return draw_fact(area, y, "Linux", ROLE_TEXT,
                    text("huge pages %s · NUMA balancing %s", can->huge_pages ? "on" : "off",
                         can->numa_balancing ? "on" : "off"));
 }

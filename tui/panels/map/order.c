@@ -15,7 +15,7 @@ static void draw_order(const Scene *scene, Area area) {
   int thread_width = text_width(text(" %d→", count - 1).s);
   if (area.width / (cpu_width + thread_width) * area.height < count) thread_width = 0;
   int width = thread_width + cpu_width, across = MAX(area.width / width, 1);
-  if (across > 8) across -= across % 8;
+  if (across > 8 && (across - across % 8) * area.height >= count) across -= across % 8;
   for (int i = 0; i < MIN(count, across * area.height); i++) {
     int cpu = snapshot->threads[i].planned_cpu, x = i % across * width, y = i / across;
     Style style = node_style(machine_home(scene->machine, cpu));
@@ -27,4 +27,9 @@ static void draw_order(const Scene *scene, Area area) {
   }
 }
 
-const Panel order_panel = {"CPUs in thread order", NULL, draw_order};
+static int height(const Scene *scene, int width, int room) {
+  (void)room;
+  return (int)MAX(divide_up(scene->snapshot->thread_count, MAX(width / 4, 1)), 2);
+}
+
+const Panel order_panel = {"The CPU of each thread", height, draw_order};

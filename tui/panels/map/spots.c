@@ -1,5 +1,7 @@
 #include "tui/panels/map/spots.h"
 
+#include "tui/panels/panel.h"
+
 #include <math.h>
 
 static const struct {
@@ -9,19 +11,17 @@ static const struct {
 } kinds[SPOT_KIND_COUNT] = {
     [SPOT_NOT_OURS] = {L'x', ROLE_RULE, "not yours"},
     [SPOT_UNSEEN] = {L'?', ROLE_DIM, "not yet seen"},
-    [SPOT_FREE] = {L'·', ROLE_DIM, "free"},
+    [SPOT_FREE] = {L'·', ROLE_DIM, "idle"},
     [SPOT_OTHER_WORK] = {L'o', ROLE_OTHER, "other work"},
+    [SPOT_IN_MASK] = {L'□', ROLE_EARLIER, "in its mask"},
+    [SPOT_CHOSEN] = {L'●', ROLE_FIGURE, "it runs here"},
     [SPOT_ASLEEP] = {L'◌', ROLE_TEXT, "asleep"},
     [SPOT_THREAD] = {L'○', ROLE_PAGES, "busy thread"},
-    [SPOT_LOCAL] = {L'●', ROLE_LOCAL, "data local"},
+    [SPOT_LOCAL] = {L'●', ROLE_LOCAL, "local data"},
     [SPOT_MIXED] = {L'◐', ROLE_MIXED, "partly remote"},
-    [SPOT_REMOTE] = {L'◆', ROLE_REMOTE, "data remote"},
-    [SPOT_SHARED] = {L'!', ROLE_SHARED, "shared"},
+    [SPOT_REMOTE] = {L'◆', ROLE_REMOTE, "remote data"},
+    [SPOT_SHARED] = {L'!', ROLE_SHARED, "shared CPU"},
 };
-
-static bool nodes_have_digits(const Machine *machine) {
-  return machine->nodes[machine->node_count - 1].id < 10;
-}
 
 static SpotKind kind_of_thread(const Snapshot *snapshot, const ThreadView *thread) {
   if (snapshot->phase == PHASE_PAUSED || snapshot->phase == PHASE_FAILED) return SPOT_ASLEEP;
@@ -30,7 +30,21 @@ static SpotKind kind_of_thread(const Snapshot *snapshot, const ThreadView *threa
   return thread->local >= 0.85 ? SPOT_LOCAL : thread->local < 0.01 ? SPOT_REMOTE : SPOT_MIXED;
 }
 
-Spot *spots_of(const Machine *machine, const Snapshot *snapshot) {
+static void light_up(const Machine *machine, const ProcessRow *process, Spot *spots) {
+  IdSet mask = {0}, cpus = {0};
+  if (process->mask) idset_parse(process->mask, &mask);
+  if (process->cpus) idset_parse(process->cpus, &cpus);
+  for (int i = 0; i < machine->cpu_count; i++) {
+    if (idset_has(&cpus, machine->cpus[i].id))
+      spots[i].kind = SPOT_CHOSEN;
+    else if (idset_has(&mask, machine->cpus[i].id) && !(spots[i].other_load >= NOTABLE_LOAD))
+      spots[i].kind = SPOT_IN_MASK;
+  }
+}
+
+Spot *spots_of(const Scene *scene) {
+  const Machine *machine = scene->machine;
+  const Snapshot *snapshot = scene->snapshot;
   Spot *spots = allocate(machine->cpu_count, sizeof *spots);
   IdSet ours = snapshot_allocation(machine, snapshot);
   for (int i = 0; i < machine->cpu_count; i++) {
@@ -42,7 +56,7 @@ Spot *spots_of(const Machine *machine, const Snapshot *snapshot) {
                         ? SPOT_UNSEEN
                         : SPOT_FREE;
     spots[i] =
-        (Spot){kind, .first_thread = -1, .data_node_id = -1, .other_load = other, .waiting = NAN};
+        (Spot){kind, .first_thread = -1, .data_node = -1, .other_load = other, .waiting = NAN};
   }
   for (int i = 0; i < snapshot->thread_count; i++) {
     const ThreadView *thread = &snapshot->threads[i];
@@ -58,20 +72,20 @@ Spot *spots_of(const Machine *machine, const Snapshot *snapshot) {
     if (kind != SPOT_ASLEEP || !spot->threads)
       spot->kind = contested && kind != SPOT_ASLEEP ? SPOT_SHARED : kind;
     if (!spot->threads++) spot->first_thread = i;
-    if (thread->data_node >= 0 && nodes_have_digits(machine))
-      spot->data_node_id = machine->nodes[thread->data_node].id;
+    spot->data_node = thread->data_node;
     spot->waiting = fmax(spot->waiting, thread->waiting);
   }
+  if (scene_chosen_process(scene)) light_up(machine, scene_chosen_process(scene), spots);
   return spots;
 }
 
 Spot spots_fold(const Spot *spots, int count) {
-  Spot worst = {.first_thread = -1, .other_load = NAN, .waiting = NAN};
+  Spot worst = {.first_thread = -1, .data_node = -1, .other_load = NAN, .waiting = NAN};
   for (const Spot *spot = spots; spot < spots + count; spot++) {
     if (spot->kind > worst.kind) {
       worst.kind = spot->kind;
       worst.first_thread = spot->first_thread;
-      worst.data_node_id = spot->data_node_id;
+      worst.data_node = spot->data_node;
     }
     worst.threads += spot->threads;
     worst.other_load = fmax(worst.other_load, spot->other_load);
@@ -80,23 +94,20 @@ Spot spots_fold(const Spot *spots, int count) {
   return worst;
 }
 
-wchar_t spot_glyph(const Spot *spot) {
-  return spot->kind == SPOT_REMOTE && spot->data_node_id >= 0 ? L'0' + (wchar_t)spot->data_node_id
-                                                              : kinds[spot->kind].glyph;
-}
+wchar_t spot_glyph(SpotKind kind) { return kinds[kind].glyph; }
 
-Style spot_style(const Spot *spot) {
+Style spot_style(const Machine *machine, const Spot *spot) {
+  if ((spot->kind == SPOT_LOCAL || spot->kind == SPOT_REMOTE) && spot->data_node >= 0 &&
+      machine->node_count > 1)
+    return node_style(spot->data_node);
   return spot->kind == SPOT_NOT_OURS && spot->other_load >= NOTABLE_LOAD ? ROLE_OTHER
                                                                          : kinds[spot->kind].role;
 }
 
 const char *spot_meaning(SpotKind kind) { return kinds[kind].meaning; }
 
-int spot_draw_legend(Area area, int x, int y, SpotKind kind, const Machine *machine) {
-  if (kind == SPOT_REMOTE && machine && machine->node_count > 1 && nodes_have_digits(machine)) {
-    x = draw(area, x, y, ROLE_REMOTE, "0-%d", machine->nodes[machine->node_count - 1].id);
-    return draw(area, x, y, ROLE_DIM, " data on that node");
-  }
-  draw_glyph(area, x, y, kinds[kind].role, kinds[kind].glyph);
+int spot_draw_legend(Area area, int x, int y, SpotKind kind) {
+  draw_glyph(area, x, y, kind == SPOT_LOCAL || kind == SPOT_REMOTE ? ROLE_TEXT : kinds[kind].role,
+             kinds[kind].glyph);
   return draw(area, x + 2, y, ROLE_DIM, "%s", kinds[kind].meaning);
 }

@@ -2,15 +2,16 @@
 #pragma once
 
 #include "tui/display/canvas.h"
-
-#include "engine/snapshot/snapshot.h"
+#include "tui/panels/scene.h"
 
 // A fold shows the last of these that any member has.
 typedef enum {
   SPOT_NOT_OURS,
   SPOT_UNSEEN, // before the first window of looking has passed
   SPOT_FREE,
+  SPOT_IN_MASK, // of the process that is chosen in the monitor
   SPOT_OTHER_WORK,
+  SPOT_CHOSEN, // that process runs here
   SPOT_ASLEEP,
   SPOT_THREAD, // whose pages cannot be seen
   SPOT_LOCAL,
@@ -23,18 +24,18 @@ typedef enum {
 typedef struct {
   SpotKind kind;
   int threads, first_thread;
-  int data_node_id;  // of SPOT_REMOTE
+  int data_node;     // with most of its thread's data, or -1
   double other_load; // or NaN
   double waiting;    // the longest, or NaN
 } Spot;
 
 // One for each of the machine's CPUs; the caller frees them.
-Spot *spots_of(const Machine *machine, const Snapshot *snapshot);
+Spot *spots_of(const Scene *scene);
 Spot spots_fold(const Spot *spots, int count);
 
-wchar_t spot_glyph(const Spot *spot);
-Style spot_style(const Spot *spot);
+wchar_t spot_glyph(SpotKind kind);
+// On several NUMA nodes, a thread has the colour of the one that holds its data.
+Style spot_style(const Machine *machine, const Spot *spot);
 const char *spot_meaning(SpotKind kind);
-// The legend's entry for a kind; with a machine, remote data is shown by its nodes' digits. Returns
-// the column after it.
-int spot_draw_legend(Area area, int x, int y, SpotKind kind, const Machine *machine);
+// The legend's entry for a kind. Returns the column after it.
+int spot_draw_legend(Area area, int x, int y, SpotKind kind);

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { LABEL_WIDTH = 14, MOST_THREADS = 3 };
+enum { LABEL_WIDTH = 15, MOST_THREADS = 3 };
 
 static int draw_line(Area area, int y, const char *label, Text value) {
   draw(area, 0, y, ROLE_DIM, "%s", label);
@@ -27,15 +27,16 @@ static int draw_cpu(const Scene *scene, Area area, const Cpu *cpu) {
   int y = draw_line(area, 1, text("core %d", cpu->group[LEVEL_CORE]).s,
                     sharers(machine, cpu, LEVEL_CORE));
   if (cpu->llc_bytes)
-    y = draw_line(area, y, "last cache",
-                  text("%s, for %s", bytes_text((double)cpu->llc_bytes).s,
+    y = draw_line(area, y, "largest cache",
+                  text("%s, shared by %s", bytes_text((double)cpu->llc_bytes).s,
                        sharers(machine, cpu, LEVEL_LLC).s));
   y = draw_line(
-      area, y, cpu->node < 0 ? "no node" : text("node %d", machine->nodes[cpu->node].id).s,
+      area, y,
+      cpu->node < 0 ? "no NUMA node" : text("NUMA node %d", machine->nodes[cpu->node].id).s,
       text("%s, in socket %d", sharers(machine, cpu, LEVEL_DOMAIN).s, cpu->group[LEVEL_PACKAGE]));
   if (isnan(load->busy)) return y;
   return draw_line(area, y, "load",
-                   text("%s busy; other work %s, of which the hypervisor's %s",
+                   text("%s busy; other work takes %s, of which the hypervisor takes %s",
                         percent_text(load->busy).s, percent_text(load->other).s,
                         percent_text(load->stolen).s));
 }
@@ -49,7 +50,7 @@ static int draw_thread(const Scene *scene, Area area, int y, int index) {
          thread->tid, process->pid);
   Text owner = process_owner(process, !process->ours);
   if (*owner.s) draw_line(area, ++y, "belongs to", owner);
-  y = draw_line(area, y + 1, "mask",
+  y = draw_line(area, y + 1, "affinity mask",
                 text("%s; %s moves between CPUs", idset_text(&thread->allowed, 40).s,
                      isnan(thread->migrations) ? "?" : text("%.0f", thread->migrations).s));
   Text time = text("%s running, %s waiting for the CPU", percent_text(thread->running).s,
@@ -57,10 +58,10 @@ static int draw_thread(const Scene *scene, Area area, int y, int index) {
   if (scene->watching) return draw_line(area, y, "time", time);
   y = draw_line(area, y, "time",
                 text("%s; %s at barriers", time.s, percent_text(thread->barrier_share).s));
-  Text work = text("%s of the team's, %s on local pages", percent_text(thread->work_share).s,
+  Text work = text("%s of all the work, %s on local pages", percent_text(thread->work_share).s,
                    percent_text(thread->local).s);
   if (thread->data_node >= 0)
-    text_add(&work, "; most on node %d", scene->machine->nodes[thread->data_node].id);
+    text_add(&work, "; most on NUMA node %d", scene->machine->nodes[thread->data_node].id);
   return draw_line(area, y, "work", work);
 }
 

@@ -1,4 +1,5 @@
 // A list to choose from, or to read through.
+#include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
 // Returns the rows that it takes.
@@ -26,6 +27,8 @@ static void draw_menu(const Scene *scene, Area area) {
         first + y == menu->cursor && (scene->overlay == OVERLAY_PICKER || rows < menu->count);
     if (selected) draw_glyph(area, 0, y, ROLE_KEY, L'▸');
     draw(area, 2, y, selected ? ROLE_TITLE : ROLE_TEXT, "%s", menu->lines[first + y].s);
+    if (scene->overlay == OVERLAY_PICKER)
+      mark_button(area_part(area, 0, y, area.width, 1), (Button){CHOOSE_LINE, first + y});
   }
 }
 

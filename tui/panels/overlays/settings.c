@@ -1,4 +1,6 @@
-// Every knob with its values. One that cannot work here is greyed, and its reason given.
+// The knobs that apply, with their values. One that cannot work here is greyed, and its reason
+// given.
+#include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
 #include <string.h>
@@ -6,15 +8,14 @@
 enum { VALUES_AT = 18, FOOT_ROWS = 5 };
 
 static int height(const Scene *scene, int width, int room) {
-  KnobId offered[MOST_KNOBS];
+  KnobId used[MOST_KNOBS];
   (void)width, (void)room;
-  return knobs_offered(&scene->settings, offered) + FOOT_ROWS;
+  return knobs_in_use(&scene->settings, used) + FOOT_ROWS;
 }
 
 // `refusal` is NULL but in the selected row. It is set to the reason for the first value that is
 // greyed.
 static void draw_values(const Scene *scene, Area row, KnobId knob, Error *refusal) {
-  bool applies = knob_applies(knob, settings_workload(&scene->settings));
   const char *present = settings_get(&scene->settings, knob);
   Ladder ladder = knob_ladder(scene->machine, &scene->settings, knob);
   ladder_add(&ladder, present);
@@ -28,31 +29,32 @@ static void draw_values(const Scene *scene, Area row, KnobId knob, Error *refusa
     Settings changed = scene->settings;
     settings_change(&changed, knob, ladder.values[i]);
     Error error;
-    bool possible = !applies || plan_possible(scene->machine, &changed, &error);
+    bool possible = plan_possible(scene->machine, &changed, &error);
     if (possible && knob == KNOB_GPU && settings_on_gpu(&changed) && scene->no_gpu.s[0])
       possible = fail(&error, "%s", scene->no_gpu.s);
     if (!possible && refusal && !refusal->text[0]) *refusal = error;
-    Style style = !applies                              ? ROLE_DIM
-                  : !possible                           ? ROLE_RULE
+    Style style = !possible                             ? ROLE_RULE
                   : i != chosen                         ? ROLE_TEXT
                   : settings_is_default(&changed, knob) ? ROLE_LOCAL
                                                         : ROLE_CHANGED;
     const char *marks = !possible ? "()" : i == chosen && !refusal ? "[]" : "  ";
-    x = draw(row, x, 0, style | (i == chosen && refusal ? INVERTED : 0), "%c%s%c", marks[0],
-             ladder.values[i], marks[1]);
+    int end = draw(row, x, 0, style | (i == chosen && refusal ? INVERTED : 0), "%c%s%c", marks[0],
+                   ladder.values[i], marks[1]);
+    mark_button(area_part(row, x, 0, end - x, 1), (Button){CHOOSE_VALUE, i * MOST_KNOBS + knob});
+    x = end;
   }
 }
 
 static void draw_row(const Scene *scene, Area row, KnobId knob, Error *refusal) {
-  bool selected = knob == scene->knob,
-       applies = knob_applies(knob, settings_workload(&scene->settings));
+  bool selected = knob == scene->knob;
   if (selected) draw_glyph(row, 0, 0, ROLE_TITLE, L'▸');
   if (knobs[knob].key) draw_glyph(row, 1, 0, ROLE_KEY, (wchar_t)knobs[knob].key);
   draw(row, 3, 0,
-       selected                                           ? ROLE_TITLE
-       : applies && !knob_is_idle(&scene->settings, knob) ? ROLE_TEXT
-                                                          : ROLE_DIM,
+       selected                                ? ROLE_TITLE
+       : !knob_is_idle(&scene->settings, knob) ? ROLE_TEXT
+                                               : ROLE_DIM,
        "%s", knob_label(knob));
+  mark_button(row, (Button){CHOOSE_KNOB, knob});
   Area values = area_part(row, VALUES_AT, 0, row.width, 1);
   if (selected && scene->typing) {
     int hidden = MAX((int)strlen(scene->typed.text) - values.width + 3, 0);
@@ -73,21 +75,19 @@ static Text description(const Scene *scene) {
   if (choice >= 0) text_add(&line, " %s: %s.", asked, knob->choices[choice].help);
   if (scene_is_current(scene) && scene->snapshot->thread_count && asked != became)
     text_add(&line, " Now %s.", became);
-  if (!knob_applies(scene->knob, settings_workload(&scene->settings)))
-    text_add(&line, " This workload does not use it.");
-  else if (knob_is_idle(&scene->settings, scene->knob))
+  if (knob_is_idle(&scene->settings, scene->knob))
     text_add(&line, " It acts only with gpu %s.", settings_on_gpu(&scene->settings) ? "off" : "on");
   return line;
 }
 
 static void draw_settings(const Scene *scene, Area area) {
   Area foot = area_take_bottom(&area, area.height > 2 * FOOT_ROWS ? FOOT_ROWS : 0);
-  KnobId offered[MOST_KNOBS];
-  int count = knobs_offered(&scene->settings, offered), rows = MIN(area.height, count),
-      first = CLAMP(scene_knob_row(scene, offered, count) - rows / 2, 0, count - rows);
+  KnobId used[MOST_KNOBS];
+  int count = knobs_in_use(&scene->settings, used), rows = MIN(area.height, count),
+      first = CLAMP(scene_knob_row(scene, used, count) - rows / 2, 0, count - rows);
   Error refusal = {""};
   for (int y = 0; y < rows; y++)
-    draw_row(scene, area_part(area, 0, y, area.width, 1), offered[first + y], &refusal);
+    draw_row(scene, area_part(area, 0, y, area.width, 1), used[first + y], &refusal);
   Area rule = area_take_top(&foot, 1);
   draw_rule(rule, text("--%s", knobs[scene->knob].name).s + (scene->knob == KNOB_WORKLOAD ? 2 : 0));
   if (first + rows < count)

@@ -21,7 +21,7 @@ Window list_window(const Scene *scene, Area *area, int count, int rows_each, con
   if (count * rows_each <= area->height) return (Window){0, count};
   Area foot = area_take_bottom(area, 1);
   int shown = MIN(MAX(area->height / rows_each, 1), count),
-      first = CLAMP(scene->scroll, 0, count - shown);
+      first = scroll_list(*area, scene->scroll, -1, shown, count);
   if (scene->printed)
     draw(foot, 0, 0, ROLE_DIM, "and %d more %s%s, which --format json lists", count - shown, what,
          plural(count - shown));

@@ -19,7 +19,7 @@ static void draw_lines(const Scene *scene, Area area, int skipped) {
 
 static void draw_output(const Scene *scene, Area area) {
   if (scene->scroll)
-    draw(area_take_bottom(&area, 1), 0, 0, ROLE_DIM, "↓ leads back to the last line");
+    draw(area_take_bottom(&area, 1), 0, 0, ROLE_DIM, "Press ↓ to return to the last line");
   draw_lines(scene, area, scene->scroll);
 }
 

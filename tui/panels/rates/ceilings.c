@@ -1,22 +1,62 @@
 // What the model says could bound the rate, the lowest first, beside what was measured.
+#include "tui/display/plot.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
 
-enum { FIGURE_WIDTH = 6, NAME_WIDTH = 32 };
+enum { FIGURE_WIDTH = 6, LEAST_BAR = 5 };
 
-static void draw_row(Area area, int y, Style style, Style bar_style, const char *name, double rate,
-                     double top) {
-  int name_width = MIN(NAME_WIDTH, area.width - FIGURE_WIDTH),
-      bar = area.width - name_width - FIGURE_WIDTH - 1;
-  draw(area_part(area, 0, y, name_width, 1), 0, 0, style, "%s", name);
-  if (bar >= 4) draw_bar(area, name_width + 1, y, bar, bar_style, rate / top);
-  draw_right(area, area.width, y, style, "%s", figure_text(rate).s);
+typedef struct {
+  Scale scale;
+  Text unit;
+  int name_width, bar_width;
+} Table;
+
+static void draw_row(const Table *table, Area row, Style style, const char *name, double rate) {
+  draw(area_part(row, 0, 0, table->name_width, 1), 0, 0, style, "%s", name);
+  draw_bar(row, table->name_width + 1, 0, table->bar_width, style == ROLE_DIM ? ROLE_EARLIER : style,
+           scale_share(table->scale, rate));
+  draw_right(row, draw_right(row, row.width, 0, ROLE_DIM, "%s", table->unit.s), 0, style, "%s",
+             figure_text(rate).s);
 }
 
 static int height(const Scene *scene, int width, int room) {
   (void)width, (void)room;
-  return MAX(scene->snapshot->prediction.count + !scene->machine->modelled, 4);
+  return scene->snapshot->prediction.count + !scene->machine->modelled;
+}
+
+static double measured_rate(const Snapshot *snapshot) {
+  return snapshot->source == SOURCE_MEASURED
+             ? headline_rate(settings_workload(&snapshot->asked), &snapshot->rates)
+             : NAN;
+}
+
+// The highest fills its bar.
+static Scale scale_of(const Snapshot *snapshot) {
+  double least = measured_rate(snapshot), most = least;
+  for (int i = 0; i < snapshot->prediction.count; i++) {
+    least = fmin(least, snapshot->prediction.ceilings[i].rate);
+    most = fmax(most, snapshot->prediction.ceilings[i].rate);
+  }
+  bool logarithmic = scale_for(least, most).logarithmic;
+  return (Scale){logarithmic ? least / 2 : 0, most, logarithmic};
+}
+
+static const char *unit_of(const Snapshot *snapshot) {
+  return headline_unit(settings_workload(&snapshot->asked));
+}
+
+// The names come first, then the bars, and then a unit after each figure.
+static Table fit_table(const Snapshot *snapshot, int width) {
+  Table table = {scale_of(snapshot), text(" %s", unit_of(snapshot)), text_width("measured")};
+  for (int i = 0; i < snapshot->prediction.count; i++)
+    table.name_width = MAX(table.name_width, text_width(snapshot->prediction.ceilings[i].name));
+  table.name_width = MIN(table.name_width, width - FIGURE_WIDTH);
+  int spare = width - FIGURE_WIDTH - table.name_width - 1, unit = text_width(table.unit.s);
+  if (spare < unit || (spare >= LEAST_BAR && spare < unit + LEAST_BAR)) table.unit = (Text){""};
+  spare -= text_width(table.unit.s);
+  table.bar_width = spare >= LEAST_BAR ? spare : 0;
+  return table;
 }
 
 static void draw_ceilings(const Scene *scene, Area area) {
@@ -26,17 +66,17 @@ static void draw_ceilings(const Scene *scene, Area area) {
   if (*model->lacking)
     draw_wrapped(area, ROLE_DIM, text("The profile has no figure for %s.", model->lacking).s);
   if (!model->count) return;
-  const Workload *workload = settings_workload(&snapshot->asked);
-  bool measured = snapshot->source == SOURCE_MEASURED;
-  double rate = headline_rate(workload, &snapshot->rates),
-         // One that is far above the lowest would leave nothing to see of the others.
-      top = fmax(fmin(model->ceilings[model->count - 1].rate, 8 * model->ceilings->rate), rate);
-  if (measured)
-    draw_row(area, 0, ROLE_FIGURE, ROLE_FIGURE, text("measured %s", headline_unit(workload)).s,
-             rate, top);
+  Table table = fit_table(snapshot, area.width);
+  if (snapshot->source == SOURCE_MEASURED)
+    draw_row(&table, area_take_top(&area, 1), ROLE_FIGURE, "measured", measured_rate(snapshot));
   for (int i = 0; i < model->count; i++)
-    draw_row(area, i + measured, i ? ROLE_DIM : ROLE_MODEL, i ? ROLE_EARLIER : ROLE_MODEL,
-             model->ceilings[i].name, model->ceilings[i].rate, top);
+    draw_row(&table, area_take_top(&area, 1), i ? ROLE_DIM : ROLE_MODEL, model->ceilings[i].name,
+             model->ceilings[i].rate);
 }
 
-const Panel ceilings_panel = {"Ceilings, by the model", height, draw_ceilings};
+static Text subtitle(const Scene *scene) {
+  return text("modelled, %s%s", unit_of(scene->snapshot),
+              scale_of(scene->snapshot).logarithmic ? ", log scale" : "");
+}
+
+const Panel ceilings_panel = {"Ceilings", height, draw_ceilings, subtitle};

@@ -1,85 +1,93 @@
 // Every trial as a point under the machine's roofs. Both scales are logarithmic.
+#include "tui/display/plot.h"
+#include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
 
-enum { LEAST_OCTAVE = -5, MOST_OCTAVE = 10 }; // of flops for each byte
+enum { LEAST_OCTAVE = -5, USUAL_OCTAVE = 6 }; // of flops per byte
 
-typedef struct {
-  Area area;
-  double low, high; // powers of ten of GFLOP/s
-} Frame;
+// The fastest first.
+static const struct {
+  RoofId id;
+  const char *name;
+} levels[] = {
+    {ROOF_L1, "L1"}, {ROOF_L2, "L2"}, {ROOF_L3, "L3"}, {ROOF_MEMORY, "memory"}, {ROOF_GPU, "GPU"}};
 
-static int column_of(const Frame *frame, double flops_per_byte) {
-  double share = (log2(flops_per_byte) - LEAST_OCTAVE) / (MOST_OCTAVE - LEAST_OCTAVE);
-  return (int)lround(fmin(fmax(share, 0), 1) * (frame->area.width - 1));
+static Style roof_style(RoofId id) { return ROLE_SERIES + (Style)id; }
+
+static PlotPoint point_of(const Trial *trial) {
+  return (PlotPoint){trial->rates.gflops / trial->rates.gbs, trial->rates.gflops};
 }
 
-static int row_of(const Frame *frame, double gflops) {
-  double share = (frame->high - log10(gflops)) / (frame->high - frame->low);
-  return (int)lround(fmin(fmax(share, -1), 2) * (frame->area.height - 1));
-}
-
-static Frame frame_for(const Scene *scene, Area area) {
+static Plot open_plot(const Scene *scene, Area area) {
   const Journal *journal = scene->journal;
+  Scale x = {exp2(LEAST_OCTAVE), exp2(USUAL_OCTAVE), true};
   double least = INFINITY, most = 0;
-  for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
-       trial++) {
-    least = fmin(least, trial->rates.gflops);
-    most = fmax(most, trial->rates.gflops);
+  for (int i = 0; i < journal->trial_count; i++) {
+    PlotPoint point = point_of(&journal->trials[i]);
+    if (!(point.x > 0 && isfinite(point.x))) continue; // it counts no flops
+    x.low = fmin(x.low, exp2(floor(log2(point.x)) - 1));
+    x.high = fmax(x.high, exp2(ceil(log2(point.x)) + 1));
+    least = fmin(least, point.y / 1.3);
+    most = fmax(most, point.y);
   }
   for (RoofId id = 0; id < ROOF_COUNT; id++) {
-    least = fmin(least, scene->snapshot->prediction.roofs[id].gbs / 24);
+    least = fmin(least, scene->snapshot->prediction.roofs[id].gbs * x.low);
     most = fmax(most, scene->snapshot->prediction.roofs[id].gflops);
   }
-  if (!(least > 0 && least <= most)) return (Frame){area, 0, 2};
-  Frame frame = {area, log10(least) - 0.1, log10(most) + 0.1};
-  // A scale needs two labels.
-  return floor(frame.high) > ceil(frame.low) ? frame
-                                             : (Frame){area, floor(frame.low), ceil(frame.high)};
+  return plot_open(area, x, log_scale(least, 1.3 * most));
 }
 
-static void draw_scales(const Frame *frame, Area side, Area bottom) {
-  for (int y = 0; y < side.height; y++) draw_glyph(side, AXIS_WIDTH - 1, y, ROLE_RULE, L'│');
-  for (int power = (int)ceil(frame->low); power <= frame->high; power++) {
-    int y = row_of(frame, pow(10, power));
-    draw_right(side, AXIS_WIDTH - 1, y, ROLE_DIM, power > 3 ? "%gk " : "%g ",
-               pow(10, power > 3 ? power - 3 : power));
-    draw_glyph(side, AXIS_WIDTH - 1, y, ROLE_RULE, L'┤');
-  }
-  for (int octave = LEAST_OCTAVE + 1; octave <= 6; octave += 2)
-    draw(bottom, AXIS_WIDTH + column_of(frame, exp2(octave)), 0, ROLE_DIM,
-         octave < 0 ? "1/%d" : "%d", 1 << (octave < 0 ? -octave : octave));
-  draw_right(bottom, bottom.width, 0, ROLE_DIM, " flops a byte");
+static void draw_intensities(const Plot *plot, Area row) {
+  int low = (int)lround(log2(plot->x.low)), high = (int)lround(log2(plot->x.high)),
+      stride = 1 + (plot->area.width < 7 * (high - low)), end = 0;
+  for (int octave = low; octave <= high; octave++)
+    if (octave % stride == 0)
+      plot_tick(plot, row, exp2(octave), ROLE_DIM,
+                text("%s%.0f", octave < 0 ? "1/" : "", exp2(fabs((double)octave))).s, &end);
 }
 
-static void draw_roof(const Frame *frame, Roof roof, Style style) {
-  for (int x = 0; x < frame->area.width; x++) {
-    double slope = roof.gbs * exp2(LEAST_OCTAVE + (double)x / MAX(frame->area.width - 1, 1) *
-                                                      (MOST_OCTAVE - LEAST_OCTAVE));
-    draw_glyph(frame->area, x, row_of(frame, fmin(slope, roof.gflops)), style,
-               slope >= roof.gflops ? L'─' : L'·');
+static void draw_roofs(const Plot *plot, const Roof *roofs) {
+  for (int i = 0; i < COUNT_OF(levels); i++) {
+    Roof roof = roofs[levels[i].id];
+    PlotPoint ridge = {fmin(roof.gflops / roof.gbs, plot->x.high)};
+    ridge.y = ridge.x * roof.gbs;
+    plot_line(plot, roof_style(levels[i].id), (PlotPoint){plot->x.low, plot->x.low * roof.gbs},
+              ridge);
+    if (ridge.x < plot->x.high)
+      plot_line(plot, levels[i].id == ROOF_GPU ? roof_style(ROOF_GPU) : ROLE_TEXT, ridge,
+                (PlotPoint){plot->x.high, roof.gflops});
   }
 }
 
-static void draw_roofs(const Scene *scene, const Frame *frame, Area legend) {
-  static const char *const names[ROOF_COUNT] = {"memory", "L2", "GPU"};
-  const Roof *roofs = scene->snapshot->prediction.roofs;
-  for (int id = ROOF_COUNT; id--;)
-    if (!isnan(roofs[id].gbs)) draw_roof(frame, roofs[id], ROLE_SERIES + (Style)id);
-  int x = draw(legend, 0, 0, ROLE_DIM, "GFLOP/s  ");
-  if (!scene->snapshot->prediction.profiled) {
-    draw(legend, x, 0, ROLE_DIM, "%s",
-         scene_mode(scene) & IN_EXPERIMENT ? "Press c to measure the roofs."
-                                           : "There is no profile to give the roofs.");
-    return;
+static void label_roofs(const Plot *plot, const Roof *roofs) {
+  for (int i = 0; i < COUNT_OF(levels); i++) {
+    Roof roof = roofs[levels[i].id];
+    double middle = sqrt(plot->x.low * fmin(roof.gflops / roof.gbs, plot->x.high));
+    plot_label(plot, roof_style(levels[i].id), (PlotPoint){middle, middle * roof.gbs},
+               levels[i].name);
   }
-  x = draw(legend, x, 0, ROLE_TEXT, "f64 peak %s: %s flops a word", figure_text(roofs->gflops).s,
-           figure_text(8 * roofs->gflops / roofs->gbs).s);
-  for (RoofId id = 0; id < ROOF_COUNT; id++)
-    if (!isnan(roofs[id].gbs))
-      x = draw(legend, x + 2, 0, ROLE_SERIES + id, "%s %s GB/s", names[id],
-               figure_text(roofs[id].gbs).s);
+  for (int on_gpu = 0; on_gpu < 2; on_gpu++) {
+    double peak = roofs[on_gpu ? ROOF_GPU : ROOF_MEMORY].gflops;
+    if (!isnan(peak))
+      draw_right(plot->area, plot->area.width, MAX(plot_row(plot, peak) - 1, 0), ROLE_TEXT,
+                 " %speak, f64: %s GFLOP/s", on_gpu ? "GPU " : "", figure_text(peak).s);
+  }
+}
+
+static void draw_legend(const Scene *scene, Area row) {
+  const Prediction *model = &scene->snapshot->prediction;
+  int x = draw(row, 0, 0, ROLE_DIM, "GFLOP/s ");
+  if (!model->profiled)
+    draw_with_keys(area_part(row, x + 1, 0, row.width, 1), ROLE_DIM,
+                   scene_mode(scene) & (IN_EXPERIMENT | IN_MONITOR)
+                       ? "Press `c` to measure the roofs."
+                       : "There is no profile to give the roofs.");
+  for (int i = 0; i < COUNT_OF(levels); i++)
+    if (!isnan(model->roofs[levels[i].id].gbs))
+      x = draw(row, x + 2, 0, roof_style(levels[i].id), "%s %s GB/s", levels[i].name,
+               figure_text(model->roofs[levels[i].id].gbs).s);
 }
 
 static bool is_last_of_its_workload(const Trial *trial, const Trial *end) {
@@ -88,31 +96,33 @@ static bool is_last_of_its_workload(const Trial *trial, const Trial *end) {
   return true;
 }
 
+static void draw_trials(const Scene *scene, const Plot *plot) {
+  const Trial *first = scene->journal->trials, *end = first + scene->journal->trial_count;
+  for (const Trial *trial = first; trial < end; trial++)
+    plot_mark(plot, trial + 1 == end ? figure_style(scene) : ROLE_TEXT, point_of(trial),
+              trial + 1 == end ? L'●' : L'○');
+  for (const Trial *trial = end; trial-- > first;)
+    if (is_last_of_its_workload(trial, end))
+      plot_label(plot, trial + 1 == end ? figure_style(scene) : ROLE_TEXT, point_of(trial),
+                 text("%s%s%s", settings_get(&trial->settings, KNOB_WORKLOAD),
+                      settings_is_default(&trial->result->resolved, KNOB_TYPE) ? "" : " f32",
+                      settings_on_gpu(&trial->settings) ? " on GPU" : "")
+                     .s);
+}
+
 static void draw_roofline(const Scene *scene, Area area) {
-  const Journal *journal = scene->journal;
-  Area legend = area_take_top(&area, 1), bottom = area_take_bottom(&area, 1);
-  Frame frame = frame_for(scene, area_part(area, AXIS_WIDTH, 0, area.width, area.height));
-  draw_scales(&frame, area, bottom);
-  draw_roofs(scene, &frame, legend);
-  const Trial *end = journal->trials + journal->trial_count;
-  for (int points = 0; points < 2; points++) { // over the names
-    for (const Trial *trial = journal->trials; trial < end; trial++) {
-      if (isnan(trial->rates.gflops / trial->rates.gbs)) continue; // it counts no flops
-      int x = column_of(&frame, trial->rates.gflops / trial->rates.gbs),
-          y = row_of(&frame, trial->rates.gflops);
-      bool present = trial + 1 == end;
-      Style style = present ? figure_style(scene) : ROLE_TEXT;
-      Text name = text(" %s%s%s", settings_get(&trial->settings, KNOB_WORKLOAD),
-                       settings_is_default(&trial->result->resolved, KNOB_TYPE) ? "" : " f32",
-                       settings_on_gpu(&trial->settings) ? " GPU " : " ");
-      if (points)
-        draw_glyph(frame.area, x, y, style, present ? L'●' : L'○');
-      else if (is_last_of_its_workload(trial, end))
-        draw(frame.area,
-             x + 1 + text_width(name.s) > frame.area.width ? x - text_width(name.s) : x + 1, y,
-             style, "%s", name.s);
-    }
-  }
+  const Roof *roofs = scene->snapshot->prediction.roofs;
+  draw_legend(scene, area_take_top(&area, 1));
+  Area name = area_take_bottom(&area, 1), intensities = area_take_bottom(&area, 1);
+  Plot plot = open_plot(scene, area);
+  draw_intensities(&plot, intensities);
+  name.width = draw_right(name, name.width, 0, ROLE_DIM, " flops per byte");
+  if (!isnan(roofs->gflops / roofs->gbs))
+    draw(name, 0, 0, ROLE_DIM, "Below %s flops per byte, memory bandwidth is the limit.",
+         figure_text(roofs->gflops / roofs->gbs).s);
+  draw_roofs(&plot, roofs);
+  draw_trials(scene, &plot);
+  label_roofs(&plot, roofs);
 }
 
 const Panel roofline_panel = {"Roofline", plot_height, draw_roofline};

@@ -1,39 +1,45 @@
 #include "tui/panels/work/anatomy.h"
 
-int grid_cell_at(Area area, int x, int y) {
-  return (2 * y + 1) * GRID_SIDE / (2 * area.height) * GRID_SIDE +
-         (2 * x + 1) * GRID_SIDE / (2 * area.width);
-}
-
-static int owner_at(const int16_t *owners, Area area, int x, int y) {
-  return x >= 0 && y >= 0 ? owners[grid_cell_at(area, x, y)] : -2;
+// -2 outside the area.
+static int owner_at(const int16_t *owners, Area area, int x, double y) {
+  return x >= 0 && y >= 0 ? owners[grid_cell_at((x + 0.5) / area.width, y / area.height)] : -2;
 }
 
 // Neighbours are often a multiple of 8 apart, and must not get the same colour for that.
-static Style owner_style(int owner) {
-  return node_style(owner + owner / 8 + owner / 64) | INVERTED;
+static Pixel owner_pixel(int owner) {
+  int kind = owner + owner / 8 + owner / 64;
+  return owner < 0 ? (Pixel){ROLE_RULE, L'·'} : (Pixel){node_style(kind), L"░▒▓"[kind % 3]};
+}
+
+static Pixel pixel_of_owners(const void *owners, double x, double y) {
+  return owner_pixel(((const int16_t *)owners)[grid_cell_at(x, y)]);
+}
+
+// The one that has all of a cell, or -1.
+static int sole_owner(const int16_t *owners, Area area, int x, int y) {
+  int upper = owner_at(owners, area, x, y + 0.25);
+  return upper == owner_at(owners, area, x, y + 0.75) ? upper : -1;
 }
 
 void draw_owners(const int16_t *owners, Area area) {
+  draw_picture(area, pixel_of_owners, owners);
   for (int y = 0; y < area.height; y++) {
     for (int x = 0; x < area.width; x++) {
-      int owner = owner_at(owners, area, x, y);
-      bool edge = x && owner != owner_at(owners, area, x - 1, y);
-      draw_glyph(area, x, y, owner < 0 ? ROLE_RULE : owner_style(owner),
-                 owner < 0 ? L'░'
-                 : edge    ? L'▏'
-                           : L' ');
-    }
-    for (int x = 0; x < area.width; x++) {
-      int owner = owner_at(owners, area, x, y), width = text_width(text("%d", owner).s);
-      if (owner < 0 || owner == owner_at(owners, area, x - 1, y) ||
-          owner == owner_at(owners, area, x, y - 1))
+      int owner = sole_owner(owners, area, x, y), width = text_width(text("%d", owner).s);
+      if (owner < 0 || owner == sole_owner(owners, area, x - 1, y) ||
+          owner == sole_owner(owners, area, x, y - 1))
         continue;
       // A number needs a column to spare, or it would run into its neighbour's.
-      if (x + width < area.width && owner_at(owners, area, x + width, y) == owner)
-        draw(area, x + 1, y, owner_style(owner), "%d", owner);
+      if (x + width < area.width && sole_owner(owners, area, x + width, y) == owner)
+        draw(area, x + 1, y, owner_pixel(owner).role | INVERTED, "%d", owner);
     }
   }
+}
+
+void draw_lower_if_room(const Scene *scene, Area area, int y) {
+  enum { LEAST_ROWS = 6 };
+  if (area.height - y > LEAST_ROWS)
+    draw_lower(scene, area_part(area, 0, y + 1, area.width, area.height));
 }
 
 int draw_time_split(const Snapshot *snapshot, const Activity *activities, int count, Area area) {

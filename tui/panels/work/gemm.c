@@ -5,15 +5,15 @@
 
 #include <math.h>
 
-enum { LOOPS_WIDTH = 54, LEAST_ROWS = 9 };
+enum { LOOPS_WIDTH = 54 };
 
 static const GemmPlan *plan_of(const Snapshot *snapshot) {
   return &((const GemmFacts *)snapshot->facts)->plan;
 }
 
 static int height(const Scene *scene, int width, int room) {
-  (void)scene, (void)width;
-  return CLAMP(room, LEAST_ROWS, 22);
+  (void)scene, (void)width, (void)room;
+  return ALL_ROWS;
 }
 
 static void draw_fit(Area area, int y, const char *what, double bytes, int copies,
@@ -36,7 +36,7 @@ static void draw_loops(const Scene *scene, Area area) {
   if (!cpu) cpu = scene->machine->cpus;
   bool ours = settings_is_default(&scene->snapshot->asked, KNOB_IMPL);
   const int64_t steps[LOOP_COUNT] = {plan->nc, plan->kc, plan->mc, plan->nr, plan->mr};
-  draw(area, 0, 0, ROLE_DIM, "loop ways  step    %s", ours ? "keeps" : "");
+  draw(area, 0, 0, ROLE_DIM, "loop ways  step    %s", ours ? "what it keeps in which cache" : "");
   for (int loop = 0; loop < LOOP_COUNT; loop++) {
     draw(area, 0, loop + 1, ROLE_TITLE, "%s", names[loop]);
     draw_right(area, 9, loop + 1, plan->ways[loop] > 1 ? ROLE_FIGURE : ROLE_DIM, "%d",
@@ -45,7 +45,7 @@ static void draw_loops(const Scene *scene, Area area) {
          ours ? text("%lld", (long long)steps[loop]).s : "");
   }
   if (!ours) {
-    draw(area, 19, 1, ROLE_DIM, "Only impl tuned uses these blocks.");
+    draw(area, 19, 1, ROLE_DIM, "Only code tuned uses these blocks.");
     return;
   }
   double word = settings_is_default(&scene->snapshot->asked, KNOB_TYPE) ? 8 : 4;
@@ -74,14 +74,14 @@ static void draw_figures(const Scene *scene, Area area) {
          draw_time_split(snapshot, parts, COUNT_OF(parts),
                          area_part(area, 0, y, LOOPS_WIDTH - 1, roomy ? COUNT_OF(parts) : 1));
     int x = draw(area, 0, y, ROLE_FIGURE, "%s", percent_text(share_of_peak(snapshot)).s);
-    draw(area, x, y, ROLE_TEXT, " of the measured FMA peak%s",
+    draw(area, x, y, ROLE_TEXT, " of the measured peak%s",
          isnan(share_of_peak(snapshot))
              ? ""
              : text(", %s GFLOP/s", figure_text(snapshot->peak_gflops).s).s);
     y += 1 + roomy;
   }
-  draw_wrapped(area_part(area, 0, y, area.width, area.height), ROLE_DIM,
-               plan_of(snapshot)->reason.s);
+  draw_lower_if_room(scene, area,
+                     y + draw_wrapped_from(area, y, ROLE_DIM, plan_of(snapshot)->reason.s));
 }
 
 static void draw_gemm(const Scene *scene, Area area) {
@@ -91,7 +91,7 @@ static void draw_gemm(const Scene *scene, Area area) {
     return;
   }
   const GemmPlan *plan = &facts->plan;
-  int width = CLAMP(area.width - LOOPS_WIDTH - 2, 0, 4 * area.height), rows = area.height - 1;
+  int width = MAX(area.width - LOOPS_WIDTH - 2, 0), rows = area.height - 1;
   // A character is twice as high as it is wide. A thin matrix keeps enough room to be seen.
   double aspect = 2.0 * (double)plan->n / (double)plan->m;
   int shown_width = (int)fmin(width, fmax(rows * aspect, 12)),
@@ -101,7 +101,7 @@ static void draw_gemm(const Scene *scene, Area area) {
     Text title = plan->ways[LOOP_PC] > 1
                      ? text("C, sum 1 of %d", plan->ways[LOOP_PC])
                      : text("C %lld×%lld", (long long)plan->m, (long long)plan->n);
-    draw(area_part(area, 0, 0, width, 1), 0, 0, ROLE_DIM, "%s by thread", title.s);
+    draw(area_part(area, 0, 0, width, 1), 0, 0, ROLE_DIM, "%s, by thread", title.s);
     draw_owners(facts->owners, area_part(area, 0, 1, shown_width, shown_rows));
   }
   draw_figures(scene, area_part(area, MIN(width, MAX(shown_width, 26)) + (width ? 2 : 0), 0,

@@ -1,20 +1,22 @@
 // The anatomy of an H-matrix: its blocks, its leaves by height, the solver's way down, and where
 // the time goes.
+#include "tui/display/plot.h"
+#include "tui/panels/keymap.h"
 #include "tui/panels/work/anatomy.h"
 
 #include "engine/workloads/hmatrix/hmatrix.h"
 
 #include <math.h>
 
-enum { LEAST_ROWS = 11, LEAVES_WIDTH = 48, LEAST_PLOT_WIDTH = 24, SHADES = 3, GAP = 3 };
+enum { LEAVES_WIDTH = 48, LEAST_PLOT_WIDTH = 24, PLOT_ROWS = 12, SHADES = 3, GAP = 3 };
 
 static const HMatrixFacts *facts_in(const Snapshot *snapshot) {
   return facts_of(snapshot, &hmatrix_facts);
 }
 
 static int height(const Scene *scene, int width, int room) {
-  (void)scene;
-  return CLAMP(MIN(room, width / 6), LEAST_ROWS, GRID_SIDE + 2);
+  (void)scene, (void)width, (void)room;
+  return ALL_ROWS;
 }
 
 static int cells_up_to(const MatrixFacts *matrix, int rank) {
@@ -32,32 +34,43 @@ static int shade_limit(const MatrixFacts *matrix, int shade, int lighter) {
   return rank;
 }
 
-static void draw_ranks(const MatrixFacts *matrix, Area area) {
-  static const wchar_t shades[] = L"░▒▓";
-  Area legend = area_take_bottom(&area, 1);
-  int limits[SHADES], x = draw(legend, draw(legend, 0, 0, ROLE_REMOTE, "█"), 0, ROLE_DIM, "dense");
-  for (int shade = 0; shade < SHADES; shade++) {
-    int lighter = shade ? limits[shade - 1] : 0;
-    limits[shade] = shade_limit(matrix, shade, lighter);
-    if (limits[shade] == lighter) continue;
-    draw_glyph(legend, x + 1, 0, ROLE_PAGES, shades[shade]);
-    x = draw(legend, x + 2, 0, ROLE_DIM, "≤%d", limits[shade]);
-  }
-  for (int y = 0; y < area.height; y++) {
-    for (x = 0; x < area.width; x++) {
-      int rank = matrix->ranks[grid_cell_at(area, x, y)], shade = 0;
-      while (shade + 1 < SHADES && rank > limits[shade]) shade++;
-      draw_glyph(area, x, y, rank == DENSE ? ROLE_REMOTE : ROLE_PAGES,
-                 rank == DENSE ? L'█' : shades[shade]);
-    }
-  }
+static const Pixel shades[SHADES] = {{ROLE_RULE, L'░'}, {ROLE_EARLIER, L'▒'}, {ROLE_PAGES, L'▓'}},
+                   dense = {ROLE_REMOTE, L'█'};
+
+typedef struct {
+  const MatrixFacts *matrix;
+  int limits[SHADES];
+} Ranks;
+
+static Pixel pixel_of_ranks(const void *picture, double x, double y) {
+  const Ranks *ranks = picture;
+  int rank = ranks->matrix->ranks[grid_cell_at(x, y)], shade = 0;
+  while (shade + 1 < SHADES && rank > ranks->limits[shade]) shade++;
+  return rank == DENSE ? dense : shades[shade];
 }
 
-static void draw_picture(const Scene *scene, Area area) {
+static int draw_swatch(Area row, int x, Pixel pixel, const char *name) {
+  draw_glyph(row, x, 0, pixel.role, area_has_colours(row) ? L'█' : pixel.shade);
+  return draw(row, x + 1 + (row.width >= 36), 0, ROLE_DIM, "%s", name) + 1;
+}
+
+static void draw_ranks(const MatrixFacts *matrix, Area area) {
+  Area legend = area_take_bottom(&area, 1);
+  Ranks ranks = {matrix};
+  int x = draw_swatch(legend, 0, dense, legend.width >= 36 ? "dense  rank" : "dense");
+  for (int shade = 0; shade < SHADES; shade++) {
+    int lighter = shade ? ranks.limits[shade - 1] : 0;
+    ranks.limits[shade] = shade_limit(matrix, shade, lighter);
+    if (ranks.limits[shade] > lighter)
+      x = draw_swatch(legend, x, shades[shade], text("≤%d", ranks.limits[shade]).s);
+  }
+  draw_picture(area, pixel_of_ranks, &ranks);
+}
+
+static void draw_blocks(const Scene *scene, Area area) {
   Area title = area_take_top(&area, 1);
-  int x = draw(title, 0, 0, ROLE_DIM, "by %s", scene->by_thread ? "thread" : "rank");
-  x = draw(title, x + 2, 0, ROLE_KEY, "v");
-  draw(title, x + 1, 0, ROLE_DIM, "%s", scene->by_thread ? "ranks" : "threads");
+  int x = draw(title, 0, 0, ROLE_TEXT, "by %s", scene->by_thread ? "thread" : "rank");
+  draw_key(title, x + 2, 0, "v", scene->by_thread ? "by rank" : "by thread");
   if (scene->by_thread)
     draw_owners(facts_in(scene->snapshot)->owners,
                 area_part(area, 0, 0, area.width, area.height - 1));
@@ -97,29 +110,19 @@ static int draw_leaves(const MatrixFacts *matrix, Area area) {
 }
 
 static void draw_residuals(const SolverFacts *solver, Area area) {
-  double top = 0, bottom = -1;
-  for (int i = 0; i < solver->residual_count; i++) {
+  int count = solver->residual_count;
+  double least = 0.1, most = 1;
+  for (int i = 0; i < count; i++) {
     if (!(solver->residuals[i] > 0 && isfinite(solver->residuals[i]))) continue;
-    top = fmax(top, ceil(log10(solver->residuals[i]) - 1e-9));
-    bottom = fmin(bottom, floor(log10(solver->residuals[i])));
+    least = fmin(least, solver->residuals[i]);
+    most = fmax(most, solver->residuals[i]);
   }
-  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "residual, %s iteration%s",
+  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "residual over %s iteration%s, log scale",
        count_text(solver->iterations).s, plural(solver->iterations));
-  for (int y = 0; y < area.height; y++) draw_glyph(area, AXIS_WIDTH - 1, y, ROLE_RULE, L'┤');
-  int decades = (int)(top - bottom),
-      stride = (int)divide_up(2 * (int64_t)decades, MAX(area.height, 1));
-  for (int down = stride; down <= decades - stride; down += stride)
-    draw_right(area, AXIS_WIDTH - 1, down * area.height / decades, ROLE_DIM, "1e%.0f", top - down);
-  draw_right(area, AXIS_WIDTH - 1, area.height - 1, ROLE_DIM, "1e%.0f", bottom);
-  draw_right(area, AXIS_WIDTH - 1, 0, ROLE_DIM, top > 0 ? "1e%.0f" : "1", top);
-  Area chart = area_part(area, AXIS_WIDTH, 0, area.width, area.height);
-  int count = solver->residual_count,
-      width = count && chart.width >= count ? MIN(chart.width / count, 4) * count : chart.width;
-  for (int x = 0; count && x < width; x++) {
-    int i = width >= count ? x * count / width : (x + 1) * (count - 1) / width;
-    draw_column(chart, x, solver->converged ? ROLE_FIGURE : ROLE_SHARED,
-                (log10(solver->residuals[i]) - bottom) / (top - bottom));
-  }
+  Plot plot = plot_open(area, (Scale){0, MAX(count - 1, 1)}, log_scale(least, most));
+  for (int i = 1; i < count; i++)
+    plot_line(&plot, solver->converged ? ROLE_FIGURE : ROLE_SHARED,
+              (PlotPoint){i - 1, solver->residuals[i - 1]}, (PlotPoint){i, solver->residuals[i]});
 }
 
 // Returns the rows that it took.
@@ -127,52 +130,51 @@ static int draw_summary(const Snapshot *snapshot, Area area) {
   const MatrixFacts *matrix = &facts_in(snapshot)->matrix;
   const SolverFacts *solver = &facts_in(snapshot)->solver;
   int x = draw(area, 0, 0, ROLE_FIGURE, "%s", percent_text(share_of_full_matrix(snapshot)).s);
-  x = draw(area, x, 0, ROLE_TEXT, " of full size");
+  x = draw(area, x, 0, ROLE_TEXT, " of dense size");
   x = isnan(matrix->error) ? x : draw(area, x, 0, ROLE_TEXT, ", error %.1e", matrix->error);
   draw(area, x, 0, ROLE_DIM, ", built in %s", seconds_text(matrix->assembly_seconds).s);
   if (!solver->converged) return 1;
   x = draw(area, draw(area, 0, 1, ROLE_TEXT, "charge "), 1, ROLE_FIGURE, "%.6g", solver->charge);
   if (!isnan(solver->known_charge))
-    draw(area, x, 1, ROLE_DIM, "  ideal body %.6g (%+.2g%%)", solver->known_charge,
+    draw(area, x, 1, ROLE_DIM, "  exact %.6g (%+.2g%%)", solver->known_charge,
          100 * (solver->charge / solver->known_charge - 1));
   return 2;
 }
 
-static void draw_figures(const Snapshot *snapshot, Area area) {
+static void draw_figures(const Scene *scene, Area all) {
   static const Activity parts[] = {ACTIVITY_COMPUTE, ACTIVITY_GATHER, ACTIVITY_BARRIER,
                                    ACTIVITY_VECTORS};
+  const Snapshot *snapshot = scene->snapshot;
   const SolverFacts *solver = &facts_in(snapshot)->solver;
-  int count = COUNT_OF(parts) - !solver->iterations,
-      roomy = area.height >= LEAF_CLASSES + count + 5;
-  bool beside = solver->iterations && area.width >= LEAVES_WIDTH + GAP + LEAST_PLOT_WIDTH;
-  if (beside)
-    draw_residuals(solver, area_part(area_take_right(&area, area.width - LEAVES_WIDTH), GAP, 0, 80,
-                                     area.height));
-  area.width = MIN(area.width, LEAVES_WIDTH + 16);
+  int count = COUNT_OF(parts) - !solver->iterations, roomy = all.height >= LEAF_CLASSES + count + 5;
+  bool beside = solver->iterations && all.width >= LEAVES_WIDTH + GAP + LEAST_PLOT_WIDTH;
+  Area area = area_part(all, 0, 0, LEAVES_WIDTH + (beside ? 0 : 16), all.height);
   area_take_top(&area, draw_summary(snapshot, area) + roomy);
   if (!*snapshot->offload.device.name) // a GPU's time has a view of its own
     area_take_top(&area, draw_time_split(snapshot, parts, count,
                                          area_part(area, 0, 0, area.width, roomy ? count : 1)) +
                              roomy);
-  if (solver->iterations && !beside)
-    draw_residuals(solver,
-                   area_take_bottom(&area, MAX(area.height / 2, area.height - LEAF_CLASSES - 1)));
-  draw_leaves(&facts_in(snapshot)->matrix, area);
+  bool under = solver->iterations && !beside;
+  Area leaves = area_part(area, 0, 0, area.width, under ? area.height / 2 : area.height);
+  int y = leaves.top - all.top + draw_leaves(&facts_in(snapshot)->matrix, leaves);
+  if (beside)
+    draw_residuals(solver, area_part(all, LEAVES_WIDTH + GAP, 0, all.width, y = MAX(y, PLOT_ROWS)));
+  if (under) draw_residuals(solver, area_part(all, 0, y + roomy, area.width, PLOT_ROWS));
+  draw_lower_if_room(scene, all, y + under * (PLOT_ROWS + roomy));
 }
 
 static void draw_matrix(const Scene *scene, Area area) {
   if (!facts_in(scene->snapshot) || !facts_in(scene->snapshot)->matrix.panels) {
     draw(area, 0, 0, ROLE_DIM, "%s",
          scene->machine->modelled
-             ? "A model assembles no H-matrix. To see one, start without --machine."
+             ? "The model builds no H-matrix. To see one, start without --machine."
              : "This view shows the H-matrix once it is assembled.");
     return;
   }
   // A character is twice as high as it is wide.
   int width = MIN(MAX(2 * (area.height - 2), 22), area.width - LEAVES_WIDTH - GAP);
-  if (width >= 8) draw_picture(scene, area_part(area, 0, 0, width, area.height));
-  draw_figures(scene->snapshot,
-               area_part(area, width >= 8 ? width + GAP : 0, 0, area.width, area.height));
+  if (width >= 8) draw_blocks(scene, area_part(area, 0, 0, width, area.height));
+  draw_figures(scene, area_part(area, width >= 8 ? width + GAP : 0, 0, area.width, area.height));
 }
 
 const Panel matrix_panel = {"H-matrix", height, draw_matrix};

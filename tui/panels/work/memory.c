@@ -1,11 +1,11 @@
-// Each array as a strip coloured by node, under the strip of who works on it. Where the two
+// Each array as a strip coloured by NUMA node, under the strip of who works on it. Where the two
 // colours agree, the work is local.
 #include "tui/panels/strips.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { LABEL_WIDTH = 7, ROWS_AROUND_STRIPS = 1, TALLEST_STRIP = 3 };
+enum { LABEL_WIDTH = 8, ROWS_AROUND_STRIPS = 1, TALLEST_STRIP = 5 };
 
 static int strip_rows(const Snapshot *snapshot, int room) {
   return CLAMP(((room - 1) / MAX(snapshot->array_count, 1) - ROWS_AROUND_STRIPS - 1) / 2, 1,
@@ -30,79 +30,92 @@ static int height(const Scene *scene, int width, int room) {
                                     : snapshot->array_count * array_rows(snapshot, room) + 1;
 }
 
-static bool is_crowded(const Scene *scene, Area area) {
-  return strip_is_crowded(scene->machine, scene->snapshot->thread_count, area.width - LABEL_WIDTH);
+typedef struct {
+  const Scene *scene;
+  int *cpus; // of each thread
+  bool sorted;
+} Strips;
+
+static ArrayView legible(Strips *strips, int array, int width) {
+  const Snapshot *snapshot = strips->scene->snapshot;
+  ArrayView view = snapshot->arrays[array];
+  strips->sorted |= sort_if_speckled(strips->scene->machine, &view, strips->cpus,
+                                     snapshot->thread_count, width - LABEL_WIDTH);
+  return view;
 }
 
-static void draw_strip(const Scene *scene, Area area, const int16_t *cells, bool of_threads) {
-  const Snapshot *snapshot = scene->snapshot;
-  draw(area, 0, (area.height - 1) / 2, ROLE_DIM, "%s", of_threads ? "thread" : "node");
+static void draw_strip(const Strips *strips, Area area, const ArrayView *array, bool of_threads) {
+  const Scene *scene = strips->scene;
+  draw(area, 0, (area.height - 1) / 2, ROLE_DIM, "%s", of_threads ? "threads" : "pages");
   Area strip = area_part(area, LABEL_WIDTH, 0, area.width, area.height);
-  if (!of_threads) {
-    draw_node_strip(scene->machine, strip, cells);
-    return;
-  }
-  int *cpus = allocate(snapshot->thread_count, sizeof *cpus);
-  for (int i = 0; i < snapshot->thread_count; i++) cpus[i] = snapshot->threads[i].cpu;
-  draw_thread_strip(scene->machine, strip, cells, cpus, snapshot->thread_count);
-  free(cpus);
+  if (of_threads)
+    draw_thread_strip(scene->machine, strip, array->thread, strips->cpus,
+                      scene->snapshot->thread_count);
+  else
+    draw_node_strip(scene->machine, strip, array->node);
 }
 
-static void draw_each(const Scene *scene, Area *area) {
-  const Snapshot *snapshot = scene->snapshot;
+static void draw_each(Strips *strips, Area *area) {
+  const Snapshot *snapshot = strips->scene->snapshot;
   int rows = strip_rows(snapshot, area->height), each = array_rows(snapshot, area->height);
   for (int i = 0; i < snapshot->array_count; i++) {
-    const ArrayView *array = &snapshot->arrays[i];
+    ArrayView array = legible(strips, i, area->width);
     Area place = area_take_top(area, each), title = area_take_top(&place, 1);
-    int x = draw(title, MAX(draw(title, 0, 0, ROLE_TITLE, "%s", array->name) + 1, LABEL_WIDTH), 0,
-                 ROLE_TEXT, "%s", bytes_text(array->bytes).s);
-    if (!isnan(array->huge_share))
-      draw(title, x, 0, ROLE_DIM, " · %s on huge pages", percent_text(array->huge_share).s);
-    draw_strip(scene, area_take_top(&place, rows), array->thread, true);
-    draw_strip(scene, area_take_top(&place, rows), array->node, false);
+    int x = draw(title, MAX(draw(title, 0, 0, ROLE_TITLE, "%s", array.name) + 1, LABEL_WIDTH), 0,
+                 ROLE_TEXT, "%s", bytes_text(array.bytes).s);
+    if (!isnan(array.huge_share))
+      draw(title, x, 0, ROLE_DIM, " · %s on huge pages", percent_text(array.huge_share).s);
+    draw_strip(strips, area_take_top(&place, rows), &array, true);
+    draw_strip(strips, area_take_top(&place, rows), &array, false);
   }
 }
 
 // Returns how many arrays are out of sight.
-static int draw_compact(const Scene *scene, Area *area) {
-  const Snapshot *snapshot = scene->snapshot;
+static int draw_compact(Strips *strips, Area *area) {
+  const Snapshot *snapshot = strips->scene->snapshot;
   int count = snapshot->array_count, rows = CLAMP(area->height - 2, 0, count),
-      first = CLAMP(scene->scroll, 0, count - rows), width = 0;
+      first = scroll_list(*area, strips->scene->scroll, -1, rows, count), width = 0;
   for (int i = 0; i < count; i++) width = MAX(width, text_width(snapshot->arrays[i].name) + 1);
   width = MIN(width, area->width / 3);
-  Area row = area_take_top(area, 1);
-  draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays->thread, true);
-  for (int i = first; i < first + rows; i++) {
-    row = area_take_top(area, 1);
-    draw(area_part(row, 0, 0, width - 1, 1), 0, 0, ROLE_TITLE, "%s", snapshot->arrays[i].name);
-    draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays[i].node, false);
+  for (int i = first - 1; i < first + rows; i++) {
+    Area row = area_take_top(area, 1);
+    ArrayView array = legible(strips, MAX(i, first) % count, row.width - width);
+    if (i >= first) draw(area_part(row, 0, 0, width - 1, 1), 0, 0, ROLE_TITLE, "%s", array.name);
+    draw_strip(strips, area_part(row, width, 0, row.width, 1), &array, i < first);
   }
   return count - rows;
 }
 
+static const char *caption(const Strips *strips, int width) {
+  const Scene *scene = strips->scene;
+  const Snapshot *snapshot = scene->snapshot;
+  if (!snapshot->array_count)
+    return scene->watching                    ? "No pages can be seen."
+           : snapshot->phase == PHASE_PLANNED ? "Linux would decide where the pages lie."
+                                              : "There is no data until an experiment runs.";
+  if (scene->watching)
+    return "Each process's busy threads and pages, as shares, in the order of NUMA nodes.";
+  if (strips->sorted) return "Sorted by NUMA node. Where the two strips match, the work is local.";
+  return strip_is_crowded(scene->machine, snapshot->thread_count, width - LABEL_WIDTH)
+             ? "The numbers are NUMA nodes. Where the two strips match, the work is local."
+             : "The colours are NUMA nodes. Where the two strips match, the work is local.";
+}
+
 static void draw_memory(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
+  Strips strips = {scene, allocate(snapshot->thread_count, sizeof(int))};
+  for (int i = 0; i < snapshot->thread_count; i++) strips.cpus[i] = snapshot->threads[i].cpu;
   int hidden = 0;
   if (is_compact(snapshot, area.height))
-    hidden = draw_compact(scene, &area);
+    hidden = draw_compact(&strips, &area);
   else
-    draw_each(scene, &area);
-  if (hidden) {
+    draw_each(&strips, &area);
+  if (hidden)
     draw(area, 0, 0, ROLE_DIM, "%d of %d arrays; ↑ and ↓ scroll", snapshot->array_count - hidden,
          snapshot->array_count);
-    return;
-  }
-  draw(area, 0, 0, ROLE_DIM, "%s",
-       scene->watching
-           ? (snapshot->array_count
-                  ? "Shares of each process's busy threads and of its pages, in node order."
-                  : "No pages can be seen.")
-       : snapshot->array_count && is_crowded(scene, area)
-           ? "Threads have their node's number: where the strips match, the work is local."
-       : snapshot->array_count
-           ? "Threads have their node's colour: where the strips match, the work is local."
-       : snapshot->phase == PHASE_PLANNED ? "Where the pages would lie is up to the kernel."
-                                          : "There is no data until an experiment runs.");
+  else
+    draw(area, 0, 0, ROLE_DIM, "%s", caption(&strips, area.width));
+  free(strips.cpus);
 }
 
 const Panel memory_panel = {"Memory", height, draw_memory};

@@ -43,7 +43,7 @@ static void draw_offload(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   const OffloadFacts *offload = &snapshot->offload;
   if (!*offload->device.name) {
-    draw(area, 0, 0, ROLE_DIM, "This view shows a step once it runs on the GPU.");
+    draw(area, 0, 0, ROLE_DIM, "This view shows the parts of a step once that runs on the GPU.");
     return;
   }
   const Workload *workload = settings_workload(&snapshot->resolved);

@@ -57,7 +57,7 @@ static void draw_ranks(const Scene *scene, Area area) {
     gpu = CLAMP(text_width(gpu_text(rank).s), gpu, 12);
   }
   int cpus_x = 6 + host + 2, gpu_x = cpus_x + cpus + 2, end = gpu_x + gpu + 10,
-      first = CLAMP(scene->scroll, 0, count - rows);
+      first = scroll_list(area, scene->scroll, -1, rows, count);
   draw(area, 0, 0, ROLE_DIM, "rank  %-*s  %-*s  %-*s%10s%9s%9s", host, "host", cpus, "CPUs", gpu,
        "GPU", "data", headline_unit(workload), "step");
   for (int y = 1; y <= rows; y++) {

@@ -1,4 +1,5 @@
 // A row for each thread.
+#include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
@@ -58,19 +59,22 @@ static void draw_threads(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   int count = snapshot->thread_count, mask_width = CLAMP((area.width - FIGURES_WIDTH) / 2, 5, 24);
   if (scene->watching) mask_width = CLAMP((area.width - WATCHED_WIDTH) / 2, 5, 24);
-  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "thread  %-*s  CPU  node  moves  waiting  %s",
+  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "thread  %-*s  CPU  NUMA  moves  waiting  %s",
        mask_width, "mask", scene->watching ? "running      tid  name" : "barrier  local   work");
   if (!count && !scene->watching)
     draw(area, 0, 0, ROLE_DIM, "There are no threads until an experiment runs.");
   double most_work = 0;
   for (int i = 0; i < count; i++) most_work = fmax(most_work, snapshot->threads[i].work_share);
   int rows = count > area.height ? area.height - 1 : count,
-      first = CLAMP(scene->thread - rows / 2, 0, count - rows);
-  for (int y = 0; y < rows; y++)
-    draw_thread(scene, area_part(area, 0, y, area.width, 1), first + y, mask_width, most_work);
+      first = scroll_list(area, scene->scroll, scene->thread, rows, count);
+  for (int y = 0; y < rows; y++) {
+    Area row = area_part(area, 0, y, area.width, 1);
+    draw_thread(scene, row, first + y, mask_width, most_work);
+    mark_button(row, (Button){CHOOSE_THREAD, first + y});
+  }
   if (rows < count)
-    draw(area, 0, rows, ROLE_DIM, "%d to %d of %d threads; ↑ and ↓ scroll", first, first + rows - 1,
-         count);
+    draw(area, 0, rows, ROLE_DIM, "Threads %d to %d, of %d; ↑ and ↓ scroll", first,
+         first + rows - 1, count);
 }
 
 const Panel threads_panel = {"Threads", height, draw_threads};

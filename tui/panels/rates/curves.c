@@ -1,0 +1,168 @@
+#include "tui/panels/rates/curves.h"
+
+#include "tui/display/plot.h"
+
+#include <math.h>
+
+enum { MOST_CURVES = 6, LABEL_WIDTH = 5 };
+
+typedef struct {
+  const Results *swept;
+  const Axis *axis;
+  const Metric *metric;
+  int count, stride; // of curves; of the combinations along one
+} Curves;
+
+const Axis *plotted_axis(const Sweep *sweep) {
+  for (const Axis *axis = sweep->axes + sweep->axis_count; axis-- > sweep->axes;)
+    if ((axis->knob == KNOB_THREADS || axis->knob == KNOB_SIZE) && axis->count > 1 &&
+        sweep->combinations / axis->count <= MOST_CURVES)
+      return axis;
+  return NULL;
+}
+
+static int combination_at(const Curves *curves, int curve, int position) {
+  int stride = curves->stride;
+  return (curve / stride * curves->axis->count + position) * stride + curve % stride;
+}
+
+static PlotPoint point_at(const Curves *curves, int curve, int position) {
+  return (PlotPoint){position, swept_rate(curves->swept, combination_at(curves, curve, position))};
+}
+
+static Style curve_style(int curve) { return ROLE_SERIES + (Style)curve; }
+static wchar_t curve_glyph(int curve) { return L"●◆■○×+"[curve]; }
+
+// -1 if none has a rate there.
+static int best_curve(const Curves *curves, int position) {
+  int best = -1;
+  for (int curve = 0; curve < curves->count; curve++) {
+    double rate = point_at(curves, curve, position).y;
+    if (best < 0 ? !isnan(rate)
+                 : metric_speedup(curves->metric, rate, point_at(curves, best, position).y) > 1.001)
+      best = curve;
+  }
+  return best;
+}
+
+// NaN unless the axis is of threads.
+static double threads_at(const Curves *curves, int position) {
+  const Snapshot *result = curves->swept->list[combination_at(curves, 0, position)];
+  int64_t count;
+  if (curves->axis->knob != KNOB_THREADS) return NAN;
+  if (parse_count(curves->axis->values[position], &count)) return (double)count;
+  return result && result->thread_count ? (double)result->thread_count : NAN;
+}
+
+// If every thread did as much as each did at the first point.
+static PlotPoint ideal_at(const Curves *curves, int position) {
+  double first = point_at(curves, MAX(best_curve(curves, 0), 0), 0).y,
+         factor = threads_at(curves, position) / threads_at(curves, 0);
+  return (PlotPoint){position, curves->metric->lower_is_better ? first / factor : first * factor};
+}
+
+static Scale scale_of(const Curves *curves) {
+  double least = INFINITY, most = 0;
+  for (int position = 0; position < curves->axis->count; position++) {
+    for (int curve = -1; curve < curves->count; curve++) {
+      double rate = (curve < 0 ? ideal_at(curves, position) : point_at(curves, curve, position)).y;
+      least = fmin(least, rate);
+      most = fmax(most, rate);
+    }
+  }
+  // The steps from one cache to the next are factors, whatever their range.
+  return curves->axis->knob == KNOB_SIZE && most > 2 * least ? log_scale(least, most)
+                                                             : scale_for(least, most);
+}
+
+// Returns its rows.
+static int draw_legend(const Curves *curves, Area area, Scale scale) {
+  const Sweep *sweep = &curves->swept->sweep;
+  int x = draw(area, 0, 0, ROLE_DIM, "%s%s", curves->metric->unit,
+               scale.logarithmic ? ", log scale" : ""),
+      y = 0;
+  for (int curve = sweep->axis_count > 1 ? 0 : curves->count; curve <= curves->count; curve++) {
+    bool is_ideal = curve == curves->count;
+    Text name = is_ideal ? text("ideal")
+                         : sweep_label(sweep, combination_at(curves, curve, 0), curves->axis);
+    if (is_ideal && curves->axis->knob != KNOB_THREADS) break;
+    if (x + 4 + text_width(name.s) > area.width) x = -2, y++;
+    Style style = is_ideal ? ROLE_DIM : curve_style(curve);
+    draw_glyph(area, x + 2, y, style, is_ideal ? L'·' : curve_glyph(curve));
+    x = draw(area, x + 4, y, style, "%s", name.s);
+  }
+  return y + 1;
+}
+
+// The first cache that holds the data of a combination.
+static const char *holder(const Machine *machine, const Sweep *sweep, int combination) {
+  Settings settings = sweep_combination(sweep, combination);
+  Plan plan;
+  if (!plan_make(machine, &settings, &plan, &(Error){""}) || plan.gpu.mode) return NULL;
+  IdSet cpus = plan_team_cpus(machine, &plan);
+  for (Level level = LEVEL_CORE; level <= LEVEL_LLC; level++)
+    if (plan.demand.footprint < machine_cache_bytes(machine, &cpus, level))
+      return (const char *[]){"L1", "L2", "L3"}[level - LEVEL_CORE];
+  return "memory";
+}
+
+static void draw_cache_steps(const Scene *scene, const Plot *plot, const Axis *axis) {
+  const char *last = NULL;
+  for (int i = 0; i < axis->count; i++) {
+    const char *name = holder(scene->machine, &scene->swept->sweep, i);
+    int x = plot_column(plot, i - 0.5);
+    if (!name || name == last) continue;
+    for (int y = 0; i && y < plot->area.height; y++) draw_glyph(plot->area, x, y, ROLE_RULE, L'┆');
+    draw(plot->area, x + 1, 0, ROLE_DIM, "%s", last = name);
+  }
+}
+
+static void draw_lines(const Curves *curves, Plot *plot) {
+  int count = curves->axis->count;
+  for (int i = 1; i < count; i++)
+    plot_dashes(plot, ROLE_DIM, ideal_at(curves, i - 1), ideal_at(curves, i));
+  for (int curve = 0; curve < curves->count; curve++) {
+    plot->turn = curve + 1;
+    for (int i = 1; i < count; i++)
+      plot_line(plot, curve_style(curve), point_at(curves, curve, i - 1),
+                point_at(curves, curve, i));
+  }
+  for (int i = 0; i < count; i++) {
+    for (int n = 0; n < curves->count; n++) { // where they meet, each is on top in turn
+      int curve = (i + curves->count - 1 - n) % curves->count;
+      plot_mark(plot, curve_style(curve), point_at(curves, curve, i), curve_glyph(curve));
+    }
+  }
+  int best = best_curve(curves, count - 1);
+  PlotPoint last = point_at(curves, MAX(best, 0), count - 1);
+  if (best >= 0) plot_label(plot, curve_style(best), last, figure_text(last.y).s);
+}
+
+// Of the best curve, in its colour.
+static void draw_efficiencies(const Curves *curves, const Plot *plot, Area row) {
+  for (int i = 0, end = draw(row, 0, 0, ROLE_DIM, "efficiency"); i < curves->axis->count; i++) {
+    int best = best_curve(curves, i);
+    double share =
+        metric_speedup(curves->metric, point_at(curves, MAX(best, 0), i).y, ideal_at(curves, i).y);
+    if (!isnan(share)) plot_tick(plot, row, i, curve_style(best), percent_text(share).s, &end);
+  }
+}
+
+void draw_curves(const Scene *scene, Area area, const Axis *axis) {
+  const Sweep *sweep = &scene->swept->sweep;
+  Curves curves = {scene->swept, axis, settings_workload(&sweep->base)->metric,
+                   sweep->combinations / axis->count, 1};
+  while (sweep_position(sweep, axis, curves.stride) == 0) curves.stride++;
+  bool of_threads = axis->knob == KNOB_THREADS;
+  Scale scale = scale_of(&curves);
+  area_take_top(&area, draw_legend(&curves, area, scale));
+  Area efficiencies = area_take_bottom(&area, of_threads), values = area_take_bottom(&area, 1);
+  Plot plot = plot_open(area_part(area, of_threads * LABEL_WIDTH, 0, area.width, area.height),
+                        (Scale){-0.5, axis->count - 0.5}, scale);
+  for (int i = 0, end = draw(values, 0, 0, ROLE_DIM, "%s", knobs[axis->knob].name); i < axis->count;
+       i++)
+    plot_tick(&plot, values, i, ROLE_TEXT, axis->values[i], &end);
+  if (of_threads) draw_efficiencies(&curves, &plot, efficiencies);
+  if (!of_threads && sweep->axis_count == 1) draw_cache_steps(scene, &plot, axis);
+  draw_lines(&curves, &plot);
+}
