@@ -81,10 +81,12 @@ Knob knobs[MOST_KNOBS] = {
     {"auto", "off, if the system allows that"},
     {"off", "the pages stay where they were put"},
     {"on", "Linux may move the pages to another NUMA node"}}},
-  [KNOB_SEED] = {"seed", .help = "The random seed for --pin random", .numeric = true,
+  [KNOB_SEED] = {"seed", .only_with = {KNOB_PIN, "random"},
+    .help = "The random seed for --pin random", .numeric = true,
     .free_form = "a whole number", .choices = {
     {"1", "any other number gives another order"}}},
-  [KNOB_BLAS] = {"blas", .help = "The library for --impl blas", .free_form = "a shared library",
+  [KNOB_BLAS] = {"blas", .only_with = {KNOB_IMPL, "blas"},
+    .help = "The library for --impl blas", .free_form = "a shared library",
     .reach = ACTS_ON_CPU, .path = true, .choices = {
     {"auto", "OpenBLAS, BLIS, MKL or libblas: the first that loads"}}},
 };

@@ -65,6 +65,10 @@ typedef struct {
   bool has_own_size;   // its file does, so that the size must be auto
   bool is_source;      // of a program, which is built again when the file is saved
   bool only_from_user; // it decides what code runs, so no lesson may choose its value
+  struct {
+    KnobId knob;
+    const char *value;
+  } only_with;         // it has no effect unless that knob has that value; NULL if it always has
   const char *follows; // the knob whose change in the explorer returns it to its default
   // Reads the file, to refuse a bad one before anything runs.
   bool (*check_file)(const char *path, Error *error);

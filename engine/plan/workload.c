@@ -82,11 +82,17 @@ bool knob_is_offered(KnobId knob, const Settings *settings) {
   return false;
 }
 
+static bool can_act(const Settings *settings, KnobId knob) {
+  const char *needed = knobs[knob].only_with.value;
+  return !knob_is_idle(settings, knob) &&
+         (!needed || settings_is(settings, knobs[knob].only_with.knob, needed));
+}
+
 int knobs_in_use(const Settings *settings, KnobId *used) {
   int count = 0;
   EACH_KNOB (knob)
     if (knob_applies(knob, settings_workload(settings)) &&
-        (!knob_is_idle(settings, knob) || !settings_is_default(settings, knob)))
+        (can_act(settings, knob) || !settings_is_default(settings, knob)))
       used[count++] = knob;
   return count;
 }

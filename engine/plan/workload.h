@@ -63,8 +63,8 @@ bool knob_applies(KnobId knob, const Workload *workload);
 bool workload_is_offered(const Workload *workload, const Settings *settings);
 // Whether a workload that is offered uses it. Beside the user's program, no other is.
 bool knob_is_offered(KnobId knob, const Settings *settings);
-// Lists those that act with these settings, in the order in which they are shown. Returns how many
-// there are.
+// Lists those that act with these settings, or have been changed, in the order in which they are
+// shown. Returns how many there are.
 int knobs_in_use(const Settings *settings, KnobId *used);
 // The file that the workload is built from, or NULL.
 const char *settings_source(const Settings *settings);

@@ -7,7 +7,6 @@
 #include "engine/reasons/model/placed.h"
 
 #include <math.h>
-#include <string.h>
 
 static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   Evidence evidence = {machine,
@@ -55,22 +54,6 @@ static void explain_rate(const Machine *machine, Snapshot *snapshot) {
   if (snapshot->demand.modelled) bottleneck_advise(&evidence, &snapshot->explanation);
 }
 
-// "lmp (ada), xz (bob) and others"
-static Text other_work_text(const Machine *machine, const Snapshot *snapshot) {
-  enum { MOST_NAMED = 3 };
-  Text names = {""};
-  for (int i = 0, named = 0; i < machine->cpu_count && named <= MOST_NAMED; i++) {
-    const ProcessRow *top = overview_top(snapshot->overview, i);
-    if (!top || !idset_has(&machine->usable, machine->cpus[i].id) ||
-        !(snapshot->cpus[i].other >= NOTABLE_LOAD))
-      continue;
-    Text name = text("%s (%.32s)", top->name, top->user);
-    if (!strstr(names.s, name.s))
-      text_join(&names, ", ", named++ < MOST_NAMED ? name.s : "and more");
-  }
-  return names;
-}
-
 static Text load_text(const Machine *machine, const Snapshot *snapshot) {
   int known = 0, busy = 0, usable = idset_count(&machine->usable);
   for (int i = 0; i < machine->cpu_count; i++) {
@@ -80,9 +63,7 @@ static Text load_text(const Machine *machine, const Snapshot *snapshot) {
   }
   if (!known) return text("No experiment is running.");
   if (!busy) return text("No experiment is running, and no CPU that you may use is busy.");
-  Text names = other_work_text(machine, snapshot);
-  return text("Other work keeps %d of your %d CPU%s busy%s%s.", busy, usable, plural(usable),
-              *names.s ? ": " : "", names.s);
+  return text("Other work keeps %d of your %d CPU%s busy.", busy, usable, plural(usable));
 }
 
 void explain(const Machine *machine, Snapshot *snapshot) {

@@ -57,7 +57,7 @@ TEST(threads_auto_stays_within_what_it_can_serve) {
   const char *serial = build("serial.so", "", "", "-DBUILD='\"OpenBLAS 0.3.21 SINGLE_THREADED\"'");
   Outcome outcome = shell("numawhy run gemm --impl blas --size 64 --time 0.01 --blas %s", serial);
   assert_in_range(outcome.status, 0, 1); // its gemm is no real one
-  assert_contains(outcome.out, "so threads auto is 1.");
+  assert_contains(outcome.out, "so the default number of threads is 1.");
 }
 
 TEST(what_is_no_library_is_named_once) {

@@ -8,13 +8,11 @@
 
 #include <signal.h>
 
-#define TO_THE_TOP "\033[5~\033[5~\033[5~\033[5~"
-
 static void play(Console *console, uint64_t seed) {
-  // Neither q, nor the r that would re-pin processes of whoever runs the tests.
-  static const char keys[] = "wwWttTppPsSffFgnNNdiIykmM+--aaub cxe12345678v\t\r\ro?j\177,0\f\xc3";
-  static const char *const sequences[] = {"\033OA",  "\033OB",  "\033OC", "\033OD",
-                                          "\033[5~", "\033[6~", "\033",   "\033["};
+  // Neither q, nor the j that leads to the processes of whoever runs the tests.
+  static const char keys[] = "wwWttTppPsSffFgnNNdiIykmM+--aaub cxe12345678v\t\r\ro?/C\177,0\f\xc3";
+  static const char *const sequences[] = {"\033OA",  "\033OB", "\033OC", "\033OD", "\033[5~",
+                                          "\033[6~", "\033",   "\033[",  "\033OP", "\033[<65;9;9M"};
   int64_t kind = random_below(seed, 0, 100);
   if (kind < 70) {
     console_type(console, (char[]){keys[random_below(seed, 1, sizeof keys - 1)], '\0'});
@@ -37,15 +35,17 @@ typedef struct {
 } Holdings;
 
 // Watching ends the experiment, so nothing of that may be left. It also shows that keys still act.
-static Holdings holdings_while_watching(Console *console) {
+static Holdings holdings_while_watching(Console *console, const char *rival_name) {
   console_resize(console, 100, 30);
   for (int i = 0; i < 3; i++) {
     console_type(console, "\033");
     console_read_for(console, 0.3);
   }
   console_type(console, "j");
-  console_expect(console, "Your processes");
-  console_type(console, TO_THE_TOP "\r");
+  console_expect(console, "CPUs▼");
+  console_type(console, text("\\%s\r", rival_name).s);
+  console_expect(console, " 1 of ");
+  console_type(console, "\033OB\r");
   console_expect(console, "busy,");
   Holdings held;
   char status[4096];
@@ -53,14 +53,18 @@ static Holdings holdings_while_watching(Console *console) {
   held.bytes = KIB * keyed_number(status, "RssAnon");
   free(proc_list(text("/proc/%d/task", console->pid).s, &held.threads));
   free(proc_list(text("/proc/%d/fd", console->pid).s, &held.descriptors));
-  console_type(console, "j" TO_THE_TOP "\033OB\r ");
+  console_type(console, "j\\\033"); // which clears the filter
+  console_expect(console, "CPUs▼");
+  console_expect_gone(console, "ilter:");
+  console_type(console, " ");
   return held;
 }
 
 TEST(nothing_upsets_the_explorer) {
   enum { ROUNDS = 4 };
   const char *errors = scratch_path("monkey/errors");
-  int rival = spawn("victim burst");
+  Text name = text("name=rival%d", getpid());
+  int rival = spawn("victim %s burst", name.s);
   setenv("ASAN_OPTIONS", "quarantine_size_mb=16", 1);
   Console *console =
       console_open(80, 24, "cd %s; exec numawhy gemv --size 1000 --record r --force 2>errors",
@@ -71,7 +75,7 @@ TEST(nothing_upsets_the_explorer) {
   for (int round = 0; round < ROUNDS; round++) {
     for (double end = clock_now() + (soaking() ? 150 : 2); clock_now() < end;)
       play(console, random_bits(test_seed(), turn++));
-    held[round] = holdings_while_watching(console);
+    held[round] = holdings_while_watching(console, name.s);
     print_message("%lld turns: %s, %d threads, %d descriptors\n", (long long)turn,
                   bytes_text(held[round].bytes).s, held[round].threads, held[round].descriptors);
   }

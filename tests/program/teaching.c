@@ -273,7 +273,7 @@ TEST(the_menu_offers_what_can_be_shown) {
   console_type(console, "\r");
   console_expect(console, "needs several NUMA nodes");
   console_type(console, PAGE_DOWN);
-  console_expect(console, "One core draws 37.1 GB/s");
+  console_expect(console, "One core reaches 37.1 GB/s");
   assert_contains(console->screen, " MODEL  noctua2");
   console_quit(console);
 }

@@ -8,6 +8,7 @@
 
 static int on_property(VTermProp property, VTermValue *value, void *context) {
   if (property == VTERM_PROP_ALTSCREEN) ((Console *)context)->alternate_screen = value->boolean;
+  if (property == VTERM_PROP_MOUSE) ((Console *)context)->reports_mouse = value->number;
   return 1;
 }
 
@@ -43,6 +44,23 @@ Console *console_open(int columns, int rows, const char *format, ...) {
 
 void console_type(Console *console, const char *keys) {
   assert_int_equal(write(console->master, keys, strlen(keys)), strlen(keys));
+}
+
+// The emulator encodes it, in whichever way the program has asked for.
+void console_click(Console *console, const char *text, int button) {
+  console_expect(console, text);
+  int row = 0, column = 0;
+  for (const char *at = console->screen, *end = strstr(at, text); at < end; at++) {
+    row += *at == '\n';
+    column = *at == '\n' ? 0 : column + ((*at & 0xc0) != 0x80);
+  }
+  char bytes[256];
+  while (vterm_output_read(console->terminal, bytes, sizeof bytes)) continue;
+  vterm_mouse_move(console->terminal, row, column, VTERM_MOD_NONE);
+  vterm_mouse_button(console->terminal, button, true, VTERM_MOD_NONE);
+  if (button <= 3) vterm_mouse_button(console->terminal, button, false, VTERM_MOD_NONE);
+  bytes[vterm_output_read(console->terminal, bytes, sizeof bytes - 1)] = '\0';
+  console_type(console, bytes);
 }
 
 void console_resize(Console *console, int columns, int rows) {
@@ -91,6 +109,13 @@ void console_expect(Console *console, const char *wanted) {
   do console_read_for(console, 0.02);
   while (!strstr(console->screen, wanted) && clock_now() < end);
   assert_contains(console->screen, wanted);
+}
+
+void console_expect_gone(Console *console, const char *unwanted) {
+  double end = clock_now() + patience_seconds();
+  do console_read_for(console, 0.02);
+  while (strstr(console->screen, unwanted) && clock_now() < end);
+  assert_lacks(console->screen, unwanted);
 }
 
 int console_close(Console *console) {

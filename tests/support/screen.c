@@ -17,9 +17,15 @@ const char *screen_text(const Scene *scene, int columns, int rows) {
   return printed;
 }
 
-void assert_screen(const char *name, const Scene *scene, int columns, int rows) {
+void assert_screen(const char *name, const Scene *scene) {
+  static const int sizes[][2] = {{80, 24}, {140, 42}, {220, 60}};
   Text path = text(SOURCE_DIRECTORY "/tests/screens/%s.txt", name);
-  const char *drawn = screen_text(scene, columns, rows);
+  TextStream all;
+  text_open(&all);
+  for (int i = 0; i < COUNT_OF(sizes); i++)
+    fprintf(all.file, "=== %dx%d\n%s", sizes[i][0], sizes[i][1],
+            screen_text(scene, sizes[i][0], sizes[i][1]));
+  const char *drawn = text_close_interned(&all);
   FILE *accepted = getenv("NUMAWHY_ACCEPT_SCREENS") ? fopen(path.s, "w") : NULL;
   if (accepted) {
     fputs(drawn, accepted);

@@ -267,9 +267,8 @@ TEST(a_watched_job_on_the_screen) {
   Machine *machine = model(LARGE_MACHINE);
   machine->modelled = false;
   Snapshot *snapshot = job_of(machine, "0 0 0 0|64 64 64 64");
-  assert_screen("watch-80x24",
-                &(Scene){machine, snapshot, &journal, snapshot->asked, .watching = true, .cpu = -1},
-                80, 24);
+  assert_screen(
+      "watch", &(Scene){machine, snapshot, &journal, snapshot->asked, .watching = true, .cpu = -1});
   snapshot_free(snapshot);
   machine_free(machine);
 }

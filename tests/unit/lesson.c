@@ -286,7 +286,8 @@ TEST(the_axpy_story_holds_on_the_model) {
   for (int step = 0; step < lesson->count; step++) {
     answer(explorer);
     assert_contains(screen_text(&explorer->scene, 80, 24), " SO ");
-    if (step == 4) assert_screen("lesson-80x24", &explorer->scene, 80, 24);
+    if (step == 4) assert_screen("lesson", &explorer->scene);
+    if (step == 5) assert_contains(screen_text(&explorer->scene, 80, 24), "any thread");
     explorer_press(explorer, INPUT_PAGE_DOWN);
   }
   press(explorer, "f");
@@ -326,14 +327,12 @@ TEST(sweeps_and_the_roofline_can_be_seen) {
     while (explorer->scene.sweeping) answer(explorer);
     answer(explorer);
     assert_true(settings_equal(&settings, &explorer->scene.settings));
-    if (kind != SWEEP_SIZE)
-      assert_screen(kind ? "placement-80x24" : "scaling-100x30", &explorer->scene, kind ? 80 : 100,
-                    kind ? 24 : 30);
+    assert_screen((const char *[]){"scaling", "sizes", "placement"}[kind], &explorer->scene);
     for (int size = 0; size < 200; size++) screen_text(&explorer->scene, 1 + size, 1 + size % 61);
   }
   press(explorer, "w7");
   answer(explorer);
-  assert_screen("roofline-100x30", &explorer->scene, 100, 30);
+  assert_screen("roofline", &explorer->scene);
   explorer_free(explorer);
   machine_free(machine);
 }

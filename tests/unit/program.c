@@ -151,7 +151,7 @@ TEST(the_views_are_drawn_alike_from_a_recording) {
     Scene scene = {
         machine,  job, &journal, job->asked, .watching = true, .view = (View)(VIEW_TIME + i),
         .cpu = -1};
-    assert_screen(text("program-%s-100x36", names[i]).s, &scene, 100, 36);
+    assert_screen(text("program-%s", names[i]).s, &scene);
     const char *live = text_intern(screen_text(&scene, 80, 24));
     scene.snapshot = read;
     assert_string_equal(screen_text(&scene, 80, 24), live);

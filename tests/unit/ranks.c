@@ -80,7 +80,7 @@ TEST(only_a_rank_that_falls_short_is_an_outlier) {
   explorer->scene.replay = (Playback){true, .duration = 2, .speed = 1};
   setenv("TZ", "UTC", 1);
   explorer_receive(explorer, snapshot);
-  assert_screen("ranks-80x24", &explorer->scene, 80, 24);
+  assert_screen("ranks", &explorer->scene);
   explorer_free(explorer);
   machine_free(machine);
 }

@@ -1,4 +1,4 @@
-#include "tests/support/screen.h"
+#include "tests/support/pretend.h"
 #include "tests/support/workloads.h"
 
 #include "engine/reasons/explain.h"
@@ -7,83 +7,27 @@
 
 #include <glob.h>
 
-// Made up to look like a real one, whatever this build's instruction sets are.
-static Machine *pretend_machine(const char *source) {
-  Machine *machine = model(source);
-  machine->modelled = false;
-  memcpy(machine->can.isa, (bool[ISA_COUNT]){[ISA_PORTABLE] = true}, sizeof machine->can.isa);
-  snprintf(machine->name, sizeof machine->name, "cn0417");
-  glyphs_choose(GLYPHS_ALL);
-  return machine;
-}
-
-static void add_gpus(Snapshot *snapshot, int count, int nodes) {
-  for (int i = 0; i < count; i++) {
-    GpuView *gpu = &snapshot->gpus[snapshot->gpu_count++];
-    *gpu = (GpuView){"",         "NVIDIA A100-SXM4-40GB", (2 * i + 1) % nodes,
-                     40.0 * GIB, (25.0 - i) * GIB,        0.97 / (i + 1),
-                     213};
-    snprintf(gpu->bus_id, sizeof gpu->bus_id, "0000:%02x:00.0", 3 + 0x11 * i);
-  }
-}
-
-// Answers the explorer's request with snapshots that have the model's places and an invented rate.
-static void answer(Explorer *explorer, double gbs, int count) {
-  const Machine *machine = explorer->scene.machine;
-  Plan plan;
-  assert_true(plan_make(machine, &explorer->scene.settings, &plan, &(Error){""}));
-  while (count--) {
-    Snapshot *snapshot = model_snapshot(machine, &plan);
-    snapshot->trial = explorer->scene.trial;
-    snapshot->time = explorer->snapshot->time + 0.4;
-    if (!machine->modelled) {
-      snapshot->source = SOURCE_MEASURED;
-      snapshot->phase = PHASE_RUNNING;
-      snapshot->verified = true;
-      snapshot->rates = snapshot->latest = (Rates){gbs, gbs / 12, 25.8 / gbs, 0.02};
-      for (int i = 0; i < machine->cpu_count; i++) snapshot->cpus[i] = (CpuView){0};
-      for (ThreadView *thread = snapshot->threads; thread < snapshot->threads + plan.threads;
-           thread++) {
-        thread->waiting = thread->barrier_share = 0.01;
-        thread->migrations = 0;
-        thread->work_share = 1.0 / plan.threads;
-        snapshot->cpus[machine->cpu_by_id[MAX(thread->cpu, 0)]].busy = thread->running = 0.99;
-      }
-      snapshot->notes = plan.notes;
-      if (machine->node_count == 80) add_gpus(snapshot, MOST_GPUS, 80);
-      explain(machine, snapshot);
-    }
-    explorer_receive(explorer, snapshot);
-  }
-}
-
-static Explorer *explore(const Machine *machine, const char *words) {
-  Settings settings = settings_of("%s", words);
-  return explorer_create(machine, &settings, true);
-}
-
 TEST(the_story_of_first_touch) {
   Machine *machine = pretend_machine(LARGE_MACHINE);
-  Explorer *explorer = explore(machine, "threads=8 pin=cores size=2^30");
-  answer(explorer, 38.1, 8);
+  Explorer *explorer = pretend_explorer(machine, "threads=8 pin=cores size=2^30");
+  pretend_rate(explorer, 38.1, 8);
   press(explorer, "P");
-  answer(explorer, 305, 8);
+  pretend_rate(explorer, 305, 8);
   press(explorer, "f");
   assert_lacks(screen_text(&explorer->scene, 80, 24),
                "305 GB/s"); // that rate was another setting's
-  answer(explorer, 39, 8);
-  assert_screen("serial-touch-80x24", &explorer->scene, 80, 24);
-  assert_screen("serial-touch-200x60", &explorer->scene, 200, 60);
+  pretend_rate(explorer, 39, 8);
+  assert_screen("serial-touch", &explorer->scene);
   static const char *const views[][2] = {
       {"2", "threads"}, {"3", "memory"}, {"o", "settings"}, {"?", "help"}, {"\0331\n", "inspect"}};
   for (int i = 0; i < COUNT_OF(views); i++) {
     press(explorer, views[i][0]);
-    assert_screen(text("%s-80x24", views[i][1]).s, &explorer->scene, 80, 24);
+    assert_screen(views[i][1], &explorer->scene);
   }
   press(explorer, "\033ba");
   assert_true(settings_is(&explorer->scene.settings, KNOB_TOUCH, "parallel"));
-  answer(explorer, 305, 1);
-  assert_contains(screen_text(&explorer->scene, 80, 24), "×7.8  baseline 39.0");
+  pretend_rate(explorer, 305, 1);
+  assert_contains(screen_text(&explorer->scene, 80, 24), "7.8 times faster: baseline 39.0 GB/s");
   press(explorer, "uuu");
   assert_true(settings_is(&explorer->scene.settings, KNOB_PIN, "cores"));
   explorer_free(explorer);
@@ -92,12 +36,12 @@ TEST(the_story_of_first_touch) {
 
 TEST(the_five_loops_can_be_seen_and_changed) {
   Machine *machine = pretend_machine(LARGE_MACHINE);
-  Explorer *explorer = explore(machine, "gemm size=8000 threads=16 pin=cores");
-  answer(explorer, 2400, 3);
+  Explorer *explorer = pretend_explorer(machine, "gemm size=8000 threads=16 pin=cores");
+  pretend_rate(explorer, 2400, 3);
   press(explorer, "4");
-  assert_screen("gemm-80x24", &explorer->scene, 80, 24);
+  assert_screen("gemm", &explorer->scene);
   press(explorer, "yyyK");
-  answer(explorer, 1200, 3);
+  pretend_rate(explorer, 1200, 3);
   assert_contains(screen_text(&explorer->scene, 80, 24), "IC     16");
   assert_contains(screen_text(&explorer->scene, 80, 24), "over L2");
   explorer_free(explorer);
@@ -106,8 +50,8 @@ TEST(the_five_loops_can_be_seen_and_changed) {
 
 TEST(the_matrix_can_be_seen) {
   Machine *machine = pretend_machine(SMALL_MACHINE);
-  Explorer *explorer = explore(machine, "bicgstab mesh=sphere size=4000 threads=2");
-  answer(explorer, 40, 3);
+  Explorer *explorer = pretend_explorer(machine, "bicgstab mesh=sphere size=4000 threads=2");
+  pretend_rate(explorer, 40, 3);
   Snapshot *snapshot = explorer->snapshot;
   hmatrix_in(snapshot)->matrix =
       (MatrixFacts){.panels = 4000,
@@ -123,9 +67,9 @@ TEST(the_matrix_can_be_seen) {
   snapshot->time_split[ACTIVITY_COMPUTE] = 0.9;
   hmatrix_in(snapshot)->solver = (SolverFacts){true, 3, 2e-7, 0.999, 1, 4, {1, 1e-2, 3e-5, 2e-7}};
   press(explorer, "4");
-  assert_screen("matrix-120x36", &explorer->scene, 120, 36);
+  assert_screen("matrix", &explorer->scene);
   press(explorer, "v");
-  assert_screen("matrix-owners-80x24", &explorer->scene, 80, 24);
+  assert_screen("matrix-owners", &explorer->scene);
   for (int size = 0; size < 400; size++) screen_text(&explorer->scene, 1 + size / 2, 1 + size % 61);
   explorer_free(explorer);
   machine_free(machine);
@@ -137,7 +81,7 @@ static void answer_on_gpu(Explorer *explorer, const char *words, double copying,
   Settings on_gpu = settings_of("%s", words);
   explorer->scene.settings = on_gpu;
   settings_put(&explorer->scene.settings, KNOB_GPU, "off");
-  answer(explorer, 24.1, 1);
+  pretend_rate(explorer, 24.1, 1);
   Snapshot *snapshot = explorer->snapshot;
   snapshot->asked = explorer->scene.settings = on_gpu;
   settings_put(&snapshot->resolved, KNOB_GPU, settings_get(&on_gpu, KNOB_GPU));
@@ -145,7 +89,7 @@ static void answer_on_gpu(Explorer *explorer, const char *words, double copying,
     snapshot->threads[i].local = NAN;
     snapshot->threads[i].running = i ? 0 : 0.3;
   }
-  add_gpus(snapshot, 4, machine->node_count);
+  pretend_gpus(snapshot, 4, machine->node_count);
   snapshot->offload = (OffloadFacts){{"NVIDIA A100-SXM4-40GB", "0000:03:00.0"},
                                      1,
                                      false,
@@ -163,24 +107,24 @@ static void answer_on_gpu(Explorer *explorer, const char *words, double copying,
 
 TEST(gpus_and_their_steps_can_be_seen) {
   Machine *machine = pretend_machine(LARGE_MACHINE);
-  Explorer *explorer = explore(machine, "axpy");
+  Explorer *explorer = pretend_explorer(machine, "axpy");
   answer_on_gpu(explorer, "axpy gpu=copy threads=8 size=2^30 touch=node:1", 0.98, NAN);
-  assert_screen("gpus-80x24", &explorer->scene, 80, 24);
-  assert_screen("gpus-120x40", &explorer->scene, 120, 40);
+  assert_screen("gpus", &explorer->scene);
   press(explorer, "\t\t\t");
-  assert_screen("offload-80x24", &explorer->scene, 80, 24);
+  assert_screen("offload", &explorer->scene);
   static const struct {
     const char *words;
     double copying, wasted;
     const char *says;
   } cases[] = {
-      {"axpy gpu=copy host-memory=pageable", 0.9, NAN, "cannot reach pageable memory"},
-      {"axpy gpu=copy touch=serial", 0.9, NAN, "hangs on node 1, but 100% of the pages"},
-      {"gemm gpu=copy touch=serial", 0.1, NAN, "copies take 10% of each step"},
-      {"gemm gpu=resident impl=plain", 0, NAN, "a whole row and column"},
-      {"gemv gpu=resident batch=variable streams=1", 0, 0.8, "80% of the blocks find no work"},
+      {"axpy gpu=copy host-memory=pageable", 0.9, NAN, "cannot read pageable memory"},
+      {"axpy gpu=copy touch=serial", 0.9, NAN, "is attached to NUMA node 1, but 100% of the pages"},
+      {"gemm gpu=copy touch=serial", 0.1, NAN, "copies take 10% of the time"},
+      {"gemm gpu=resident impl=plain", 0, NAN, "a whole row of A and a whole column"},
+      {"gemv gpu=resident batch=variable streams=1", 0, 0.8,
+       "80% of the thread blocks have no work"},
       {"gemv gpu=resident batch=padded streams=1", 0, 0.6, "of the numbers: padding"},
-      {"gemv gpu=resident streams=1", 0, 0, "this is its own rate"}};
+      {"gemv gpu=resident streams=1", 0, 0, "this is the GPU's own rate"}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     answer_on_gpu(explorer, cases[i].words, cases[i].copying, cases[i].wasted);
     assert_contains(screen_text(&explorer->scene, 160, 40), cases[i].says);
@@ -191,18 +135,18 @@ TEST(gpus_and_their_steps_can_be_seen) {
 
 TEST(a_small_machine_gets_large_cells) {
   Machine *machine = pretend_machine("pack:1 [numa(memory=16GB)] l3:1(size=32MB) core:2 pu:1");
-  Explorer *explorer = explore(machine, "pin=stacked");
-  answer(explorer, 20, 4);
-  assert_screen("stacked-80x24", &explorer->scene, 80, 24);
+  Explorer *explorer = pretend_explorer(machine, "pin=stacked");
+  pretend_rate(explorer, 20, 4);
+  assert_screen("stacked", &explorer->scene);
   glyphs_choose(GLYPHS_ASCII);
-  assert_screen("stacked-ascii-100x36", &explorer->scene, 100, 36);
+  assert_screen("stacked-ascii", &explorer->scene);
   explorer_free(explorer);
   machine_free(machine);
 }
 
 TEST(keys_step_knobs_and_say_why_they_cannot) {
   Machine *machine = pretend_machine(SMALL_MACHINE);
-  Explorer *explorer = explore(machine, "axpy");
+  Explorer *explorer = pretend_explorer(machine, "axpy");
   const Settings *settings = &explorer->scene.settings;
   press(explorer, "tt");
   assert_true(settings_is(settings, KNOB_THREADS, "2"));
@@ -231,8 +175,8 @@ TEST(every_real_machine_fits_and_says_model) {
   assert_int_equal(glob(corpus_path("topologies/*.xml"), 0, NULL, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
     Machine *machine = model(found.gl_pathv[i]);
-    Explorer *explorer = explore(machine, "touch=serial");
-    answer(explorer, NAN, 1);
+    Explorer *explorer = pretend_explorer(machine, "touch=serial");
+    pretend_rate(explorer, NAN, 1);
     for (int large = 0; large < 2; large++) {
       const char *screen = screen_text(&explorer->scene, large ? 200 : 80, large ? 60 : 24);
       assert_contains(screen, " MODEL ");
@@ -249,17 +193,17 @@ TEST(every_real_machine_fits_and_says_model) {
 TEST(any_keys_at_any_size_fill_exactly_the_screen) {
   static const char *const sources[] = {"pu:1", SMALL_MACHINE, LARGE_MACHINE,
                                         "pack:40 [numa] [numa] core:3 pu:2"};
-  static const char keys[] = "wtpsfgndiykmWTPN+-aub1234\t\n\033o? 5,\177\xc3\xa9";
+  static const char keys[] = "wtpsfgndiykmWTPN+-aub1234567/vC\t\n\033o? 5,\177\xc3\xa9";
   for (int i = 0; i < COUNT_OF(sources); i++) {
     Machine *machine = pretend_machine(sources[i]);
-    Explorer *explorer = explore(machine, "axpy");
+    Explorer *explorer = pretend_explorer(machine, "axpy");
     for (int64_t turn = 0; turn < 400; turn++) {
       int pick = (int)random_below(1, turn, sizeof keys + 5),
           columns = 1 + (int)random_below(2, turn, turn % 2 ? 40 : 250);
       int rows = 1 + (int)random_below(3, turn, turn % 3 ? 20 : 90), lines = 0;
       explorer_press(explorer, pick < (int)strlen(keys) ? (unsigned char)keys[pick]
                                                         : INPUT_UP + pick - (int)strlen(keys));
-      if (turn % 3) answer(explorer, pow(10, (double)random_below(4, turn, 9) - 3), 1);
+      if (turn % 3) pretend_rate(explorer, pow(10, (double)random_below(4, turn, 9) - 3), 1);
       for (const char *at = screen_text(&explorer->scene, columns, rows); *at; at++)
         lines += *at == '\n';
       assert_int_equal(lines, rows);
@@ -272,7 +216,7 @@ TEST(any_keys_at_any_size_fill_exactly_the_screen) {
 TEST(outside_text_stays_text) {
   Machine *machine = pretend_machine(SMALL_MACHINE);
   snprintf(machine->name, sizeof machine->name, "a\033[2J\n\xff\xc2\x9b\xe6\xbc\xa2z");
-  Explorer *explorer = explore(machine, "axpy");
+  Explorer *explorer = pretend_explorer(machine, "axpy");
   assert_contains(screen_text(&explorer->scene, 120, 24), " a?[2J??漢z ");
   explorer_free(explorer);
   machine_free(machine);

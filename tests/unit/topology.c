@@ -3,7 +3,7 @@
 
 #include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
-#include "tui/panels/map/map_layout.h"
+#include "tui/panels/map/layout.h"
 
 #include <glob.h>
 #include <hwloc.h>
@@ -46,7 +46,7 @@ TEST(memory_without_cpus_needs_no_label) {
     assert_string_equal(shares_of(machine, "touch=parallel").s, cases[i][1]);
     assert_string_equal(shares_of(machine, "touch=remote").s, cases[i][1]);
     assert_string_equal(shares_of(machine, "touch=interleave").s, cases[i][1]);
-    MapLayout layout = map_layout(machine, 80, 24);
+    MapLayout layout = map_layout(machine, (MapSpace){80, 24});
     Text rows = {""};
     for (int card = 0; card < layout.card_count; card++)
       text_join(&rows, " ", text("%d", layout.cards[card].node).s);

@@ -150,18 +150,18 @@ static bool is_vacant(Area area, int x, int y, int width, bool over_lines) {
   return true;
 }
 
-bool plot_label(const Plot *plot, Style style, PlotPoint at, const char *label) {
+void plot_label(const Plot *plot, Style style, PlotPoint at, const char *label) {
   int x = plot_column(plot, at.x), y = plot_row(plot, at.y), width = text_width(label);
+  if (x < 0 || y < 0 || x >= plot->area.width || y >= plot->area.height) return;
   const int places[][2] = {{x + 2, y},         {x - width - 1, y}, {x + 1, y + 1},
                            {x - width, y - 1}, {x + 1, y - 1},     {x - width, y + 1}};
   for (int over_lines = 0; over_lines < 2; over_lines++) {
     for (int i = 0; i < COUNT_OF(places); i++) {
       if (!is_vacant(plot->area, places[i][0], places[i][1], width, over_lines)) continue;
       draw(plot->area, places[i][0], places[i][1], style, "%s", label);
-      return true;
+      return;
     }
   }
-  return false;
 }
 
 void plot_tick(const Plot *plot, Area row, double x, Style style, const char *label, int *end) {

@@ -39,8 +39,8 @@ void plot_dashes(const Plot *plot, Style style, PlotPoint from, PlotPoint to);
 void plot_mark(const Plot *plot, Style style, PlotPoint at, wchar_t glyph);
 // Fills one column of dots, counted from the left, up to a value.
 void plot_fill(const Plot *plot, Style style, int dot, double y);
-// Beside a point, where it covers no other text. False if there is no such place.
-bool plot_label(const Plot *plot, Style style, PlotPoint at, const char *label);
+// Beside a point, if there is a place where it covers no other text.
+void plot_label(const Plot *plot, Style style, PlotPoint at, const char *label);
 // Centred on a column of the plot, in a row above or below it, unless that would touch the label
 // that ends at `*end`.
 void plot_tick(const Plot *plot, Area row, double x, Style style, const char *label, int *end);

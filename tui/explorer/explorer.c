@@ -1,6 +1,7 @@
 #include "tui/explorer/explorer.h"
 
 #include "tui/explorer/changes.h"
+#include "tui/explorer/jobs.h"
 #include "tui/explorer/menus.h"
 #include "tui/explorer/sweeps.h"
 
@@ -74,6 +75,7 @@ void explorer_receive(Explorer *explorer, Snapshot *snapshot) {
     journal_add(&explorer->journal, scene->machine, snapshot);
   if (snapshot->thread_count) scene->thread = MIN(scene->thread, snapshot->thread_count - 1);
   if (explorer->lesson) lesson_note(explorer->lesson, snapshot);
+  scene->can_repin = jobs_can_repin(scene);
   follow_gpu(explorer);
   sweeps_follow(explorer);
   if (!scene->running || !scene_is_current(scene) || snapshot->phase != PHASE_PAUSED) return;

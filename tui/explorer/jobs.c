@@ -47,6 +47,18 @@ static void repin_if_agreed(Explorer *explorer, int line) {
             "The threads are re-pinned; their pages stay where they are. Press u to undo.");
 }
 
+bool jobs_can_repin(const Scene *scene) {
+  const Snapshot *snapshot = scene->snapshot;
+  Repin plan = {0};
+  RuleId first = snapshot->findings.count ? snapshot->findings.list->rule : RULE_COUNT;
+  bool can =
+      scene_mode(scene) == IN_WATCH && snapshot->progress >= 1 &&
+      (first == RULE_SHARED_CPU || first == RULE_SMT_SIBLINGS || first == RULE_ISOLATED_CPUS) &&
+      repin_plan(scene->machine, snapshot, &plan, &(Error){""});
+  repin_free(&plan);
+  return can;
+}
+
 void jobs_propose_repin(Explorer *explorer) {
   Scene *scene = &explorer->scene;
   Repin *plan = &explorer->proposed;

@@ -25,7 +25,7 @@ static int key_between(const Trial *previous, const Trial *trial) {
   return previous->settings.rebuilds != trial->settings.rebuilds ? 'r' : '\0';
 }
 
-Text journal_difference(const Trial *trial, const Trial *other, const char *(*name)(KnobId knob)) {
+Text journal_difference(const Trial *trial, const Trial *other, KnobName *name) {
   bool of_program = settings_are_of_program(&trial->settings);
   Text said = {""};
   EACH_FLAG_KNOB (knob) {
@@ -35,9 +35,7 @@ Text journal_difference(const Trial *trial, const Trial *other, const char *(*na
     const char *value =
         knob == KNOB_THREADS ? trial->threads_used : settings_get(&trial->settings, knob);
     text_join(&said, ", ",
-              text("%s%s%s", name ? name(knob) : "", name ? " " : "",
-                   knobs[knob].path ? basename(value) : value)
-                  .s);
+              text("%s %s", name(knob).s, knobs[knob].path ? basename(value) : value).s);
   }
   if (!*said.s && other->settings.rebuilds != trial->settings.rebuilds)
     return text("%s %lld", of_program ? "run" : "build", (long long)trial->settings.rebuilds + 1);

@@ -47,8 +47,9 @@ Comparison journal_compare(const Trial *trial, const Trial *reference);
 Text journal_change(const Trial *trial, const Trial *reference);
 // "7.8 times slower"
 Text journal_change_in_words(const Trial *trial, const Trial *reference);
-// "pin numa, threads 2": the trial's values where the other has others. `name` may be NULL.
-Text journal_difference(const Trial *trial, const Trial *other, const char *(*name)(KnobId knob));
+typedef Text KnobName(KnobId knob);
+// "pin numa, threads 2": the trial's values where the other has others.
+Text journal_difference(const Trial *trial, const Trial *other, KnobName *name);
 
 static inline double trial_rate(const Trial *trial) {
   return headline_rate(settings_workload(&trial->settings), &trial->rates);

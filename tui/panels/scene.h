@@ -93,6 +93,7 @@ typedef struct {
   bool mouse_is_off;
   Playback replay;
   bool recording;
+  bool can_repin;            // that would cure the watched job's first finding
   double age;                // of the snapshot, in seconds
   const Results *swept;      // of the last sweep, or NULL
   bool sweeping;             // it is under way

@@ -132,6 +132,9 @@ static void draw_overlay(const Scene *scene, Area area) {
 static int headline_room(const Scene *scene, int width, int height) {
   if (scene->lesson) // but a hall must read them
     return height >= ROOMY ? height : height >= 22 ? DIGIT_ROWS + 1 : 1;
+  if (height < ROOMY - 6 &&
+      view_panel(scene, scene_view(scene))->height(scene, width, 0) == ALL_ROWS)
+    return 1;
   return MAX(height - map_panel.height(scene, width, height / 3) - 13, 1);
 }
 

@@ -68,6 +68,8 @@ static bool comparison_would_mislead(const Scene *scene) {
           settings_equal(&scene->settings, &lesson->steps[lesson->at].settings));
 }
 
+static Text label_of(KnobId knob) { return text("%s", knob_label(knob)); }
+
 // Returns the column after it. As much is said as fits.
 static int draw_comparison(const Scene *scene, Area area, int x, int y) {
   const Journal *journal = scene->journal;
@@ -78,7 +80,7 @@ static int draw_comparison(const Scene *scene, Area area, int x, int y) {
     return x;
   Text change = journal_change_in_words(trial, reference),
        was = headline_text(settings_workload(&reference->settings), &reference->rates),
-       cause = journal_difference(reference, trial, knob_label);
+       cause = journal_difference(reference, trial, label_of);
   bool is_baseline = reference == &journal->baseline;
   const char *verb = is_baseline ? "baseline" : "was";
   Text before = text(": %s %s%s%s", verb, was.s, *cause.s ? " with " : "", cause.s);

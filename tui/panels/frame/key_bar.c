@@ -22,7 +22,8 @@ static int priority_of(const Scene *scene, Action action) {
   if (!(binding->modes & scene_mode(scene))) return -1;
   if (action == ACTION_MOUSE && scene->mouse_is_off) return keymap[ACTION_SETTINGS].priority;
   bool is_shared = scene_mode(scene) == IN_MONITOR && binding->modes != IN_MONITOR;
-  return is_shared && binding->priority < keymap[ACTION_RUN].priority ? 0 : binding->priority;
+  return is_shared && binding->priority < keymap[ACTION_RUN].priority ? binding->priority - 2
+                                                                      : binding->priority;
 }
 
 static void draw_actions(const Scene *scene, Area area) {

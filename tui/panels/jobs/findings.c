@@ -102,30 +102,17 @@ static int draw_finding(const Scene *scene, Area area, int y, const Finding *fin
   return draw_fix(scene, area, y, finding);
 }
 
-// Whether a finding is about where the threads of the user's own job are pinned.
-static bool can_repin(const Scene *scene) {
-  const Snapshot *snapshot = scene->snapshot;
-  for (int i = 0; scene_mode(scene) == IN_WATCH && i < snapshot->findings.count; i++) {
-    const Finding *finding = &snapshot->findings.list[i];
-    const ProcessView *process = process_with_finding(snapshot, finding);
-    if (finding->fault && process && process->ours &&
-        (finding->rule == RULE_SHARED_CPU || finding->rule == RULE_SMT_SIBLINGS ||
-         finding->rule == RULE_ISOLATED_CPUS))
-      return true;
-  }
-  return false;
-}
-
 static int draw_findings(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   int y = draw_statement(area, 0, ROLE_LIMIT, "NOTE", ROLE_LIMIT,
                          scene->overlay ? "" : scene->message.s);
   if (!can_judge(scene)) return y;
-  if (can_repin(scene))
-    y = draw_advice(area, y, ROLE_LOCAL, ROLE_TEXT,
-                    "Press `r` to re-pin the running job. It shows the plan, and asks first.");
-  for (int i = 0; i < snapshot->findings.count; i++)
+  for (int i = 0; i < snapshot->findings.count; i++) {
     y = draw_finding(scene, area, y, &snapshot->findings.list[i]);
+    if (!i && scene->can_repin)
+      y = draw_advice(area, y, ROLE_LOCAL, ROLE_TEXT,
+                      "Or press `r` to re-pin the running job. It asks first.");
+  }
   for (int i = 0; i < snapshot->unseen.count; i++)
     y = draw_statement(area, y, ROLE_DIM, "NOTE", ROLE_DIM,
                        text("Not seen: %s", snapshot->unseen.lines[i].s).s);

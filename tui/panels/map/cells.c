@@ -47,6 +47,10 @@ static void draw_thread_figures(Area area, int y, const Spot *spot, const Thread
   }
 }
 
+int tile_rows(const Scene *scene) {
+  return scene_mode(scene) == IN_MONITOR ? 4 : scene->watching ? 6 : 9;
+}
+
 static void draw_tile(const Scene *scene, Area area, const Spot *spot, int index) {
   const Machine *machine = scene->machine;
   const Cpu *cpu = &machine->cpus[index];

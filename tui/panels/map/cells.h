@@ -9,5 +9,8 @@
 unsigned draw_cells(const Scene *scene, const MapLayout *layout, const Spot *spots,
                     const Card *card, Area area);
 
+// The most that a tile has use for.
+int tile_rows(const Scene *scene);
+
 // "thread 3", "2 × solver", or the other work that is there; or nothing.
 Text spot_occupants(const Scene *scene, const Spot *spot, int cpu);

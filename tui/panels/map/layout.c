@@ -192,8 +192,9 @@ static bool arrange(MapLayout *layout, const Shape *shape, Contents most, MapSpa
 static double awkwardness(const MapLayout *layout, MapSpace space) {
   bool is_pair = layout->machine->group_count[LEVEL_PACKAGE] == 2 && layout->socket_count >= 2;
   int rows = (int)divide_up(layout->socket_count, layout->columns);
-  return 100.0 * MAX(layout->height + map_legend_rows(layout) - space.room, 0) + 5 * !layout->boxed +
-         3 * (is_pair && !map_has_link(layout)) + 3 * (layout->level > LEVEL_CORE) +
+  return 100.0 * MAX(layout->height + map_legend_rows(layout) - space.room, 0) +
+         5 * !layout->boxed + 3 * (is_pair && !map_has_link(layout)) +
+         3 * (layout->level > LEVEL_CORE) +
          0.2 * layout->boxed * (rows * layout->columns - layout->socket_count) +
          (layout->banners
               ? 0
@@ -203,8 +204,9 @@ static double awkwardness(const MapLayout *layout, MapSpace space) {
 // Sets what follows from the shape alone. False if it does not suit the machine.
 static bool adopt_shape(MapLayout *layout, const Shape *shape, MapSpace space, Contents *most) {
   const Machine *machine = layout->machine;
-  if (shape->form == FORM_TILE ? machine->cpu_count > MOST_TILES
-                               : shape->form == FORM_CHIP && !space.has_colours)
+  if (shape->form == FORM_TILE
+          ? machine->cpu_count > MOST_TILES || shape->height > space.tallest_tile
+          : shape->form == FORM_CHIP && !space.has_colours)
     return false;
   int threads = most_within(layout, LEVEL_CPU, LEVEL_CORE);
   bool bunched = shape->level == LEVEL_CORE && most_within(layout, LEVEL_CORE, LEVEL_LLC) > 1;

@@ -21,6 +21,7 @@ typedef enum { FORM_TILE, FORM_CHIP, FORM_GLYPH } Form;
 typedef struct {
   int width, room;
   int meters_width; // that a card needs beside its cells, to show all its meters
+  int tallest_tile; // that has something to say in all its rows
   bool has_colours; // without which there are no chips
 } MapSpace;
 

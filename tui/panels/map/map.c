@@ -237,7 +237,8 @@ typedef struct {
 } Rows;
 
 static MapLayout layout_for(const Scene *scene, int width, int room) {
-  return map_layout(scene->machine, (MapSpace){width, room, meters_width(scene), scene->has_colours});
+  return map_layout(scene->machine, (MapSpace){width, room, meters_width(scene), tile_rows(scene),
+                                               scene->has_colours});
 }
 
 // The GPUs get a row for every two, or more in a narrow window; but none that the CPUs need.

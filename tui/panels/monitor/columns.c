@@ -5,17 +5,17 @@
 #include <string.h>
 
 const ColumnKind columns[COLUMN_COUNT] = {
-    [COLUMN_FINDING] = {"!", "the doctor's findings", 1, true, 9},
-    [COLUMN_PID] = {"pid", "pid", 7, true, 9},
-    [COLUMN_USER] = {"user", "user", 8, false, 8},
-    [COLUMN_JOB] = {"job", "job id", 8, false, 4},
-    [COLUMN_LOAD] = {"CPUs", "CPUs used", 5, true, 7},
-    [COLUMN_BUSY] = {"busy", "busy threads", 7, true, 6},
-    [COLUMN_MASK] = {"mask", "affinity mask", 9, false, 5},
-    [COLUMN_NODES] = {"NUMA", "NUMA nodes", 5, false, 3},
-    [COLUMN_LOCAL] = {"local", "share of local memory", 6, true, 2},
-    [COLUMN_MEMORY] = {"memory", "memory", 8, true, 1},
-    [COLUMN_COMMAND] = {"command", "command", 15, false, 9}};
+    [COLUMN_FINDING] = {"!", "the doctor's findings", 1, 1, true, 9},
+    [COLUMN_PID] = {"pid", "pid", 5, 7, true, 9},
+    [COLUMN_USER] = {"user", "user", 6, 9, false, 8},
+    [COLUMN_JOB] = {"job", "job id", 4, 12, false, 4},
+    [COLUMN_LOAD] = {"CPUs", "CPUs used", 4, 6, true, 7},
+    [COLUMN_BUSY] = {"busy", "busy threads", 5, 9, true, 6},
+    [COLUMN_MASK] = {"mask", "affinity mask", 5, 9, false, 5},
+    [COLUMN_NODES] = {"NUMA", "NUMA nodes", 4, 6, false, 3},
+    [COLUMN_LOCAL] = {"local", "share of local memory", 5, 5, true, 2},
+    [COLUMN_MEMORY] = {"memory", "memory", 8, 8, true, 1},
+    [COLUMN_COMMAND] = {"command", "command", 15, 15, false, 9}};
 
 // Without the directory of the program, which would leave no room for its arguments.
 static const char *short_command(const ProcessRow *process) {

@@ -5,9 +5,9 @@
 
 typedef struct {
   const char *heading, *meaning;
-  int width;
-  bool numeric; // it is aligned to the right, and the largest come first
-  int priority; // a narrow list keeps the highest
+  int least, most; // of its width. In a wide window, text may take twice the most
+  bool numeric;    // it is aligned to the right, and the largest come first
+  int priority;    // a narrow list keeps the highest
 } ColumnKind;
 
 extern const ColumnKind columns[COLUMN_COUNT];

@@ -5,34 +5,47 @@
 
 #include <stdlib.h>
 
-enum { GROWTH = 8, ROOMY_COMMAND = 40 };
+enum { WIDE = 110 };
 
-static bool has_jobs(const Listing *listing) {
-  for (int i = 0; i < listing->count; i++)
-    if (listing->rows[i]->job) return true;
-  return false;
+typedef struct {
+  int widths[COLUMN_COUNT]; // 0 for one that does not fit
+  int gap;
+} Grid;
+
+static int wanted_width(const Scene *scene, const Listing *shown, Column column, bool wide) {
+  const ColumnKind *kind = &columns[column];
+  int width = kind->least, most = kind->most * (wide && !kind->numeric ? 2 : 1);
+  for (int i = 0; i < shown->count && column != COLUMN_COMMAND; i++)
+    width = MAX(width, text_width(process_cell(shown->rows[i], column).s));
+  bool has_arrow = column == scene->processes.sorted_by && column != COLUMN_FINDING;
+  return MAX(MIN(width, most), text_width(kind->heading) + has_arrow);
 }
 
-// A column that does not fit has a width of 0. The one that is sorted by always fits.
-static void fit_columns(const Scene *scene, const Listing *listing, int room, int *widths) {
-  Column sorted = scene->processes.sorted_by;
-  for (int priority = 10; priority > 0; priority--) {
+// The column that is sorted by always fits, and the command has what the others leave.
+static Grid fit_columns(const Scene *scene, const Listing *shown, int room) {
+  enum { TOP_PRIORITY = 10 };
+  Grid grid = {.gap = room >= WIDE ? 2 : 1};
+  room += grid.gap;
+  for (int priority = TOP_PRIORITY; priority > 0; priority--) {
     for (Column column = 0; column < COLUMN_COUNT; column++) {
-      int own = column == sorted                             ? 10
-                : column == COLUMN_JOB && !has_jobs(listing) ? 1
-                                                             : columns[column].priority;
-      if (own != priority) continue;
-      widths[column] = room >= columns[column].width ? columns[column].width : 0;
-      room -= widths[column] + !!widths[column];
+      if (priority !=
+          (column == scene->processes.sorted_by ? TOP_PRIORITY : columns[column].priority))
+        continue;
+      int width = wanted_width(scene, shown, column, grid.gap > 1);
+      if (width + grid.gap > room) continue;
+      grid.widths[column] = width;
+      room -= width + grid.gap;
     }
   }
-  static const Column growing[] = {COLUMN_MASK, COLUMN_NODES, COLUMN_USER, COLUMN_JOB};
-  for (int i = 0; i < COUNT_OF(growing) && room >= ROOMY_COMMAND; i++) {
-    int more = widths[growing[i]] ? GROWTH / (i ? 2 : 1) : 0;
-    widths[growing[i]] += more;
-    room -= more;
-  }
-  widths[COLUMN_COMMAND] += MAX(room + 1, 0);
+  grid.widths[COLUMN_COMMAND] += room;
+  return grid;
+}
+
+static Area take_cell(Area *row, const Grid *grid, Column column) {
+  int width = grid->widths[column];
+  Area cell = area_part(*row, 0, 0, width, 1);
+  *row = area_part(*row, width ? width + grid->gap : 0, 0, row->width, 1);
+  return cell;
 }
 
 static Style cell_style(const ProcessRow *process, Column column) {
@@ -52,27 +65,26 @@ static void draw_cell(Area cell, Column column, Style style, const char *words) 
     draw(cell, 0, 0, style, "%s", words);
 }
 
-static void draw_headings(const Scene *scene, Area row, const int *widths) {
-  for (int column = 0, x = 0; column < COLUMN_COUNT;
-       x += widths[column] + !!widths[column], column++) {
-    Area cell = area_part(row, x, 0, widths[column], 1);
-    bool sorted = column == (int)scene->processes.sorted_by;
+static void draw_headings(const Scene *scene, Area row, const Grid *grid) {
+  for (Column column = 0; column < COLUMN_COUNT; column++) {
+    Area cell = take_cell(&row, grid, column);
+    bool sorted = column == scene->processes.sorted_by;
     const char *arrow = !sorted || column == COLUMN_FINDING                    ? ""
                         : columns[column].numeric != scene->processes.reversed ? "▼"
                                                                                : "▲";
-    draw_cell(cell, (Column)column, sorted ? ROLE_KEY : ROLE_TITLE,
+    draw_cell(cell, column, sorted ? ROLE_KEY : ROLE_TITLE,
               text("%s%s", columns[column].heading, arrow).s);
-    mark_button(cell, (Button){CHOOSE_COLUMN, column});
+    mark_button(cell, (Button){CHOOSE_COLUMN, (int)column});
   }
 }
 
-static void draw_process(Area row, const ProcessRow *process, const int *widths, bool selected) {
+static void draw_process(Area row, const ProcessRow *process, const Grid *grid, bool selected) {
+  Area rest = row;
   if (selected) draw_run(row, 0, 0, row.width, ROLE_FIGURE | INVERTED, L' ');
-  for (int column = 0, x = 0; column < COLUMN_COUNT;
-       x += widths[column] + !!widths[column], column++)
-    draw_cell(area_part(row, x, 0, widths[column], 1), (Column)column,
-              selected ? ROLE_FIGURE | INVERTED : cell_style(process, (Column)column),
-              process_cell(process, (Column)column).s);
+  for (Column column = 0; column < COLUMN_COUNT; column++)
+    draw_cell(take_cell(&rest, grid, column), column,
+              selected ? ROLE_FIGURE | INVERTED : cell_style(process, column),
+              process_cell(process, column).s);
   mark_button(row, (Button){CHOOSE_PROCESS, process->pid});
 }
 
@@ -95,13 +107,14 @@ static void draw_list(const Scene *scene, Area area) {
     return;
   }
   Listing listing = list_processes(scene);
-  int widths[COLUMN_COUNT];
-  fit_columns(scene, &listing, inside.width, widths);
-  draw_headings(scene, area_take_top(&inside, 1), widths);
+  Area headings = area_take_top(&inside, 1);
   int first = scroll_list(inside, scene->scroll, listing.cursor, inside.height, listing.count);
-  for (int i = first; i < MIN(listing.count, first + inside.height); i++)
-    draw_process(area_part(inside, 0, i - first, inside.width, 1), listing.rows[i], widths,
-                 i == listing.cursor);
+  Listing shown = {listing.rows + first, MIN(listing.count - first, inside.height)};
+  Grid grid = fit_columns(scene, &shown, inside.width);
+  draw_headings(scene, headings, &grid);
+  for (int y = 0; y < shown.count; y++)
+    draw_process(area_part(inside, 0, y, inside.width, 1), shown.rows[y], &grid,
+                 first + y == listing.cursor);
   if (!listing.count) draw(inside, 2, 0, ROLE_DIM, "No process matches.");
   if (area.height > 1)
     draw_right(area, area.width - 2, area.height - 1, ROLE_DIM, " %s ", summary(scene, &listing).s);

@@ -2,6 +2,8 @@
 #include "tui/panels/keymap.h"
 #include "tui/panels/panel.h"
 
+#include <string.h>
+
 enum { GAP = 4 };
 
 static int draw_ways_on(const Scene *scene, Area area) {
@@ -25,6 +27,29 @@ static int draw_ways_on(const Scene *scene, Area area) {
   return y + 1;
 }
 
+// "lmp (ada), xz (bob)". It is not part of the explanation, since that is recorded.
+static Text other_work_text(const Machine *machine, const Snapshot *snapshot) {
+  enum { MOST_NAMED = 3 };
+  Text names = {""};
+  for (int i = 0, named = 0; i < machine->cpu_count && named <= MOST_NAMED; i++) {
+    const ProcessRow *top = overview_top(snapshot->overview, i);
+    if (!top || !idset_has(&machine->usable, machine->cpus[i].id) ||
+        !(snapshot->cpus[i].other >= NOTABLE_LOAD))
+      continue;
+    Text name = text("%s (%.32s)", top->name, top->user);
+    if (!strstr(names.s, name.s))
+      text_join(&names, ", ", named++ < MOST_NAMED ? name.s : "and more");
+  }
+  return names;
+}
+
+static Text load_text(const Scene *scene) {
+  Text names = other_work_text(scene->machine, scene->snapshot),
+       said = scene->snapshot->explanation.why;
+  if (*names.s) text_add(&said, " It is %s.", names.s);
+  return said;
+}
+
 // Only one thing is said, so that the list under it keeps its place.
 static void draw_news(const Scene *scene, Area row) {
   const Snapshot *snapshot = scene->snapshot;
@@ -37,7 +62,7 @@ static void draw_news(const Scene *scene, Area row) {
   else if (snapshot->phase == PHASE_IDLE && snapshot->notes.count)
     draw_statement(row, 0, ROLE_LIMIT, "NOTE", ROLE_TEXT, snapshot->notes.lines[0].s);
   else if (snapshot->phase == PHASE_IDLE)
-    draw_statement(row, 0, ROLE_TITLE, "NOW", ROLE_TEXT, snapshot->explanation.why.s);
+    draw_statement(row, 0, ROLE_TITLE, "NOW", ROLE_TEXT, load_text(scene).s);
 }
 
 static int height(const Scene *scene, int width, int room) {

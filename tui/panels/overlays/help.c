@@ -15,10 +15,12 @@ typedef struct {
   const char *search;
   const char *heading; // that is still to be drawn, once something comes under it
   bool is_first;
+  bool only_terms; // are searched, since one of them has the words
 } Page;
 
 static bool admits(Page *page, const char *term, const char *meaning) {
-  if (!strcasestr(term, page->search) && !strcasestr(meaning, page->search)) return false;
+  if (!strcasestr(term, page->search) && (page->only_terms || !strcasestr(meaning, page->search)))
+    return false;
   if (page->heading) {
     page->y += !page->is_first;
     draw(page->area, 0, page->y++, ROLE_TITLE, "%s", page->heading);
@@ -80,6 +82,8 @@ static void add_legend(Page *page) {
 // Returns the row after the last.
 static int draw_page(const Scene *scene, Area area, int y) {
   Page page = {area, y, scene->search.s, .is_first = true}, right = page;
+  for (const Definition *entry = glossary; entry->term && *page.search; entry++)
+    page.only_terms |= strcasestr(entry->term, page.search) != NULL;
   if (area.width / 2 >= COLUMN_WIDTH && !*page.search) {
     page.area.width = area.width / 2 + 4;
     right.area = area_part(area, page.area.width + 1, 0, area.width, area.height);

@@ -14,8 +14,8 @@ typedef struct {
 
 static void draw_row(const Table *table, Area row, Style style, const char *name, double rate) {
   draw(area_part(row, 0, 0, table->name_width, 1), 0, 0, style, "%s", name);
-  draw_bar(row, table->name_width + 1, 0, table->bar_width, style == ROLE_DIM ? ROLE_EARLIER : style,
-           scale_share(table->scale, rate));
+  draw_bar(row, table->name_width + 1, 0, table->bar_width,
+           style == ROLE_DIM ? ROLE_EARLIER : style, scale_share(table->scale, rate));
   draw_right(row, draw_right(row, row.width, 0, ROLE_DIM, "%s", table->unit.s), 0, style, "%s",
              figure_text(rate).s);
 }

@@ -81,15 +81,11 @@ static int draw_legend(const Curves *curves, Area area, Scale scale) {
   int x = draw(area, 0, 0, ROLE_DIM, "%s%s", curves->metric->unit,
                scale.logarithmic ? ", log scale" : ""),
       y = 0;
-  for (int curve = sweep->axis_count > 1 ? 0 : curves->count; curve <= curves->count; curve++) {
-    bool is_ideal = curve == curves->count;
-    Text name = is_ideal ? text("ideal")
-                         : sweep_label(sweep, combination_at(curves, curve, 0), curves->axis);
-    if (is_ideal && curves->axis->knob != KNOB_THREADS) break;
+  for (int curve = 0; curve < curves->count && sweep->axis_count > 1; curve++) {
+    Text name = sweep_label(sweep, combination_at(curves, curve, 0), curves->axis);
     if (x + 4 + text_width(name.s) > area.width) x = -2, y++;
-    Style style = is_ideal ? ROLE_DIM : curve_style(curve);
-    draw_glyph(area, x + 2, y, style, is_ideal ? L'·' : curve_glyph(curve));
-    x = draw(area, x + 4, y, style, "%s", name.s);
+    draw_glyph(area, x + 2, y, curve_style(curve), curve_glyph(curve));
+    x = draw(area, x + 4, y, curve_style(curve), "%s", name.s);
   }
   return y + 1;
 }
@@ -136,6 +132,7 @@ static void draw_lines(const Curves *curves, Plot *plot) {
   int best = best_curve(curves, count - 1);
   PlotPoint last = point_at(curves, MAX(best, 0), count - 1);
   if (best >= 0) plot_label(plot, curve_style(best), last, figure_text(last.y).s);
+  plot_label(plot, ROLE_DIM, ideal_at(curves, count - 1), "ideal");
 }
 
 // Of the best curve, in its colour.

@@ -64,7 +64,9 @@ static void draw_roofs(const Plot *plot, const Roof *roofs) {
 static void label_roofs(const Plot *plot, const Roof *roofs) {
   for (int i = 0; i < COUNT_OF(levels); i++) {
     Roof roof = roofs[levels[i].id];
-    double middle = sqrt(plot->x.low * fmin(roof.gflops / roof.gbs, plot->x.high));
+    // Each further up its slope, since the slopes lie close together.
+    double ridge = fmin(roof.gflops / roof.gbs, plot->x.high),
+           middle = plot->x.low * pow(ridge / plot->x.low, 0.3 + 0.15 * i);
     plot_label(plot, roof_style(levels[i].id), (PlotPoint){middle, middle * roof.gbs},
                levels[i].name);
   }

@@ -15,14 +15,18 @@ static double best_of(const Journal *journal, const Workload *workload) {
   return best;
 }
 
-static const char *flag_name(KnobId knob) { return knobs[knob].name; }
+static Text flag_name(KnobId knob) { return text("%s", knobs[knob].name); }
+
+static Text key_name(KnobId knob) {
+  return knobs[knob].key ? text("%c", knobs[knob].key) : flag_name(knob);
+}
 
 static bool are_alike(const Trial *a, const Trial *b) {
   return settings_workload(&a->settings) == settings_workload(&b->settings);
 }
 
 // What sets it apart from the trial that it is compared with; or for the first, from the next.
-static Text label_of(const Journal *journal, const Trial *trial, const char *(*name)(KnobId)) {
+static Text label_of(const Journal *journal, const Trial *trial, KnobName *name) {
   const Trial *reference = journal_reference(journal, trial);
   bool opens = trial == journal->trials || !are_alike(trial - 1, trial),
        is_followed =
@@ -48,7 +52,7 @@ static void draw_trial(const Scene *scene, Area row, const Trial *trial, int bar
        figure = area_take_right(&row, FIGURE_WIDTH), track = area_take_right(&row, bar);
   if (present) draw_glyph(row, 0, 0, figure_style(scene), L'▸');
   Text label = label_of(journal, trial, flag_name);
-  if (MARK_WIDTH + text_width(label.s) > row.width) label = label_of(journal, trial, NULL);
+  if (MARK_WIDTH + text_width(label.s) > row.width) label = label_of(journal, trial, key_name);
   draw(row, MARK_WIDTH, 0, present ? ROLE_TITLE : ROLE_TEXT, "%s", label.s);
   draw_bar(track, 1, 0, bar - 1, present ? figure_style(scene) : ROLE_EARLIER,
            trial_rate(trial) / best_of(journal, workload));
@@ -65,7 +69,8 @@ static void draw_trial(const Scene *scene, Area row, const Trial *trial, int bar
 // Nothing if the trials have several.
 static Text common_unit(const Scene *scene) {
   const Journal *journal = scene->journal;
-  const Metric *metric = journal->trial_count ? settings_workload(&journal->trials->settings)->metric : NULL;
+  const Metric *metric =
+      journal->trial_count ? settings_workload(&journal->trials->settings)->metric : NULL;
   for (int i = 0; i < journal->trial_count; i++)
     if (settings_workload(&journal->trials[i].settings)->metric != metric) return (Text){""};
   return text("%s", metric ? metric->unit : "");
@@ -78,12 +83,14 @@ static void draw_trials(const Scene *scene, Area area) {
   const Trial *first = journal->trials + journal->trial_count - shown;
   for (const Trial *trial = first; trial < first + shown; trial++) {
     label_width = MAX(label_width, text_width(label_of(journal, trial, flag_name).s));
-    unit_width = MAX(unit_width, 1 + text_width(headline_unit(settings_workload(&trial->settings))));
+    unit_width =
+        MAX(unit_width, 1 + text_width(headline_unit(settings_workload(&trial->settings))));
   }
   if (*common_unit(scene).s) unit_width = 0;
   int bar = area.width - MARK_WIDTH - label_width - FIGURE_WIDTH - unit_width - CHANGE_WIDTH;
   for (int y = 0; y < shown; y++)
-    draw_trial(scene, area_part(area, 0, y, area.width, 1), first + y, bar > LEAST_BAR ? bar : 0, unit_width);
+    draw_trial(scene, area_part(area, 0, y, area.width, 1), first + y, bar > LEAST_BAR ? bar : 0,
+               unit_width);
 }
 
 const Panel trials_panel = {"Trials", NULL, draw_trials, common_unit};

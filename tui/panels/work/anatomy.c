@@ -22,10 +22,13 @@ static int sole_owner(const int16_t *owners, Area area, int x, int y) {
 }
 
 void draw_owners(const int16_t *owners, Area area) {
+  int highest = 0;
+  for (int cell = 0; cell < GRID_CELLS; cell++) highest = MAX(highest, owners[cell]);
+  int width = text_width(text("%d", highest).s) + (highest > 9);
   draw_picture(area, pixel_of_owners, owners);
   for (int y = 0; y < area.height; y++) {
     for (int x = 0; x < area.width; x++) {
-      int owner = sole_owner(owners, area, x, y), width = text_width(text("%d", owner).s);
+      int owner = sole_owner(owners, area, x, y);
       if (owner < 0 || owner == sole_owner(owners, area, x - 1, y) ||
           owner == sole_owner(owners, area, x, y - 1))
         continue;

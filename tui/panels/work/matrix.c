@@ -117,7 +117,7 @@ static void draw_residuals(const SolverFacts *solver, Area area) {
     least = fmin(least, solver->residuals[i]);
     most = fmax(most, solver->residuals[i]);
   }
-  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "residual over %s iteration%s, log scale",
+  draw(area_take_top(&area, 1), 0, 0, ROLE_DIM, "residual, %s iteration%s",
        count_text(solver->iterations).s, plural(solver->iterations));
   Plot plot = plot_open(area, (Scale){0, MAX(count - 1, 1)}, log_scale(least, most));
   for (int i = 1; i < count; i++)
@@ -132,7 +132,8 @@ static int draw_summary(const Snapshot *snapshot, Area area) {
   int x = draw(area, 0, 0, ROLE_FIGURE, "%s", percent_text(share_of_full_matrix(snapshot)).s);
   x = draw(area, x, 0, ROLE_TEXT, " of dense size");
   x = isnan(matrix->error) ? x : draw(area, x, 0, ROLE_TEXT, ", error %.1e", matrix->error);
-  draw(area, x, 0, ROLE_DIM, ", built in %s", seconds_text(matrix->assembly_seconds).s);
+  Text built = text(", built in %s", seconds_text(matrix->assembly_seconds).s);
+  if (x + text_width(built.s) <= area.width) draw(area, x, 0, ROLE_DIM, "%s", built.s);
   if (!solver->converged) return 1;
   x = draw(area, draw(area, 0, 1, ROLE_TEXT, "charge "), 1, ROLE_FIGURE, "%.6g", solver->charge);
   if (!isnan(solver->known_charge))
