@@ -80,6 +80,7 @@ TEST(watch_repins_a_job_when_asked_and_undoes_it) {
   Console *console =
       console_open(100, 30, "exec numawhy watch %d --record %s", job, scratch_path("watch.jsonl"));
   console_expect(console, "✗ 1 fault");
+  console_expect(console, "Or press r to re-pin");
   assert_lacks(console->raw, "\033]0;x");
   console_type(console, "r");
   console_expect(console, "Re-pin these threads?");

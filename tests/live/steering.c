@@ -44,7 +44,7 @@ TEST(p_pins_it_as_it_runs_and_u_frees_it) {
   Text free_masks = masks_of(pid);
   console_type(console, "PP");
   await_masks(console, pid, text("%d %d ", first, first).s);
-  console_expect(console, "before p");
+  console_expect(console, ": was ");
   console_expect(console, "Give each thread a core of its own: pin numa. Press a.");
   console_type(console, "e");
   console_expect(console, "OMP_PROC_BIND=master");

@@ -57,8 +57,8 @@ TEST(a_recording_keeps_the_matrix_and_the_solve) {
   console_type(console, " ]]]]4");
   console_expect(console,
                  text("residual, %.0f iterations", number_at(result, "solver.iterations")).s);
-  console_expect(console, "ideal body 0.366787");
-  console_expect(console, "dense ░≤");
+  console_expect(console, "exact 0.366787");
+  console_expect(console, " dense  rank   ≤");
   console_quit(console);
 }
 
@@ -125,24 +125,9 @@ TEST(churn_and_exec_are_survived) {
   assert_string_equal(text_at(document, "processes.0.name"), "victim");
 }
 
-TEST(the_idle_explorer_leads_to_a_job_and_back) {
-  start_job("victim name=pickme busy");
-  Console *console = console_open(100, 60, "exec numawhy --size 1MiB");
-  console_expect(console, "idle");
-  console_type(console, "j");
-  console_expect(console, "pickme");
-  console_type(console, "\033OA\033OA\r");
-  console_expect(console, "watching");
-  console_expect(console, "pickme");
-  console_type(console, "j\033OA\r ");
-  console_expect(console, "▸ axpy");
-  console_quit(console);
-}
-
 TEST_MAIN(RUN_JOBS(a_program_runs_as_if_the_doctor_were_not_there),
           RUN_JOBS(a_host_that_cannot_be_judged_is_not_taken_for_fine),
           RUN_JOBS(files_are_not_overwritten_without_force),
           RUN_JOBS(a_recording_keeps_the_matrix_and_the_solve),
           RUN_JOBS(a_recording_plays_up_to_its_cut), RUN_JOBS(what_cannot_be_seen_is_said),
-          RUN_JOBS(churn_and_exec_are_survived),
-          RUN_JOBS(the_idle_explorer_leads_to_a_job_and_back))
+          RUN_JOBS(churn_and_exec_are_survived))

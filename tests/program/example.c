@@ -38,17 +38,19 @@ TEST(it_has_a_screen_and_recordings_that_others_can_play) {
   const char *recording = scratch_path("stride.jsonl");
   Console *console = console_open(
       100, 36, "exec numawhy-example stride --threads 1 --size 1MiB --record %s", recording);
-  console_expect(console, "▸ stride ns");
+  console_expect(console, "▸ stride");
+  console_expect(console, "Trials ns");
   console_type(console, "4");
   console_expect(console, "used of each line");
   console_type(console, "w");
-  console_expect(console, "▸ axpy GB/s");
+  console_expect(console, "▸ axpy");
   console_quit(console);
   console = console_open(100, 36, "exec numawhy-example replay %s", recording);
-  console_expect(console, "stride ns");
+  console_expect(console, "  stride  ");
+  console_expect(console, " ns ");
   console_quit(console);
   console = console_open(100, 36, "exec numawhy replay %s", recording);
-  console_expect(console, "▸ axpy GB/s");
+  console_expect(console, "▸ axpy");
   assert_lacks(console->screen, "skipped");
   console_quit(console);
 }

@@ -211,7 +211,8 @@ TEST(a_workload_of_a_later_version_shows_all_but_its_own_fields) {
   console_expect(console, "lattice f64 · running ✓");
   console_expect(console, "does not know the workload 'lattice'");
   console_expect(console, "thread 1");
-  console_expect(console, "▸ lattice GB/s");
+  console_expect(console, "▸ lattice");
+  console_expect(console, "Trials GB/s");
   assert_lacks(console->screen, "skipped");
   console_quit(console);
 }

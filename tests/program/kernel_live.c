@@ -11,11 +11,11 @@ TEST(saving_builds_it_again_beside_the_old_trial) {
   const char *file = kernel_file("live.c", "", "a[i]++", ".check = right");
   Console *console = console_open(100, 36, EXPLORE " --kernel %s", file);
   console_expect(console, "kernel live.c · running ✓");
-  console_expect(console, "▸ kernel GB/s");
+  console_expect(console, "▸ kernel");
   kernel_file("live.c", "", "a[i]++", ".arrays = {{\"counts\", 8}, {\"spare\", 4}}");
   console_expect(console, "▸ build 2");
   console_expect(console, "running, unchecked");
-  assert_contains(console->screen, "kernel GB/s");
+  assert_contains(console->screen, "kernel, build 1");
   console_type(console, "3");
   console_expect(console, "spare");
 
@@ -71,7 +71,7 @@ TEST(a_crash_leaves_the_terminal_as_it_was) {
   if (!getenv("NUMAWHY_OPTIMISED")) skip(); // a sanitizer would report it too
   Console *console = console_open(100, 30, "ulimit -c 0; " EXPLORE " --threads 2 --kernel %s",
                                   kernel_file("crash.c", "", "a[i]++", ""));
-  console_expect(console, "▸ kernel GB/s");
+  console_expect(console, "▸ kernel");
   kernel_file("crash.c", "", "fputs(\"last words\\n\", stderr); *(volatile int *)0 = 1", "");
   console_expect(console, "your kernel crash.c, in step(), crashed with SIGSEGV");
   assert_contains(console->screen, "last words");

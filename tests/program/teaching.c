@@ -46,7 +46,7 @@ TEST(the_explorer_calibrates_when_asked_and_notices_other_work) {
   console_expect(console, "calibrating: one core's memory");
   end_process(hog);
   console_expect(console, "disturbed");
-  console_expect(console, "measured GB/s");
+  console_expect(console, "│ measured ");
   console_quit(console);
 }
 

@@ -39,7 +39,7 @@ TEST(every_workload_can_be_switched_to_and_from) {
   Console *console = console_open(
       120, 40, "exec numawhy --threads 2 --size 1MiB --mesh %s",
       scratch_file("m.pbf", "4  0 0 0  1 0 0  0 1 0  0 0 1  3 3 0 0  0 1 2  0 1 3  0 2 3"));
-  console_expect(console, "Press Space to start axpy");
+  console_expect(console, "run axpy");
   console_type(console, "wnW ");
   static const char *const steps[][2] = {{"", "axpy"},      {"w", "gemm"}, {"w", "gemv"},
                                          {"w", "bicgstab"}, {"w", "axpy"}, {"W", "bicgstab"},
@@ -65,7 +65,7 @@ TEST(poor_terminals_are_usable) {
                                          "-u TERM LC_ALL=C"};
   for (int i = 0; i < COUNT_OF(settings); i++) {
     Console *console = console_open(80, 24, "exec env %s " MODEL, settings[i]);
-    console_expect(console, "> axpy GB/s");
+    console_expect(console, "> axpy");
     for (size_t at = 0; at < console->raw_size; at++)
       check(!(console->raw[at] & 0x80), "%s: not ASCII", settings[i]);
     console_quit(console);
@@ -112,20 +112,20 @@ TEST(it_follows_any_resize) {
     console_read_for(console, 0.005);
   }
   console_resize(console, 200, 60);
-  console_expect(console, "Enter inspect   o settings");
+  console_expect(console, "C copy   o settings");
   console_quit(console);
 }
 
 TEST(it_repaints_a_window_that_shrank_and_grew_back_unseen) {
   Console *console = console_open(200, 60, "exec " EXPLORE);
-  console_expect(console, "Enter inspect   o settings");
+  console_expect(console, "C copy   o settings");
   kill(console->pid, SIGSTOP);
   waitpid(console->pid, NULL, WUNTRACED);
   console_read_for(console, 0.2);
   console_resize(console, 80, 24);
   console_resize(console, 200, 60);
   kill(console->pid, SIGCONT);
-  console_expect(console, "Enter inspect   o settings");
+  console_expect(console, "C copy   o settings");
   console_quit(console);
 }
 

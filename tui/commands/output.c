@@ -83,9 +83,11 @@ void print_facts(const Snapshot *snapshot) {
 }
 
 void print_map(const Request *request, const Machine *machine, const Snapshot *snapshot) {
-  Scene scene = {machine, snapshot, .cpu = -1, .watching = snapshot->phase == PHASE_WATCHING};
+  Scene scene = {machine, snapshot, .settings = snapshot->asked, .cpu = -1,
+                 .watching = snapshot->phase == PHASE_WATCHING};
   int rows = map_panel.height(
-      &scene, PAGE_WIDTH, CLAMP(machine->cpu_count / 2, 5 * MIN(machine->node_count, 4), MAP_ROWS));
+      &scene, PAGE_WIDTH,
+      CLAMP(machine->cpu_count / 2, 2 + 5 * MIN(machine->node_count, 4), MAP_ROWS));
   Canvas canvas = canvas_create(PAGE_WIDTH, rows);
   map_panel.draw(&scene, canvas_area(&canvas));
   print_canvas(request, &canvas);

@@ -241,14 +241,13 @@ static MapLayout layout_for(const Scene *scene, int width, int room) {
                                                scene->has_colours});
 }
 
-// The GPUs get a row for every two, or more in a narrow window; but none that the CPUs need.
+// The GPUs get a row each if they are few, or else one for every two; but none that the CPUs need.
 static int gpu_rows(const Scene *scene, int width, int room) {
   if (!scene->snapshot->gpu_count) return 0;
   MapLayout least = layout_for(scene, width, 0);
   map_layout_free(&least);
-  int in_pairs = (int)divide_up(scene->snapshot->gpu_count, 2);
-  return gpu_list_panel.height(
-      scene, width - 2, MIN(room - least.height - 1, MAX(width < 134 ? room / 4 : 0, in_pairs)));
+  int count = scene->snapshot->gpu_count, wanted = count <= 2 ? count : (int)divide_up(count, 2);
+  return gpu_list_panel.height(scene, width - 2, MIN(room - least.height - 1, wanted));
 }
 
 static Rows share_rows(const Scene *scene, int width, int room) {

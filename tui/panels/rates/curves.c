@@ -78,8 +78,8 @@ static Scale scale_of(const Curves *curves) {
 // Returns its rows.
 static int draw_legend(const Curves *curves, Area area, Scale scale) {
   const Sweep *sweep = &curves->swept->sweep;
-  int x = draw(area, 0, 0, ROLE_DIM, "%s%s", curves->metric->unit,
-               scale.logarithmic ? ", log scale" : ""),
+  int x = draw(area, 0, 0, ROLE_DIM, "%s over %s%s", curves->metric->unit,
+               knobs[curves->axis->knob].name, scale.logarithmic ? " (log)" : ""),
       y = 0;
   for (int curve = 0; curve < curves->count && sweep->axis_count > 1; curve++) {
     Text name = sweep_label(sweep, combination_at(curves, curve, 0), curves->axis);
