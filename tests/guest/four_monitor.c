@@ -1,4 +1,4 @@
-// The monitor and the map, in a kernel with four NUMA nodes of two CPUs each.
+// The monitor and the map, in a kernel with four NUMA nodes of two CPUs each. It has only ASCII.
 #include "tests/support/console.h"
 #include "tests/support/patient.h"
 
@@ -23,19 +23,19 @@ TEST(pages_and_findings_are_shown_as_far_as_they_can_be_seen) {
   start_job("victim name=asleep memory=32@6 sleep@6");
   Console *console = monitor_as("root");
   expect_in_row(console, "name=lopsided", "2/2  2,4    1-2     5");
-  expect_in_row(console, "name=lopsided", "✗");
+  expect_in_row(console, "name=lopsided", "| X ");
   console_type(console, "/lopsided\r");
   console_expect(console, "SEEN remote-memory");
-  expect_in_row(console, "NUMA node 1  ", "100%  memory");
+  expect_in_row(console, "NUMA node 1  ", "pages ############");
   console_type(console, "/asleep\r");
   console_expect(console, "in its mask");
-  expect_in_row(console, "NUMA node 3  ", "■  9");
+  expect_in_row(console, "NUMA node 3  ", "pages ############");
   console_quit(console);
 
   console = monitor_as("user");
   expect_in_row(console, "name=lopsided", "2/2  2,4    1-2       ?");
   console_type(console, "/lopsided\r");
-  expect_in_row(console, "NUMA node 1  ", "?  memory");
+  expect_in_row(console, "NUMA node 1  ", "..    ? ");
   assert_lacks(console->screen, "remote-memory");
   console_quit(console);
 }
@@ -54,7 +54,7 @@ TEST(serial_first_touch_shows_on_the_map) {
   Console *console =
       console_open(140, 42, "exec numawhy axpy --size 256MiB --threads 4 --touch serial");
   console_expect(console, "GB/s: estimated from sampled pages");
-  console_expect(console, "═▶");
+  console_expect(console, "====>|");
   expect_in_row(console, "NUMA node 3  ", "0%  delivers    0 GB/s");
   console_quit(console);
 }

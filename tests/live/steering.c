@@ -83,7 +83,7 @@ TEST(a_restart_asks_first) {
   assert_int_equal(kill(pid, 0), 0);
   console_type(console, "-y");
   await_end_of(pid);
-  console_expect(console, "before t");
+  console_expect(console, " matches/s with threads 2");
   assert_string_equal(shell("ls /proc/%d/task | wc -l", pid = program_pid()).out, "1\n");
   kill(console->pid, SIGKILL);
   console_close(console);

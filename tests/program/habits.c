@@ -56,6 +56,14 @@ TEST(the_mouse_selects_and_scrolls) {
   console_quit(console);
 }
 
+TEST(an_old_terminal_has_a_mouse_too) {
+  Console *console = console_open(80, 24, "TERM=screen exec " MODEL);
+  console_expect(console, "socket 0");
+  console_type(console, "\033[M\x20\x2e\x28\033[M\x23\x2e\x28"); // at column 14 of row 8
+  console_expect(console, "waiting");
+  console_quit(console);
+}
+
 TEST(the_mouse_can_be_left_to_the_terminal) {
   Console *console = console_open(80, 24, "exec " MODEL " --no-mouse");
   console_expect(console, "C mouse on");
@@ -149,7 +157,7 @@ TEST(the_first_screen_leads_everywhere_and_back) {
 }
 
 TEST_MAIN(RUN(the_mouse_presses_what_is_drawn_as_a_key), RUN(the_mouse_selects_and_scrolls),
-          RUN(the_mouse_can_be_left_to_the_terminal), RUN(the_mouse_is_given_back_at_any_end),
-          RUN(function_keys_do_what_they_do_in_htop),
+          RUN(an_old_terminal_has_a_mouse_too), RUN(the_mouse_can_be_left_to_the_terminal),
+          RUN(the_mouse_is_given_back_at_any_end), RUN(function_keys_do_what_they_do_in_htop),
           RUN_JOBS(the_monitor_finds_a_process_and_watches_it),
           RUN(the_first_screen_leads_everywhere_and_back))

@@ -24,7 +24,8 @@ TEST(a_calibration_is_kept_and_used) {
                               saved ? "--machine " : "", saved ? out : "");
     assert_between(number_at(plan, "model.gbs"), 0.3 * slowest, 1.001 * core_gbs);
   }
-  assert_contains(shell("numawhy run gemm --size 200 --time 0.1").out, "Ceilings by the model");
+  assert_contains(shell("numawhy run gemm --size 200 --time 0.1").out,
+                  "Ceilings (upper limits) by the model");
   assert_string_equal(shell("numawhy run axpy --size 1MiB --time 0.01 --sweep threads=1,2 --format "
                             "csv | sed 's/\"[^\"]*\"//g' | awk -F, '{ print NF }' | uniq | wc -l")
                           .out,

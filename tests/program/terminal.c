@@ -89,7 +89,7 @@ TEST(keys_work_whatever_the_terminal_is_called) {
       console_expect(console, presses[press][1]);
     }
     console_expect(console, " 1/9 ");
-    console_expect(console, "CPUs");
+    console_expect(console, "socket 1");
     console_quit(console);
   }
 }
@@ -180,7 +180,7 @@ TEST(ctrl_z_returns_the_shell_and_fg_the_screen) {
   console_expect(console, "▸ axpy");
   console_type(console, "\032");
   console_expect(console, "Stopped");
-  assert_false(console->alternate_screen);
+  assert_false(console->alternate_screen || console->reports_mouse);
   console_type(console, "fg\n");
   console_expect(console, "▸ axpy");
   console_type(console, "d");

@@ -17,12 +17,15 @@
 
 enum { ESCAPE_DELAY_MS = 25, STALL_MS = 100 };
 
+// Curses has a mouse of its own, but that loses events that come close together, as a wheel's do.
+static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1000l";
+
 static SCREEN *screen;
 static FILE *output; // what stdout was, before that was captured
 static int output_descriptor;
 static Look role_looks[ROLE_COUNT];
 static short pairs[ROLE_COUNT][ROLE_COUNT + 1], pair_count; // by role and background; made at need
-static bool has_colours, uses_mouse;
+static bool has_colours, knows_mouse, uses_mouse;
 static volatile sig_atomic_t asked_to_suspend;
 static bool hung_up;
 
@@ -45,6 +48,7 @@ static void on_suspend(int number) { asked_to_suspend = number; }
 static void suspend(void) {
   struct sigaction ours;
   asked_to_suspend = 0;
+  terminal_use_mouse(false); // until the next frame
   endwin();
   signals_guard_terminal(NULL);
   sigaction(SIGTSTP, &(struct sigaction){.sa_handler = SIG_DFL}, &ours);
@@ -110,8 +114,9 @@ bool terminal_open(const Theme *theme, Error *error) {
   if (!screen)
     return fail(error,
                 "no terminal description was found, not even vt100's (install ncurses-base)");
-  farewell = text("\033[0m\r\n%s%s%s%s", *capability("kmous") ? "\033[?1006;1000l" : "",
-                  capability("rmkx"), capability("cnorm"), capability("rmcup"));
+  knows_mouse = *capability("kmous");
+  farewell = text("\033[0m\r\n%s%s%s%s", knows_mouse ? mouse_off : "", capability("rmkx"),
+                  capability("cnorm"), capability("rmcup"));
   signals_guard_terminal(restore_without_curses);
   stray_capture();
   cbreak();
@@ -120,20 +125,20 @@ bool terminal_open(const Theme *theme, Error *error) {
   nodelay(stdscr, TRUE);
   set_escdelay(ESCAPE_DELAY_MS);
   curs_set(0);
-  mouseinterval(0); // or a press waits to see whether it becomes a double click
-  uses_mouse = false;
+  keyok(KEY_MOUSE, FALSE);
   adopt_theme(theme);
   return true;
 }
 
 void terminal_use_mouse(bool wanted) {
-  if (wanted != uses_mouse)
-    mousemask(wanted ? BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED : 0,
-              NULL);
+  if (!knows_mouse || wanted == uses_mouse) return;
+  fputs(wanted ? mouse_on : mouse_off, output);
+  fflush(output);
   uses_mouse = wanted;
 }
 
 void terminal_close(void) {
+  terminal_use_mouse(false);
   if (!isendwin()) endwin();
   signals_guard_terminal(NULL);
   delscreen(screen);
@@ -190,13 +195,36 @@ static const struct {
                     {INPUT_F6, KEY_F(6), "17~"},
                     {INPUT_F10, KEY_F(10), "21~"}};
 
+// As xterm numbers them: 4, 8 and 16 are added for Shift, Alt and Ctrl, and places count from 1.
+static Keystroke mouse_press(long button, long x, long y) {
+  button &= ~28L;
+  int key = button == 0    ? INPUT_CLICK
+            : button == 64 ? INPUT_WHEEL_UP
+            : button == 65 ? INPUT_WHEEL_DOWN
+                           : INPUT_NONE;
+  return (Keystroke){key, (int)x - 1, (int)y - 1};
+}
+
+// "<0;12;5M". A release ends in m.
+static Keystroke parse_mouse(char *body) {
+  long numbers[3];
+  for (int i = 0; i < COUNT_OF(numbers); i++) numbers[i] = strtol(body + (*body != 0), &body, 10);
+  return *body == 'M' ? mouse_press(numbers[0], numbers[1], numbers[2]) : (Keystroke){INPUT_NONE};
+}
+
+// Older terminals, and GNU screen, send ESC [ M and a byte for each number.
+static Keystroke read_old_mouse(void) {
+  int button = getch() - ' ', x = getch() - ' ';
+  return mouse_press(button, x, getch() - ' ');
+}
+
 // After an escape that curses did not match. The sequence of a key that we do not know must not
 // pass for several presses.
-static int read_sequence(void) {
-  int byte = getch();
-  if (byte != '[' && byte != 'O') {
-    if (byte != ERR) ungetch(byte);
-    return INPUT_ESCAPE;
+static Keystroke read_sequence(void) {
+  int opening = getch(), byte;
+  if (opening != '[' && opening != 'O') {
+    if (opening != ERR) ungetch(opening);
+    return (Keystroke){INPUT_ESCAPE};
   }
   Text body = {""};
   timeout(ESCAPE_DELAY_MS);
@@ -204,28 +232,20 @@ static int read_sequence(void) {
     byte = getch();
     if (byte >= ' ' && byte <= '~') text_add(&body, "%c", byte);
   } while ((byte >= ' ' && byte < '@') || (byte == '[' && !body.s[1]));
-  nodelay(stdscr, TRUE);
+  Keystroke input = {INPUT_UNKNOWN};
   for (int i = 0; i < COUNT_OF(special_keys); i++)
-    if (words_hold(special_keys[i].sequences, body.s)) return special_keys[i].key;
-  return INPUT_UNKNOWN;
-}
-
-static Keystroke read_mouse(void) {
-  MEVENT event;
-  if (getmouse(&event) != OK) return (Keystroke){INPUT_NONE};
-  return (Keystroke){event.bstate & BUTTON1_PRESSED   ? INPUT_CLICK
-                     : event.bstate & BUTTON4_PRESSED ? INPUT_WHEEL_UP
-                     : event.bstate & BUTTON5_PRESSED ? INPUT_WHEEL_DOWN
-                                                      : INPUT_NONE,
-                     event.x, event.y};
+    if (words_hold(special_keys[i].sequences, body.s)) input.key = special_keys[i].key;
+  if (*body.s == '<') input = parse_mouse(body.s);
+  if (opening == '[' && !strcmp(body.s, "M")) input = read_old_mouse();
+  nodelay(stdscr, TRUE);
+  return input;
 }
 
 static Keystroke translate(int code) {
   for (int i = 0; i < COUNT_OF(special_keys); i++)
     if (code == special_keys[i].code) return (Keystroke){special_keys[i].key};
   switch (code) {
-  case KEY_MOUSE: return read_mouse();
-  case INPUT_ESCAPE: return (Keystroke){read_sequence()};
+  case INPUT_ESCAPE: return read_sequence();
   case KEY_RESIZE: // a window that shrank and grew back has its old size, but not its old text
   case '\f': clearok(curscr, TRUE); return (Keystroke){INPUT_NONE};
   default: return (Keystroke){code < INPUT_UP ? code : INPUT_UNKNOWN};

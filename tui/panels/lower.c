@@ -13,7 +13,7 @@ enum {
 typedef struct {
   const Panel *panel;
   int least, most; // columns
-  bool is_whole;   // or else it is left out
+  bool is_extra;
 } Pane;
 
 // The weightiest first.
@@ -23,8 +23,11 @@ typedef struct {
 } Panes;
 
 static void add_pane(Panes *panes, const Panel *panel, int least, int most) {
-  panes->list[panes->count++] =
-      (Pane){panel, least, most, panel == &traffic_panel || panel == &order_panel};
+  panes->list[panes->count++] = (Pane){panel, least, most, false};
+}
+
+static void add_extra(Panes *panes, const Panel *panel, int least, int most) {
+  panes->list[panes->count++] = (Pane){panel, least, most, true};
 }
 
 // The one that can use any room.
@@ -53,9 +56,9 @@ static Panes panes_of(const Scene *scene, bool with_graph) {
       add_pane(&panes, &ceilings_panel, 44, 76);
   }
   if (traffic_width(scene) && scene->machine->node_count <= 16)
-    add_pane(&panes, &traffic_panel, traffic, traffic);
-  add_pane(&panes, &machine_panel, 44, 56);
-  if (modelled) add_pane(&panes, &order_panel, 34, 400);
+    add_extra(&panes, &traffic_panel, traffic, traffic);
+  add_extra(&panes, &machine_panel, 44, 56);
+  if (modelled) add_extra(&panes, &order_panel, 34, 400);
   return panes;
 }
 
@@ -73,10 +76,11 @@ static Panes fit_panes(const Scene *scene, Panes all, Area area) {
   Panes kept = {0};
   int spare = area.width;
   for (const Pane *pane = all.list; pane < all.list + all.count; pane++) {
-    bool is_cut = pane->is_whole &&
+    // A part of a table of threads or NUMA nodes is of no use.
+    bool is_cut = pane->is_extra && pane->panel != &machine_panel &&
                   pane->panel->height(scene, spare - FRAME_COLUMNS, 0) + FRAME_ROWS > area.height;
-    // A third box must leave the first ones more than their least.
-    int needed = pane->least + (kept.count > 1 ? (area.width - spare) / 4 : 0);
+    // An extra must leave the others more than their least.
+    int needed = pane->least + (kept.count > 1 && pane->is_extra ? (area.width - spare) / 4 : 0);
     if (is_cut || (kept.count && needed > spare)) continue;
     kept.list[kept.count++] = *pane;
     spare -= pane->least;

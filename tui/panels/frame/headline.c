@@ -38,7 +38,7 @@ static Text extent(const Snapshot *snapshot) {
     return text("%s for one step over %s", seconds_text(snapshot->rates.step_seconds).s,
                 bytes_text(snapshot->data_bytes).s);
   if (settings_workload(&snapshot->asked) == &program_workloads[BY_EFFICIENCY])
-    return text("this is not a speed; --progress REGEX gives one");
+    return text("not a speed: --progress REGEX gives one");
   return program && !isnan(program->efficiency)
              ? text("parallel efficiency %s", percent_text(program->efficiency).s)
              : (Text){""};

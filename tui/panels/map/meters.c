@@ -4,21 +4,24 @@
 
 #include <math.h>
 
-enum { MOST_METERS = 3, LEAST_BAR = 4, WIDEST_BAR = 36 };
+enum { MOST_METERS = 6, LEAST_BAR = 4, WIDEST_BAR = 36 };
 static const double saturated = 0.85;
 
 typedef struct {
   double share;  // of its bar
   double cached; // a paler part after that
   Style style;
-  Text figure, unit;
+  Text figure;
+  Text ceiling; // stands before the unit, if there is room
 } Gauge;
 
 typedef struct {
-  const char *label, *heading; // beside it, or over a column of them
-  int figure_width, unit_width;
-  bool has_bar;
   Gauge (*read)(const Scene *scene, const Card *card, const Spot *spots);
+  const char *heading;      // over a column of them
+  const char *label, *unit; // or else before and after each; either may be NULL
+  int figure_width, ceiling_width;
+  bool has_bar;
+  bool is_detail; // it gives way to the bars
 } Meter;
 
 static Gauge share_reading(double share, Style style) {
@@ -50,12 +53,12 @@ static Gauge read_delivery(const Scene *scene, const Card *card, const Spot *spo
                        ? NAN
                        : delivery.node_ceiling;
   (void)spots;
-  return (Gauge){
-      .share = gbs / ceiling,
-      .style = gbs >= saturated * ceiling && scene->snapshot->explanation.fault ? ROLE_SHARED
-                                                                                : ROLE_LOCAL,
-      .figure = gbs < 0.005 ? text("0") : figure_text(gbs),
-      .unit = isnan(ceiling) ? text("GB/s") : text("of %s GB/s", figure_text(ceiling).s)};
+  return (Gauge){.share = gbs / ceiling,
+                 .style = gbs >= saturated * ceiling && scene->snapshot->explanation.fault
+                              ? ROLE_SHARED
+                              : ROLE_LOCAL,
+                 .figure = gbs < 0.005 ? text("0") : figure_text(gbs),
+                 .ceiling = isnan(ceiling) ? (Text){""} : text("of %s", figure_text(ceiling).s)};
 }
 
 static Gauge read_waiting(const Scene *scene, const Card *card, const Spot *spots) {
@@ -72,33 +75,53 @@ static Gauge read_load(const Scene *scene, const Card *card, const Spot *spots) 
   return card->cpu_count ? share_reading(busy / card->cpu_count, ROLE_OTHER) : (Gauge){0};
 }
 
+static NodeUse use_of(const Scene *scene, const Card *card) {
+  return card->node < 0 ? (NodeUse){0, 0, 0, NAN} : scene->snapshot->overview->nodes[card->node];
+}
+
 static Gauge read_memory(const Scene *scene, const Card *card, const Spot *spots) {
-  (void)spots;
-  if (card->node < 0) return (Gauge){0};
-  NodeUse use = scene->snapshot->overview->nodes[card->node];
+  NodeUse use = use_of(scene, card);
   double all = use.used_bytes + use.cached_bytes + use.free_bytes;
-  return (Gauge){use.used_bytes / all, use.cached_bytes / all, node_style(card->node),
-                 percent_text(use.used_bytes / all),
-                 text("%5.1f used %5.1f cached %5.1f GiB free", use.used_bytes / GIB,
-                      use.cached_bytes / GIB, use.free_bytes / GIB)};
+  (void)spots;
+  return (Gauge){use.used_bytes / all, use.cached_bytes / all, node_style(card->node), text(" ")};
+}
+
+static Gauge gib_reading(double bytes) {
+  double gib = bytes / GIB;
+  return (Gauge){.figure = isnan(gib) ? text("?") : text("%.*f", (gib < 99.9) + (gib < 0.99), gib)};
+}
+
+static Gauge read_used(const Scene *scene, const Card *card, const Spot *spots) {
+  (void)spots;
+  return gib_reading(use_of(scene, card).used_bytes);
+}
+
+static Gauge read_cached(const Scene *scene, const Card *card, const Spot *spots) {
+  (void)spots;
+  return gib_reading(use_of(scene, card).cached_bytes);
+}
+
+static Gauge read_free(const Scene *scene, const Card *card, const Spot *spots) {
+  (void)spots;
+  return gib_reading(use_of(scene, card).free_bytes);
 }
 
 static Gauge read_clock(const Scene *scene, const Card *card, const Spot *spots) {
-  double hertz = card->node < 0 ? NAN : scene->snapshot->overview->nodes[card->node].hertz;
+  double hertz = use_of(scene, card).hertz;
   (void)spots;
-  return isnan(hertz) ? (Gauge){0}
-                      : (Gauge){.style = ROLE_TEXT,
-                                .figure = text("%.1f", hertz / 1e9),
-                                .unit = text("GHz")};
+  return isnan(hertz) ? (Gauge){0} : (Gauge){.figure = text("%.1f", hertz / 1e9)};
 }
 
-static const Meter pages = {"pages", "pages", 4, 0, true, read_pages},
-                   delivery = {"delivers", "GB/s", 4, 12, true, read_delivery},
-                   bare_delivery = {"delivers", "GB/s", 4, 4, false, read_delivery},
-                   waiting = {"waiting", "wait", 4, 0, false, read_waiting},
-                   load = {"load", "load", 4, 0, true, read_load},
-                   memory = {"memory", "memory", 4, 38, true, read_memory},
-                   clock_rate = {"clock", "GHz", 3, 3, false, read_clock};
+static const Meter pages = {read_pages, "pages", "pages", .figure_width = 4, .has_bar = true};
+static const Meter delivery = {read_delivery, "GB/s", "delivers", "GB/s", 4, 7, .has_bar = true};
+static const Meter bare_delivery = {read_delivery, "GB/s", "delivers", "GB/s", 4};
+static const Meter waiting = {read_waiting, "wait", "waiting", .figure_width = 4};
+static const Meter load = {read_load, "load", "load", .figure_width = 4, .has_bar = true};
+static const Meter memory = {read_memory, "", .has_bar = true};
+static const Meter used = {read_used, "used", NULL, "used", 4, .is_detail = true};
+static const Meter cached = {read_cached, "cached", NULL, "cached", 4, .is_detail = true};
+static const Meter free_memory = {read_free, "free", NULL, "GiB free", 4};
+static const Meter clock_rate = {read_clock, "GHz", NULL, "GHz", 3, .is_detail = true};
 
 static bool has_delivery(const Scene *scene) {
   return !isnan(scene->snapshot->delivery.gbs + scene->snapshot->local);
@@ -117,6 +140,9 @@ static int list_meters(const Scene *scene, const Meter **meters) {
   if (snapshot->overview) {
     if (scene_chosen_process(scene) && scene->machine->node_count > 1) meters[count++] = &pages;
     meters[count++] = &memory;
+    meters[count++] = &used;
+    meters[count++] = &cached;
+    meters[count++] = &free_memory;
     if (has_clocks(scene)) meters[count++] = &clock_rate;
     return count;
   }
@@ -128,17 +154,30 @@ static int list_meters(const Scene *scene, const Meter **meters) {
   return count;
 }
 
+// The widths of a meter's parts, each with the gap before it. 0 leaves one out.
+typedef struct {
+  int label, bar, figure, ceiling, unit;
+} Parts;
+
+static int width_of(Parts parts) {
+  return parts.label + parts.bar + parts.figure + parts.ceiling + parts.unit;
+}
+
+// All but the bar and the ceiling.
+static Parts least_parts(const Meter *meter, bool labelled) {
+  int figure = labelled || meter->has_bar ? meter->figure_width : text_width(meter->heading);
+  return (Parts){.label = labelled && meter->label ? 2 + text_width(meter->label) : 0,
+                 .figure = figure ? 1 + figure : 0,
+                 .unit = labelled && meter->unit ? 1 + text_width(meter->unit) : 0};
+}
+
 int meters_width(const Scene *scene) {
   const Meter *meters[MOST_METERS];
   int width = 1 + LEAST_BAR;
-  for (int i = list_meters(scene, meters); i--;) width += 1 + meters[i]->figure_width;
+  for (int i = list_meters(scene, meters); i--;)
+    if (!meters[i]->is_detail) width += width_of(least_parts(meters[i], false));
   return width;
 }
-
-// The widths of a meter's parts, each with the gap before it. 0 leaves one out.
-typedef struct {
-  int label, bar, figure, unit;
-} Parts;
 
 static int take(int *spare, int wanted) {
   if (*spare < wanted) return 0;
@@ -146,62 +185,60 @@ static int take(int *spare, int wanted) {
   return wanted;
 }
 
-// The figures come first, and then what explains them. The last bar is the one that matters most.
+// The figures come first, then the bars, and then the details. Of the last two, those on the right
+// matter most. Returns the columns that are left.
 static int divide(const Meter **meters, int count, int spare, bool labelled, Parts *parts) {
   int bars = 0;
   for (int i = 0; i < count; i++) {
-    int label = labelled ? text_width(meters[i]->label) + 2 : 0;
-    parts[i] = (Parts){.figure = take(&spare, label + 1 + meters[i]->figure_width)};
-    if (!parts[i].figure) continue;
-    parts[i].figure -= parts[i].label = label;
-    if (labelled && meters[i]->unit_width && meters[i] != &memory)
-      parts[i].unit = take(&spare, 1 + MIN(meters[i]->unit_width, 4));
+    Parts least = least_parts(meters[i], labelled);
+    parts[i] = !meters[i]->is_detail && take(&spare, width_of(least)) ? least : (Parts){0};
   }
-  for (int i = count; i--;)
-    if (parts[i].figure && meters[i]->has_bar)
-      bars += !!(parts[i].bar = take(&spare, 1 + LEAST_BAR));
-  for (int i = 0; i < count; i++) {
-    int more = 1 + meters[i]->unit_width - parts[i].unit;
-    if (parts[i].figure && meters[i]->unit_width && spare >= more + LEAST_BAR * bars)
-      parts[i].unit += take(&spare, more);
+  for (int i = count; i--;) {
+    if (meters[i]->has_bar && (parts[i].figure || !meters[i]->figure_width))
+      parts[i].bar = take(&spare, 1 + LEAST_BAR);
+    bars += parts[i].bar > 0;
+  }
+  for (int i = count; i--;) {
+    Parts least = least_parts(meters[i], labelled);
+    if (meters[i]->is_detail && take(&spare, width_of(least))) parts[i] = least;
+    if (parts[i].unit && meters[i]->ceiling_width &&
+        spare > meters[i]->ceiling_width + LEAST_BAR * bars)
+      parts[i].ceiling = take(&spare, 1 + meters[i]->ceiling_width);
   }
   for (int i = 0; i<count; bars -= parts[i++].bar> 0)
     if (parts[i].bar) parts[i].bar += take(&spare, MIN(spare / bars, WIDEST_BAR - LEAST_BAR));
   return spare;
 }
 
-static void draw_meter(Area row, int x, const Meter *meter, Parts parts, const Gauge *level) {
-  if (!*level->figure.s) return;
+static void draw_meter(Area row, int x, const Meter *meter, Parts parts, const Gauge *gauge) {
   if (parts.label) draw(row, x + 2, 0, ROLE_DIM, "%s", meter->label);
   x += parts.label;
   int bar = parts.bar - 1;
-  draw_bar(row, x + 1, 0, bar, level->style, level->share);
-  if (level->cached > 0) {
-    int used = (int)lround(level->share * bar),
-        taken = (int)lround((level->share + level->cached) * bar);
-    draw_run(row, x + 1 + used, 0, taken - used, ROLE_EARLIER, L'□');
+  draw_bar(row, x + 1, 0, bar, gauge->style, gauge->share);
+  if (gauge->cached > 0) {
+    int filled = (int)lround(gauge->share * bar),
+        taken = (int)lround((gauge->share + gauge->cached) * bar);
+    draw_run(row, x + 1 + filled, 0, taken - filled, ROLE_EARLIER, L'□');
   }
   x += parts.bar + parts.figure;
-  bool is_zero = level->figure.s[0] == '0' && level->figure.s[1] != '.';
-  draw_right(row, x, 0,
-             is_zero                       ? ROLE_DIM
-             : level->style == ROLE_SHARED ? ROLE_SHARED
-                                           : ROLE_TEXT,
-             "%s", level->figure.s);
-  if (parts.unit)
-    draw(row, x + 1, 0, ROLE_DIM, "%s",
-         parts.unit > meter->unit_width ? level->unit.s : meter->heading);
+  bool is_zero = gauge->figure.s[0] == '0' && gauge->figure.s[1] != '.';
+  if (parts.figure)
+    draw_right(row, x, 0,
+               is_zero                       ? ROLE_DIM
+               : gauge->style == ROLE_SHARED ? ROLE_SHARED
+                                             : ROLE_TEXT,
+               "%s", gauge->figure.s);
+  if (parts.ceiling) draw(row, x + 1, 0, ROLE_DIM, "%s", gauge->ceiling.s);
+  if (parts.unit) draw(row, x + parts.ceiling + 1, 0, ROLE_DIM, "%s", meter->unit);
 }
-
-static int width_of(Parts parts) { return parts.label + parts.bar + parts.figure + parts.unit; }
 
 void draw_meters(const Scene *scene, Area row, const Card *card, const Spot *spots, bool labelled) {
   const Meter *meters[MOST_METERS];
   Parts parts[MOST_METERS];
   int count = list_meters(scene, meters), x = divide(meters, count, row.width, labelled, parts);
   for (int i = 0; i < count; x += width_of(parts[i++])) {
-    Gauge level = meters[i]->read(scene, card, spots);
-    if (parts[i].figure) draw_meter(row, x, meters[i], parts[i], &level);
+    Gauge gauge = meters[i]->read(scene, card, spots);
+    if (*gauge.figure.s) draw_meter(row, x, meters[i], parts[i], &gauge);
   }
 }
 
@@ -209,20 +246,20 @@ void draw_meter_headings(const Scene *scene, Area row) {
   const Meter *meters[MOST_METERS];
   Parts parts[MOST_METERS];
   int count = list_meters(scene, meters), x = divide(meters, count, row.width, false, parts);
-  for (int i = 0; i < count; x += width_of(parts[i++])) {
-    const char *gap = parts[i].bar ? " " : "";
+  for (int i = 0; i < count; x += width_of(parts[i++]))
     if (parts[i].figure)
-      draw_right(area_part(row, 0, 0, row.width + 1, 1), x + parts[i].bar + parts[i].figure, 0,
-                 ROLE_DIM, "%s%s", gap, meters[i]->heading);
-  }
+      draw_right(row, x + width_of(parts[i]), 0, ROLE_DIM, "%s%s",
+                 width_of(parts[i]) > text_width(meters[i]->heading) ? " " : "",
+                 meters[i]->heading);
 }
 
 int draw_meter_legend(const Scene *scene, Area row, bool is_brief) {
   const Snapshot *snapshot = scene->snapshot;
   if (snapshot->overview) {
-    int x = draw_right(row, row.width, 0, ROLE_DIM, " ■ used  □ cached  · free ");
-    draw_glyph(row, x + 1, 0, node_style(0), BAR_GLYPH);
-    draw_glyph(row, x + text_width(" ■ used  "), 0, ROLE_EARLIER, L'□');
+    const char *lead = row.width < 100 ? " GiB: " : " memory in GiB: ";
+    int x = draw_right(row, row.width, 0, ROLE_DIM, "%s■ used  □ cached  · free ", lead);
+    draw_glyph(row, x + text_width(lead), 0, node_style(0), BAR_GLYPH);
+    draw_glyph(row, x + text_width(lead) + text_width("■ used  "), 0, ROLE_EARLIER, L'□');
     return x;
   }
   if (!has_delivery(scene)) return row.width;

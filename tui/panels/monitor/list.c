@@ -23,7 +23,7 @@ static int wanted_width(const Scene *scene, const Listing *shown, Column column,
 
 // The column that is sorted by always fits, and the command has what the others leave.
 static Grid fit_columns(const Scene *scene, const Listing *shown, int room) {
-  enum { TOP_PRIORITY = 10 };
+  enum { TOP_PRIORITY = 10, MORE_COMMAND = 12 }; // which is worth more than the last column
   Grid grid = {.gap = room >= WIDE ? 2 : 1};
   room += grid.gap;
   for (int priority = TOP_PRIORITY; priority > 0; priority--) {
@@ -32,7 +32,7 @@ static Grid fit_columns(const Scene *scene, const Listing *shown, int room) {
           (column == scene->processes.sorted_by ? TOP_PRIORITY : columns[column].priority))
         continue;
       int width = wanted_width(scene, shown, column, grid.gap > 1);
-      if (width + grid.gap > room) continue;
+      if (width + grid.gap + (priority == 1 ? MORE_COMMAND : 0) > room) continue;
       grid.widths[column] = width;
       room -= width + grid.gap;
     }
