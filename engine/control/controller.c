@@ -34,6 +34,7 @@ struct Controller {
   unsigned trial;
   Text outcome;     // of a study in that trial
   Watcher *monitor; // while there is no experiment; or NULL
+  double next_look; // of that
   pthread_t thread;
   pthread_mutex_t lock; // of `request`, and of changes to `pending`
   Request request;
@@ -161,12 +162,17 @@ static void monitor(Controller *controller, Experiment *idle) {
   if (!controller->monitor) {
     publish(controller, experiment_look(idle)); // the first look at many processes takes a while
     controller->monitor = monitor_create(controller->machine);
+    controller->next_look = 0;
   }
-  for (; !controller->pending; rest(controller, monitor_rest(controller->monitor))) {
+  // A key must not bring a look forward: in a short window, bursts pass for steady work.
+  for (;;) {
+    rest(controller, controller->next_look - clock_now());
+    if (controller->pending) return;
     Snapshot *snapshot = experiment_look(idle);
     snapshot->overview = monitor_look(controller->machine, controller->monitor, controller->chosen);
     explain(controller->machine, snapshot);
     publish(controller, snapshot);
+    controller->next_look = clock_now() + monitor_rest(controller->monitor);
   }
 }
 

@@ -42,12 +42,12 @@ static const char *keep_list(Overview *overview, const IdSet *set) {
   return kept;
 }
 
-// NULL unless they have been located.
+// NULL if there are no pages, or they cannot be seen.
 static double *page_shares(const Machine *machine, const ProcessView *process) {
   double all = 0, *shares = allocate(machine->node_count, sizeof *shares);
+  for (int node = 0; node < machine->node_count; node++) all += process->node_bytes[node];
   for (int node = 0; node < machine->node_count; node++)
-    all += shares[node] = process->node_bytes[node] + fmax(process->mapped_node_bytes[node], 0);
-  for (int node = 0; node < machine->node_count; node++) shares[node] /= all;
+    shares[node] = process->node_bytes[node] / all;
   if (all > 0) return shares;
   free(shares);
   return NULL;
@@ -70,7 +70,7 @@ static double most_local(const Machine *machine, const ProcessView *process, con
 }
 
 static void place_process(const Machine *machine, const Snapshot *look, const ProcessView *process,
-                          Overview *overview, ProcessRow *row) {
+                          bool has_pages, Overview *overview, ProcessRow *row) {
   IdSet mask = {0}, cpus = {0}, nodes = {0};
   double *threads = allocate(machine->group_count[LEVEL_DOMAIN], sizeof *threads);
   EACH_THREAD (thread, look, process) {
@@ -86,9 +86,9 @@ static void place_process(const Machine *machine, const Snapshot *look, const Pr
   row->mask = keep_list(overview, &mask);
   row->cpus = idset_count(&cpus) ? keep_list(overview, &cpus) : NULL;
   row->nodes = idset_count(&nodes) ? keep_list(overview, &nodes) : NULL;
-  row->page_share = page_shares(machine, process);
-  if (row->page_share && process->busy_count)
-    row->local = most_local(machine, process, row->page_share, threads);
+  row->page_share = has_pages ? page_shares(machine, process) : NULL;
+  row->local_is_bound = row->page_share && process->busy_count && idset_count(&cpus);
+  if (row->local_is_bound) row->local = most_local(machine, process, row->page_share, threads);
   free(threads);
 }
 
@@ -100,8 +100,13 @@ static void mark_process(const Snapshot *look, const ProcessView *process, Overv
     bool concerned =
         finding->pid_count ? finding_has_pid(finding, process->pid) : process->busy_count;
     if (finding->job != process->job || !concerned || (row->finding && !finding->fault)) continue;
-    row->finding = text_keep(&overview->texts,
-                             text("%s: %s", rule_names[finding->rule], finding->evidence.s).s);
+    // The evidence is that of the first process that has the finding.
+    Text whose = finding->pid_count && *finding->pids != process->pid
+                     ? text(", as in process %d", *finding->pids)
+                     : (Text){""};
+    row->finding =
+        text_keep(&overview->texts,
+                  text("%s%s: %s", rule_names[finding->rule], whose.s, finding->evidence.s).s);
     row->fault = finding->fault;
   }
 }
@@ -112,6 +117,8 @@ static void name_top_users(const Machine *machine, const Snapshot *look, Overvie
        thread++) {
     const Cpu *cpu = machine_cpu(machine, thread->cpu);
     if (!cpu || !(thread->running >= fmax(most[cpu - machine->cpus], least_running))) continue;
+    // The rest may be the work of processes that are hidden, or too short to be seen.
+    if (thread->running < 0.3 * look->cpus[cpu - machine->cpus].busy) continue;
     most[cpu - machine->cpus] = thread->running;
     overview->top_rows[cpu - machine->cpus] =
         (int)(overview_find(overview, process_of(look, thread)->pid) - overview->rows);
@@ -129,8 +136,10 @@ Overview *monitor_look(const Machine *machine, Watcher *monitor, int chosen) {
     list_process(machine, roster->subjects[i], &overview->rows[i]);
   if (roster->looks >= LOOKS_FOR_A_VERDICT) diagnose(machine, look);
   EACH_PROCESS (process, look) {
-    ProcessRow *row = &overview->rows[overview_find(overview, process->pid) - overview->rows];
-    place_process(machine, look, process, overview, row);
+    ptrdiff_t place = overview_find(overview, process->pid) - overview->rows;
+    ProcessRow *row = &overview->rows[place];
+    bool has_pages = machine->node_count > 1 && subject_pages_are_current(roster->subjects[place]);
+    place_process(machine, look, process, has_pages, overview, row);
     mark_process(look, process, overview, row);
   }
   name_top_users(machine, look, overview);

@@ -1,8 +1,5 @@
 #include "engine/observe/census.h"
 
-#include "engine/base/file.h"
-
-#include <math.h>
 #include <pwd.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -38,13 +35,6 @@ const Listed *census_find(const Census *census, int pid) {
   return census->count ? bsearch(&(Listed){pid}, census->list, (size_t)census->count,
                                  sizeof(Listed), compare_pids)
                        : NULL;
-}
-
-double census_uptime(void) { return file_number("/proc", "uptime"); }
-
-double census_mean_load(const Listed *process, double uptime) {
-  double age = uptime - (double)process->stat.started / (double)sysconf(_SC_CLK_TCK);
-  return process->stat.run_seconds / fmax(age, 0.1);
 }
 
 bool census_is_partial(void) { return !proc_read_stat("/proc/1", &(Stat){0}); }

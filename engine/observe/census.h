@@ -22,9 +22,6 @@ bool census_read(int pid, Listed *process);
 const Listed *census_find(const Census *census, int pid);
 // Whether /proc is mounted with hidepid, and we are not exempt.
 bool census_is_partial(void);
-// The CPUs that a process has used, on average over its life.
-double census_mean_load(const Listed *process, double uptime);
-double census_uptime(void);
 
 // Interned. The number, for a user who has no name.
 const char *user_name(unsigned user);

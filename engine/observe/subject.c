@@ -43,6 +43,11 @@ void subject_describe(Subject *subject) {
   free(list);
 }
 
+bool subject_pages_are_current(const Subject *subject) {
+  double bytes = subject->view.anonymous_bytes;
+  return fabs(bytes - subject->located_bytes) <= 0.1 * bytes;
+}
+
 // None of its threads counts as busy, though one wanted a CPU for most of the time.
 static bool is_held_up(const Snapshot *threads, const ProcessView *process) {
   bool held_up = false;

@@ -40,5 +40,8 @@ bool subject_time(Subject *subject, double seconds_since_last);
 // Reads what a list of processes shows of it.
 void subject_describe(Subject *subject);
 
+// Pages that were located while it grew say little about those that it has now.
+bool subject_pages_are_current(const Subject *subject);
+
 // What could not be read or judged of a target, whose threads are in the snapshot.
 unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snapshot *threads);

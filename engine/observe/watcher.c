@@ -179,10 +179,7 @@ static void read_further(Watcher *watcher, Subject *subject, const Snapshot *thr
   restraints_look(&watcher->restraints, threads, view);
   job_pages_measure(watcher->machine, view);
   if (watcher->looks) locate_pages(watcher, subject, budget);
-  // Pages that were located while the process grew say little about those that it has now.
-  if (watcher->machine->node_count > 1)
-    view->steady &=
-        fabs(view->anonymous_bytes - subject->located_bytes) <= 0.1 * view->anonymous_bytes;
+  if (watcher->machine->node_count > 1) view->steady &= subject_pages_are_current(subject);
 }
 
 static bool is_active(const Snapshot *threads, const ProcessView *process) {

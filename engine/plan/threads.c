@@ -101,6 +101,7 @@ static bool is_as_pin_numa(const Machine *machine, const Plan *plan) {
   pin_order(machine, PIN_NUMA, 0, &order);
   IdSet cpus = plan_team_cpus(machine, plan), usual = {0};
   int count = MIN(order.count, plan->threads);
+  if (plan_heeds_load(machine) && count < order.count) return false; // that takes the quiet cores
   for (int i = 0; i < count; i++) idset_add(&usual, order.ids[i]);
   return machine_groups_in(machine, &cpus, LEVEL_LLC) == 1 &&
                  machine_groups_in(machine, &cpus, LEVEL_DOMAIN) == 1
@@ -121,7 +122,8 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
     notes_add(&plan->notes,
               text("There are %d threads on %d CPU%s, so some threads are pinned to the same CPU.",
                    plan->threads, order.count, plural(order.count)));
-  if (pin > PIN_NUMA && pin != PIN_STACKED && pin != PIN_NONE && is_as_pin_numa(machine, plan))
+  if (pin >= 0 && pin != PIN_NUMA && pin != PIN_STACKED && pin != PIN_NONE &&
+      is_as_pin_numa(machine, plan))
     plan_note_inert(plan, KNOB_PIN,
                     text("--pin %s changes nothing here: it gives the same CPUs as --pin numa.%s",
                          settings_get(&plan->asked, KNOB_PIN),

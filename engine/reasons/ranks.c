@@ -94,6 +94,7 @@ static Text tell_of_exchange(const Snapshot *snapshot) {
 void explain_ranks(Snapshot *snapshot, const Findings *placement) {
   Explanation own = snapshot->explanation, *explanation = &snapshot->explanation;
   add_up(snapshot);
+  snapshot->delivery.gbs = NAN; // rank 0's would pass for all that its memory delivers
   findings_free(&snapshot->findings);
   for (int i = 0; i < placement->count; i++) findings_add(&snapshot->findings, &placement->list[i]);
   if (snapshot->phase != PHASE_RUNNING || !rates_known(&snapshot->rates)) return;

@@ -24,7 +24,8 @@ typedef struct {
   // These are read only of a process that runs, or that the user has chosen. Else NULL, or NaN.
   const char *cpus, *nodes; // lists of where its threads run
   double *page_share;       // for each NUMA node
-  double local;             // the most of its memory that can be local to the threads that use it
+  double local;             // the share of its own memory that is local to its threads
+  bool local_is_bound;      // it may be less
   const char *finding;      // the doctor's weightiest
   bool fault;
 } ProcessRow;

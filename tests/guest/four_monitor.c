@@ -22,7 +22,7 @@ TEST(pages_and_findings_are_shown_as_far_as_they_can_be_seen) {
   start_job("victim name=lopsided memory=96@2 busy@2 busy@4");
   start_job("victim name=asleep memory=32@6 sleep@6");
   Console *console = monitor_as("root");
-  expect_in_row(console, "name=lopsided", "2/2  2,4    1-2     5");
+  expect_in_row(console, "name=lopsided", "2/2  2,4    1-2    <5");
   expect_in_row(console, "name=lopsided", "| X ");
   console_type(console, "/lopsided\r");
   console_expect(console, "SEEN remote-memory");

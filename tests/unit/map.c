@@ -1,9 +1,9 @@
 // The picture of the machine, and the figures on it.
 #include "tests/support/pretend.h"
 
+#include "engine/snapshot/flows.h"
 #include "engine/snapshot/profile_file.h"
 #include "tui/panels/keymap.h"
-#include "tui/panels/map/meters.h"
 #include "tui/panels/panel.h"
 
 #include <glob.h>
@@ -43,8 +43,8 @@ TEST(machines_of_all_sizes_are_pictured) {
 TEST(one_memory_delivers_all_and_half_of_that_crosses) {
   const Scene *scene = on_model("noctua2", "touch=serial");
   assert_near(scene->snapshot->delivery.gbs, 39, 1e-6);
-  assert_near(socket_crossing(scene).share, 0.5, 1e-6);
-  assert_near(socket_crossing(scene).from_first, 0.5, 1e-6);
+  assert_near(socket_crossing(machine, scene->snapshot).share, 0.5, 1e-6);
+  assert_near(socket_crossing(machine, scene->snapshot).from_first, 0.5, 1e-6);
   const char *screen = screen_text(scene, 220, 60);
   assert_contains(screen, "■ 39.0 of 39.0 GB/s");
   assert_contains(screen, "19.5");
@@ -53,7 +53,8 @@ TEST(one_memory_delivers_all_and_half_of_that_crosses) {
   assert_contains(screen, "GB/s: modelled");
   assert_contains(screen_text(on_model("noctua2", "touch=node:7"), 80, 24), "│◀═════│");
   assert_contains(screen_text(on_model("noctua2", "touch=interleave"), 80, 24), "│◀════▶│");
-  assert_near(socket_crossing(on_model(MANY_SOCKETS, "touch=serial")).share, 23.0 / 24, 1e-3);
+  scene = on_model(MANY_SOCKETS, "touch=serial");
+  assert_near(socket_crossing(machine, scene->snapshot).share, 23.0 / 24, 1e-3);
 }
 
 static Delivery measured_delivery(const char *words) {
@@ -65,7 +66,8 @@ static Delivery measured_delivery(const char *words) {
 }
 
 TEST(the_memory_is_not_credited_with_what_it_does_not_deliver) {
-  assert_true(measured_delivery("size=1MiB").gbs == 0);
+  assert_true(measured_delivery("size=1MiB touch=serial").gbs == 0);
+  assert_lacks(screen_text(&explorer->scene, 140, 42), "═");
   assert_true(isnan(measured_delivery("gemm").gbs));
   assert_lacks(screen_text(&explorer->scene, 140, 42), "delivers");
   assert_near(measured_delivery("size=2^28 store=separate").gbs, 400, 1e-9);

@@ -12,7 +12,7 @@ enum { SLEEPERS = 40, SOLVER = 4100, TRAINER = 5200 };
 
 static const ProcessRow workers[] = {
     {SOLVER, 1, "solver", "/home/student/solver --mesh wing.stl", "student", "4711", true, 33, 32,
-     32, 90.0 * GIB, "0-63", "0-31", "0-1", NULL, 0.5,
+     32, 90.0 * GIB, "0-63", "0-31", "0-1", NULL, 0.5, true,
      "remote-memory: 100% of its memory is on NUMA node 0.", true},
     {TRAINER, 1, "python3", "python3 train.py --epochs 90", "guest", "4712_3", false, 9, 8, 7.9,
      11.0 * GIB, "64-71", "64-71", "4", NULL, NAN},

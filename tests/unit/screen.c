@@ -1,7 +1,9 @@
 #include "tests/support/pretend.h"
+#include "tests/support/sampled.h"
 #include "tests/support/workloads.h"
 
 #include "engine/reasons/explain.h"
+#include "engine/workloads/user/user.h"
 #include "kernels/random.h"
 #include "tui/display/terminal.h"
 
@@ -133,6 +135,46 @@ TEST(gpus_and_their_steps_can_be_seen) {
   machine_free(machine);
 }
 
+TEST(a_kernels_details_can_be_seen) {
+  Machine *machine = pretend_machine(SMALL_MACHINE);
+  Explorer *explorer = pretend_explorer(machine, "axpy");
+  pretend_rate(explorer, 20, 4);
+  Snapshot *snapshot = explorer->snapshot;
+  snapshot->asked = explorer->scene.settings = settings_of("kernel kernel=triad.c");
+  facts_create(snapshot);
+  *(KernelFacts *)snapshot->facts = (KernelFacts){"triad", "cc -O3 -march=native", 24, 2, 24};
+  snapshot->messages = "triad.c:9:7: warning: unused variable 'b'\n    9 | int b;\n      |     ^\n";
+  press(explorer, "4");
+  assert_screen("details", &explorer->scene);
+  explorer_free(explorer);
+  machine_free(machine);
+}
+
+TEST(the_users_program_and_its_output_can_be_seen) {
+  static const char printed[] = "step 1: residual 0.52\nstep 2: residual 0.11\n";
+  Machine *machine = pretend_machine(LARGE_MACHINE);
+  Settings settings = program_settings(BY_REGIONS);
+  Explorer *explorer = explorer_create(machine, &settings, false);
+  Scene *scene = &explorer->scene;
+  scene->watching = true;
+  scene->command = "solver";
+  scene->transcript = transcript_create(NULL, NULL);
+  transcript_add(scene->transcript, 0, printed, strlen(printed));
+  Snapshot *job = sampled_job(machine, 64);
+  fill_serially(machine, job->program);
+  job->asked = job->resolved = settings;
+  job->trial = scene->trial;
+  job->rates = job->latest = (Rates){NAN, NAN, 0.01, 0.02, 100};
+  explain(machine, job);
+  explorer_receive(explorer, job);
+  assert_screen("program", scene);
+  press(explorer, "7");
+  assert_screen("program-output", scene);
+  transcript_free(scene->transcript);
+  explorer_free(explorer);
+  machine_free(machine);
+}
+
 TEST(a_small_machine_gets_large_cells) {
   Machine *machine = pretend_machine("pack:1 [numa(memory=16GB)] l3:1(size=32MB) core:2 pu:1");
   Explorer *explorer = pretend_explorer(machine, "pin=stacked");
@@ -224,6 +266,7 @@ TEST(outside_text_stays_text) {
 
 TEST_MAIN(RUN(the_story_of_first_touch), RUN(the_five_loops_can_be_seen_and_changed),
           RUN(the_matrix_can_be_seen), RUN(gpus_and_their_steps_can_be_seen),
+          RUN(a_kernels_details_can_be_seen), RUN(the_users_program_and_its_output_can_be_seen),
           RUN(a_small_machine_gets_large_cells), RUN(keys_step_knobs_and_say_why_they_cannot),
           RUN(every_real_machine_fits_and_says_model),
           RUN(any_keys_at_any_size_fill_exactly_the_screen), RUN(outside_text_stays_text))

@@ -63,7 +63,8 @@ typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV } Format;
 typedef struct {
   Settings settings;
   bool names_workload;
-  Allowed allowed; // every value that was given to a knob that only the user may set
+  bool is_excursion; // from the monitor, to which it must return
+  Allowed allowed;   // every value that was given to a knob that only the user may set
   const char *given[OPTION_COUNT]; // the last value of each: "" for a switch, NULL if absent
   const char *sweeps[MOST_KNOBS];
   int sweep_count;

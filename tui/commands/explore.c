@@ -6,6 +6,7 @@
 #include "engine/workloads/common/executor.h"
 #include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
+#include "tui/display/signals.h"
 #include "tui/display/terminal.h"
 #include "tui/explorer/jobs.h"
 
@@ -20,7 +21,7 @@ bool has_terminal(const char *what, const char *instead, Error *error) {
 
 // A lesson or a modelled machine, which the user has chosen in the monitor. Leaving it leads back.
 static void make_excursion(const Request *request, Explorer *explorer) {
-  Request visit = {settings_default(), .theme = request->theme};
+  Request visit = {settings_default(), .theme = request->theme, .is_excursion = true};
   visit.given[OPTION_IDLE_STOP] = request->given[OPTION_IDLE_STOP];
   visit.given[OPTION_NO_MOUSE] = explorer->scene.mouse_is_off ? "" : NULL;
   Error error = {""};
@@ -29,26 +30,36 @@ static void make_excursion(const Request *request, Explorer *explorer) {
   if (explorer->next_is_lesson) lesson_command.run(&visit, explorer->scene.machine, &error);
   machine_free(model);
   explorer->scene.message = text("%s", error.text);
+  explorer->stop = ++explorer->scene.trial;
   explorer->next_model = NULL;
   explorer->quit = explorer->next_is_lesson = false;
 }
 
 int open_screen(const Request *request, Explorer *explorer, double idle_minutes, Error *error) {
   const Machine *machine = explorer->scene.machine;
+  Machine calibrated = *machine; // with any profile that the user has made since the start
   Recorder *recorder = NULL;
   Controller *controller = NULL;
   bool stopped = true, again = request_recorder(request, machine, getpid(), &recorder, error);
   explorer->scene.mouse_is_off = request->given[OPTION_NO_MOUSE];
+  calibrated.profile = NULL;
   while (again && terminal_open(&request->theme, error)) {
-    controller = controller_start(machine, error);
+    controller = controller_start(explorer->scene.machine, error);
     if (controller)
       explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
     again = explorer->next_model || explorer->next_is_lesson;
     do stopped = !controller || controller_stop(controller);
-    while (again && !stopped);
+    while (!stopped && (again || request->is_excursion) && !signals_pending());
+    again &= stopped;
     terminal_close();
-    if (again) make_excursion(request, explorer);
+    if (!again) break;
+    profile_free(calibrated.profile);
+    calibrated.profile = profile_from_cache(machine);
+    explorer->scene.machine = &calibrated;
+    make_excursion(request, explorer);
   }
+  explorer->scene.machine = machine;
+  profile_free(calibrated.profile);
   int programs_status = explorer->program.steering ? leave_program(explorer, stopped) : 0;
   for (int i = 0; i < explorer->line_count; i++) print_line(stdout, "%s", explorer->lines[i]);
   explorer_free(explorer);

@@ -85,7 +85,7 @@ void draw_glyph(Area area, int x, int y, Style style, wchar_t glyph) {
 }
 
 void draw_run(Area area, int x, int y, int count, Style style, wchar_t glyph) {
-  for (int i = 0; i < count; i++) draw_glyph(area, x + i, y, style, glyph);
+  for (int i = 0; i < count && x + i < area.width; i++) draw_glyph(area, x + i, y, style, glyph);
 }
 
 static int draw_glyphs(Area area, int x, int y, Style style, const wchar_t *glyphs, int count) {

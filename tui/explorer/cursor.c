@@ -46,7 +46,8 @@ static void unselect(Scene *scene) {
 static void move_on_map(Scene *scene, int key) {
   const Machine *machine = scene->machine;
   int step = step_of(key, machine->cpu_count / machine->group_count[LEVEL_DOMAIN]);
-  if (scene_mode(scene) == IN_MONITOR && key != INPUT_LEFT && key != INPUT_RIGHT) {
+  if (scene_mode(scene) == IN_MONITOR && !scene->overlay && key != INPUT_LEFT &&
+      key != INPUT_RIGHT) {
     monitor_move(scene, step_of(key, 1));
     return;
   }

@@ -1,5 +1,6 @@
 // A picture of the machine: where the threads run, where the pages lie, and what flows between
 // them.
+#include "engine/snapshot/flows.h"
 #include "tui/panels/keymap.h"
 #include "tui/panels/map/cells.h"
 #include "tui/panels/map/meters.h"
@@ -132,7 +133,7 @@ static void draw_centred(Area area, int y, Style style, const char *words) {
 
 // The arrow points from the memory to the threads that use it.
 static void draw_link(const Scene *scene, Area area) {
-  Crossing crossing = socket_crossing(scene);
+  Crossing crossing = socket_crossing(scene->machine, scene->snapshot);
   double gbs = scene->snapshot->delivery.gbs * crossing.share;
   bool busy = crossing.share >= notable_crossing;
   int y = (area.height - 1) / 2;
@@ -222,7 +223,7 @@ static void draw_legend(const Map *map, Area row) {
 }
 
 static void draw_crossing(const Scene *scene, Area row) {
-  Crossing crossing = socket_crossing(scene);
+  Crossing crossing = socket_crossing(scene->machine, scene->snapshot);
   double gbs = scene->snapshot->delivery.gbs * crossing.share;
   Style style = crossing.share >= notable_crossing ? ROLE_REMOTE : ROLE_DIM;
   int x = draw(row, 0, 0, style, "◀═▶ %s", percent_text(crossing.share).s);
@@ -254,7 +255,8 @@ static Rows share_rows(const Scene *scene, int width, int room) {
   Rows rows = {.gpus = gpu_rows(scene, width, room)};
   rows.layout = layout_for(scene, width, room - rows.gpus);
   rows.crossing = rows.layout.socket_count > 1 && scene->machine->group_count[LEVEL_PACKAGE] > 1 &&
-                  !map_has_link(&rows.layout) && !isnan(scene->snapshot->local);
+                  !map_has_link(&rows.layout) &&
+                  !isnan(socket_crossing(scene->machine, scene->snapshot).share);
   if (rows.crossing) {
     map_layout_free(&rows.layout);
     rows.layout = layout_for(scene, width, room - rows.gpus - 1);

@@ -1,5 +1,6 @@
 #include "tui/panels/map/meters.h"
 
+#include "engine/snapshot/flows.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
@@ -38,17 +39,9 @@ static Gauge read_pages(const Scene *scene, const Card *card, const Spot *spots)
                        node_style(card->node));
 }
 
-static double traffic_to(const Scene *scene, int node) {
-  int nodes = scene->machine->node_count;
-  double share = 0;
-  for (int home = 0; node >= 0 && home < nodes; home++)
-    share += scene->snapshot->traffic[home * nodes + node];
-  return share;
-}
-
 static Gauge read_delivery(const Scene *scene, const Card *card, const Spot *spots) {
   Delivery delivery = scene->snapshot->delivery;
-  double gbs = delivery.gbs * traffic_to(scene, card->node),
+  double gbs = delivery.gbs * traffic_to_node(scene->machine, scene->snapshot, card->node),
          ceiling = card->node < 0 || node_is_special(&scene->machine->nodes[card->node])
                        ? NAN
                        : delivery.node_ceiling;
@@ -205,8 +198,11 @@ static int divide(const Meter **meters, int count, int spare, bool labelled, Par
         spare > meters[i]->ceiling_width + LEAST_BAR * bars)
       parts[i].ceiling = take(&spare, 1 + meters[i]->ceiling_width);
   }
-  for (int i = 0; i<count; bars -= parts[i++].bar> 0)
-    if (parts[i].bar) parts[i].bar += take(&spare, MIN(spare / bars, WIDEST_BAR - LEAST_BAR));
+  for (int i = 0; i < count; i++) {
+    if (!parts[i].bar) continue;
+    parts[i].bar += take(&spare, MIN(spare / bars, WIDEST_BAR - LEAST_BAR));
+    bars--;
+  }
   return spare;
 }
 
@@ -270,25 +266,4 @@ int draw_meter_legend(const Scene *scene, Area row, bool is_brief) {
     return draw_right(row, row.width, 0, ROLE_DIM, " GB/s: %s ", source);
   return draw_right(row, row.width, 0, ROLE_DIM, " GB/s: %s; a full bar is the memory's ceiling ",
                     source);
-}
-
-static int package_of(const Machine *machine, int node) {
-  const Cpu *cpu = machine_cpu(machine, idset_next(&machine->nodes[node].cpus, -1));
-  return cpu ? cpu->group[LEVEL_PACKAGE] : -1;
-}
-
-Crossing socket_crossing(const Scene *scene) {
-  const Machine *machine = scene->machine;
-  int nodes = machine->node_count, packages[MOST_NODES];
-  if (isnan(scene->snapshot->local)) return (Crossing){NAN, NAN};
-  Crossing crossing = {0};
-  for (int node = 0; node < nodes; node++) packages[node] = package_of(machine, node);
-  for (int home = 0; home < nodes; home++) {
-    for (int node = 0; node < nodes; node++) {
-      if (packages[node] < 0 || packages[node] == packages[home]) continue;
-      crossing.share += scene->snapshot->traffic[home * nodes + node];
-      if (!packages[node]) crossing.from_first += scene->snapshot->traffic[home * nodes + node];
-    }
-  }
-  return crossing;
 }

@@ -14,12 +14,3 @@ void draw_meters(const Scene *scene, Area row, const Card *card, const Spot *spo
 void draw_meter_headings(const Scene *scene, Area row);
 // What the bars mean, and where their figures come from. Returns the column at which it begins.
 int draw_meter_legend(const Scene *scene, Area row, bool is_brief);
-
-// Shares of all the traffic, which are NaN where that is not known.
-typedef struct {
-  double share;
-  double from_first; // the part of it that the first socket's memory delivers
-} Crossing;
-
-// What threads take from the memory of another socket.
-Crossing socket_crossing(const Scene *scene);

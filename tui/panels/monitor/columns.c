@@ -52,7 +52,10 @@ Text process_cell(const ProcessRow *process, Column column) {
   case COLUMN_BUSY:
     return text("%s/%d", process->busy_threads < 0 ? "?" : text("%d", process->busy_threads).s,
                 process->threads);
-  case COLUMN_LOCAL: return process->busy_threads > 0 ? percent_text(process->local) : (Text){""};
+  case COLUMN_LOCAL:
+    return process->busy_threads > 0
+               ? text("%s%s", process->local_is_bound ? "≤" : "", percent_text(process->local).s)
+               : (Text){""};
   case COLUMN_MEMORY: return bytes_text(process->resident_bytes);
   case COLUMN_MASK: return text("%s", process->mask ? process->mask : "?");
   default: return text("%s", words_in(process, column));

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 enum { WIDE = 110 };
+static const double stale_seconds = 3;
 
 typedef struct {
   int widths[COLUMN_COUNT]; // 0 for one that does not fit
@@ -96,6 +97,7 @@ static Text summary(const Scene *scene, const Listing *listing) {
   if (*scene->processes.filter.s) text_add(&said, " · filter: %.40s", scene->processes.filter.s);
   if (scene->processes.only_ours) text_add(&said, " · only yours");
   if (overview->partial) text_add(&said, " · /proc hides other users'");
+  if (scene->age > stale_seconds) text_add(&said, " · seen %.0f s ago", scene->age);
   return said;
 }
 

@@ -4,22 +4,26 @@
 
 #include <math.h>
 
+static bool is_of_rates(const Scene *scene) {
+  return scene->journal->trial_count && scene_mode(scene) != IN_MONITOR;
+}
+
 static double plotted(const Scene *scene, const Moment *moment) {
   const Workload *workload = settings_workload(&scene->settings);
-  if (!scene->journal->trial_count) return moment->busy_cpus;
+  if (!is_of_rates(scene)) return moment->busy_cpus;
   if (has_own_metric(workload) && moment->metric != workload->metric) return NAN;
   return headline_rate(workload, &moment->rates);
 }
 
 static Text unit_of(const Scene *scene) {
-  return text("%s", scene->journal->trial_count ? headline_unit(settings_workload(&scene->settings))
-                    : scene->watching           ? "CPUs used"
-                                                : "busy CPUs");
+  return text("%s", is_of_rates(scene) ? headline_unit(settings_workload(&scene->settings))
+                    : scene->watching  ? "CPUs used"
+                                       : "busy CPUs");
 }
 
 static void draw_history(const Scene *scene, Area area) {
   const Journal *journal = scene->journal;
-  bool of_rates = journal->trial_count;
+  bool of_rates = is_of_rates(scene);
   if (!journal->moment_count || (!of_rates && scene->running && !scene->watching)) return;
   Area foot = area_take_bottom(&area, area.height > 2);
   int columns = MAX(area.width - AXIS_WIDTH, 0), dots_each = 2 + 2 * (columns / 100),
