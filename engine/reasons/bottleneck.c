@@ -70,6 +70,10 @@ static Rates predicted_rates(const Snapshot *snapshot) {
                  .own = own ? model->ceilings->rate : NAN};
 }
 
+static bool lacks_links(const Machine *machine) {
+  return machine->node_count > 1 && isnan(machine->profile->pair_gbs[1]);
+}
+
 void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   Plan plan;
   if (!machine->profile) return;
@@ -83,6 +87,10 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
                               : predict_settings(machine, &snapshot->asked, snapshot);
   add_roofs(machine, &snapshot->prediction);
   if (machine->modelled) snapshot->rates = snapshot->latest = predicted_rates(snapshot);
+  if (machine->modelled && snapshot->local < 0.5 && rates_known(&snapshot->rates) &&
+      lacks_links(machine) && snapshot->prediction.gbs > machine->profile->node_gbs)
+    notes_add(&snapshot->notes, text("The profile has no figure for the links between NUMA nodes, "
+                                     "so the real rate may be lower."));
   machine_partly_calibrated(machine, &snapshot->notes);
   if (machine->profile->disturbed)
     notes_add(&snapshot->notes,

@@ -63,7 +63,7 @@ static Text load_text(const Machine *machine, const Snapshot *snapshot) {
   }
   if (!known) return text("No experiment is running.");
   if (!busy) return text("No experiment is running, and no CPU that you may use is busy.");
-  return text("Other work keeps %d of your %d CPU%s busy.", busy, usable, plural(usable));
+  return text("Other work is using %d of your %d CPU%s.", busy, usable, plural(usable));
 }
 
 void explain(const Machine *machine, Snapshot *snapshot) {

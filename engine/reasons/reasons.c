@@ -15,6 +15,9 @@ void advise(const Evidence *evidence, Explanation *explanation, KnobId knob, con
   Error error;
   // A GPU that the workload cannot use is refused, so advice may switch that off.
   bool acts = knob == KNOB_GPU || knob_applies(knob, settings_workload(&changed));
+  if (words_hold(evidence->snapshot->inert_knobs, knobs[knob].name) &&
+      settings_is_default(&changed, knob))
+    return; // it does the same already
   if (explanation->value || !acts || settings_is(&evidence->snapshot->asked, knob, value) ||
       !plan_possible(evidence->machine, &changed, &error))
     return;

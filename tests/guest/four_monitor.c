@@ -28,7 +28,7 @@ TEST(pages_and_findings_are_shown_as_far_as_they_can_be_seen) {
   console_expect(console, "SEEN remote-memory");
   expect_in_row(console, "NUMA node 1  ", "pages ############");
   console_type(console, "/asleep\r");
-  console_expect(console, "in its mask");
+  console_expect(console, "in the mask");
   expect_in_row(console, "NUMA node 3  ", "pages ############");
   console_quit(console);
 

@@ -322,11 +322,14 @@ TEST(sweeps_and_the_roofline_can_be_seen) {
   Machine *machine = machine_named("noctua2", &(Error){""});
   Settings settings = settings_of("axpy");
   Explorer *explorer = explorer_create(machine, &settings, true);
+  answer(explorer);
   for (StandardSweep kind = 0; kind < SWEEP_COUNT; kind++) {
     press(explorer, "x");
     while (explorer->scene.sweeping) answer(explorer);
     answer(explorer);
     assert_true(settings_equal(&settings, &explorer->scene.settings));
+    if (kind == SWEEP_THREADS)
+      assert_contains(screen_text(&explorer->scene, 220, 60), "threads 16, pin stacked");
     assert_screen((const char *[]){"scaling", "sizes", "placement"}[kind], &explorer->scene);
     for (int size = 0; size < 200; size++) screen_text(&explorer->scene, 1 + size, 1 + size % 61);
   }

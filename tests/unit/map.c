@@ -102,18 +102,26 @@ TEST(every_core_of_every_real_machine_is_drawn) {
   globfree(&found);
 }
 
-TEST(speckled_strips_are_sorted) {
+TEST(parts_too_small_to_see_become_one_band) {
   const Scene *scene = on_model("noctua2", "touch=interleave");
   press(explorer, "3");
   assert_screen("memory-interleaved", scene);
-  assert_contains(screen_text(scene, 80, 24), "Sorted by NUMA node");
+  assert_contains(screen_text(scene, 80, 24), "spread over 8 NUMA nodes");
   press(explorer, "FF");
   pretend_rate(explorer, NAN, 1);
-  assert_lacks(screen_text(scene, 80, 24), "Sorted");
+  assert_lacks(screen_text(scene, 80, 24), "spread over");
+}
+
+TEST(unpinned_threads_do_not_look_like_an_idle_machine) {
+  const char *screen = screen_text(on_model("noctua2", "pin=none touch=serial"), 80, 24);
+  assert_contains(screen, "□□□□□□□□ 100% ■■■■■ 39.0");
+  assert_lacks(screen, "idle");
 }
 
 #define RUN_MAP(name) cmocka_unit_test_teardown(name, end)
 TEST_MAIN(RUN_MAP(machines_of_all_sizes_are_pictured),
           RUN_MAP(one_memory_delivers_all_and_half_of_that_crosses),
           RUN_MAP(the_memory_is_not_credited_with_what_it_does_not_deliver),
-          RUN_MAP(every_core_of_every_real_machine_is_drawn), RUN_MAP(speckled_strips_are_sorted))
+          RUN_MAP(every_core_of_every_real_machine_is_drawn),
+          RUN_MAP(parts_too_small_to_see_become_one_band),
+          RUN_MAP(unpinned_threads_do_not_look_like_an_idle_machine))

@@ -90,7 +90,7 @@ static const char *listed(void) {
 TEST(the_first_screen_shows_the_node_and_the_ways_on) {
   assert_screen("monitor", &explorer->scene);
   const char *screen = screen_text(&explorer->scene, 140, 42);
-  assert_contains(screen, "41 of your 128 CPUs busy. It is solver (student), python3 (guest).");
+  assert_contains(screen, "41 of your 128 CPUs. It comes from solver (student), python3 (guest).");
   assert_contains(screen, "plot.py?[2J");
   explorer_press(explorer, INPUT_DOWN);
   assert_screen("monitor-selected", &explorer->scene);

@@ -42,6 +42,7 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
   Controller *controller = NULL;
   bool stopped = true, again = request_recorder(request, machine, getpid(), &recorder, error);
   explorer->scene.mouse_is_off = request->given[OPTION_NO_MOUSE];
+  explorer->scene.from_monitor = request->is_excursion;
   calibrated.profile = NULL;
   while (again && terminal_open(&request->theme, error)) {
     controller = controller_start(explorer->scene.machine, error);

@@ -71,6 +71,7 @@ void explorer_receive(Explorer *explorer, Snapshot *snapshot) {
   if (scene_is_current(scene)) scene->monitoring = snapshot->phase == PHASE_IDLE;
   if (scene->transcript && settings_are_of_program(&snapshot->asked)) // it has chosen the metric
     settings_put(&scene->settings, KNOB_WORKLOAD, settings_get(&snapshot->asked, KNOB_WORKLOAD));
+  explorer->journal.sweeping = scene->sweeping;
   if (scene->watching == (snapshot->phase == PHASE_WATCHING))
     journal_add(&explorer->journal, scene->machine, snapshot);
   if (snapshot->thread_count) scene->thread = MIN(scene->thread, snapshot->thread_count - 1);

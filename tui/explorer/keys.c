@@ -61,7 +61,10 @@ static void press_knob_key(Explorer *explorer, int key) {
                knobs[knob].name);
     return;
   }
-  scene->message = why_dead(scene, key);
+  if (key == ' ' && scene->lesson) // on a model, which has nothing to pause
+    change_lesson_step(explorer, 1);
+  else
+    scene->message = why_dead(scene, key);
 }
 
 static void toggle_overlay(Scene *scene, Overlay overlay) {
@@ -79,9 +82,11 @@ static void look_up(Scene *scene) {
 static void inspect(Scene *scene) {
   if (scene_view(scene) == VIEW_THREADS)
     scene->thread = MAX(scene->thread, 0);
-  else
+  else if (scene_view(scene) == VIEW_MAP)
     scene->cpu = MAX(scene->cpu, 0);
-  toggle_overlay(scene, OVERLAY_INSPECT);
+  else
+    scene->message = text("Enter inspects a CPU of the map, or a thread in view 2.");
+  if (!*scene->message.s) toggle_overlay(scene, OVERLAY_INSPECT);
 }
 
 static void toggle_shade(Scene *scene) {
@@ -99,6 +104,17 @@ static void toggle_mouse(Scene *scene) {
       text(scene->mouse_is_off
                ? "The mouse now selects text to copy. Press C to give it back to numawhy."
                : "The mouse now presses keys, selects and scrolls.");
+}
+
+static void move(Explorer *explorer, int key) {
+  const Scene *scene = &explorer->scene;
+  bool goes_back = key == INPUT_ESCAPE && scene->cpu < 0 && scene->thread < 0;
+  if (goes_back && scene_mode(scene) == IN_WATCH && explorer->picks)
+    monitor_open(explorer);
+  else if (goes_back && scene->from_monitor)
+    explorer->quit = true;
+  else
+    cursor_move(&explorer->scene, key);
 }
 
 static void act_on_list(Explorer *explorer, Action action, int key) {
@@ -159,7 +175,7 @@ static void act(Explorer *explorer, Action action, int key) {
   case ACTION_THREADS: change_thread_count(explorer, key == '-' ? -1 : 1); break;
   case ACTION_VIEW: choose_view(scene, key); break;
   case ACTION_SHADE: toggle_shade(scene); break;
-  case ACTION_MOVE: cursor_move(scene, key); break;
+  case ACTION_MOVE: move(explorer, key); break;
   case ACTION_INSPECT: inspect(scene); break;
   case ACTION_LOOK_UP: look_up(scene); break;
   case ACTION_MOUSE: toggle_mouse(scene); break;

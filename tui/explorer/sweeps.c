@@ -24,6 +24,10 @@ static void go_on(Explorer *explorer) {
 
 void sweeps_start(Explorer *explorer) {
   Scene *scene = &explorer->scene;
+  if (!scene_has_view(scene, VIEW_SCALING)) {
+    scene->message = scene_view_lack(scene, VIEW_SCALING);
+    return;
+  }
   if (!scene->sweeping) explorer->before_sweep = scene->settings;
   sweeps_free(explorer);
   Sweep sweep = sweep_standard(scene->machine, &explorer->before_sweep, explorer->next_sweep);

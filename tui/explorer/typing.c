@@ -35,6 +35,7 @@ bool typing_press(Explorer *explorer, int key) {
   bool is_value = scene->typing == TYPING_VALUE;
   size_t length = strlen(typed), most = is_value ? sizeof scene->typed.text - 1 : LONGEST_SEARCH;
   if (key == INPUT_ENTER) {
+    follow(scene);
     if (!is_value || !length || change_knob(explorer, scene->knob, typed))
       scene->typing = TYPING_NOTHING;
     return true;

@@ -50,7 +50,8 @@ static int add_to_trials(Journal *journal, Snapshot *snapshot) {
     Trial trial = {.settings = snapshot->asked,
                    .threads = snapshot->thread_count,
                    .threads_used = settings_get(&snapshot->resolved, KNOB_THREADS),
-                   .inert_knobs = snapshot->inert_knobs};
+                   .inert_knobs = snapshot->inert_knobs,
+                   .swept = journal->sweeping};
     trial.key = last ? key_between(last, &trial) : '\0';
     if (journal->trial_count == KEPT_TRIALS) snapshot_free(journal->trials->result);
     last = memcpy(append(journal->trials, &journal->trial_count, KEPT_TRIALS, sizeof trial), &trial,
@@ -131,8 +132,9 @@ const Trial *journal_reference(const Journal *journal, const Trial *trial) {
   const Workload *workload = settings_workload(&trial->settings);
   if (journal->has_baseline && settings_workload(&journal->baseline.settings) == workload)
     return &journal->baseline;
-  return trial > journal->trials && settings_workload(&trial[-1].settings) == workload ? trial - 1
-                                                                                       : NULL;
+  while (trial > journal->trials && settings_workload(&trial[-1].settings) == workload)
+    if (!(--trial)->swept || trial == journal->trials) return trial;
+  return NULL;
 }
 
 static bool is_as_default(KnobId knob, const Trial *trial) {
@@ -173,7 +175,7 @@ Text journal_change(const Trial *trial, const Trial *reference) {
 Text journal_change_in_words(const Trial *trial, const Trial *reference) {
   Comparison comparison = journal_compare(trial, reference);
   double speedup = comparison.speedup, factor = fmax(speedup, 1 / speedup);
-  if (is_same_in_effect(trial, reference)) return text("the same setting in effect");
+  if (is_same_in_effect(trial, reference)) return text("no real change");
   if (!comparison.clear) return text("no clear change");
   Text amount = factor < large_change ? percent_text(fabs(speedup - 1))
                                       : text("%.*f times", factor < 9.95, factor);

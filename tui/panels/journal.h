@@ -24,7 +24,8 @@ typedef struct {
   const char *threads_used; // what the knob came to
   const char *inert_knobs;  // see Plan
   int key;                  // that began it
-  Snapshot *result;         // its latest, which the journal holds
+  bool swept;
+  Snapshot *result; // its latest, which the journal holds
 } Trial;
 
 // The oldest come first.
@@ -32,6 +33,7 @@ typedef struct {
   Moment moments[KEPT_MOMENTS];
   Trial trials[KEPT_TRIALS];
   int moment_count, trial_count;
+  bool sweeping; // the trials that are added now belong to a sweep
   bool has_baseline;
   Trial baseline;
 } Journal;
@@ -40,7 +42,8 @@ void journal_add(Journal *journal, const Machine *machine, Snapshot *snapshot);
 void journal_clear(Journal *journal);
 // False if nothing has been measured.
 bool journal_take_baseline(Journal *journal);
-// What a trial is compared with: the baseline, or else the trial before, if of the same workload.
+// What a trial is compared with: the baseline, or else the last trial before it that was no part of
+// a sweep, if of the same workload.
 const Trial *journal_reference(const Journal *journal, const Trial *trial);
 Comparison journal_compare(const Trial *trial, const Trial *reference);
 // "×8.0", "÷7.8", "+9%", "≈", or "same" if no knob that differs can change anything here.

@@ -43,7 +43,7 @@ const Binding keymap[ACTION_COUNT] = {
   [ACTION_JOBS] = {"j", "processes", "Stop, and list the processes", IN_EXPERIMENT | IN_WATCH, 1,
     {'j'}},
   [ACTION_REPIN] = {"r", "re-pin", "Re-pin the job; it asks first", IN_WATCH, 3, {'r'}},
-  [ACTION_VIEW] = {"Tab", "views", "The next view; 1 to 8 choose one", ANYWHERE, 1,
+  [ACTION_VIEW] = {"Tab", "views", "The next view; a digit chooses one", ANYWHERE, 1,
     {INPUT_TAB, INPUT_BACK_TAB, '1', '2', '3', '4', '5', '6', '7', '8'}},
   [ACTION_SHADE] = {"v", "shade", "Show H-matrix ranks, or threads", IN_EXPERIMENT | IN_REPLAY, -1,
     {'v'}},

@@ -58,7 +58,7 @@ static Panes panes_of(const Scene *scene, bool with_graph) {
   if (traffic_width(scene) && scene->machine->node_count <= 16)
     add_extra(&panes, &traffic_panel, traffic, traffic);
   add_extra(&panes, &machine_panel, 44, 56);
-  if (modelled) add_extra(&panes, &order_panel, 34, 400);
+  if (with_graph && modelled && graph_of(scene)) add_extra(&panes, graph_of(scene), 60, 200);
   return panes;
 }
 
@@ -76,8 +76,8 @@ static Panes fit_panes(const Scene *scene, Panes all, Area area) {
   Panes kept = {0};
   int spare = area.width;
   for (const Pane *pane = all.list; pane < all.list + all.count; pane++) {
-    // A part of a table of threads or NUMA nodes is of no use.
-    bool is_cut = pane->is_extra && pane->panel != &machine_panel &&
+    // A part of the table of NUMA nodes is of no use.
+    bool is_cut = pane->panel == &traffic_panel &&
                   pane->panel->height(scene, spare - FRAME_COLUMNS, 0) + FRAME_ROWS > area.height;
     // An extra must leave the others more than their least.
     int needed = pane->least + (kept.count > 1 && pane->is_extra ? (area.width - spare) / 4 : 0);

@@ -15,8 +15,7 @@ typedef struct {
 
 extern const Panel header_panel, headline_panel, why_panel, knob_panel, key_panel;
 extern const Panel map_panel, threads_panel, memory_panel, offload_panel, messages_panel;
-extern const Panel history_panel, trials_panel, machine_panel, traffic_panel, order_panel,
-    gpu_list_panel;
+extern const Panel history_panel, trials_panel, machine_panel, traffic_panel, gpu_list_panel;
 extern const Panel ceilings_panel, scaling_panel, roofline_panel, lesson_panel, ranks_panel;
 extern const Panel verdict_panel, findings_panel, processes_panel, jobs_panel, timeline_panel;
 extern const Panel time_panel, functions_panel, arrays_panel, output_panel, last_output_panel;

@@ -91,6 +91,7 @@ typedef struct {
   bool printed;           // as a page, which has no keys
   bool has_colours;       // as its canvas
   bool mouse_is_off;
+  bool from_monitor; // it is a lesson or a model that was opened there, so that quitting leads back
   Playback replay;
   bool recording;
   bool can_repin;            // that would cure the watched job's first finding

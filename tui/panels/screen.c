@@ -14,6 +14,7 @@ static const Panel *view_panel(const Scene *scene, View view) {
   if (!experiment && inside[view])
     return !scene->replay.active || scene->snapshot->program ? inside[view] : NULL;
   if (scene_mode(scene) == IN_MONITOR && view >= VIEW_THREADS && view <= VIEW_GPU) return NULL;
+  if (scene->machine->modelled && !scene->machine->profile && view >= VIEW_SCALING) return NULL;
   switch (view) {
   case VIEW_MAP: return &map_panel;
   case VIEW_THREADS: return &threads_panel;
@@ -37,6 +38,8 @@ Text scene_view_lack(const Scene *scene, View view) {
   if (scene->replay.active) return text("This recording does not have that view.");
   if (scene_mode(scene) == IN_MONITOR)
     return text("That view is of an experiment. Press Space to start one.");
+  if (view >= VIEW_SCALING)
+    return text("That needs rates, and there is no profile of this machine to give them.");
   if (view == VIEW_GPU) return text("The GPU view is of a trial on a GPU. Press g to start one.");
   return text("%s has no details to show%s. Press w for another experiment.",
               settings_get(&scene->settings, KNOB_WORKLOAD),
@@ -45,11 +48,9 @@ Text scene_view_lack(const Scene *scene, View view) {
 
 // A view that is missing keeps its place and its number.
 static const char *tab_name(const Scene *scene, View view) {
-  static const char *const of_experiments[VIEW_COUNT] = {[VIEW_THREADS] = "Threads",
-                                                         [VIEW_MEMORY] = "Memory",
-                                                         [VIEW_WORKLOAD] = "Details",
-                                                         [VIEW_GPU] = "GPU",
-                                                         [VIEW_SCALING] = "Scaling"};
+  static const char *const of_experiments[VIEW_COUNT] = {
+      [VIEW_THREADS] = "Threads", [VIEW_MEMORY] = "Memory",   [VIEW_WORKLOAD] = "Details",
+      [VIEW_GPU] = "GPU",         [VIEW_SCALING] = "Scaling", [VIEW_ROOFLINE] = "Roofline"};
   const Panel *panel = view_panel(scene, view);
   return panel ? panel->title : scene->watching ? NULL : of_experiments[view];
 }
@@ -88,6 +89,15 @@ static int rows_for(const Panel *panel, const Scene *scene, int width, int room)
   return CLAMP(panel->height(scene, MAX(width - 2, 1), room), 0, room);
 }
 
+// The boxes give up as many of their rows as the map needs for its sockets and cores. If it cannot
+// have those at all, they give up all in a small window.
+static int rows_under_map(const Scene *scene, Area area, int wanted) {
+  if (map_is_cramped(scene, area.width, area.height))
+    return area.height < 2 * wanted + 8 ? 0 : wanted;
+  while (map_is_cramped(scene, area.width, area.height - wanted)) wanted--;
+  return wanted;
+}
+
 static void draw_evidence(const Scene *scene, Area area) {
   const Panel *view = view_panel(scene, scene_view(scene));
   draw_tab_bar(scene, area_take_top(&area, 1));
@@ -96,12 +106,12 @@ static void draw_evidence(const Scene *scene, Area area) {
   // The lists of a job's inside are long, and worth more than the boxes.
   int lower =
       scene->watching && scene_view(scene) >= VIEW_TIME ? 0 : lower_rows(scene, area.height);
-  if (view == &map_panel && scene_mode(scene) != IN_MONITOR &&
-      map_is_cramped(scene, width, area.height - lower) &&
-      (!map_is_cramped(scene, width, area.height) || area.height < 2 * lower + 8))
-    lower = 0;
+  if (view == &map_panel && scene_mode(scene) != IN_MONITOR)
+    lower = rows_under_map(scene, area, lower);
   int rows = view->height(scene, width, area.height - lower);
   Area upper = area_take_top(&area, area.height - rows < LEAST_LOWER_ROWS ? area.height : rows);
+  if (view == &map_panel)
+    upper.height = MIN(upper.height, rows); // or a note's coming would reshape it
   if (!area.height && view != &map_panel && upper.height >= 8)
     draw_rule(area_take_bottom(&upper, 1), "");
   view->draw(scene, area_part(upper, margin, 0, width, upper.height));
@@ -132,9 +142,8 @@ static void draw_overlay(const Scene *scene, Area area) {
 static int headline_room(const Scene *scene, int width, int height) {
   if (scene->lesson) // but a hall must read them
     return height >= ROOMY ? height : height >= 22 ? DIGIT_ROWS + 1 : 1;
-  if (height < ROOMY - 6 &&
-      view_panel(scene, scene_view(scene))->height(scene, width, 0) == ALL_ROWS)
-    return 1;
+  if (view_panel(scene, scene_view(scene))->height(scene, width, height / 2) == ALL_ROWS)
+    return height < 30 ? 1 : height < 50 ? DIGIT_ROWS + 1 : height;
   return MAX(height - map_panel.height(scene, width, height / 3) - 13, 1);
 }
 

@@ -1,7 +1,5 @@
 #include "tui/panels/strips.h"
 
-#include <stdlib.h>
-
 // Where there are no colours, labels of one digit stand side by side; else they need gaps.
 static void draw_stretch(Area strip, int begin, int end, int node, int label, int most_labels) {
   Text name = text("%d", label);
@@ -22,13 +20,12 @@ static void draw_node(const Machine *machine, Area strip, int begin, int end, in
                machine->nodes[machine->node_count - 1].id + 1);
 }
 
-static void draw_every_thread(Area strip, int begin, int end) {
-  static const char label[] = "any thread, anywhere";
+static void draw_band(Area strip, int begin, int end, const char *label) {
   int spare = end - begin - text_width(label);
   for (int y = 0; y < strip.height; y++)
-    draw_run(strip, begin, y, end - begin, ROLE_OTHER | INVERTED, L' ');
+    draw_run(strip, begin, y, end - begin, ROLE_DIM | INVERTED, spare >= 0 ? L' ' : L'~');
   if (spare >= 0)
-    draw(strip, begin + spare / 2, (strip.height - 1) / 2, ROLE_OTHER | INVERTED, label);
+    draw(strip, begin + spare / 2, (strip.height - 1) / 2, ROLE_DIM | INVERTED, "%s", label);
 }
 
 // Returns the value at a column, and moves past all that follow with the same.
@@ -38,64 +35,53 @@ static int take_stretch(Area strip, const int16_t *cells, int *column) {
   return value;
 }
 
-void draw_node_strip(const Machine *machine, Area strip, const int16_t *cells) {
-  for (int begin = 0, end = 0; begin < strip.width; begin = end) {
-    int node = take_stretch(strip, cells, &end);
-    draw_node(machine, strip, begin, end, node);
+// Moves past stretches that are too short to read, if the same values keep coming back. Returns how
+// many values those are, or 0.
+static int take_speckles(Area strip, const int16_t *cells, int *column) {
+  enum { LEGIBLE = 3, LEAST_RETURNS = 6 }; // columns; stretches
+  IdSet values = {0};
+  int cell = *column * STRIP_CELLS / strip.width, stretches = 0;
+  for (int end = cell; cell < STRIP_CELLS; cell = end, stretches++) {
+    while (end < STRIP_CELLS && cells[end] == cells[cell]) end++;
+    if (cells[cell] < 0 ||
+        (end - cell) * strip.width >= MAX(LEGIBLE * STRIP_CELLS, (LEGIBLE + 1) * strip.width))
+      break;
+    idset_add(&values, cells[cell]);
   }
+  if (stretches - idset_count(&values) < LEAST_RETURNS) return 0;
+  *column = MAX((int)divide_up((int64_t)cell * strip.width, STRIP_CELLS), *column + 1);
+  return idset_count(&values);
 }
 
-void draw_thread_strip(const Machine *machine, Area strip, const int16_t *cells, const int *cpus,
+// `cpus` is NULL if the cells hold NUMA nodes.
+static void draw_cells(const Machine *machine, Area strip, const int16_t *cells, const int *cpus,
                        int thread_count) {
-  bool crowded = strip_is_crowded(machine, thread_count, strip.width);
-  int16_t shown[STRIP_CELLS]; // threads, or in a crowd their NUMA nodes
-  for (int i = 0; i < STRIP_CELLS; i++)
-    shown[i] = (int16_t)(cells[i] >= thread_count   ? -1
-                         : crowded && cells[i] >= 0 ? machine_home(machine, cpus[cells[i]])
-                                                    : cells[i]);
   for (int begin = 0, end = 0; begin < strip.width; begin = end) {
-    int value = take_stretch(strip, shown, &end);
-    if (value == EVERY_THREAD)
-      draw_every_thread(strip, begin, end);
-    else if (crowded || value < 0)
+    int mixed = take_speckles(strip, cells, &end),
+        value = mixed ? 0 : take_stretch(strip, cells, &end);
+    if (mixed)
+      draw_band(strip, begin, end,
+                text("spread over %d %s", mixed, cpus ? "threads" : "NUMA nodes").s);
+    else if (value == EVERY_THREAD)
+      draw_band(strip, begin, end, "any thread, anywhere");
+    else if (!cpus || value < 0)
       draw_node(machine, strip, begin, end, value);
     else
       draw_stretch(strip, begin, end, machine_home(machine, cpus[value]), value, thread_count);
   }
 }
 
-typedef struct {
-  int16_t home, thread, node;
-} Sample;
-
-static int compare_samples(const void *left, const void *right) {
-  const Sample *a = left, *b = right;
-  return a->home != b->home       ? a->home - b->home
-         : a->thread != b->thread ? a->thread - b->thread
-                                  : a->node - b->node;
+void draw_node_strip(const Machine *machine, Area strip, const int16_t *cells) {
+  draw_cells(machine, strip, cells, NULL, 0);
 }
 
-bool sort_if_speckled(const Machine *machine, ArrayView *array, const int *cpus, int thread_count,
-                      int width) {
-  enum { LEAST_STRETCH = 4 }; // columns, on average
-  bool crowded = strip_is_crowded(machine, thread_count, width);
-  Sample samples[STRIP_CELLS];
-  int16_t stand_ins[MOST_NODES]; // a thread of each NUMA node
-  int stretches = 0;
-  for (int i = 0; i < STRIP_CELLS; i++) {
-    int16_t thread = array->thread[i];
-    int home = thread >= 0 && thread < thread_count ? machine_home(machine, cpus[thread]) : -1;
-    if (home >= 0) stand_ins[home] = thread;
-    samples[i] =
-        (Sample){(int16_t)home, (int16_t)(crowded && home >= 0 ? 0 : thread), array->node[i]};
-    stretches += !i || compare_samples(&samples[i - 1], &samples[i]);
-  }
-  if (LEAST_STRETCH * stretches <= MIN(width, STRIP_CELLS / 2)) return false;
-  qsort(samples, STRIP_CELLS, sizeof *samples, compare_samples);
-  for (int i = 0; i < STRIP_CELLS; i++) {
-    array->thread[i] =
-        (int16_t)(crowded && samples[i].home >= 0 ? stand_ins[samples[i].home] : samples[i].thread);
-    array->node[i] = samples[i].node;
-  }
-  return true;
+void draw_thread_strip(const Machine *machine, Area strip, const int16_t *cells, const int *cpus,
+                       int thread_count) {
+  bool crowded = strip_is_crowded(machine, thread_count, strip.width);
+  int16_t shown[STRIP_CELLS];
+  for (int i = 0; i < STRIP_CELLS; i++)
+    shown[i] = (int16_t)(cells[i] >= thread_count   ? -1
+                         : crowded && cells[i] >= 0 ? machine_home(machine, cpus[cells[i]])
+                                                    : cells[i]);
+  draw_cells(machine, strip, shown, crowded ? NULL : cpus, thread_count);
 }

@@ -12,7 +12,3 @@ void draw_thread_strip(const Machine *machine, Area strip, const int16_t *cells,
 static inline bool strip_is_crowded(const Machine *machine, int thread_count, int width) {
   return machine->node_count > 1 && 3 * thread_count > width;
 }
-// An array whose parts are too small to be seen has them sorted: by their thread's NUMA node, and
-// then by their own. What stands over what stays the same. False if it is left as it is.
-bool sort_if_speckled(const Machine *machine, ArrayView *array, const int *cpus, int thread_count,
-                      int width);

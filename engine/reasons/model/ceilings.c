@@ -104,6 +104,7 @@ Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
   if (!demand.modelled || demand.compute_bound || settings_on_gpu(&snapshot->resolved))
     return (Delivery){NAN, NAN};
   Model model = {.machine = machine, .placed = snapshot, .demand = &demand};
+  if (snapshot->threads->cpu < 0) model.cpus = snapshot->threads->allowed;
   find_the_data(&model, (Schedule)settings_choice(&snapshot->resolved, KNOB_SCHEDULE));
   Delivery delivery = {snapshot->rates.gbs * model.from[FROM_MEMORY] * model.moved, NAN};
   if (p && !machine_partly_calibrated(machine, NULL))

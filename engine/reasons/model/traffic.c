@@ -176,18 +176,14 @@ static void model_shares(const Layout *layout, double *share) {
 }
 
 static void model_strip(const Layout *layout, const Array *array, ArrayView *view) {
-  int turns[MOST_NODES] = {0}; // by the NUMA node of the threads
   for (int cell = 0; cell < STRIP_CELLS; cell++) {
     int64_t byte = (int64_t)((cell + 0.5) / STRIP_CELLS * (double)array->pages.bytes);
-    int position = position_with(layout, array, byte),
-        home =
-            MAX(machine_home(layout->machine, layout->plan->cpus[layout->thread_at[position]]), 0);
-    // At a fixed stride, a thread's cells could all hit the same node of an interleaved array.
-    view->node[cell] =
-        (int16_t)(layout->round_length ? layout->round[turns[home]++ % layout->round_length]
-                                       : node_with(layout, array, byte));
-    view->thread[cell] =
-        (int16_t)(has_fixed_parts(layout->plan) ? layout->thread_at[position] : EVERY_THREAD);
+    // At a fixed stride, the cells could all hit the same node of an interleaved array.
+    view->node[cell] = (int16_t)(layout->round_length ? layout->round[cell % layout->round_length]
+                                                      : node_with(layout, array, byte));
+    view->thread[cell] = (int16_t)(has_fixed_parts(layout->plan)
+                                       ? layout->thread_at[position_with(layout, array, byte)]
+                                       : EVERY_THREAD);
   }
 }
 

@@ -119,6 +119,8 @@ static void draw_rate(const Scene *scene, Area area, int rows) {
   x += MAX(text_width(headline_unit(workload)), 5) + (rows == DIGIT_ROWS ? 2 : 6);
   draw_comparison(scene, area, x, y);
   Text more = extent(snapshot);
+  if (x + text_width(second.s) + 3 + text_width(more.s) > area.width)
+    *(settings_are_of_program(&snapshot->asked) ? &second : &more) = (Text){""};
   draw(area, draw(area, x, y + 1, ROLE_TEXT, "%s", second.s), y + 1, ROLE_DIM, "%s%s",
        *second.s && *more.s ? " · " : "", more.s);
   draw(area, x, y + 2, ROLE_DIM, "%s", contents(snapshot).s);
@@ -164,7 +166,7 @@ static void draw_headline(const Scene *scene, Area area) {
     int y = area.height / 2;
     if (scene->machine->modelled) {
       int x = draw(area, 0, y, ROLE_MODEL, "Planned, not measured.");
-      draw(area, x + 1, y, ROLE_DIM, "This topology has no figures, so there is no rate.");
+      draw(area, x + 1, y, ROLE_DIM, "This machine has no profile, so there is no rate.");
     }
     return;
   }

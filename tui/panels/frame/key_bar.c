@@ -10,6 +10,7 @@ static int draw_hint(Area area, int x, const char *key, const char *word) {
 static const char *word_of(const Scene *scene, Action action) {
   if (action == ACTION_MOUSE && scene->mouse_is_off) return "mouse on";
   if (action == ACTION_ONLY_OURS && scene->processes.only_ours) return "all users";
+  if (action == ACTION_QUIT && scene->from_monitor) return "back";
   if (action != ACTION_RUN) return keymap[action].word;
   return scene->replay.active ? (scene->replay.paused ? "play" : "pause")
          : scene->running     ? "pause"

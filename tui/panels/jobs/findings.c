@@ -51,8 +51,11 @@ static void draw_verdict(const Scene *scene, Area area) {
   else
     x = draw_judgement(snapshot, area, y);
   if (!scene_is_current(scene)) return;
-  draw(area, draw_subject(snapshot, area, x, y) + 2, y, ROLE_TEXT, "%s",
-       snapshot->explanation.why.s);
+  x = draw_subject(snapshot, area, x, y) + 2;
+  const char *summary = snapshot->explanation.why.s;
+  int length =
+      (int)(x + text_width(summary) <= area.width ? strlen(summary) : strcspn(summary, ","));
+  if (x + length <= area.width) draw(area, x, y, ROLE_TEXT, "%.*s", length, summary);
 }
 
 // Whose a finding is, where there are several jobs.

@@ -99,10 +99,13 @@ static bool holds_cursor(const Scene *scene, int cpu, int count) {
   return scene->cpu >= cpu && scene->cpu < cpu + count;
 }
 
+// A core whose data is remote stays dark, and only its glyph has a colour.
 static Style chip_style(const Scene *scene, const Spot *spots, int cpu, int count) {
   Spot spot = spots_fold(spots + cpu, count);
   Style style = spot_style(scene->machine, &spot);
-  return holds_cursor(scene, cpu, count) ? ROLE_TITLE : style == ROLE_DIM ? ROLE_RULE : style;
+  return holds_cursor(scene, cpu, count)                 ? ROLE_TITLE
+         : style == ROLE_DIM || spot.kind == SPOT_REMOTE ? ROLE_RULE
+                                                         : style;
 }
 
 static unsigned draw_cell(const Scene *scene, const MapLayout *layout, const Spot *spots, Area area,
@@ -117,11 +120,12 @@ static unsigned draw_cell(const Scene *scene, const MapLayout *layout, const Spo
   unsigned kinds = 0;
   for (int i = 0; layout->form != FORM_TILE && i < parts; i++, cpu += each) {
     Spot spot = spots_fold(spots + cpu, each);
-    draw_glyph(glyphs, i, 0,
-               layout->form == FORM_CHIP ? chip | INVERTED
-                                         : spot_style(scene->machine, &spot) |
-                                               (holds_cursor(scene, cpu, each) ? INVERTED : 0),
-               spot_glyph(spot.kind));
+    Style style = spot_style(scene->machine, &spot);
+    if (layout->form == FORM_CHIP)
+      style = chip == ROLE_RULE && spot.kind == SPOT_REMOTE ? style | ON(chip) : chip | INVERTED;
+    else if (holds_cursor(scene, cpu, each))
+      style |= INVERTED;
+    draw_glyph(glyphs, i, 0, style, spot_glyph(spot.kind));
     mark_button(area_part(glyphs, i, 0, 1, 1), (Button){CHOOSE_CPU, cpu});
     kinds |= 1U << spot.kind;
   }

@@ -15,11 +15,14 @@ static Text caches(const Machine *machine) {
   const Cpu *cpu = machine->cpus;
   Text sizes = {""};
   if (cpu->l2_bytes) text_add(&sizes, "L2 %s", bytes_text((double)cpu->l2_bytes).s);
+  IdSet all = machine_all_cpus(machine);
+  int count = machine->group_count[LEVEL_LLC];
+  double total = machine_cache_bytes(machine, &all, LEVEL_LLC);
   if (cpu->llc_bytes > cpu->l2_bytes)
-    text_join(
-        &sizes, " · ",
-        text("L3 %d × %s", machine->group_count[LEVEL_LLC], bytes_text((double)cpu->llc_bytes).s)
-            .s);
+    text_join(&sizes, " · ",
+              total == (double)count * (double)cpu->llc_bytes
+                  ? text("L3 %d × %s", count, bytes_text((double)cpu->llc_bytes).s).s
+                  : text("L3 %s in all", bytes_text(total).s).s);
   return sizes;
 }
 
@@ -43,7 +46,7 @@ static Text vectors(const Machine *machine) {
 static int draw_facts(const Scene *scene, Area area) {
   const Machine *machine = scene->machine;
   const Abilities *can = &machine->can;
-  int y = draw_fact(area, 0, "yours", ROLE_TEXT,
+  int y = draw_fact(area, 0, "usable", ROLE_TEXT,
                     text("CPUs %s", idset_text(&machine->usable, area.width - LABEL_WIDTH - 5).s));
   if (!isinf(machine->limits.cpu_quota))
     y = draw_fact(area, y, "quota", ROLE_LIMIT, text("%.3g CPUs", machine->limits.cpu_quota));

@@ -38,7 +38,7 @@ static int name_width(const Map *map, int width) {
   if (map->scene->snapshot->gpu_count) name += width >= NAMES_GPUS ? text_width(" ▣ 2 GPUs") : 2;
   if (map->layout.card_count > machine->group_count[LEVEL_DOMAIN] ||
       (width >= 88 && !map->scene->snapshot->overview))
-    name += text_width(width >= 70 ? " · memory only" : " · HBM");
+    name += text_width(width >= 50 ? " · memory only" : " · MCDRAM");
   return name;
 }
 
@@ -53,10 +53,11 @@ static void draw_banner(const Map *map, Area row, const Card *card) {
              row.width < NAMES_GPUS ? ""
              : gpus > 1             ? text(" %d GPUs", gpus).s
                                     : " GPU");
-  if (node && !card->cpu_count)
-    draw(name, x, 0, ROLE_DIM, " · %s", memory_note(node));
-  else if (node && !isnan(node->bytes) && x + 3 + text_width(bytes_text(node->bytes).s) <= width)
-    draw(name, x, 0, ROLE_DIM, " · %s", bytes_text(node->bytes).s);
+  Text fact = !node                ? (Text){""}
+              : !card->cpu_count   ? text("%s", memory_note(node))
+              : isnan(node->bytes) ? (Text){""}
+                                   : bytes_text(node->bytes);
+  if (*fact.s && x + 3 + text_width(fact.s) <= width) draw(name, x, 0, ROLE_DIM, " · %s", fact.s);
   draw_meters(map->scene, area_part(row, width, 0, row.width, 1), card, map->spots, true);
 }
 
@@ -215,7 +216,11 @@ static int draw_spot_legend(const Map *map, Area row, bool is_brief) {
 
 static void draw_legend(const Map *map, Area row) {
   bool is_brief = row.width < 130;
-  row.width = draw_meter_legend(map->scene, row, is_brief) - 1;
+  int end = draw_meter_legend(map->scene, row, is_brief);
+  if (end == row.width && map_has_link(&map->layout) &&
+      !isnan(socket_crossing(map->scene->machine, map->scene->snapshot).share))
+    end = draw_right(row, end, 0, ROLE_DIM, "cross: traffic between sockets");
+  row.width = end - 1;
   if (map->scene->cpu >= 0 && map->layout.form != FORM_TILE)
     draw_selection(map, row);
   else

@@ -117,7 +117,8 @@ static const Meter free_memory = {read_free, "free", NULL, "GiB free", 4};
 static const Meter clock_rate = {read_clock, "GHz", NULL, "GHz", 3, .is_detail = true};
 
 static bool has_delivery(const Scene *scene) {
-  return !isnan(scene->snapshot->delivery.gbs + scene->snapshot->local);
+  return !isnan(scene->snapshot->delivery.gbs *
+                traffic_to_node(scene->machine, scene->snapshot, 0));
 }
 
 static bool has_clocks(const Scene *scene) {

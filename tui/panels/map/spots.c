@@ -13,8 +13,8 @@ static const struct {
     [SPOT_UNSEEN] = {L'?', ROLE_DIM, "not yet seen"},
     [SPOT_FREE] = {L'·', ROLE_DIM, "idle"},
     [SPOT_OTHER_WORK] = {L'o', ROLE_OTHER, "other work"},
-    [SPOT_IN_MASK] = {L'□', ROLE_EARLIER, "in its mask"},
-    [SPOT_CHOSEN] = {L'●', ROLE_FIGURE, "it runs here"},
+    [SPOT_IN_MASK] = {L'□', ROLE_EARLIER, "in the mask"},
+    [SPOT_CHOSEN] = {L'○', ROLE_FIGURE, "it runs here"},
     [SPOT_ASLEEP] = {L'◌', ROLE_TEXT, "asleep"},
     [SPOT_THREAD] = {L'○', ROLE_PAGES, "busy thread"},
     [SPOT_LOCAL] = {L'●', ROLE_LOCAL, "local data"},
@@ -28,6 +28,16 @@ static SpotKind kind_of_thread(const Snapshot *snapshot, const ThreadView *threa
   if (*snapshot->offload.device.name && !(thread->running >= NOTABLE_LOAD)) return SPOT_ASLEEP;
   if (isnan(thread->local)) return SPOT_THREAD;
   return thread->local >= 0.85 ? SPOT_LOCAL : thread->local < 0.01 ? SPOT_REMOTE : SPOT_MIXED;
+}
+
+// The NUMA node with most of its data, unless the threads of its own have theirs all over.
+static int main_source(const Machine *machine, const Snapshot *snapshot, const ThreadView *thread) {
+  int home = machine_home(machine, thread->cpu);
+  if (home < 0 || thread->data_node < 0 || thread->local >= 0.5) return thread->data_node;
+  const double *row = snapshot->traffic + (ptrdiff_t)home * machine->node_count;
+  double all = 0;
+  for (int node = 0; node < machine->node_count; node++) all += row[node];
+  return row[thread->data_node] >= 0.3 * all ? thread->data_node : -1;
 }
 
 static void light_up(const Machine *machine, const ProcessRow *process, Spot *spots) {
@@ -72,9 +82,13 @@ Spot *spots_of(const Scene *scene) {
     if (kind != SPOT_ASLEEP || !spot->threads)
       spot->kind = contested && kind != SPOT_ASLEEP ? SPOT_SHARED : kind;
     if (!spot->threads++) spot->first_thread = i;
-    spot->data_node = thread->data_node;
+    spot->data_node = main_source(machine, snapshot, thread);
     spot->waiting = fmax(spot->waiting, thread->waiting);
   }
+  bool is_unpinned_plan =
+      snapshot->phase == PHASE_PLANNED && snapshot->thread_count && snapshot->threads->cpu < 0;
+  for (int i = 0; is_unpinned_plan && i < machine->cpu_count; i++)
+    if (idset_has(&snapshot->threads->allowed, machine->cpus[i].id)) spots[i].kind = SPOT_IN_MASK;
   if (scene_chosen_process(scene)) light_up(machine, scene_chosen_process(scene), spots);
   return spots;
 }

@@ -9,7 +9,7 @@ typedef enum {
   SPOT_NOT_OURS,
   SPOT_UNSEEN, // before the first window of looking has passed
   SPOT_FREE,
-  SPOT_IN_MASK, // of the process that is chosen in the monitor
+  SPOT_IN_MASK, // of the monitor's chosen process, or of a model's unpinned threads
   SPOT_OTHER_WORK,
   SPOT_CHOSEN, // that process runs here
   SPOT_ASLEEP,

@@ -13,7 +13,7 @@ static int draw_ways_on(const Scene *scene, Area area) {
     const char *key;
     Text words;
   } ways[] = {{"Space", text(wide ? "run the experiment %s" : "run %s", workload)},
-              {"w", text(wide ? "choose another experiment" : "other experiments")},
+              {"w", text(wide ? "switch to the next experiment" : "next experiment")},
               {"l", text(wide ? "play a lesson" : "lessons")},
               {"z", text(wide ? "explore a modelled machine" : "modelled machines")}};
   int y = 0;
@@ -46,7 +46,7 @@ static Text other_work_text(const Machine *machine, const Snapshot *snapshot) {
 static Text load_text(const Scene *scene) {
   Text names = other_work_text(scene->machine, scene->snapshot),
        said = scene->snapshot->explanation.why;
-  if (*names.s) text_add(&said, " It is %s.", names.s);
+  if (*names.s) text_add(&said, " It comes from %s.", names.s);
   return said;
 }
 

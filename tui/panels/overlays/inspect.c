@@ -51,15 +51,18 @@ static int draw_thread(const Scene *scene, Area area, int y, int index) {
   Text owner = process_owner(process, !process->ours);
   if (*owner.s) draw_line(area, ++y, "belongs to", owner);
   y = draw_line(area, y + 1, "affinity mask",
-                text("%s; %s moves between CPUs", idset_text(&thread->allowed, 40).s,
-                     isnan(thread->migrations) ? "?" : text("%.0f", thread->migrations).s));
+                text("%s%s", idset_text(&thread->allowed, 40).s,
+                     isnan(thread->migrations)
+                         ? ""
+                         : text("; it has moved between CPUs %.0f times", thread->migrations).s));
   Text time = text("%s running, %s waiting for the CPU", percent_text(thread->running).s,
                    percent_text(thread->waiting).s);
   if (scene->watching) return draw_line(area, y, "time", time);
-  y = draw_line(area, y, "time",
-                text("%s; %s at barriers", time.s, percent_text(thread->barrier_share).s));
-  Text work = text("%s of all the work, %s on local pages", percent_text(thread->work_share).s,
-                   percent_text(thread->local).s);
+  if (!scene->machine->modelled)
+    y = draw_line(area, y, "time",
+                  text("%s; %s at barriers", time.s, percent_text(thread->barrier_share).s));
+  Text work = text("%s%% of all the work, %s on local pages",
+                   figure_text(100 * thread->work_share).s, percent_text(thread->local).s);
   if (thread->data_node >= 0)
     text_add(&work, "; most on NUMA node %d", scene->machine->nodes[thread->data_node].id);
   return draw_line(area, y, "work", work);

@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FIGURE_WIDTH = 6, LEAST_BAR = 5 };
+enum { FIGURE_WIDTH = 6, LEAST_BAR = 8 };
 
 typedef struct {
   Scale scale;
@@ -22,7 +22,7 @@ static void draw_row(const Table *table, Area row, Style style, const char *name
 
 static int height(const Scene *scene, int width, int room) {
   (void)width, (void)room;
-  return scene->snapshot->prediction.count + !scene->machine->modelled;
+  return scene->snapshot->prediction.count + !scene->machine->modelled + 1;
 }
 
 static double measured_rate(const Snapshot *snapshot) {
@@ -67,16 +67,18 @@ static void draw_ceilings(const Scene *scene, Area area) {
     draw_wrapped(area, ROLE_DIM, text("The profile has no figure for %s.", model->lacking).s);
   if (!model->count) return;
   Table table = fit_table(snapshot, area.width);
+  // Bars on a scale that is not named would mislead.
+  if (table.scale.logarithmic && area.height < height(scene, 0, 0)) table.bar_width = 0;
   if (snapshot->source == SOURCE_MEASURED)
     draw_row(&table, area_take_top(&area, 1), ROLE_FIGURE, "measured", measured_rate(snapshot));
   for (int i = 0; i < model->count; i++)
     draw_row(&table, area_take_top(&area, 1), i ? ROLE_DIM : ROLE_MODEL, model->ceilings[i].name,
              model->ceilings[i].rate);
+  if (table.scale.logarithmic && table.bar_width)
+    area.width = draw_right(area, area.width, 0, ROLE_DIM, "  log scale");
+  draw(area, 0, 0, ROLE_DIM, "The lowest total rate is the limit.");
 }
 
-static Text subtitle(const Scene *scene) {
-  return text("modelled, %s%s", unit_of(scene->snapshot),
-              scale_of(scene->snapshot).logarithmic ? ", log scale" : "");
-}
+static Text subtitle(const Scene *scene) { return text("modelled, %s", unit_of(scene->snapshot)); }
 
 const Panel ceilings_panel = {"Ceilings", height, draw_ceilings, subtitle};

@@ -36,7 +36,7 @@ static Plot open_plot(const Scene *scene, Area area) {
     least = fmin(least, scene->snapshot->prediction.roofs[id].gbs * x.low);
     most = fmax(most, scene->snapshot->prediction.roofs[id].gflops);
   }
-  return plot_open(area, x, log_scale(least, 1.3 * most));
+  return plot_open(area, x, log_scale(least, 1.8 * most));
 }
 
 static void draw_intensities(const Plot *plot, Area row) {
@@ -90,6 +90,8 @@ static void draw_legend(const Scene *scene, Area row) {
     if (!isnan(model->roofs[levels[i].id].gbs))
       x = draw(row, x + 2, 0, roof_style(levels[i].id), "%s %s GB/s", levels[i].name,
                figure_text(model->roofs[levels[i].id].gbs).s);
+  if (model->profiled && isnan(model->roofs[ROOF_L2].gbs))
+    draw(row, x + 2, 0, ROLE_DIM, "The profile has no figures for the caches.");
 }
 
 static bool is_last_of_its_workload(const Trial *trial, const Trial *end) {

@@ -29,8 +29,8 @@ static bool are_alike(const Trial *a, const Trial *b) {
 static Text label_of(const Journal *journal, const Trial *trial, KnobName *name) {
   const Trial *reference = journal_reference(journal, trial);
   bool opens = trial == journal->trials || !are_alike(trial - 1, trial),
-       is_followed =
-           trial + 1 < journal->trials + journal->trial_count && are_alike(trial, trial + 1);
+       is_followed = trial + 1 < journal->trials + journal->trial_count &&
+                     are_alike(trial, trial + 1) && !trial[1].swept;
   if (opens && settings_are_of_program(&trial->settings)) return program_label(&trial->settings);
   if (!reference || reference->number == trial->number)
     reference = is_followed ? trial + 1 : opens ? trial : trial - 1;
@@ -39,7 +39,7 @@ static Text label_of(const Journal *journal, const Trial *trial, KnobName *name)
   if (*difference.s) text_join(&label, ", ", difference.s);
   if (journal_compare(trial, reference).by_time && reference < trial)
     text_add(&label, " (by time)");
-  return *label.s ? label : text("as the baseline");
+  return *label.s ? label : text("as before");
 }
 
 static void draw_trial(const Scene *scene, Area row, const Trial *trial, int bar, int unit_width) {

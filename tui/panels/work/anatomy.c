@@ -8,7 +8,7 @@ static int owner_at(const int16_t *owners, Area area, int x, double y) {
 // Neighbours are often a multiple of 8 apart, and must not get the same colour for that.
 static Pixel owner_pixel(int owner) {
   int kind = owner + owner / 8 + owner / 64;
-  return owner < 0 ? (Pixel){ROLE_RULE, L'·'} : (Pixel){node_style(kind), L"░▒▓"[kind % 3]};
+  return owner < 0 ? (Pixel){ROLE_RULE, L'·'} : (Pixel){node_style(kind), L"░▒▓"[owner % 3]};
 }
 
 static Pixel pixel_of_owners(const void *owners, double x, double y) {

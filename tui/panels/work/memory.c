@@ -30,92 +30,82 @@ static int height(const Scene *scene, int width, int room) {
                                     : snapshot->array_count * array_rows(snapshot, room) + 1;
 }
 
-typedef struct {
-  const Scene *scene;
-  int *cpus; // of each thread
-  bool sorted;
-} Strips;
-
-static ArrayView legible(Strips *strips, int array, int width) {
-  const Snapshot *snapshot = strips->scene->snapshot;
-  ArrayView view = snapshot->arrays[array];
-  strips->sorted |= sort_if_speckled(strips->scene->machine, &view, strips->cpus,
-                                     snapshot->thread_count, width - LABEL_WIDTH);
-  return view;
+static bool is_crowded(const Scene *scene, Area area) {
+  return strip_is_crowded(scene->machine, scene->snapshot->thread_count, area.width - LABEL_WIDTH);
 }
 
-static void draw_strip(const Strips *strips, Area area, const ArrayView *array, bool of_threads) {
-  const Scene *scene = strips->scene;
+static void draw_strip(const Scene *scene, Area area, const int16_t *cells, bool of_threads) {
+  const Snapshot *snapshot = scene->snapshot;
   draw(area, 0, (area.height - 1) / 2, ROLE_DIM, "%s", of_threads ? "threads" : "pages");
   Area strip = area_part(area, LABEL_WIDTH, 0, area.width, area.height);
-  if (of_threads)
-    draw_thread_strip(scene->machine, strip, array->thread, strips->cpus,
-                      scene->snapshot->thread_count);
-  else
-    draw_node_strip(scene->machine, strip, array->node);
+  if (!of_threads) {
+    draw_node_strip(scene->machine, strip, cells);
+    return;
+  }
+  int *cpus = allocate(snapshot->thread_count, sizeof *cpus);
+  for (int i = 0; i < snapshot->thread_count; i++) cpus[i] = snapshot->threads[i].cpu;
+  draw_thread_strip(scene->machine, strip, cells, cpus, snapshot->thread_count);
+  free(cpus);
 }
 
-static void draw_each(Strips *strips, Area *area) {
-  const Snapshot *snapshot = strips->scene->snapshot;
+static void draw_each(const Scene *scene, Area *area) {
+  const Snapshot *snapshot = scene->snapshot;
   int rows = strip_rows(snapshot, area->height), each = array_rows(snapshot, area->height);
   for (int i = 0; i < snapshot->array_count; i++) {
-    ArrayView array = legible(strips, i, area->width);
+    const ArrayView *array = &snapshot->arrays[i];
     Area place = area_take_top(area, each), title = area_take_top(&place, 1);
-    int x = draw(title, MAX(draw(title, 0, 0, ROLE_TITLE, "%s", array.name) + 1, LABEL_WIDTH), 0,
-                 ROLE_TEXT, "%s", bytes_text(array.bytes).s);
-    if (!isnan(array.huge_share))
-      draw(title, x, 0, ROLE_DIM, " · %s on huge pages", percent_text(array.huge_share).s);
-    draw_strip(strips, area_take_top(&place, rows), &array, true);
-    draw_strip(strips, area_take_top(&place, rows), &array, false);
+    int x = draw(title, MAX(draw(title, 0, 0, ROLE_TITLE, "%s", array->name) + 1, LABEL_WIDTH), 0,
+                 ROLE_TEXT, "%s", bytes_text(array->bytes).s);
+    if (!isnan(array->huge_share))
+      draw(title, x, 0, ROLE_DIM, " · %s on huge pages", percent_text(array->huge_share).s);
+    draw_strip(scene, area_take_top(&place, rows), array->thread, true);
+    draw_strip(scene, area_take_top(&place, rows), array->node, false);
   }
 }
 
 // Returns how many arrays are out of sight.
-static int draw_compact(Strips *strips, Area *area) {
-  const Snapshot *snapshot = strips->scene->snapshot;
+static int draw_compact(const Scene *scene, Area *area) {
+  const Snapshot *snapshot = scene->snapshot;
   int count = snapshot->array_count, rows = CLAMP(area->height - 2, 0, count),
-      first = scroll_list(*area, strips->scene->scroll, -1, rows, count), width = 0;
+      first = scroll_list(*area, scene->scroll, -1, rows, count), width = 0;
   for (int i = 0; i < count; i++) width = MAX(width, text_width(snapshot->arrays[i].name) + 1);
   width = MIN(width, area->width / 3);
-  for (int i = first - 1; i < first + rows; i++) {
-    Area row = area_take_top(area, 1);
-    ArrayView array = legible(strips, MAX(i, first) % count, row.width - width);
-    if (i >= first) draw(area_part(row, 0, 0, width - 1, 1), 0, 0, ROLE_TITLE, "%s", array.name);
-    draw_strip(strips, area_part(row, width, 0, row.width, 1), &array, i < first);
+  Area row = area_take_top(area, 1);
+  draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays->thread, true);
+  for (int i = first; i < first + rows; i++) {
+    row = area_take_top(area, 1);
+    draw(area_part(row, 0, 0, width - 1, 1), 0, 0, ROLE_TITLE, "%s", snapshot->arrays[i].name);
+    draw_strip(scene, area_part(row, width, 0, row.width, 1), snapshot->arrays[i].node, false);
   }
   return count - rows;
 }
 
-static const char *caption(const Strips *strips, int width) {
-  const Scene *scene = strips->scene;
+static const char *caption(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
   if (!snapshot->array_count)
     return scene->watching                    ? "No pages can be seen."
            : snapshot->phase == PHASE_PLANNED ? "Linux would decide where the pages lie."
                                               : "There is no data until an experiment runs.";
   if (scene->watching)
-    return "Each process's busy threads and pages, as shares, in the order of NUMA nodes.";
-  if (strips->sorted) return "Sorted by NUMA node. Where the two strips match, the work is local.";
-  return strip_is_crowded(scene->machine, snapshot->thread_count, width - LABEL_WIDTH)
+    return "Above, the shares of its busy threads; below, of its pages by NUMA node.";
+  return is_crowded(scene, area)
              ? "The numbers are NUMA nodes. Where the two strips match, the work is local."
              : "The colours are NUMA nodes. Where the two strips match, the work is local.";
 }
 
 static void draw_memory(const Scene *scene, Area area) {
   const Snapshot *snapshot = scene->snapshot;
-  Strips strips = {scene, allocate(snapshot->thread_count, sizeof(int))};
-  for (int i = 0; i < snapshot->thread_count; i++) strips.cpus[i] = snapshot->threads[i].cpu;
   int hidden = 0;
   if (is_compact(snapshot, area.height))
-    hidden = draw_compact(&strips, &area);
+    hidden = draw_compact(scene, &area);
   else
-    draw_each(&strips, &area);
-  if (hidden)
+    draw_each(scene, &area);
+  if (hidden) {
     draw(area, 0, 0, ROLE_DIM, "%d of %d arrays; ↑ and ↓ scroll", snapshot->array_count - hidden,
          snapshot->array_count);
-  else
-    draw(area, 0, 0, ROLE_DIM, "%s", caption(&strips, area.width));
-  free(strips.cpus);
+    return;
+  }
+  draw(area, 0, 0, ROLE_DIM, "%s", caption(scene, area));
 }
 
 const Panel memory_panel = {"Memory", height, draw_memory};
