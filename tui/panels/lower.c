@@ -30,7 +30,7 @@ static void add_extra(Panes *panes, const Panel *panel, int least, int most) {
   panes->list[panes->count++] = (Pane){panel, least, most, true};
 }
 
-// The one that can use any room.
+// The one that can use any room. Under a model's Memory view, the map has that.
 static const Panel *graph_of(const Scene *scene) {
   if (!scene->machine->modelled) return &history_panel;
   return scene_view(scene) == VIEW_MEMORY ? NULL : &memory_panel;
@@ -132,6 +132,11 @@ void draw_lower(const Scene *scene, Area area) {
   const Panel *graph = graph_of(scene);
   Panes lists = panes_of(scene, false), fitted = fit_panes(scene, lists, area);
   int rows = MIN(rows_wanted(scene, &fitted), MAX(area.height / 2, area.height - LIST_ROWS));
+  if (!graph && !map_is_cramped(scene, area.width, area.height - LIST_ROWS)) {
+    map_panel.draw(
+        scene, area_take_top(&area, map_panel.height(scene, area.width, area.height - LIST_ROWS)));
+    if (area.height <= FRAME_ROWS) return;
+  }
   bool is_narrow = area.width < 70 && area.height >= 2 * LEAST_ROWS + 2;
   if (!graph ||
       (area.height < (graph == &history_panel ? TWO_TIERS : rows + LIST_ROWS) && !is_narrow)) {

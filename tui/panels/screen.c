@@ -90,10 +90,10 @@ static int rows_for(const Panel *panel, const Scene *scene, int width, int room)
 }
 
 // The boxes give up as many of their rows as the map needs for its sockets and cores. If it cannot
-// have those at all, they give up all in a small window.
+// have those at all, they give up all to a large machine in a small window.
 static int rows_under_map(const Scene *scene, Area area, int wanted) {
   if (map_is_cramped(scene, area.width, area.height))
-    return area.height < 2 * wanted + 8 ? 0 : wanted;
+    return area.height < 2 * wanted + 8 && scene->machine->cpu_count > 16 ? 0 : wanted;
   while (map_is_cramped(scene, area.width, area.height - wanted)) wanted--;
   return wanted;
 }

@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { FEW_CPUS = 4 };    // which are lost in a window unless they are tiles
 enum { NAMES_GPUS = 54 }; // columns of a banner
 static const double notable_crossing = 0.02;
 
@@ -273,7 +274,8 @@ static Rows share_rows(const Scene *scene, int width, int room) {
 bool map_is_cramped(const Scene *scene, int width, int room) {
   Rows rows = share_rows(scene, width, room);
   map_layout_free(&rows.layout);
-  return !rows.layout.boxed || rows.layout.level > LEVEL_CORE;
+  return !rows.layout.boxed || rows.layout.level > LEVEL_CORE ||
+         (scene->machine->cpu_count <= FEW_CPUS && rows.layout.form != FORM_TILE);
 }
 
 static int height(const Scene *scene, int width, int room) {

@@ -50,7 +50,7 @@ static void add_keys(const Scene *scene, Page *page) {
 // Those with keys, or else all by their names.
 static void add_knobs(const Scene *scene, Page *page, bool by_key) {
   KnobId used[MOST_KNOBS];
-  page->heading = by_key ? "Knobs (a capital letter steps back)" : "The knobs";
+  page->heading = by_key ? "Knobs (a capital steps back)" : "The knobs";
   if (scene->watching && !scene_has_program(scene)) return;
   for (int i = 0, count = knobs_in_use(&scene->settings, used); i < count; i++) {
     const Knob *knob = settings_knob(&scene->settings, used[i]);

@@ -7,8 +7,9 @@ enum { LABEL_WIDTH = 15, MOST_THREADS = 3 };
 
 static int draw_line(Area area, int y, const char *label, Text value) {
   draw(area, 0, y, ROLE_DIM, "%s", label);
-  draw(area, LABEL_WIDTH, y, ROLE_TEXT, "%s", value.s);
-  return y + 1;
+  return y + MAX(draw_wrapped(area_part(area, LABEL_WIDTH, y, area.width, area.height), ROLE_TEXT,
+                              value.s),
+                 1);
 }
 
 static Text sharers(const Machine *machine, const Cpu *cpu, Level level) {

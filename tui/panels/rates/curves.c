@@ -152,10 +152,11 @@ void draw_curves(const Scene *scene, Area area, const Axis *axis) {
   while (sweep_position(sweep, axis, curves.stride) == 0) curves.stride++;
   bool of_threads = axis->knob == KNOB_THREADS;
   Scale scale = scale_of(&curves);
+  double margin = of_threads ? fmin(0.5, 0.1 * (axis->count - 1)) : 0.5; // in steps of the axis
   area_take_top(&area, draw_legend(&curves, area, scale));
   Area efficiencies = area_take_bottom(&area, of_threads), values = area_take_bottom(&area, 1);
   Plot plot = plot_open(area_part(area, of_threads * LABEL_WIDTH, 0, area.width, area.height),
-                        (Scale){-0.5, axis->count - 0.5}, scale);
+                        (Scale){-margin, axis->count - 1 + margin}, scale);
   for (int i = 0, end = draw(values, 0, 0, ROLE_DIM, "%s", knobs[axis->knob].name); i < axis->count;
        i++)
     plot_tick(&plot, values, i, ROLE_TEXT, axis->values[i], &end);

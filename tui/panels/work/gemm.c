@@ -101,7 +101,8 @@ static void draw_gemm(const Scene *scene, Area area) {
     Text title = plan->ways[LOOP_PC] > 1
                      ? text("C, sum 1 of %d", plan->ways[LOOP_PC])
                      : text("C %lld×%lld", (long long)plan->m, (long long)plan->n);
-    draw(area_part(area, 0, 0, width, 1), 0, 0, ROLE_DIM, "%s, by thread", title.s);
+    draw(area_part(area, 0, 0, width, 1), 0, 0, ROLE_DIM, "%s%s", title.s,
+         width >= 26 ? ", by thread" : "");
     draw_owners(facts->owners, area_part(area, 0, 1, shown_width, shown_rows));
   }
   draw_figures(scene, area_part(area, MIN(width, MAX(shown_width, 26)) + (width ? 2 : 0), 0,

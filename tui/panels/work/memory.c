@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LABEL_WIDTH = 8, ROWS_AROUND_STRIPS = 1, TALLEST_STRIP = 5 };
+enum { LABEL_WIDTH = 8, ROWS_AROUND_STRIPS = 1, TALLEST_STRIP = 3 };
 
 static int strip_rows(const Snapshot *snapshot, int room) {
   return CLAMP(((room - 1) / MAX(snapshot->array_count, 1) - ROWS_AROUND_STRIPS - 1) / 2, 1,

@@ -51,7 +51,7 @@ static void draw_thread(const Scene *scene, Area row, int index, int mask_width,
     return;
   }
   draw_right(row, x + 50, 0, ROLE_TEXT, "%s%%", figure_text(100 * thread->work_share).s);
-  draw_bar(row, x + 51, 0, MIN(row.width - x - 51, 60), node_style(home),
+  draw_bar(row, x + 51, 0, MIN(row.width - x - 51, 140), node_style(home),
            thread->work_share / most_work);
 }
 
