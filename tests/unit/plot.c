@@ -42,7 +42,8 @@ TEST(curves_that_coincide_all_show) {
     plot_line(&plot, ROLE_SERIES + (Style)plot.turn, (PlotPoint){0, 0.5}, (PlotPoint){1, 0.5});
   int cells[CURVES + 1] = {0};
   for (int x = 0; x < WIDTH; x++) cells[canvas.cells[x].style - ROLE_SERIES]++;
-  for (int curve = 1; curve <= CURVES; curve++) assert_between(cells[curve], WIDTH / 12, WIDTH / 2);
+  for (int curve = 1; curve <= CURVES; curve++)
+    assert_between(cells[curve], WIDTH / 12.0, WIDTH / 2.0);
   canvas_free(&canvas);
 }
 

@@ -59,7 +59,7 @@ static inline Style figure_style(const Scene *scene) {
   return scene->machine->modelled ? ROLE_MODEL : ROLE_FIGURE;
 }
 
-void screen_draw(const Scene *scene, Canvas *canvas);
+void screen_draw(const Scene *given, Canvas *canvas);
 
 // A few percent get no colour: the machine drifts by as much between trials.
 static inline Style change_style(const Trial *trial, const Trial *reference) {

@@ -154,7 +154,8 @@ static bool arrange_cells(MapLayout *layout, const Shape *shape, Contents most, 
   layout->bunch_width = layout->cells_across * layout->cell_width - slack + gap;
   layout->cells_width = layout->bunches_across * layout->bunch_width - gap;
   layout->card_height = fewest + layout->banners;
-  if (shape->form == FORM_CHIP && layout->parts + 2 > layout->cell_width) layout->parts = 1;
+  if (shape->form == FORM_CHIP && layout->parts + 2 + (shape->height > 1) > layout->cell_width)
+    layout->parts = 1;
   if (!layout->banners) return true;
   int spare = (room - layout->cells_width) / layout->bunches_across;
   layout->bunch_width += spare;

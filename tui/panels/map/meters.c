@@ -199,7 +199,7 @@ static int divide(const Meter **meters, int count, int spare, bool labelled, Par
         spare > meters[i]->ceiling_width + LEAST_BAR * bars)
       parts[i].ceiling = take(&spare, 1 + meters[i]->ceiling_width);
   }
-  for (int i = 0; i < count; i++) {
+  for (int i = 0; i < count && bars; i++) {
     if (!parts[i].bar) continue;
     parts[i].bar += take(&spare, MIN(spare / bars, WIDEST_BAR - LEAST_BAR));
     bars--;
