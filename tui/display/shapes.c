@@ -3,10 +3,10 @@
 #include <math.h>
 
 void draw_bar(Area area, int x, int y, int width, Style style, double share) {
-  int filled = share > 0 ? (int)lround(fmin(share, 1) * width) : 0;
+  int halves = share >= 0.005 ? (int)MAX(lround(fmin(share, 1) * width * 2), 1) : 0;
   draw_run(area, x, y, width, ROLE_RULE, L'·');
-  draw_run(area, x, y, filled, style, BAR_GLYPH);
-  if (!filled && width > 0 && share >= 0.005) draw_glyph(area, x, y, style, L'▪');
+  draw_run(area, x, y, halves / 2, style, BAR_GLYPH);
+  if (halves % 2 && width > 0) draw_glyph(area, x + halves / 2, y, style, L'▪');
 }
 
 void draw_rule(Area area, const char *title) {
