@@ -1,8 +1,6 @@
 // From the bytes that a terminal sends to keys and clicks.
 #pragma once
 
-enum { ESCAPE_DELAY_MS = 25 }; // between the bytes of one key
-
 // Other keys are their bytes.
 enum {
   INPUT_TAB = '\t',
@@ -37,5 +35,8 @@ typedef struct {
   int x, y; // of a click
 } Keystroke;
 
-// INPUT_NONE if nothing has been typed. The terminal must be open.
-Keystroke keystroke_next(void);
+// Negative if no byte comes in time.
+typedef int NextByte(void);
+// Reads the rest of what began with ESC and `opening`, which is [ or O. The sequence of a key that
+// we do not know must not pass for several presses.
+Keystroke keystroke_of_sequence(int opening, NextByte *next);

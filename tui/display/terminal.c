@@ -15,7 +15,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-enum { STALL_MS = 100 };
+enum { ESCAPE_DELAY_MS = 25, STALL_MS = 100 };
 
 // Curses has a mouse of its own, but that loses events that come close together, as a wheel's do.
 static const char mouse_on[] = "\033[?1000h\033[?1006h", mouse_off[] = "\033[?1006l\033[?1000l";
@@ -172,10 +172,50 @@ void terminal_show(const Canvas *canvas) {
   refresh();
 }
 
+static int next_byte(void) { return getch(); }
+
+// After an escape that curses did not match.
+static Keystroke read_sequence(void) {
+  int opening = getch();
+  if (opening != '[' && opening != 'O') {
+    if (opening != ERR) ungetch(opening);
+    return (Keystroke){INPUT_ESCAPE};
+  }
+  timeout(ESCAPE_DELAY_MS);
+  Keystroke input = keystroke_of_sequence(opening, next_byte);
+  nodelay(stdscr, TRUE);
+  return input;
+}
+
+static int key_of_code(int code) {
+  switch (code) {
+  case KEY_UP: return INPUT_UP;
+  case KEY_DOWN: return INPUT_DOWN;
+  case KEY_LEFT: return INPUT_LEFT;
+  case KEY_RIGHT: return INPUT_RIGHT;
+  case KEY_PPAGE: return INPUT_PAGE_UP;
+  case KEY_NPAGE: return INPUT_PAGE_DOWN;
+  case KEY_HOME: return INPUT_HOME;
+  case KEY_END: return INPUT_LAST;
+  case KEY_BTAB: return INPUT_BACK_TAB;
+  case KEY_ENTER: return INPUT_ENTER;
+  case KEY_BACKSPACE:
+  case '\b': return INPUT_BACKSPACE;
+  case KEY_RESIZE: // a window that shrank and grew back has its old size, but not its old text
+  case '\f': clearok(curscr, TRUE); return INPUT_NONE;
+  default:
+    if (code >= KEY_F(1) && code <= KEY_F(10)) return INPUT_F1 + code - KEY_F(1);
+    return code < INPUT_UP ? code : INPUT_UNKNOWN;
+  }
+}
+
 Keystroke terminal_read(void) {
   if (asked_to_suspend) suspend();
   if (signals_pending() || hung_up) return (Keystroke){INPUT_END};
-  return keystroke_next();
+  Keystroke input = {INPUT_NONE};
+  for (int code; input.key == INPUT_NONE && (code = getch()) != ERR;)
+    input = code == INPUT_ESCAPE ? read_sequence() : (Keystroke){key_of_code(code)};
+  return input;
 }
 
 void terminal_wait(int descriptor, int longest_milliseconds) {

@@ -5,7 +5,7 @@
 #include <math.h>
 
 static bool is_of_rates(const Scene *scene) {
-  return scene->journal->trial_count && scene_mode(scene) != IN_MONITOR;
+  return scene->running || (scene->journal->trial_count && scene_mode(scene) != IN_MONITOR);
 }
 
 static double plotted(const Scene *scene, const Moment *moment) {
@@ -24,7 +24,7 @@ static Text unit_of(const Scene *scene) {
 static void draw_history(const Scene *scene, Area area) {
   const Journal *journal = scene->journal;
   bool of_rates = is_of_rates(scene);
-  if (!journal->moment_count || (!of_rates && scene->running && !scene->watching)) return;
+  if (!journal->moment_count || (of_rates && !journal->trial_count)) return;
   Area foot = area_take_bottom(&area, area.height > 2);
   int columns = MAX(area.width - AXIS_WIDTH, 0), dots_each = 2 + 2 * (columns / 100),
       shown = MIN(journal->moment_count, 2 * columns / dots_each);
