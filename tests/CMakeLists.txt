@@ -135,6 +135,16 @@ foreach(source IN LISTS test_sources)
   endif()
 endforeach()
 
+# The barrier and the schedules once more, across real borders.
+if(NOT NUMAWHY_SANITIZE)
+  add_test(NAME guest_eight_schedules COMMAND ${PROJECT_SOURCE_DIR}/scripts/numa-guest --shape eight
+           --timeout 1800 --with $<TARGET_FILE:engine_schedules> engine_schedules)
+  set_tests_properties(guest_eight_schedules PROPERTIES LABELS guest TIMEOUT 3600)
+  if(NOT DEFINED ENV{CI})
+    set_tests_properties(guest_eight_schedules PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
+endif()
+
 # The AVX-512 kernels once more, compiled for any CPU, so that their shapes are always tested.
 add_library(wide_kernels OBJECT ../kernels/avx512/f64.c ../kernels/avx512/f32.c)
 target_link_libraries(wide_kernels PRIVATE kernels)

@@ -334,4 +334,5 @@ void experiment_pause(Experiment *experiment, unsigned trial) {
     experiment->phase = PHASE_PAUSED;
 }
 
+const void *experiment_state(const Experiment *experiment) { return experiment->state; }
 Phase experiment_phase(const Experiment *experiment) { return experiment->phase; }

@@ -26,5 +26,7 @@ double experiment_time(Experiment *experiment, double seconds);
 void experiment_check(Experiment *experiment);
 void experiment_pause(Experiment *experiment, unsigned trial);
 
+// The executor's, or NULL unless a trial is in place.
+const void *experiment_state(const Experiment *experiment);
 Phase experiment_phase(const Experiment *experiment);
 Snapshot *experiment_look(Experiment *experiment);

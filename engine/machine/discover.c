@@ -101,7 +101,10 @@ void machine_make_model(Machine *machine) {
   }
   if (machine->limits.memory.bytes == 0) machine->limits.memory.bytes = INFINITY;
   machine->can = (Abilities){.memory_policy = true, .page_query = true, .huge_pages = true};
-  for (Isa isa = 0; isa < ISA_COUNT; isa++) machine->can.isa[isa] = kernels_for(isa, TYPE_F64);
+  int bits = machine->profile ? machine->profile->vector_bits : 0;
+  for (Isa isa = 0; isa < ISA_COUNT; isa++)
+    machine->can.isa[isa] = kernels_for(isa, TYPE_F64) &&
+                            (isa == ISA_PORTABLE || !bits || isa_vector_bits(isa) <= bits);
   machine_pair_nodes(machine);
 }
 

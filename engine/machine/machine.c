@@ -67,11 +67,6 @@ double machine_cache_bytes(const Machine *machine, const IdSet *cpus, Level leve
   return bytes;
 }
 
-double cache_miss_share(double data_bytes, double cache_bytes) {
-  static const double overflows = 2; // of data so many times a cache's size, none stays in it
-  return fmax(fmin((data_bytes / cache_bytes - CACHE_FILL) / (overflows - CACHE_FILL), 1), 0);
-}
-
 Isa machine_best_isa(const Machine *machine) {
   Isa best = 0;
   while (!machine->can.isa[best]) best++;
@@ -91,6 +86,12 @@ IdSet machine_all_cpus(const Machine *machine) {
 }
 
 bool node_is_special(const Node *node) { return node->kind[0] || idset_next(&node->cpus, -1) < 0; }
+
+bool nodes_share_a_socket(const Machine *machine, int node, int other) {
+  const Cpu *here = machine_cpu(machine, idset_next(&machine->nodes[node].cpus, -1)),
+            *there = machine_cpu(machine, idset_next(&machine->nodes[other].cpus, -1));
+  return here && there && here->group[LEVEL_PACKAGE] == there->group[LEVEL_PACKAGE];
+}
 
 bool machine_interleaves_on(const Machine *machine, int node) {
   const Node *nodes = machine->nodes;

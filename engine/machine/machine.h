@@ -25,8 +25,6 @@ typedef enum {
   LEVEL_COUNT
 } Level;
 
-enum { MOST_NODES = 1024 }; // the kernel's own limit
-
 typedef struct {
   int id;
   int group[LEVEL_COUNT]; // which core, cache and so on, counted from 0 in topology order
@@ -74,7 +72,7 @@ typedef struct {
   Gpu *gpus;      // of a description; this machine's are observed
   IdSet usable;   // online, in the cpuset and in the mask that the process started with
   IdSet isolated; // which the kernel's load balancer leaves alone (isolcpus)
-  int64_t page_bytes, huge_page_bytes;
+  int64_t line_bytes, page_bytes, huge_page_bytes;
   Limits limits;
   struct {
     int other_ranks, neighbours; // in the job, and on this host
@@ -104,6 +102,7 @@ int machine_home(const Machine *machine, int cpu_id);
 IdSet machine_all_cpus(const Machine *machine);
 // Whether a node is HBM, a GPU's memory or the like, rather than some CPUs' ordinary memory.
 bool node_is_special(const Node *node);
+bool nodes_share_a_socket(const Machine *machine, int node, int other);
 
 // How many cores, caches or domains the CPUs of a set belong to.
 int machine_groups_in(const Machine *machine, const IdSet *cpus, Level level);
@@ -112,12 +111,11 @@ int machine_cores_in_a_domain(const Machine *machine, const IdSet *cpus);
 // The joint size of the L1 (LEVEL_CORE), L2 or last-level caches that the CPUs of a set reach.
 double machine_cache_bytes(const Machine *machine, const IdSet *cpus, Level level);
 enum { TLB_PAGES = 4096 }; // the most that the TLB of today's CPUs holds
-#define CACHE_FILL 0.75    // data stays in a cache while it fills no more of it
-// The share of data that is read again and again, and yet is not found in a cache of that size.
-double cache_miss_share(double data_bytes, double cache_bytes);
 // An amount of data that runs from that cache. Usual sizes stand in where the topology has none.
 int64_t cpu_bytes_within(const Cpu *cpu, Level level);
 Isa machine_best_isa(const Machine *machine);
+// Of one that this build has.
+static inline int isa_vector_bits(Isa isa) { return 64 * kernels_for(isa, TYPE_F64)->lanes; }
 int machine_usable_nodes(const Machine *machine);
 // Interleaving takes the usable nodes, but leaves out a GPU's memory and HBM if there is other.
 bool machine_interleaves_on(const Machine *machine, int node);

@@ -16,6 +16,10 @@ Profile *profile_create(int node_count) {
   p->l1_ns = p->l2_ns = p->l3_ns = p->small_page_ns = p->increment_ns = p->shared_increment_ns =
       NAN;
   p->gpu_gbs = p->gpu_gflops = p->gpu_f32_gflops = p->link_gbs = p->pageable_link_gbs = NAN;
+  p->knee_gbs = p->remote_gbs = p->l3_bytes = p->far_increment_ns = p->socket_increment_ns = NAN;
+  p->configuration.numa_balancing = p->configuration.zone_reclaim_mode = -1;
+  for (int i = 0; i < ID_LIMIT; i++) p->cpu_gflops[i] = p->cpu_gbs[i] = NAN;
+  for (int i = 0; i < MOST_NODES; i++) p->free_bytes[i] = NAN;
   int pairs = node_count * node_count;
   p->pair_gbs = allocate(pairs, sizeof(double));
   p->latency_ns = allocate(pairs, sizeof(double));
@@ -25,11 +29,12 @@ Profile *profile_create(int node_count) {
 
 Profile *profile_copy(const Profile *profile, int node_count) {
   if (!profile) return NULL;
-  Profile *copy = profile_create(node_count), blank = *copy;
+  Profile *copy = profile_create(node_count);
+  double *pair_gbs = copy->pair_gbs, *latency_ns = copy->latency_ns;
   size_t bytes = (size_t)node_count * (size_t)node_count * sizeof(double);
   *copy = *profile;
-  copy->pair_gbs = memcpy(blank.pair_gbs, profile->pair_gbs, bytes);
-  copy->latency_ns = memcpy(blank.latency_ns, profile->latency_ns, bytes);
+  copy->pair_gbs = memcpy(pair_gbs, profile->pair_gbs, bytes);
+  copy->latency_ns = memcpy(latency_ns, profile->latency_ns, bytes);
   return copy;
 }
 

@@ -255,6 +255,8 @@ Machine *topology_read(hwloc_topology_t topology, Error *error) {
   read_speeds(topology, machine);
   read_gpus(topology, machine);
   read_page_sizes(topology, machine);
+  hwloc_obj_t l1 = hwloc_get_obj_by_type(topology, HWLOC_OBJ_L1CACHE, 0);
+  machine->line_bytes = CLAMP(l1 ? l1->attr->cache.linesize : 0, CACHE_LINE, USUAL_PAGE);
   hwloc_obj_t package = hwloc_get_obj_by_type(topology, HWLOC_OBJ_PACKAGE, 0);
   const char *processor = package ? hwloc_obj_get_info_by_name(package, "CPUModel") : NULL;
   snprintf(machine->processor, sizeof machine->processor, "%s", processor ? processor : "");

@@ -93,13 +93,18 @@ static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
 }
 
 void plan_weigh_chunks(Plan *plan) {
-  enum { LEAST_CHUNK_BYTES = 4 * KIB };
+  enum { LEAST_SHARED_BYTES = 4 * KIB, LEAST_OWN_BYTES = KIB };
   Demand *demand = &plan->demand;
-  demand->tiny_chunks =
-      (plan->schedule == SCHEDULE_DYNAMIC || plan->schedule == SCHEDULE_STEAL) && plan->chunk > 0 &&
-      plan->array_count && demand->access == ACCESS_STREAMS && !demand->compute_bound &&
-      !plan->gpu.mode &&
-      demand->footprint / (double)plan->arrays->count * (double)plan->chunk < LEAST_CHUNK_BYTES;
+  if (plan->chunk <= 0 || plan->schedule == SCHEDULE_GUIDED || !plan->array_count ||
+      demand->access != ACCESS_STREAMS || plan->gpu.mode)
+    return;
+  // It takes longest to get one from a counter that the threads share.
+  bool contended = plan->schedule != SCHEDULE_STATIC && !demand->compute_bound;
+  demand->tiny_chunks = demand->footprint / (double)plan->arrays->count * (double)plan->chunk <
+                        (contended ? LEAST_SHARED_BYTES : LEAST_OWN_BYTES);
+  demand->chunks_share_lines = demand->tiny_chunks && plan->threads > 1 &&
+                               plan->schedule != SCHEDULE_STEAL &&
+                               plan->chunk * plan->arrays->item_bytes % CACHE_LINE;
   if (demand->tiny_chunks) demand->lacking = "the cost of such small chunks";
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "engine/base/notes.h"
+#include "engine/machine/caches.h"
+#include "engine/plan/borders.h"
 #include "engine/plan/demand.h"
 #include "engine/plan/pinning.h"
 #include "engine/plan/settings.h"
@@ -50,8 +52,9 @@ typedef struct {
   const Workload *workload;
 
   int threads;
-  bool chose_threads;     // the count is auto's: neither given, nor set by another knob
-  int cpus[THREAD_LIMIT]; // ids, or UNPINNED
+  bool chose_threads;           // the count is auto's: neither given, nor set by another knob
+  int cpus[THREAD_LIMIT];       // ids, or UNPINNED
+  Border borders[THREAD_LIMIT]; // before each position; none between unpinned threads
   Schedule schedule;
   int64_t chunk; // a count, CHUNK_AUTO or CHUNK_BLOCK
 
@@ -114,6 +117,8 @@ double plan_cache_bytes(const Machine *machine, const Plan *plan, Level level);
 // Each thread's place in topology order, in which the threads get their parts of the data. Then
 // neighbours share the most caches, and few pages hold the parts of two NUMA nodes.
 void plan_positions(const Machine *machine, const Plan *plan, int *positions);
+// Sets `borders` from `cpus`.
+void plan_find_borders(const Machine *machine, Plan *plan);
 // The node that gets a pinned thread's part of the data, unless the touch names nodes itself.
 int plan_touched_node(const Machine *machine, const Plan *plan, int thread);
 // The share of the data that each node is meant to hold. False if that is up to the kernel.

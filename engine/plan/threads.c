@@ -118,6 +118,7 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
     prefer_quiet_cores(machine, load, plan, &order);
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = pin == PIN_NONE ? UNPINNED : order.ids[thread % order.count];
+  plan_find_borders(machine, plan);
   if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)
     notes_add(&plan->notes,
               text("There are %d threads on %d CPU%s, so some threads are pinned to the same CPU.",
@@ -147,6 +148,20 @@ void plan_positions(const Machine *machine, const Plan *plan, int *positions) {
   free(next_position);
 }
 
+void plan_find_borders(const Machine *machine, Plan *plan) {
+  if (plan->cpus[0] == UNPINNED) return;
+  int positions[THREAD_LIMIT], cpus[THREAD_LIMIT];
+  plan_positions(machine, plan, positions);
+  for (int thread = 0; thread < plan->threads; thread++)
+    cpus[positions[thread]] = machine->cpu_by_id[plan->cpus[thread]];
+  for (int position = 1; position < plan->threads; position++) {
+    const Cpu *before = &machine->cpus[cpus[position - 1]], *cpu = &machine->cpus[cpus[position]];
+    plan->borders[position] = 0;
+    for (Level level = 0; level < LEVEL_COUNT; level++)
+      plan->borders[position] |= (Border)((cpu->group[level] != before->group[level]) << level);
+  }
+}
+
 IdSet plan_team_cpus(const Machine *machine, const Plan *plan) {
   IdSet cpus = plan_thread_cpus(machine, plan, 0);
   for (int thread = 1; thread < plan->threads; thread++) idset_add(&cpus, plan->cpus[thread]);
@@ -156,5 +171,5 @@ IdSet plan_team_cpus(const Machine *machine, const Plan *plan) {
 double plan_cache_bytes(const Machine *machine, const Plan *plan, Level level) {
   IdSet cpus = plan_team_cpus(machine, plan);
   int caches = machine_groups_in(machine, &cpus, level);
-  return machine_cache_bytes(machine, &cpus, level) * MIN(plan->threads, caches) / caches;
+  return cache_room(machine, &cpus, level) * MIN(plan->threads, caches) / caches;
 }

@@ -80,7 +80,7 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   bool seen = snapshot->phase == PHASE_RUNNING && !isnan(snapshot->local) &&
               plan_make(machine, &snapshot->asked, &plan, &(Error){""});
   if (seen) {
-    plan_pin_as_seen(&plan, snapshot);
+    plan_pin_as_seen(machine, &plan, snapshot);
     refine(&plan, snapshot);
   }
   snapshot->prediction = seen ? predict(machine, &plan, snapshot)
@@ -94,7 +94,7 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   machine_partly_calibrated(machine, &snapshot->notes);
   if (machine->profile->disturbed)
     notes_add(&snapshot->notes,
-              text("Other work disturbed the calibration, so its ceilings may be too low."));
+              text("Something disturbed the calibration, so its ceilings may be too low."));
 }
 
 void bottleneck_name(const Evidence *evidence, Explanation *explanation) {

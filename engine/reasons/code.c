@@ -3,25 +3,70 @@
 
 #include <math.h>
 
+// A step this short is mostly its own beginning and end, wherever the data lies.
+bool short_steps(const Evidence *evidence, Explanation *explanation) {
+  static const double call_seconds = 5e-8, barrier_seconds = 1e-5, notable_wait = 0.3;
+  const Snapshot *snapshot = evidence->snapshot;
+  double step = snapshot->rates.step_seconds;
+  bool team = snapshot->thread_count > 1;
+  if (team ? !(step < barrier_seconds && mean_barrier_share(snapshot) > notable_wait)
+           : !(step < call_seconds))
+    return false;
+  explanation->why =
+      text("A step takes only %s, so much of the time goes to %s.", seconds_text(step).s,
+           team ? "the barriers between the steps" : "starting and ending it");
+  advise(evidence, explanation, KNOB_SIZE, "auto", "Do more work in each step");
+  return explanation->caveat = true;
+}
+
+// A few times the size of L2 is safe anywhere. The rest of an L3 may be other people's.
+const char *doubt_about_cache(const Evidence *evidence) {
+  static const double far_below = 0.6, slowest_l3_ns = 60;
+  const Machine *machine = evidence->machine;
+  const Snapshot *snapshot = evidence->snapshot;
+  if (evidence->sources.main != FROM_L3 || snapshot->source != SOURCE_MEASURED) return NULL;
+  if (snapshot->prediction.step_seconds < far_below * snapshot->rates.step_seconds ||
+      (evidence->demand->access == ACCESS_DEPENDENT && snapshot->rates.own > slowest_l3_ns))
+    return "the speed is far below that cache's, perhaps because other work shares it";
+  double safe = machine_groups_in(machine, &evidence->cpus, LEVEL_L2) *
+                (double)cpu_bytes_within(machine->cpus, LEVEL_LLC);
+  bool calibrated = machine->profile && !isnan(machine->profile->l3_bytes);
+  return calibrated || snapshot->data_bytes <= safe
+             ? NULL
+             : "other work may share that cache, and no calibration has measured how much is left";
+}
+
 bool fits_in_cache(const Evidence *evidence, Explanation *explanation) {
   const Demand *demand = evidence->demand;
-  if (!demand->modelled || demand->compute_bound || demand->past_caches || demand_waits(demand) ||
-      !evidence->in_cache)
+  const Sources *sources = &evidence->sources;
+  if (!demand->modelled || demand->compute_bound || demand_waits(demand) || !evidence->in_cache)
     return false;
   static const char *const names[] = {"L1", "L2", "last-level cache"};
-  double bytes = evidence->snapshot->data_bytes;
-  Level level = LEVEL_CORE;
-  while (level < LEVEL_LLC &&
-         bytes > CACHE_FILL * machine_cache_bytes(evidence->machine, &evidence->cpus, level))
-    level++;
-  explanation->why =
-      text("The %s of data fit in the threads' %s of %s, so %s.", bytes_text(bytes).s,
-           bytes_text(machine_cache_bytes(evidence->machine, &evidence->cpus, level)).s,
-           names[level - LEVEL_CORE],
-           demand->access == ACCESS_STREAMS ? "this measures the cache, not the memory"
-                                            : "memory bandwidth does not matter");
+  From last = FROM_L3;
+  while (last > sources->main && sources->share[last] < NOTABLE_SOURCE) last--;
+  Text bytes = bytes_text(evidence->snapshot->data_bytes),
+       room =
+           bytes_text(cache_room(evidence->machine, &evidence->cpus, (Level)(LEVEL_CORE + last)));
+  const char *doubt = doubt_about_cache(evidence),
+             *so = demand->access == ACCESS_STREAMS ? "this measures the cache, not the memory"
+                                                    : "memory bandwidth does not matter";
+  if (doubt)
+    explanation->why = text("It is not known whether cache or memory serves the %s of data. They "
+                            "would fit in %s of %s, but %s.",
+                            bytes.s, room.s, names[last], doubt);
+  else if (sources->share[last] > 1 - NOTABLE_SOURCE)
+    explanation->why = text("The %s of data fit in the threads' %s of %s, so %s.", bytes.s, room.s,
+                            names[last], so);
+  else
+    explanation->why =
+        text("The %s of data come from %s, so %s.", bytes.s, sources_text(sources).s, so);
   advise(evidence, explanation, KNOB_SIZE, "auto", "Use more data than the caches hold");
   return explanation->caveat = true;
+}
+
+void admit_low_rate(const Evidence *evidence, Explanation *explanation) {
+  if (evidence->demand->compute_bound && share_of_peak(evidence->snapshot) < 0.5)
+    text_add(&explanation->why, " It is not known why the rate is so far below the peak.");
 }
 
 bool nothing_amiss(const Evidence *evidence, Explanation *explanation) {
@@ -50,5 +95,6 @@ bool nothing_amiss(const Evidence *evidence, Explanation *explanation) {
   else
     text_add(&explanation->why, "; %s of the work is on local memory.",
              percent_text(snapshot->local).s);
+  admit_low_rate(evidence, explanation);
   return explanation->routine = true;
 }

@@ -90,18 +90,31 @@ bool smt_siblings(const Evidence *evidence, Explanation *explanation) {
 
 bool tiny_chunks(const Evidence *evidence, Explanation *explanation) {
   if (!evidence->demand->tiny_chunks) return false;
-  explanation->why =
-      text("A chunk of %s is so little work that the threads mostly wait to be handed the next.",
-           settings_get(evidence->knobs, KNOB_CHUNK));
+  const char *chunk = settings_get(evidence->knobs, KNOB_CHUNK);
+  if (settings_is(evidence->knobs, KNOB_SCHEDULE, "static") ||
+      evidence->snapshot->thread_count == 1)
+    explanation->why = text(
+        "A chunk of %s is so little work that much of the time goes to starting the next.", chunk);
+  else
+    explanation->why =
+        text("A chunk of %s is so little work that the threads mostly wait to be handed the next.",
+             chunk);
+  if (evidence->demand->chunks_share_lines)
+    text_add(&explanation->why, " Different threads also write to the same cache lines.");
   advise(evidence, explanation, KNOB_CHUNK, "auto", "Hand out more work at a time");
   return explanation->fault = true;
 }
 
-bool imbalance(const Evidence *evidence, Explanation *explanation) {
-  const Snapshot *snapshot = evidence->snapshot;
+double mean_barrier_share(const Snapshot *snapshot) {
   double mean = 0;
   for (int i = 0; i < snapshot->thread_count; i++)
     mean += snapshot->threads[i].barrier_share / snapshot->thread_count;
+  return mean;
+}
+
+bool imbalance(const Evidence *evidence, Explanation *explanation) {
+  const Snapshot *snapshot = evidence->snapshot;
+  double mean = mean_barrier_share(snapshot);
   if (!(mean > 0.2)) return false;
   explanation->why =
       text("The threads spend %s of their time at barriers, waiting for the slowest thread.",
@@ -123,5 +136,6 @@ bool idle_cores(const Evidence *evidence, Explanation *explanation) {
       text("%d of the %d usable cores %s in use.", threads, cores, threads == 1 ? "is" : "are");
   if (evidence->demand->modelled && settings_choice(evidence->knobs, KNOB_PIN) >= 0)
     advise(evidence, explanation, KNOB_THREADS, "auto", "Use more cores");
+  admit_low_rate(evidence, explanation);
   return explanation->routine = true;
 }

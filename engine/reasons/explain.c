@@ -18,8 +18,9 @@ static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   for (int i = 0; i < snapshot->thread_count; i++)
     idset_add(&evidence.cpus, snapshot->threads[i].cpu);
   evidence.domains = machine_groups_in(machine, &evidence.cpus, LEVEL_DOMAIN);
-  evidence.cache_bytes = machine_cache_bytes(machine, &evidence.cpus, LEVEL_LLC);
-  evidence.in_cache = snapshot->data_bytes <= CACHE_FILL * evidence.cache_bytes;
+  evidence.cache_bytes = cache_room(machine, &evidence.cpus, LEVEL_LLC);
+  evidence.sources = data_sources(machine, snapshot, snapshot->data_bytes);
+  evidence.in_cache = evidence.sources.share[FROM_MEMORY] == 0;
   return evidence;
 }
 
@@ -38,11 +39,11 @@ static void ask_in_turn(const Evidence *evidence, Reason *const *reasons, int co
 
 static void explain_rate(const Machine *machine, Snapshot *snapshot) {
   const Reasons *own = reasons_of(settings_workload(&snapshot->asked));
-  Reason *const on_cpus[] = {lost_pin,          throttled,         shared_cpu,    too_many_threads,
-                             stuck_on_isolated, other_load,        tiny_chunks,   own->major,
-                             fits_in_cache,     pages_on_one_node, remote_pages,  smt_siblings,
-                             packed_domain,     own->minor,        shared_memory, imbalance,
-                             idle_cores,        nothing_amiss};
+  Reason *const on_cpus[] = {lost_pin,          throttled,     shared_cpu,        too_many_threads,
+                             stuck_on_isolated, other_load,    tiny_chunks,       own->major,
+                             short_steps,       fits_in_cache, pages_on_one_node, remote_pages,
+                             smt_siblings,      packed_domain, own->minor,        shared_memory,
+                             imbalance,         idle_cores,    nothing_amiss};
   Reason *const on_gpu[] = {link_bound, pageable_copies, far_from_gpu, own->on_gpu, device_bound};
   Evidence evidence = gather(machine, snapshot);
   bottleneck_predict(machine, snapshot);

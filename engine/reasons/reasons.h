@@ -15,6 +15,7 @@ typedef struct {
   int domains;        // that those lie in
   int auto_threads;   // what `threads auto` would give
   double cache_bytes; // the last-level caches that the threads reach
+  Sources sources;    // of the data, by its size
   bool in_cache;
 } Evidence;
 
@@ -52,12 +53,17 @@ double part_weight(const Plan *plan, int position);
 // cpus.c
 Reason lost_pin, throttled, shared_cpu, too_many_threads, stuck_on_isolated, other_load,
     smt_siblings, tiny_chunks, imbalance, idle_cores;
+double mean_barrier_share(const Snapshot *snapshot);
 // pages.c
 Reason pages_on_one_node, remote_pages, packed_domain, shared_memory;
 // With the most pages.
 int fullest_node(const Evidence *evidence);
 // code.c
-Reason fits_in_cache, nothing_amiss;
+Reason short_steps, fits_in_cache, nothing_amiss;
+// Why data that fits in the caches by its size may come from memory all the same; or NULL.
+const char *doubt_about_cache(const Evidence *evidence);
+// For a WHY that names no cause: adds a sentence if the arithmetic is far below its peak.
+void admit_low_rate(const Evidence *evidence, Explanation *explanation);
 
 // gpu.c
 Reason link_bound, pageable_copies, far_from_gpu, device_bound;

@@ -1,14 +1,15 @@
-// Barriers spin briefly and then sleep, because teams are oversubscribed on purpose.
+// A barrier is a tree of gates that follows the caches, NUMA nodes and sockets. The last thread to
+// reach a gate goes on to the next, and opens it on its way back. So no cache line is shared by
+// more than a few threads, and few cross the machine.
+//
+// Threads spin briefly and then sleep, because teams are oversubscribed on purpose.
 #pragma once
 
 #include "engine/runtime/worker.h"
 
-struct Barrier {
-  alignas(CACHE_LINE) atomic_int arrived;
-  int members;
-  alignas(CACHE_LINE) atomic_uint round; // its lowest bit says "cancelled"
-  atomic_int sleepers;
-};
+// For the workers at these positions. `borders` may be NULL.
+Barrier *barrier_create(const Border *borders, Range members);
+void barrier_free(Barrier *barrier);
 
 typedef void Serial(void *context);
 

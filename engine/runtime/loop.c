@@ -44,6 +44,9 @@ Cursor loop_begin(Loop *loop, const Worker *worker, int member, int64_t count) {
   if (loop->shape.schedule != SCHEDULE_STATIC || loop->shape.chunk != CHUNK_BLOCK)
     cursor.chunk = chunk_for(&loop->shape, count);
   if (loop->shape.schedule == SCHEDULE_STATIC) return cursor;
+  cursor.victim = member;
+  cursor.height = -1;
+  cursor.near = cursor.nearer = (Range){member, member + 1};
   Member *own = &loop->members[member];
   cursor.pass = own->pass ^= 1;
   atomic_store_explicit(&own->block.taken[!cursor.pass], 0, memory_order_relaxed);
@@ -79,23 +82,39 @@ static Range claim_guided(Cursor *cursor) {
   }
 }
 
+// Each thief goes round its neighbours from its own place, so that thieves spread out. It crosses a
+// border only when nothing is left within. False when it has been everywhere.
+static bool next_victim(Cursor *cursor) {
+  const LoopShape *shape = &cursor->loop->shape;
+  for (;;) {
+    if (++cursor->victim == cursor->near.end) cursor->victim = (int)cursor->near.begin;
+    if (cursor->victim != cursor->nearer.begin) return true;
+    if (range_length(cursor->near) == shape->members) return false;
+    cursor->nearer = cursor->near;
+    cursor->near = borders_around(shape->borders, (Range){0, shape->members}, cursor->member,
+                                  ++cursor->height);
+    cursor->victim = (int)cursor->nearer.end - 1;
+  }
+}
+
 // The owner of a block works from its front and thieves from its back, so they rarely meet.
 static Range claim_stealing(Cursor *cursor) {
   const LoopShape *shape = &cursor->loop->shape;
-  for (; cursor->turn < shape->members; cursor->turn++) {
-    int owner = (int)((cursor->member + cursor->turn) % shape->members);
-    Range block = range_part(cursor->count, shape->unit, owner, shape->members);
+  while (cursor->victim >= 0) {
+    bool own = cursor->victim == cursor->member;
+    Range block = range_part(cursor->count, shape->unit, cursor->victim, shape->members);
     int64_t chunks = divide_up(range_length(block), cursor->chunk);
-    _Atomic uint64_t *taken = &cursor->loop->members[owner].block.taken[cursor->pass];
+    _Atomic uint64_t *taken = &cursor->loop->members[cursor->victim].block.taken[cursor->pass];
     for (uint64_t seen = *taken;;) {
       int64_t front = (uint32_t)seen, back = (int64_t)(seen >> HALF_WORD);
       if (front + back >= chunks) break;
       if (!atomic_compare_exchange_weak(taken, &seen,
-                                        seen + ((uint64_t)1 << (cursor->turn ? HALF_WORD : 0))))
+                                        seen + ((uint64_t)1 << (own ? 0 : HALF_WORD))))
         continue;
-      int64_t begin = block.begin + (cursor->turn ? chunks - 1 - back : front) * cursor->chunk;
+      int64_t begin = block.begin + (own ? front : chunks - 1 - back) * cursor->chunk;
       return (Range){begin, MIN(begin + cursor->chunk, block.end)};
     }
+    if (!next_victim(cursor)) cursor->victim = -1;
   }
   return (Range){0};
 }

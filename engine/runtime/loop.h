@@ -15,6 +15,7 @@ typedef struct {
   int64_t chunk;   // a count, CHUNK_AUTO or CHUNK_BLOCK
   int64_t unit;    // blocks and automatic chunks are multiples of it
   int64_t longest; // ranges are handed over in pieces of this, so that a cancellation is noticed
+  const Border *borders; // between the members, so that they steal from near ones first; or NULL
 } LoopShape;
 
 typedef struct Loop Loop;
@@ -24,7 +25,10 @@ typedef struct {
   const atomic_bool *cancel;
   int member, pass;
   int64_t count, chunk;
-  int64_t turn; // static: chunks taken; steal: members found to have nothing left
+  int64_t turn; // static: chunks taken
+  // steal: the member that it takes from, among those within borders of some height
+  int victim, height;
+  Range near, nearer;
   Range held;
 } Cursor;
 

@@ -19,7 +19,7 @@ typedef struct {
 } Member;
 
 struct Team {
-  Barrier everyone;
+  Barrier *everyone;
   const Machine *machine;
   Supervisor supervisor;
   Member *members;
@@ -77,7 +77,7 @@ static int start_threads(Team *team, int size) {
     member->worker = (Worker){.index = team->size,
                               .count = size,
                               .position = team->size,
-                              .everyone = &team->everyone,
+                              .everyone = team->everyone,
                               .cancel = team->supervisor.cancel};
     int failure = thread_start(&member->thread, serve, member);
     if (failure) return failure;
@@ -90,7 +90,7 @@ Team *team_create(const Machine *machine, int size, Supervisor supervisor, Error
   Team *team = allocate(1, sizeof *team);
   team->machine = machine;
   team->supervisor = supervisor;
-  team->everyone.members = size;
+  team->everyone = barrier_create(NULL, (Range){0, size});
   team->members = allocate(size, sizeof(Member));
   int failure = start_threads(team, size);
   if (failure) {
@@ -110,6 +110,7 @@ void team_free(Team *team) {
     pthread_join(team->members[i].thread, NULL);
     free(team->members[i].worker.tally.traffic);
   }
+  barrier_free(team->everyone);
   free(team->members);
   free(team);
 }
@@ -119,12 +120,17 @@ bool team_pin(Team *team, const Plan *plan, Error *error) {
   bool crowded = team->size > idset_count(&all) || team->size > team->machine->limits.cpu_quota;
   int positions[THREAD_LIMIT];
   plan_positions(team->machine, plan, positions);
+  barrier_free(team->everyone);
+  team->everyone = barrier_create(plan->borders, (Range){0, team->size});
   for (int i = 0; i < team->size; i++) {
-    Member *member = &team->members[i];
-    member->worker.position = positions[i];
+    Worker *worker = &team->members[i].worker;
+    worker->position = positions[i];
+    worker->everyone = team->everyone;
+    worker->spin_seconds = crowded ? 0 : longest_spin_seconds;
+  }
+  for (int i = 0; i < team->size; i++) {
     IdSet cpus = plan_thread_cpus(team->machine, plan, i);
-    member->worker.spin_seconds = crowded ? 0 : longest_spin_seconds;
-    if (sched_setaffinity(member->thread_id, sizeof cpus, (cpu_set_t *)&cpus))
+    if (sched_setaffinity(team->members[i].thread_id, sizeof cpus, (cpu_set_t *)&cpus))
       return fail(error, "thread %d cannot be pinned to CPU %s: %s", i, idset_text(&cpus, 40).s,
                   errno == EINVAL ? "it has gone offline or left this process's cpuset"
                                   : strerror(errno));

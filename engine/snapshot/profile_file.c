@@ -1,6 +1,7 @@
 #include "engine/snapshot/profile_file.h"
 
 #include "engine/base/file.h"
+#include "engine/machine/acceptance.h"
 #include "engine/snapshot/fields.h"
 #include "engine/snapshot/stored.h"
 #include "kernels/random.h"
@@ -15,48 +16,96 @@
 
 extern const char *const built_in_profiles[]; // name, content, name, content, ..., NULL
 
+static const Field configuration_fields[] = {FIELD(Configuration, kernel, FIELD_TEXT),
+                                             FIELD(Configuration, smt, FIELD_TEXT),
+                                             FIELD(Configuration, offline_cpus, FIELD_SET),
+                                             FIELD(Configuration, governor, FIELD_TEXT),
+                                             FIELD(Configuration, scaling_driver, FIELD_TEXT),
+                                             FIELD(Configuration, huge_pages, FIELD_TEXT),
+                                             FIELD(Configuration, numa_balancing, FIELD_ID),
+                                             FIELD(Configuration, zone_reclaim_mode, FIELD_ID),
+                                             {0}};
+
 #define FIGURE(name) FIELD(Profile, name, FIELD_REAL)
-static const Field profile_fields[] = {FIELD(Profile, source, FIELD_TEXT),
-                                       FIELD(Profile, disturbed, FIELD_BOOL),
-                                       FIELD(Profile, node_threads, FIELD_INT),
-                                       FIGURE(core_gflops),
-                                       FIGURE(loaded_core_gflops),
-                                       FIGURE(gemm_gflops),
-                                       FIGURE(loaded_gemm_gflops),
-                                       FIGURE(l1_gbs),
-                                       FIGURE(l2_gbs),
-                                       FIGURE(l3_gbs),
-                                       FIGURE(shared_l3_gbs),
-                                       FIGURE(core_gbs),
-                                       FIGURE(remote_core_gbs),
-                                       FIGURE(l3_group_gbs),
-                                       FIGURE(node_gbs),
-                                       FIGURE(core_read_gbs),
-                                       FIGURE(node_read_gbs),
-                                       FIGURE(barrier_ns),
-                                       FIGURE(switch_ns),
-                                       FIGURE(l1_ns),
-                                       FIGURE(l2_ns),
-                                       FIGURE(l3_ns),
-                                       FIGURE(small_page_ns),
-                                       FIGURE(increment_ns),
-                                       FIGURE(shared_increment_ns),
-                                       FIGURE(gpu_gbs),
-                                       FIGURE(gpu_gflops),
-                                       FIGURE(gpu_f32_gflops),
-                                       FIGURE(link_gbs),
-                                       FIGURE(pageable_link_gbs),
-                                       {0}};
-#define PAIRS ARRAY_OF("pair_gbs", double, FIELD_REAL)
-#define LATENCIES ARRAY_OF("latency_ns", double, FIELD_REAL)
+static const Field profile_fields[] = {
+    FIELD(Profile, source, FIELD_TEXT),
+    FIELD(Profile, disturbed, FIELD_BOOL),
+    FIELD(Profile, node_threads, FIELD_INT),
+    FIELD(Profile, knee_threads, FIELD_INT),
+    FIELD(Profile, vector_bits, FIELD_INT),
+    FIGURE(core_gflops),
+    FIGURE(loaded_core_gflops),
+    FIGURE(gemm_gflops),
+    FIGURE(loaded_gemm_gflops),
+    FIGURE(l1_gbs),
+    FIGURE(l2_gbs),
+    FIGURE(l3_gbs),
+    FIGURE(shared_l3_gbs),
+    FIGURE(core_gbs),
+    FIGURE(remote_core_gbs),
+    FIGURE(l3_group_gbs),
+    FIGURE(node_gbs),
+    FIGURE(knee_gbs),
+    FIGURE(remote_gbs),
+    FIGURE(l3_bytes),
+    FIGURE(core_read_gbs),
+    FIGURE(node_read_gbs),
+    FIGURE(barrier_ns),
+    FIGURE(switch_ns),
+    FIGURE(l1_ns),
+    FIGURE(l2_ns),
+    FIGURE(l3_ns),
+    FIGURE(small_page_ns),
+    FIGURE(increment_ns),
+    FIGURE(shared_increment_ns),
+    FIGURE(far_increment_ns),
+    FIGURE(socket_increment_ns),
+    FIGURE(gpu_gbs),
+    FIGURE(gpu_gflops),
+    FIGURE(gpu_f32_gflops),
+    FIGURE(link_gbs),
+    FIGURE(pageable_link_gbs),
+    FIELD_AS("settings", Profile, configuration, FIELD_RECORD, configuration_fields),
+    {0}};
+
+typedef struct {
+  Field element;
+  double *figures;
+  int count;
+} FigureList;
+
+enum { LIST_COUNT = 5 };
+
+static FigureList list_in(const Machine *machine, int number) {
+  Profile *p = machine->profile;
+  int pairs = machine->node_count * machine->node_count;
+  const FigureList lists[LIST_COUNT] = {
+      {ARRAY_OF("pair_gbs", double, FIELD_REAL), p->pair_gbs, pairs},
+      {ARRAY_OF("latency_ns", double, FIELD_REAL), p->latency_ns, pairs},
+      {ARRAY_OF("cpu_gflops", double, FIELD_REAL), p->cpu_gflops, machine->cpu_count},
+      {ARRAY_OF("cpu_gbs", double, FIELD_REAL), p->cpu_gbs, machine->cpu_count},
+      {ARRAY_OF("free_bytes", double, FIELD_WHOLE), p->free_bytes, machine->node_count}};
+  return lists[number];
+}
+
+static json_t *json_of_concerns(const Machine *machine) {
+  Concerns concerns = profile_concerns(machine);
+  json_t *list = json_array();
+  for (int i = 0; i < concerns.count; i++)
+    json_array_append_new(list, json_pack("{ss so}", "id", concerns.list[i].id, "text",
+                                          json_of_text(concerns.list[i].words.s)));
+  return list;
+}
 
 json_t *json_of_profile(const Machine *machine) {
   json_t *document = json_document("profile", machine);
-  int pairs = machine->node_count * machine->node_count;
   json_object_set_new(document, "name", json_of_text(machine->name));
   json_object_update_new(document, fields_write(profile_fields, machine->profile));
-  array_write(document, PAIRS, machine->profile->pair_gbs, pairs);
-  array_write(document, LATENCIES, machine->profile->latency_ns, pairs);
+  for (int i = 0; i < LIST_COUNT; i++) {
+    FigureList list = list_in(machine, i);
+    array_write(document, list.element, list.figures, list.count);
+  }
+  json_object_set_new(document, "concerns", json_of_concerns(machine));
   machine_store(machine, json_object_get(document, "machine"));
   return document;
 }
@@ -67,7 +116,7 @@ static bool is_figure(double value, const char *name, Error *error) {
 }
 
 // The profiles of version 0.1 tell their threads only in their source.
-static bool read_node_threads(const Machine *machine, Error *error) {
+static bool read_counts(const Machine *machine, Error *error) {
   Profile *profile = machine->profile;
   static const char phrase[] = ", with up to ";
   const char *told = strstr(profile->source, phrase);
@@ -76,22 +125,27 @@ static bool read_node_threads(const Machine *machine, Error *error) {
         (int)MIN(strtoul(told + strlen(phrase), NULL, 10),
                  (unsigned long)machine_cores_in_a_domain(machine, &machine->usable));
   if (profile->node_threads < 0) return fail(error, "\"node_threads\" is negative");
+  if (profile->knee_threads < 0) return fail(error, "\"knee_threads\" is negative");
+  if (profile->vector_bits && profile->vector_bits < 128)
+    return fail(error, "\"vector_bits\" must be at least 128");
   return true;
 }
 
+static bool read_list(const json_t *document, FigureList list, Error *error) {
+  bool good = array_read(document, list.element, list.figures, list.count, error);
+  for (int i = 0; good && list.element.kind == FIELD_REAL && i < list.count; i++)
+    good = is_figure(list.figures[i], list.element.name, error);
+  return good;
+}
+
 static bool read_figures(const json_t *document, Machine *machine, Error *error) {
-  int pairs = machine->node_count * machine->node_count;
   Profile *profile = machine->profile = profile_create(machine->node_count);
-  bool good = fields_read(profile_fields, document, profile, error) &&
-              read_node_threads(machine, error) &&
-              array_read(document, PAIRS, profile->pair_gbs, pairs, error) &&
-              array_read(document, LATENCIES, profile->latency_ns, pairs, error);
+  bool good = fields_read(profile_fields, document, profile, error) && read_counts(machine, error);
   for (const Field *field = profile_fields; good && field->name; field++)
     good = field->kind != FIELD_REAL ||
            is_figure(*(double *)((char *)profile + field->offset), field->name, error);
-  for (int i = 0; good && i < pairs; i++)
-    good = is_figure(profile->pair_gbs[i], PAIRS.name, error) &&
-           is_figure(profile->latency_ns[i], LATENCIES.name, error);
+  for (int i = 0; good && i < LIST_COUNT; i++)
+    good = read_list(document, list_in(machine, i), error);
   return good && (!isnan(profile->core_gbs) || fail(error, "it has no \"core_gbs\""));
 }
 
@@ -117,7 +171,10 @@ static Machine *parse(const char *path, const char *content, Error *error) {
   json_t *document = json_loads(content, JSON_REJECT_DUPLICATES, &syntax);
   if (!document) error_set(error, "line %d: %s", syntax.line, syntax.text);
   Machine *machine = document ? read_machine(document, error) : NULL;
-  if (machine && read_figures(document, machine, error)) {
+  const json_t *more =
+      json_object_get(document, "topology") ? json_object_get(document, "machine") : NULL;
+  if (machine && (!more || machine_amend(machine, more, error)) &&
+      read_figures(document, machine, error)) {
     const char *name = json_string_value(json_object_get(document, "name"));
     snprintf(machine->name, sizeof machine->name, "%s", name ? name : basename(path));
     machine_make_model(machine);
@@ -131,7 +188,7 @@ static Machine *parse(const char *path, const char *content, Error *error) {
 }
 
 static Machine *load(const char *path, Error *error) {
-  char *content = file_read_text(path, MIB, error);
+  char *content = file_read_text(path, 16 * (int64_t)MIB, error);
   Machine *machine = content ? parse(path, content, error) : NULL;
   free(content);
   return machine;
@@ -158,6 +215,14 @@ static Machine *find_machine(const char *source, Error *error) {
 }
 
 const char *profile_shipped(int number) { return built_in_profiles[2 * (ptrdiff_t)number]; }
+
+Text profile_shipped_line(int number) {
+  Machine *machine = machine_named(profile_shipped(number), &(Error){""});
+  Text line = text("%-16s %s · %s", machine->name, machine->processor, machine_summary(machine).s);
+  if (machine->gpu_count) text_add(&line, " · %d GPUs", machine->gpu_count);
+  machine_free(machine);
+  return line;
+}
 
 Machine *machine_named(const char *source, Error *error) {
   Machine *machine = find_machine(source, error);

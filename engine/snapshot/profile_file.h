@@ -7,6 +7,8 @@
 Machine *machine_named(const char *source, Error *error);
 // The name of the nth built-in profile, or NULL after the last.
 const char *profile_shipped(int number);
+// Its name, and what kind of machine it is.
+Text profile_shipped_line(int number);
 
 json_t *json_of_profile(const Machine *machine);
 // A reader sees the old file or the new, never a part.

@@ -8,6 +8,8 @@
 // Adds to the "machine" of a document.
 void machine_store(const Machine *machine, json_t *object);
 Machine *machine_restore(const json_t *object, Error *error);
+// Adds what a synthetic description cannot say: its processor, sizes, distances and GPUs.
+bool machine_amend(Machine *machine, const json_t *object, Error *error);
 
 extern const Field origin_fields[];
 

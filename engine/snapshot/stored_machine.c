@@ -2,6 +2,7 @@
 #include "engine/snapshot/stored.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static const Field cpu_fields[] = {FIELD(Cpu, id, FIELD_INT),
                                    FIELD(Cpu, node, FIELD_INT),
@@ -42,6 +43,7 @@ static const Field machine_fields[] = {
     FIELD(Machine, modelled, FIELD_BOOL),
     FIELD(Machine, usable, FIELD_SET),
     FIELD(Machine, isolated, FIELD_SET),
+    FIELD(Machine, line_bytes, FIELD_INT64),
     FIELD(Machine, page_bytes, FIELD_INT64),
     FIELD(Machine, huge_page_bytes, FIELD_INT64),
     FIELD(Machine, can, FIELD_RECORD, ability_fields),
@@ -91,7 +93,9 @@ static bool index_cpus(Machine *machine) {
   return idset_count(&machine->usable) && idset_within(&machine->usable, &seen);
 }
 
-static bool check_page_sizes(const Machine *machine, Error *error) {
+static bool check_sizes(const Machine *machine, Error *error) {
+  if (machine->line_bytes < CACHE_LINE || machine->line_bytes > USUAL_PAGE)
+    return fail(error, "the machine's cache lines must have from 64 to 4,096 bytes");
   if (machine->page_bytes >= USUAL_PAGE && machine->page_bytes <= machine->huge_page_bytes &&
       machine->huge_page_bytes <= 16 * (int64_t)GIB)
     return true;
@@ -110,13 +114,14 @@ Machine *machine_restore(const json_t *object, Error *error) {
                        .cpus = allocate(cpus, sizeof(Cpu)),
                        .nodes = allocate(nodes, sizeof(Node)),
                        .distance = allocate((int64_t)nodes * nodes, sizeof(int)),
+                       .line_bytes = CACHE_LINE,
                        .page_bytes = USUAL_PAGE,
                        .huge_page_bytes = USUAL_HUGE_PAGE,
                        .limits = {{INFINITY}, INFINITY},
                        .can.isa[ISA_PORTABLE] = true};
   for (int node = 0; node < nodes; node++)
     machine->nodes[node].bytes = machine->nodes[node].available_bytes = NAN;
-  if (fields_read(machine_fields, object, machine, error) && check_page_sizes(machine, error) &&
+  if (fields_read(machine_fields, object, machine, error) && check_sizes(machine, error) &&
       array_read(object, CPU_LIST, machine->cpus, cpus, error) &&
       array_read(object, NODE_LIST, machine->nodes, nodes, error) &&
       array_read(object, DISTANCES, machine->distance, nodes * nodes, error) &&
@@ -127,4 +132,37 @@ Machine *machine_restore(const json_t *object, Error *error) {
   }
   machine_free(machine);
   return NULL;
+}
+
+static bool read_gpus(const json_t *object, Machine *machine, Error *error) {
+  enum { MOST_LISTED = 64 };
+  static const Field gpu_fields[] = {FIELD(Gpu, name, FIELD_TEXT),
+                                     FIELD(Gpu, bus_id, FIELD_TEXT),
+                                     FIELD(Gpu, node, FIELD_INT),
+                                     {0}};
+  int count = array_length(object, "gpu_list", MOST_LISTED, error);
+  if (count <= 0) return !count;
+  free(machine->gpus);
+  machine->gpus = allocate(count, sizeof(Gpu));
+  machine->gpu_count = count;
+  if (!array_read(object, ARRAY_OF("gpu_list", Gpu, FIELD_RECORD, gpu_fields), machine->gpus, count,
+                  error))
+    return false;
+  for (int i = 0; i < count; i++)
+    if (machine->gpus[i].node < 0 || machine->gpus[i].node >= machine->node_count)
+      return fail(error, "GPU %d is at NUMA node %d, which the machine does not have", i,
+                  machine->gpus[i].node);
+  return true;
+}
+
+bool machine_amend(Machine *machine, const json_t *object, Error *error) {
+  static const Field fields[] = {FIELD(Machine, processor, FIELD_TEXT),
+                                 FIELD(Machine, line_bytes, FIELD_INT64),
+                                 FIELD(Machine, page_bytes, FIELD_INT64),
+                                 FIELD(Machine, huge_page_bytes, FIELD_INT64),
+                                 {0}};
+  return fields_read(fields, object, machine, error) && check_sizes(machine, error) &&
+         array_read(object, DISTANCES, machine->distance, machine->node_count * machine->node_count,
+                    error) &&
+         read_gpus(object, machine, error);
 }

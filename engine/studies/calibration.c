@@ -1,13 +1,17 @@
 #include "engine/studies/calibration.h"
 
 #include "engine/control/load.h"
+#include "engine/machine/acceptance.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/readings.h"
 #include "engine/studies/trials.h"
+#include "engine/workloads/calibration/probes.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <time.h>
+
+enum { MOST_REPEATS = 6, MOST_ROUNDS = 3 };
 
 // The maps go on, but the rates are not the user's trial.
 static void tell_progress(void *context, Snapshot *snapshot) {
@@ -32,13 +36,14 @@ static double figure_of(const Snapshot *result, Take take) {
   case TAKE_STEP_NS: return 1e9 * result->rates.step_seconds;
   case TAKE_OWN: return result->rates.own;
   case TAKE_LINK: return result->rates.gbs / copy_share(result);
+  case TAKE_SURVEY: break;
   }
   return NAN;
 }
 
 // Work on other CPUs counts too, since it shares the caches and the memory.
 static bool was_disturbed(const Machine *machine, const Reading *reading, const Snapshot *result) {
-  if (reading->seconds < long_seconds)
+  if (reading->seconds < long_seconds || reading->take == TAKE_SURVEY)
     return false; // too short for the kernel's clock ticks to tell
   double others = 0;
   for (int i = 0; i < machine->cpu_count; i++)
@@ -47,16 +52,47 @@ static bool was_disturbed(const Machine *machine, const Reading *reading, const 
          others > 0.5 + 0.05 * machine->cpu_count;
 }
 
-static bool take_readings(Calibration *c, const atomic_bool *cancel, Notes *notes, Error *error) {
-  Experiment *experiment = experiment_open(&c->machine, cancel, tell_progress, c);
-  bool good = true;
-  for (int repeats = 0; good && !*cancel && c->done < c->count;) {
-    const Reading *reading = &c->readings[c->done];
-    experiment_use(experiment, reading->executor);
-    Settings settings = reading_settings(c, reading);
-    Snapshot *result = trial_measure(experiment, &settings, 1, reading->seconds, cancel);
-    bool disturbed = result->verified && was_disturbed(&c->machine, reading, result);
+// Whatever disturbs a survey makes it slower, so the best of several counts.
+static void adopt_survey(Calibration *c, int node, const Survey *survey) {
+  Profile *p = c->profile;
+  for (int home = 0; home < c->machine.node_count; home++) {
+    int pair = home * c->machine.node_count + node;
+    p->pair_gbs[pair] = fmax(p->pair_gbs[pair], survey->gbs[home]);
+    p->latency_ns[pair] = fmin(p->latency_ns[pair], survey->latency_ns[home]);
+  }
+  for (int cpu = 0; cpu < c->machine.cpu_count; cpu++) {
+    p->cpu_gflops[cpu] = fmax(p->cpu_gflops[cpu], survey->cpu_gflops[cpu]);
+    p->cpu_gbs[cpu] = fmax(p->cpu_gbs[cpu], survey->cpu_gbs[cpu]);
+  }
+}
+
+static Snapshot *take(Calibration *c, Experiment *experiment, const Reading *reading,
+                      const Settings *settings, const atomic_bool *cancel) {
+  experiment_use(experiment, reading->executor);
+  if (reading->take != TAKE_SURVEY) {
+    Snapshot *result = trial_measure(experiment, settings, 1, reading->seconds, cancel);
     if (result->verified) *reading->figure = figure_of(result, reading->take);
+    return result;
+  }
+  experiment_start(experiment, settings, 1);
+  Snapshot *result = experiment_look(experiment);
+  if (result->verified) adopt_survey(c, reading->node, experiment_state(experiment));
+  return result;
+}
+
+// Those that are due.
+static bool take_readings(Calibration *c, Experiment *experiment, const atomic_bool *cancel,
+                          Notes *notes, Error *error) {
+  bool good = true;
+  c->done = 0;
+  for (Settings settings; good && !*cancel && c->done < c->count;) {
+    Reading *reading = &c->readings[c->done];
+    if (!reading->due || !reading_settings(c, reading, &settings)) {
+      c->done++;
+      continue;
+    }
+    Snapshot *result = take(c, experiment, reading, &settings, cancel);
+    bool disturbed = result->verified && was_disturbed(&c->machine, reading, result);
     // Trouble with the GPU takes nothing from the figures of the CPUs.
     bool gpu_failed = settings_on_gpu(&settings) &&
                       (result->phase == PHASE_REFUSED || result->phase == PHASE_FAILED);
@@ -68,12 +104,55 @@ static bool take_readings(Calibration *c, const atomic_bool *cancel, Notes *note
            fail(error, "%s: the check failed: %s", reading->name.s, result->status.s);
     if (gpu_failed) c->count = c->done + 1;
     snapshot_free(result);
-    if (disturbed && repeats++ < MOST_REPEATS) continue;
-    c->profile->disturbed |= disturbed;
-    c->done++;
+    reading->due = disturbed && c->repeats++ < MOST_REPEATS;
+    c->profile->disturbed |= disturbed && !reading->due;
   }
-  experiment_close(experiment);
   return good && !*cancel && (!isnan(c->profile->core_gbs) || fail(error, "%s", notes->lines[0].s));
+}
+
+static bool surveys_an_outlier(const Machine *machine, const Outliers *outliers,
+                               const Reading *reading) {
+  const Node *node = &machine->nodes[reading->node];
+  return reading->take == TAKE_SURVEY && (idset_has(&outliers->slow_nodes, node->id) ||
+                                          idset_meets(&outliers->slow_loads, &node->cpus) ||
+                                          idset_meets(&outliers->slow_arithmetic, &node->cpus));
+}
+
+// A moment's disturbance must not pass for a slow core. Returns whether any reading is due again.
+static bool doubt_readings(Calibration *c, const Machine *measured) {
+  Contradiction contradiction = profile_contradiction(measured);
+  Outliers outliers = profile_outliers(measured);
+  bool any = false;
+  for (Reading *reading = c->readings; reading < c->readings + c->count; reading++) {
+    const double *figure = reading->figure;
+    reading->due =
+        surveys_an_outlier(measured, &outliers, reading) ||
+        (figure && (figure == contradiction.figures[0] || figure == contradiction.figures[1]));
+    any |= reading->due;
+  }
+  return any;
+}
+
+static bool take_until_sure(Calibration *c, const Machine *measured, const atomic_bool *cancel,
+                            Notes *notes, Error *error) {
+  Experiment *experiment = experiment_open(&c->machine, cancel, tell_progress, c);
+  bool taken;
+  int round = 0;
+  do taken = take_readings(c, experiment, cancel, notes, error);
+  while (taken && ++round < MOST_ROUNDS && doubt_readings(c, measured));
+  experiment_close(experiment);
+  readings_conclude(c);
+  c->profile->disturbed |= *profile_contradiction(measured).figures != NULL;
+  return taken;
+}
+
+// Before the calibration's own data has changed any of it.
+static void note_configuration(const Machine *machine, Profile *profile) {
+  IdSet all = machine_all_cpus(machine);
+  profile->configuration = configuration_read("", &all);
+  profile->vector_bits = MAX(isa_vector_bits(machine_best_isa(machine)), 128);
+  for (int node = 0; node < machine->node_count; node++)
+    profile->free_bytes[node] = node_free_bytes("", machine->nodes[node].id);
 }
 
 Profile *calibrate(const Machine *machine, const atomic_bool *cancel, Publish *publish,
@@ -93,9 +172,11 @@ Profile *calibrate(const Machine *machine, const atomic_bool *cancel, Publish *p
   strftime(date, sizeof date, "%F", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
   snprintf(profile->source, sizeof profile->source, "measured on %s, %s, with up to %d thread%s",
            machine->name, date, c->most_threads, plural(c->most_threads));
-  bool taken = take_readings(c, cancel, notes, error);
-  c->machine.profile = profile;
-  machine_partly_calibrated(&c->machine, notes);
+  note_configuration(machine, profile);
+  Machine measured = *machine;
+  measured.profile = profile;
+  bool taken = take_until_sure(c, &measured, cancel, notes, error);
+  machine_partly_calibrated(&measured, notes);
   free(c);
   if (taken) return profile;
   profile_free(profile);
@@ -116,7 +197,7 @@ Text calibration_keep(const Machine *machine) {
   bool worse = is_worse(machine->profile, earlier);
   profile_free(earlier);
   if (worse && machine->profile->disturbed)
-    return text("Other work disturbed this calibration, so the earlier one stays in use; repeat it "
+    return text("Something disturbed this calibration, so the earlier one stays in use; repeat it "
                 "when the node is idle.");
   if (worse) return text("The earlier calibration had more threads, so it stays in use.");
   Error error;
@@ -126,7 +207,7 @@ Text calibration_keep(const Machine *machine) {
   return text(
       "%s, %s.",
       machine->profile->disturbed
-          ? "Other work disturbed this calibration; repeat it when the node is idle. It is done"
+          ? "Something disturbed this calibration; repeat it when the node is idle. It is done"
           : "The calibration is done",
       fate.s);
 }

@@ -21,26 +21,40 @@ static int64_t count_in(const Case *test, int pass) {
 static void visit(Worker *worker, void *context) {
   Case *test = context;
   for (int pass = 0; pass < PASSES; pass++) {
-    Cursor cursor = loop_begin(test->loop, worker, worker->index, count_in(test, pass));
+    Cursor cursor = loop_begin(test->loop, worker, worker->position, count_in(test, pass));
     for (Range range; loop_next(&cursor, &range);) {
       if (range_length(range) > test->shape.longest) test->too_long = true;
       for (int64_t i = range.begin; i < range.end; i++) {
         test->visits[pass][i]++;
-        test->owners[pass][i] = worker->index;
+        test->owners[pass][i] = worker->position;
       }
     }
     worker_meet(worker);
   }
 }
 
-static void check_case(Team *team, uint64_t seed) {
+// Pinned, so that its barrier and its stealing follow the machine's borders.
+static Team *team_for(const Plan *plan, const atomic_bool *cancel) {
+  Team *team = team_create(this_machine(), plan->threads, (Supervisor){cancel}, &(Error){""});
+  assert_true(team_pin(team, plan, &(Error){""}));
+  return team;
+}
+
+static const Plan *plan_for(int threads) {
+  return plan_of(this_machine(), text("size=1 threads=%d", threads).s);
+}
+
+static void check_case(Team *team, const Plan *plan, uint64_t seed) {
   static const int64_t chunks[] = {CHUNK_AUTO, CHUNK_BLOCK, 1, 7, 100000};
   Case *test = allocate(1, sizeof *test);
   int64_t unit = 1 + random_below(seed, 2, 16);
   test->seed = seed;
-  test->shape = (LoopShape){(Schedule)random_below(seed, 0, 4), team_size(team),
-                            chunks[random_below(seed, 1, COUNT_OF(chunks))], unit,
-                            unit * (1 + random_below(seed, 3, 50))};
+  test->shape = (LoopShape){(Schedule)random_below(seed, 0, 4),
+                            team_size(team),
+                            chunks[random_below(seed, 1, COUNT_OF(chunks))],
+                            unit,
+                            unit * (1 + random_below(seed, 3, 50)),
+                            plan->borders};
   test->loop = loop_create(test->shape);
   assert_true(team_run(team, visit, test));
   assert_false(test->too_long);
@@ -58,11 +72,13 @@ static void check_case(Team *team, uint64_t seed) {
 }
 
 TEST(every_index_is_handed_out_exactly_once) {
-  static const int sizes[] = {1, 2, 3, 7};
+  static const int sizes[] = {1, 2, 3, 7, 64};
   static const atomic_bool never;
   for (int i = 0; i < COUNT_OF(sizes); i++) {
-    Team *team = team_create(this_machine(), sizes[i], (Supervisor){&never}, &(Error){""});
-    for (uint64_t seed = 0; seed < 150; seed++) check_case(team, 1000 * (uint64_t)i + seed);
+    const Plan *plan = plan_for(sizes[i]);
+    Team *team = team_for(plan, &never);
+    for (uint64_t seed = 0; seed < (sizes[i] < 64 ? 150 : 40); seed++)
+      check_case(team, plan, 1000 * (uint64_t)i + seed);
     team_free(team);
   }
 }
@@ -82,22 +98,37 @@ TEST(counts_beyond_32_bits_are_covered) {
   }
 }
 
-static void meet_until_cancelled(Worker *worker, void *context) {
-  Case *test = context;
-  for (int round = 0; worker_meet(worker); round++) {
-    test->visits[0][worker->index]++;
-    if (round == 100 && worker->index == 3) test->cancel = true;
-  }
+enum { TEAM = 64, ROUNDS = 100 };
+
+// Plain numbers: only the barrier orders what is written before it and read after it.
+typedef struct {
+  int arrivals[TEAM], rounds;
+  bool early;
+  atomic_bool cancel;
+} Meetings;
+
+static void count_round(void *context) {
+  Meetings *meetings = context;
+  meetings->rounds++;
+  for (int i = 0; i < TEAM; i++) meetings->early |= meetings->arrivals[i] != meetings->rounds;
 }
 
-TEST(a_cancelled_team_leaves_at_the_same_barrier) {
-  Case *test = allocate(1, sizeof *test);
-  Team *team = team_create(this_machine(), 7, (Supervisor){&test->cancel}, &(Error){""});
-  assert_false(team_run(team, meet_until_cancelled, test));
-  for (int i = 0; i < 7; i++) assert_int_equal(test->visits[0][i], 101);
+static void meet_until_cancelled(Worker *worker, void *context) {
+  Meetings *meetings = context;
+  do {
+    meetings->arrivals[worker->index] = meetings->rounds + 1;
+    if (meetings->rounds == ROUNDS && worker->index == 3) meetings->cancel = true;
+  } while (barrier_wait(worker->everyone, worker, count_round, meetings));
+}
+
+TEST(each_barrier_opens_once_and_a_cancelled_team_leaves_at_the_same) {
+  static Meetings meetings;
+  Team *team = team_for(plan_for(TEAM), &meetings.cancel);
+  assert_false(team_run(team, meet_until_cancelled, &meetings));
+  assert_false(meetings.early);
+  assert_int_equal(meetings.rounds, ROUNDS + 1);
   team_free(team);
-  free(test);
 }
 
 TEST_MAIN(RUN(every_index_is_handed_out_exactly_once), RUN(counts_beyond_32_bits_are_covered),
-          RUN(a_cancelled_team_leaves_at_the_same_barrier))
+          RUN(each_barrier_opens_once_and_a_cancelled_team_leaves_at_the_same))

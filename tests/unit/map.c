@@ -42,12 +42,12 @@ TEST(machines_of_all_sizes_are_pictured) {
 
 TEST(one_memory_delivers_all_and_half_of_that_crosses) {
   const Scene *scene = on_model("noctua2", "touch=serial");
-  assert_near(scene->snapshot->delivery.gbs, 39, 1e-6);
+  assert_near(scene->snapshot->delivery.gbs, 31.9, 1e-3);
   assert_near(socket_crossing(machine, scene->snapshot).share, 0.5, 1e-6);
   assert_near(socket_crossing(machine, scene->snapshot).from_first, 0.5, 1e-6);
   const char *screen = screen_text(scene, 220, 60);
-  assert_contains(screen, "■ 39.0 of 39.0 GB/s");
-  assert_contains(screen, "19.5");
+  assert_contains(screen, "· 31.9 of 39.0 GB/s");
+  assert_contains(screen, "16.0");
   assert_contains(screen, "═▶");
   assert_lacks(screen, "◀");
   assert_contains(screen, "GB/s: modelled");
@@ -114,7 +114,7 @@ TEST(parts_too_small_to_see_become_one_band) {
 
 TEST(unpinned_threads_do_not_look_like_an_idle_machine) {
   const char *screen = screen_text(on_model("noctua2", "pin=none touch=serial"), 80, 24);
-  assert_contains(screen, "○○○○○○○○ 100% ■■■■■ 39.0");
+  assert_contains(screen, "○○○○○○○○ 100% ■■■■· 31.9");
   assert_contains(screen, "○ unpinned (guess)");
   assert_lacks(screen, "idle");
 }

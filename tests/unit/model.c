@@ -31,6 +31,8 @@ TEST(it_gives_the_published_table) {
               {"threads=8 touch=serial schedule=dynamic", 38.9, 0.1},
               {"threads=8 schedule=dynamic", 164.8, 0.35},
               {"threads=8 touch=serial", 39.0, 0.1},
+              {"threads=64 touch=serial", 35.5, 0.1},
+              {"threads=128 touch=serial", 31.9, 0.1},
               {"threads=8", 304.6, 0.1}};
   Machine *machine = noctua2();
   for (int i = 0; i < COUNT_OF(rows); i++)
@@ -89,6 +91,7 @@ TEST(each_ceiling_binds_where_it_should) {
 
 TEST(a_figure_that_the_profile_lacks_gives_no_rate) {
   Machine *machine = noctua2();
+  machine->profile->l1_gbs = NAN;
   const Snapshot *snapshot = modelled(machine, "size=1MiB");
   assert_true(!rates_known(&snapshot->rates));
   assert_string_equal(snapshot->prediction.lacking, "the caches");

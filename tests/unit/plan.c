@@ -168,12 +168,14 @@ TEST(a_value_that_changes_nothing_says_so) {
 TEST(ways_multiply_to_the_threads) {
   Machine *machine = model(LARGE_MACHINE);
   for (int threads = 1; threads <= 130; threads++) {
-    const int *ways =
+    const GemmPlan *gemm =
         gemm_plan(plan_of(machine, text("gemm size=300x5000x700 schedule=%s threads=%d",
                                         threads % 2 ? "static" : "steal", threads)
-                                       .s))
-            ->ways;
-    assert_int_equal(ways[0] * ways[1] * ways[2] * ways[3] * ways[4], threads);
+                                       .s));
+    const int *ways = gemm->ways;
+    int product = ways[0] * ways[1] * ways[2] * ways[3] * ways[4];
+    // Groups that follow the caches differ in size, and the ways are those of the largest.
+    assert_between(product, threads, gemm->by_caches ? 2 * threads : threads);
   }
   assert_int_equal(plan_of(machine, "gemm ways=2x1x3x1x1")->threads, 6);
   machine_free(machine);

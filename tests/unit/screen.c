@@ -42,7 +42,7 @@ TEST(the_five_loops_can_be_seen_and_changed) {
   pretend_rate(explorer, 2400, 3);
   press(explorer, "4");
   assert_screen("gemm", &explorer->scene);
-  press(explorer, "yyyK");
+  press(explorer, "yyyyK");
   pretend_rate(explorer, 1200, 3);
   assert_contains(screen_text(&explorer->scene, 80, 24), "IC     16");
   assert_contains(screen_text(&explorer->scene, 80, 24), "over L2");

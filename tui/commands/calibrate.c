@@ -2,6 +2,7 @@
 #include "tui/commands/output.h"
 
 #include "engine/base/file.h"
+#include "engine/machine/acceptance.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/calibration.h"
 #include "tui/display/glyphs.h"
@@ -9,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,6 +21,7 @@ static void tell_progress(void *context, Snapshot *snapshot) {
 }
 
 static void print_figures(const Profile *p) {
+  Text knee = text("  on %d of its cores", p->knee_threads);
   const struct {
     const char *name;
     double figure;
@@ -35,6 +38,8 @@ static void print_figures(const Profile *p) {
               {"axpy on an L3's cores, from L3", p->shared_l3_gbs, "GB/s"},
               {"axpy on an L3's cores, from memory", p->l3_group_gbs, "GB/s"},
               {"axpy on one NUMA node", p->node_gbs, "GB/s"},
+              {knee.s, p->knee_gbs, "GB/s"},
+              {"axpy on all cores, from remote memory", p->remote_gbs, "GB/s"},
               {"reading on one core", p->core_read_gbs, "GB/s"},
               {"reading on one NUMA node", p->node_read_gbs, "GB/s"},
               {"the latency of L1", p->l1_ns, "ns"},
@@ -43,6 +48,9 @@ static void print_figures(const Profile *p) {
               {"  of memory, on small pages", p->small_page_ns, "ns"},
               {"an atomic increment", p->increment_ns, "ns"},
               {"  on a line that two cores share", p->shared_increment_ns, "ns"},
+              {"  cores of two L3s or NUMA nodes", p->far_increment_ns, "ns"},
+              {"  cores of two sockets", p->socket_increment_ns, "ns"},
+              {"the room that one core has in L3", p->l3_bytes / MIB, "MiB"},
               {"a barrier between two cores", p->barrier_ns, "ns"},
               {"a context switch on one CPU", p->switch_ns, "ns"},
               {"axpy on the GPU", p->gpu_gbs, "GB/s"},
@@ -52,7 +60,7 @@ static void print_figures(const Profile *p) {
               {"  from pageable memory", p->pageable_link_gbs, "GB/s"}};
   for (int i = 0; i < COUNT_OF(rows); i++)
     if (!isnan(rows[i].figure))
-      print_line(stdout, "%-35s%6s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);
+      print_line(stdout, "%-38s%6s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);
 }
 
 static void print_pairs(const Machine *machine, const char *title, const double *figures) {
@@ -69,6 +77,47 @@ static void print_pairs(const Machine *machine, const char *title, const double 
   putchar('\n');
 }
 
+// "41.2 to 43.0", of the cores of a NUMA node.
+static Text span_on(const Machine *machine, int node, const double *figures) {
+  double least = NAN, most = NAN;
+  for (int cpu = 0; cpu < machine->cpu_count; cpu++) {
+    if (machine->cpus[cpu].node != node) continue;
+    least = fmin(least, figures[cpu]);
+    most = fmax(most, figures[cpu]);
+  }
+  if (!strcmp(figure_text(least).s, figure_text(most).s)) return figure_text(least);
+  return text("%s to %s", figure_text(least).s, figure_text(most).s);
+}
+
+static void print_nodes(const Machine *machine) {
+  const Profile *p = machine->profile;
+  puts("\nNUMA node    GB/s   each core's GB/s   each core's GFLOP/s   free memory");
+  for (int node = 0; node < machine->node_count; node++)
+    print_line(stdout, "%9d %7s %18s %21s   %s of %s", machine->nodes[node].id,
+               figure_text(p->pair_gbs[node * machine->node_count + node]).s,
+               span_on(machine, node, p->cpu_gbs).s, span_on(machine, node, p->cpu_gflops).s,
+               bytes_text(p->free_bytes[node]).s, bytes_text(machine->nodes[node].bytes).s);
+}
+
+static Text number_or_none(int number) { return number < 0 ? (Text){""} : text("%d", number); }
+
+static void print_configuration(const Configuration *c) {
+  Text offline = idset_count(&c->offline_cpus) ? idset_text(&c->offline_cpus, 40) : text("none"),
+       governor = *c->governor ? text("%s (%s)", c->governor, c->scaling_driver) : (Text){""},
+       balancing = number_or_none(c->numa_balancing),
+       reclaim = number_or_none(c->zone_reclaim_mode);
+  const char *const rows[][2] = {{"kernel", c->kernel},
+                                 {"SMT", c->smt},
+                                 {"offline CPUs", offline.s},
+                                 {"frequency governor", governor.s},
+                                 {"transparent huge pages", c->huge_pages},
+                                 {"kernel.numa_balancing", balancing.s},
+                                 {"vm.zone_reclaim_mode", reclaim.s}};
+  putchar('\n');
+  for (int i = 0; i < COUNT_OF(rows); i++)
+    print_line(stdout, "%-24s%s", rows[i][0], *rows[i][1] ? rows[i][1] : "unknown");
+}
+
 static void print_profile(const Request *request, const Machine *machine) {
   if (request->format == FORMAT_JSON) {
     print_json(json_of_profile(machine));
@@ -80,8 +129,11 @@ static void print_profile(const Request *request, const Machine *machine) {
     print_machine(machine);
     putchar('\n');
     print_figures(machine->profile);
-    print_pairs(machine, "Bandwidth in GB/s", machine->profile->pair_gbs);
+    print_nodes(machine);
+    if (machine->node_count > 1)
+      print_pairs(machine, "Bandwidth in GB/s", machine->profile->pair_gbs);
     print_pairs(machine, "Latency in ns", machine->profile->latency_ns);
+    print_configuration(&machine->profile->configuration);
   }
 }
 
@@ -113,6 +165,8 @@ static int measure_ceilings(const Request *request, const Machine *machine, Erro
   Text fate = calibration_keep(&measured);
   print_profile(request, &measured);
   flush_output();
+  Concerns concerns = profile_concerns(&measured);
+  for (int i = 0; i < concerns.count; i++) print_line(stderr, "NOTE %s", concerns.list[i].words.s);
   for (int i = 0; i < notes.count; i++) print_line(stderr, "NOTE %s", notes.lines[i].s);
   print_line(stderr, "NOTE %s", fate.s);
   profile_free(measured.profile);

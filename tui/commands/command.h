@@ -74,8 +74,9 @@ typedef struct {
   int sweep_count;
   const char **operands; // pids, names or files
   int operand_count;
-  char **program;      // what follows "--", or NULL
-  bool looks_inside;   // its processes are to be sampled, as by explain
+  char **program; // what follows "--", or NULL
+  bool looks_inside;
+  bool lists_machines; // --machine has no value   // its processes are to be sampled, as by explain
   SamplerKind sampler; // SAMPLER_NONE for the best that works
   Format format;
   Theme theme;

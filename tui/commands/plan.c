@@ -4,6 +4,7 @@
 #include "engine/plan/export.h"
 #include "engine/plan/listing.h"
 #include "engine/reasons/explain.h"
+#include "engine/snapshot/profile_file.h"
 #include "engine/snapshot/stored.h"
 #include "engine/workloads/common/executor.h"
 #include "tui/commands/inputs.h"
@@ -58,7 +59,18 @@ static bool print_code(const Request *request, const Machine *machine, const Pla
   return true;
 }
 
+static int list_machines(const Request *request, Error *error) {
+  if (request->format != FORMAT_TEXT)
+    return error_set(error, "--machine needs a value; without one, it lists the machines as text"),
+           EXIT_REFUSED;
+  for (int i = 0; profile_shipped(i); i++) print_line(stdout, "%s", profile_shipped_line(i).s);
+  puts("\nGive --machine one of these names, a file from calibrate --out, or one from lstopo --of "
+       "xml.");
+  return EXIT_SUCCESS;
+}
+
 static int show_plan(const Request *request, const Machine *machine, Error *error) {
+  if (request->lists_machines) return list_machines(request, error);
   Plan plan;
   if (!build_workload(&request->settings, error)) return EXIT_REFUSED;
   const char *style = request->given[OPTION_EXPORT];

@@ -219,6 +219,10 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
   optind = 0;
   for (int at = 1, code; (code = getopt_long(argc, argv, "-:h", table, NULL)) != -1; at = optind) {
     int flag = code == 'h' ? OPTION_HELP : code - FLAG_CODE;
+    if (code == ':' && command == &plan_command && !strcmp(argv[at], "--machine")) {
+      request->lists_machines = true;
+      continue;
+    }
     if (code == ':') return fail(error, "%s needs a value", argv[at]);
     if (code == '?' || (code >= FLAG_CODE && !is_spelt_out(argv[at], flag)))
       return refuse_flag(argv[at], error);

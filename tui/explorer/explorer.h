@@ -34,7 +34,7 @@ typedef struct {
 typedef struct {
   SourceFile files[KEPT_SOURCES];
   int64_t rebuilds;
-} Sources;
+} SourceFiles;
 
 // Where it runs the user's program.
 typedef struct {
@@ -62,7 +62,7 @@ struct Explorer {
   Step *sweeping_step; // of the lesson, if that began it
   StandardSweep next_sweep;
   Settings before_sweep;
-  Sources sources;
+  SourceFiles sources;
   int timings;                   // of the sweep's present combination
   unsigned calibration;          // the trial that begins with one
   const char *lines[KEPT_LINES]; // exported, to be printed on the way out

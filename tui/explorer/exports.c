@@ -59,7 +59,7 @@ static bool write_export(const Scene *scene, int form, FILE *out, Error *error) 
     return scene->journal->trial_count || fail(error, "no trial has a figure yet");
   }
   if (!plan_make(scene->machine, &scene->settings, &plan, error)) return false;
-  plan_pin_as_seen(&plan, scene->snapshot);
+  plan_pin_as_seen(scene->machine, &plan, scene->snapshot);
   if (form == AS_COMMAND)
     plan_export_command(scene->machine, &plan, out);
   else if (!plan_export(scene->machine, &plan, environment_own(), exports[form][0], out, error))

@@ -78,10 +78,6 @@ void monitor_offer_models(Explorer *explorer) {
            "topology with lstopo, and start numawhy --machine FILE.xml.")};
   while (profile_shipped(menu.count)) menu.count++;
   menu.lines = allocate(menu.count, sizeof(Text));
-  for (int i = 0; i < menu.count; i++) {
-    Machine *model = machine_named(profile_shipped(i), &(Error){""});
-    menu.lines[i] = text("%-12s %s", profile_shipped(i), model ? machine_summary(model).s : "");
-    machine_free(model);
-  }
+  for (int i = 0; i < menu.count; i++) menu.lines[i] = profile_shipped_line(i);
   menu_open(explorer, OVERLAY_PICKER, menu, go_to_model);
 }

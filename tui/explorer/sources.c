@@ -37,14 +37,14 @@ void sources_rebuild(Explorer *explorer) {
 }
 
 // One that is new to us counts as built in the state that it has.
-static SourceFile *source_file(Sources *sources, const char *path, const struct stat *status) {
+static SourceFile *source_file(SourceFiles *sources, const char *path, const struct stat *status) {
   SourceFile *file = sources->files;
   while (file->path && file->path != path && file + 1 < sources->files + KEPT_SOURCES) file++;
   if (file->path != path) *file = (SourceFile){.path = path, .built = *status};
   return file;
 }
 
-static void note_sources(Sources *sources, const Settings *settings) {
+static void note_sources(SourceFiles *sources, const Settings *settings) {
   struct stat status;
   EACH_KNOB (knob)
     if (knobs[knob].is_source && !stat(settings_get(settings, knob), &status))

@@ -4,26 +4,28 @@
 
 #include <math.h>
 
-static bool keeps_its_parts(int threads, Schedule schedule) {
-  return threads == 1 || schedule == SCHEDULE_STATIC || schedule == SCHEDULE_STEAL;
+Sources data_sources(const Machine *machine, const Snapshot *placed, double bytes) {
+  IdSet cpus = {0};
+  for (int i = 0; i < placed->thread_count; i++) idset_add(&cpus, placed->threads[i].cpu);
+  if (placed->threads->cpu < 0) cpus = placed->threads->allowed;
+  Schedule schedule = (Schedule)settings_choice(&placed->resolved, KNOB_SCHEDULE);
+  // Or else a chunk is in another core's.
+  bool own_caches =
+      placed->thread_count == 1 || schedule == SCHEDULE_STATIC || schedule == SCHEDULE_STEAL;
+  double room[FROM_MEMORY] = {0};
+  for (From from = own_caches ? FROM_L1 : FROM_L3;
+       from < FROM_MEMORY && !placed->demand.past_caches; from++)
+    room[from] = cache_room(machine, &cpus, (Level)(LEVEL_CORE + from));
+  return sources_of(bytes, room);
 }
 
-static void find_the_data(Model *model, Schedule schedule) {
-  const Machine *machine = model->machine;
-  int threads = model->placed->thread_count;
-  for (int i = 0; i < threads; i++) idset_add(&model->cpus, model->placed->threads[i].cpu);
-  bool own_caches = keeps_its_parts(threads, schedule); // or else a chunk is in another core's
-  double room[FROM_COUNT] = {own_caches * machine_cache_bytes(machine, &model->cpus, LEVEL_CORE),
-                             own_caches * machine_cache_bytes(machine, &model->cpus, LEVEL_L2),
-                             machine_cache_bytes(machine, &model->cpus, LEVEL_LLC)},
-         missed = 1;
-  for (From from = 0; from < FROM_MEMORY && !model->demand->past_caches; from++) {
-    double misses = fmin(cache_miss_share(model->demand->footprint, room[from]), missed);
-    model->from[from] = missed - misses;
-    missed = misses;
-  }
-  model->from[FROM_MEMORY] = missed;
-  model->moved = 1 + model->demand->uncounted_bytes;
+// Each socket has its own limit of power. From 0 for one core to 1 for all of the busiest socket.
+static double socket_load(const Machine *machine, const IdSet *cpus) {
+  double sockets = machine_groups_in(machine, &machine->usable, LEVEL_PACKAGE),
+         all = ceil(plan_auto_threads(machine, NULL) / sockets),
+         used = (double)machine_groups_in(machine, cpus, LEVEL_CORE) /
+                machine_groups_in(machine, cpus, LEVEL_PACKAGE);
+  return (used - 1) / fmax(all - 1, 1);
 }
 
 // A core is slower when all are at work. `busy` goes from 0 for one core to 1 for all.
@@ -35,15 +37,17 @@ static void bound_on_cpus(Model *model) {
   const Machine *machine = model->machine;
   const Profile *p = model->profile;
   const Demand *demand = model->demand;
-  find_the_data(model, model->plan->schedule);
+  for (int i = 0; i < model->placed->thread_count; i++)
+    idset_add(&model->cpus, model->placed->threads[i].cpu);
+  model->sources = data_sources(machine, model->placed, demand->footprint);
+  model->moved = 1 + demand->uncounted_bytes;
   if (demand_waits(demand)) {
     bound_by_waits(model);
     return;
   }
-  if (demand->only_from_memory && model->from[FROM_MEMORY] < 0.5)
+  if (demand->only_from_memory && model->sources.share[FROM_MEMORY] < 0.5)
     lack(model, "this loop on data in a cache");
-  double busy = (machine_groups_in(machine, &model->cpus, LEVEL_CORE) - 1) /
-                fmax(plan_auto_threads(machine, NULL) - 1, 1),
+  double busy = socket_load(machine, &model->cpus),
          peak = under_load(p->core_gflops, p->loaded_core_gflops, busy),
          practical = under_load(demand->practical_peak.alone, demand->practical_peak.loaded, busy);
   model->flops_gbs = peak * (demand->f32_arithmetic ? 2 : 1) / demand_flops_per_byte(demand);
@@ -92,7 +96,8 @@ void add_roofs(const Machine *machine, Prediction *prediction) {
     prediction->roofs[ROOF_MEMORY].gbs = NAN;
   prediction->roofs[ROOF_L1] = (Roof){cores * p->l1_gbs, gflops};
   prediction->roofs[ROOF_L3] = (Roof){cores * p->l3_gbs, gflops};
-  double shared_l3 = machine_groups_in(machine, &machine->usable, LEVEL_LLC) * p->shared_l3_gbs;
+  double shared_l3 =
+      MAX(machine_groups_in(machine, &machine->usable, LEVEL_LLC), nodes) * p->shared_l3_gbs;
   if (shared_l3 < cores * p->l3_gbs) prediction->roofs[ROOF_L3].gbs = shared_l3;
   prediction->roofs[ROOF_L2] = (Roof){cores * p->l2_gbs, gflops};
   prediction->roofs[ROOF_GPU] = (Roof){p->gpu_gbs, p->gpu_gflops};
@@ -101,15 +106,13 @@ void add_roofs(const Machine *machine, Prediction *prediction) {
 Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
   const Profile *p = machine->profile;
   Demand demand = snapshot->demand;
-  demand.footprint = snapshot->data_bytes;
   // Work that is bound by its arithmetic counts far fewer bytes than it moves.
   if (!demand.modelled || demand.compute_bound || demand_waits(&demand) ||
       settings_on_gpu(&snapshot->resolved))
     return (Delivery){NAN, NAN};
-  Model model = {.machine = machine, .placed = snapshot, .demand = &demand};
-  if (snapshot->threads->cpu < 0) model.cpus = snapshot->threads->allowed;
-  find_the_data(&model, (Schedule)settings_choice(&snapshot->resolved, KNOB_SCHEDULE));
-  Delivery delivery = {snapshot->rates.gbs * model.from[FROM_MEMORY] * model.moved, NAN};
+  Sources sources = data_sources(machine, snapshot, snapshot->data_bytes);
+  Delivery delivery = {
+      snapshot->rates.gbs * sources.share[FROM_MEMORY] * (1 + demand.uncounted_bytes), NAN};
   if (p && !machine_partly_calibrated(machine, NULL))
     delivery.node_ceiling = demand.reads_only ? either(p->node_read_gbs, p->node_gbs) : p->node_gbs;
   return delivery;

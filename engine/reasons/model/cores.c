@@ -5,8 +5,6 @@
 
 // Where the firmware does not tell: a hop within a socket, as a share of the cost of the farthest.
 static const double near_hop = 0.25;
-// An effect smaller than this gets no ceiling of its own.
-static const double slight = 0.97;
 
 // From 0 for a CPU's own node to 1 for its farthest.
 static double remoteness(const Model *model, const Cpu *cpu, int node, int farthest) {
@@ -20,9 +18,10 @@ static double remoteness(const Model *model, const Cpu *cpu, int node, int farth
   if (distance[node] < distance[farthest])
     return fmax(distance[node] - distance[cpu->node], 0) /
            fmax(distance[farthest] - distance[cpu->node], 1);
-  const Cpu *there = machine_cpu(machine, idset_next(&machine->nodes[node].cpus, -1));
-  bool same_socket = there && there->group[LEVEL_PACKAGE] == cpu->group[LEVEL_PACKAGE];
-  return same_socket && node != farthest && machine->group_count[LEVEL_PACKAGE] > 1 ? near_hop : 1;
+  return nodes_share_a_socket(machine, cpu->node, node) && node != farthest &&
+                 machine->group_count[LEVEL_PACKAGE] > 1
+             ? near_hop
+             : 1;
 }
 
 // What a whole core does with this data. `cpu` NULL takes it to be local.
@@ -40,23 +39,23 @@ static double core_gbs(Model *model, const Cpu *cpu) {
   if (cpu) traffic_shares(model, cpu->node, shares);
   for (int node = 0; cpu && node < model->machine->node_count; node++) {
     double far = shares[node] > 0 ? shares[node] * remoteness(model, cpu, node, farthest) : 0;
-    if (far > 0) slowdown += far * (MAX(1, p->core_gbs / p->remote_core_gbs) - 1);
+    // A page that straddles two threads' parts needs no figure.
+    if (far > (isnan(p->remote_core_gbs) ? 1 - SLIGHT : 0))
+      slowdown += far * (MAX(1, p->core_gbs / p->remote_core_gbs) - 1);
   }
   for (From from = 0; from < FROM_COUNT; from++)
-    if (model->from[from] > 0)
-      seconds += model->from[from] / rates[from] * (from == FROM_MEMORY ? slowdown : 1);
+    if (model->sources.share[from] > 0)
+      seconds += model->sources.share[from] / rates[from] * (from == FROM_MEMORY ? slowdown : 1);
   if (isnan(seconds) && !model->demand->compute_bound)
-    lack(model, isnan(slowdown) && model->from[FROM_MEMORY] == 1 ? "remote memory" : "the caches");
+    lack(model, isnan(slowdown) && model->sources.share[FROM_MEMORY] == 1 ? "remote memory"
+                                                                          : "the caches");
   return fmin(1 / seconds, model->flops_gbs);
 }
 
 static Text cores_name(const Model *model, int cores, double gbs) {
-  From most = FROM_MEMORY;
-  for (From from = 0; from < FROM_MEMORY; from++)
-    if (model->from[from] > model->from[most]) most = from;
-  return gbs == model->flops_gbs
-             ? text("the peak FLOP rate of %d core%s", cores, plural(cores))
-             : text("%d core%s reading from %s", cores, plural(cores), source_names[most]);
+  return gbs == model->flops_gbs ? text("the peak FLOP rate of %d core%s", cores, plural(cores))
+                                 : text("%d core%s reading from %s", cores, plural(cores),
+                                        sources_text(&model->sources).s);
 }
 
 typedef struct {
@@ -103,7 +102,7 @@ typedef struct {
 } Bound;
 
 static void lower_to(Model *model, Bound *bound, double gbs, Text name) {
-  if (gbs < slight * bound->gbs) {
+  if (gbs < SLIGHT * bound->gbs) {
     add_ceiling(model, bound->gbs, bound->name);
     bound->name = name;
   }
@@ -138,7 +137,7 @@ void bound_by_cores(Model *model) {
   lower_to(model, &bound, bound.gbs * quota / MIN(plan->threads, idset_count(&model->cpus)),
            text("a cgroup quota of %.3g CPUs", quota));
   double idle_ns = speeds.most_on_a_cpu > 1 ? (speeds.most_on_a_cpu - 1) * model->profile->switch_ns
-                                            : log2(plan->threads) * model->profile->barrier_ns;
+                                            : barrier_ns(model);
   lower_to(model, &bound, demand->step.bytes / (demand->step.bytes / bound.gbs + idle_ns),
            text("%s", speeds.most_on_a_cpu > 1 ? "switching between threads"
                                                : "the time spent in barriers"));

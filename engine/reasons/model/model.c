@@ -19,8 +19,6 @@ void add_ceiling(Model *model, double gbs, Text name) {
   add_time_ceiling(model, model->demand->step.bytes / gbs / 1e9, name);
 }
 
-const char *const source_names[FROM_COUNT] = {"L1", "L2", "L3", "memory"};
-
 void lack(Model *model, const char *what) {
   snprintf(model->prediction->lacking, sizeof model->prediction->lacking, "%s", what);
 }

@@ -5,10 +5,11 @@
 #include <math.h>
 #include <stdio.h>
 
-void plan_pin_as_seen(Plan *plan, const Snapshot *seen) {
+void plan_pin_as_seen(const Machine *machine, Plan *plan, const Snapshot *seen) {
   if (!settings_equal(&plan->asked, &seen->asked) || seen->thread_count != plan->threads) return;
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = seen->threads[thread].planned_cpu;
+  plan_find_borders(machine, plan);
 }
 
 static void model_gpus(const Machine *machine, Snapshot *snapshot) {

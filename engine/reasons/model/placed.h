@@ -7,4 +7,4 @@
 Snapshot *placed_as_planned(const Machine *machine, const Plan *plan);
 // Gives a plan that was made afresh the CPUs of the trial that is running, which may have been
 // chosen for being quiet.
-void plan_pin_as_seen(Plan *plan, const Snapshot *seen);
+void plan_pin_as_seen(const Machine *machine, Plan *plan, const Snapshot *seen);

@@ -26,26 +26,56 @@ static void bound_by_latency(Model *model) {
                model->demand->footprint / plan->threads > TLB_PAGES * page;
   const double latencies[FROM_COUNT] = {p->l1_ns, p->l2_ns, p->l3_ns, memory_ns(model, walks)};
   double ns = 0;
-  Text sources = {""};
-  for (From from = 0; from < FROM_COUNT; from++) {
-    if (!(model->from[from] > 0)) continue;
-    ns += model->from[from] * latencies[from];
-    text_join(&sources, " and ", source_names[from]);
-  }
-  Text name = text("the latency of %s", sources.s);
+  for (From from = 0; from < FROM_COUNT; from++)
+    if (model->sources.share[from] > 0) ns += model->sources.share[from] * latencies[from];
+  Text name = text("the latency of %s", sources_text(&model->sources).s);
   if (isnan(ns)) lack(model, name.s);
-  if (walks && model->from[FROM_MEMORY] < 1) lack(model, "TLB misses on data in a cache");
+  if (walks && model->sources.share[FROM_MEMORY] < 1) lack(model, "TLB misses on data in a cache");
   add_time_ceiling(model, 1e-9 * ns * model->demand->step.operations, name);
 }
 
-// The cores that share a line have it in turn.
+// Of an increment on a line that the cores on the two sides of a border share.
+static double increment_across(const Profile *profile, Border border) {
+  return border >> LEVEL_PACKAGE ? profile->socket_increment_ns
+         : border_height(border) ? profile->far_increment_ns
+                                 : profile->shared_increment_ns;
+}
+
+// Those who meet at a gate have its line in turn, and the farther apart they are, the longer that
+// takes.
+static double gates_ns(const Model *model, Range threads) {
+  if (range_length(threads) == 1) return 0;
+  const Profile *p = model->profile;
+  Range branches[MOST_BRANCHES];
+  int count = borders_branch(model->plan->borders, threads, branches);
+  double below = 0, distance = increment_across(p, model->plan->borders[branches[1].begin]) /
+                               p->shared_increment_ns;
+  for (int i = 0; i < count; i++) below = fmax(below, gates_ns(model, branches[i]));
+  return below + p->barrier_ns * count / 2 * fmax(distance, 1);
+}
+
+double barrier_ns(const Model *model) { return gates_ns(model, (Range){0, model->plan->threads}); }
+
+// The cores that share a line have it in turn, and all wait for the slowest line.
+static double shared_line_ns(const Model *model, int sharers) {
+  const Plan *plan = model->plan;
+  double slowest = 0;
+  for (int first = 0; first + 1 < plan->threads; first += sharers) {
+    int count = MIN(sharers, plan->threads - first);
+    double hops = 0;
+    for (int at = first + 1; at < first + count; at++)
+      hops += increment_across(model->profile, plan->borders[at]);
+    if (isnan(hops)) return NAN;
+    slowest = fmax(slowest, hops / (count - 1) * count / 2);
+  }
+  return slowest;
+}
+
 static void bound_by_sharing(Model *model) {
   int sharers = model->demand->line_sharers;
-  double ns = sharers > 1 ? model->profile->shared_increment_ns * sharers / 2
-                          : model->profile->increment_ns;
-  if (isnan(ns)) lack(model, sharers > 1 ? "a shared cache line" : "an atomic increment");
-  if (sharers > 1 && machine_groups_in(model->machine, &model->cpus, LEVEL_LLC) > 1)
-    lack(model, "a cache line that several L3 caches share");
+  double ns = sharers > 1 ? shared_line_ns(model, sharers) : model->profile->increment_ns;
+  if (isnan(ns))
+    lack(model, sharers > 1 ? "a cache line that these cores share" : "an atomic increment");
   add_time_ceiling(model, 1e-9 * ns * model->demand->step.operations,
                    sharers > 1 ? text("%d cores taking turns on a cache line", sharers)
                                : text("an atomic increment in L1"));

@@ -45,7 +45,8 @@ Region *lab_array(Lab *lab, const char *name, int64_t bytes) {
 }
 
 LoopShape lab_loop_shape(const Lab *lab, int64_t unit, int64_t longest) {
-  return (LoopShape){lab->plan->schedule, lab->plan->threads, lab->plan->chunk, unit, longest};
+  const Plan *plan = lab->plan;
+  return (LoopShape){plan->schedule, plan->threads, plan->chunk, unit, longest, plan->borders};
 }
 
 typedef struct {

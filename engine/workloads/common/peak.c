@@ -1,7 +1,7 @@
 #include "engine/workloads/common/peak.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <string.h>
 
 enum { BURSTS = 4, FIRST_ROUNDS = 256 };
 static const double burst_seconds = 0.003;
@@ -39,14 +39,19 @@ static void run_bursts(Worker *worker, void *context) {
   }
 }
 
-double peak_measure(Lab *lab) {
+bool peak_measure_each(Lab *lab, double *gflops) {
   const Plan *plan = lab->plan;
   IdSet cpus = plan_team_cpus(lab->machine, plan);
   Bursts bursts = {kernels_for(plan->isa, plan->type), FIRST_ROUNDS, .cpus = idset_count(&cpus),
-                   .best_gflops = allocate(plan->threads, sizeof(double))};
+                   .best_gflops = memset(gflops, 0, (size_t)plan->threads * sizeof *gflops)};
   lab_announce(lab, "measuring the peak FLOP rate", 0);
-  double sum = team_run(lab->team, run_bursts, &bursts) ? 0 : NAN;
-  for (int i = 0; i < plan->threads; i++) sum += bursts.best_gflops[i];
-  free(bursts.best_gflops);
-  return sum / plan->threads * MIN(plan->threads, bursts.cpus);
+  return team_run(lab->team, run_bursts, &bursts);
+}
+
+double peak_measure(Lab *lab) {
+  const Plan *plan = lab->plan;
+  IdSet cpus = plan_team_cpus(lab->machine, plan);
+  double each[THREAD_LIMIT], sum = peak_measure_each(lab, each) ? 0 : NAN;
+  for (int i = 0; i < plan->threads; i++) sum += each[i];
+  return sum / plan->threads * MIN(plan->threads, idset_count(&cpus));
 }

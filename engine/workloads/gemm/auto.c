@@ -17,23 +17,41 @@ typedef struct {
   const Cpu *cpu;
   int word_bytes;
   int l2_sharers, llc_sharers; // threads that have the cache in common
+  int l2_group, llc_group;     // groups of a divisor of this many threads never span two caches
 } Problem;
+
+static int common_divisor(int a, int b) { return b ? common_divisor(b, a % b) : a; }
+
+// Unpinned threads are taken to stay together. `levels` has a bit for each.
+static int uncut_group(const Plan *plan, unsigned levels) {
+  int group = plan->cpus[0] == UNPINNED ? 0 : plan->threads;
+  for (int position = 1; position < plan->threads; position++)
+    if (plan->borders[position] & levels) group = common_divisor(group, position);
+  return group;
+}
 
 static Problem problem_of(const Machine *machine, const Plan *plan) {
   IdSet cpus = plan_team_cpus(machine, plan);
   // Threads that take turns on one CPU share nothing at the same moment, and unpinned ones may be
   // anywhere.
   int at_once = MIN(plan->threads, idset_count(&cpus));
-  return (Problem){gemm_plan(plan),
-                   kernels_for(plan->isa, plan->type),
-                   machine_cpu(machine, idset_next(&cpus, -1)),
-                   type_bytes(plan->type),
-                   MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_L2), 1),
-                   MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_LLC), 1)};
+  return (Problem){
+      gemm_plan(plan), kernels_for(plan->isa, plan->type),
+      machine_cpu(machine, idset_next(&cpus, -1)), type_bytes(plan->type),
+      MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_L2), 1),
+      MAX(at_once / machine_groups_in(machine, &cpus, LEVEL_LLC), 1),
+      uncut_group(plan, 1U << LEVEL_L2),
+      // With sub-NUMA clusters, each NUMA node keeps its data in its own part of an L3.
+      uncut_group(plan, ~0U << LEVEL_LLC)};
 }
 
-static int64_t part(int64_t count, int64_t unit, int parts) {
-  return MIN(divide_up(divide_up(count, unit), parts) * unit, count);
+static bool within_l2(const Problem *problem, int sharers) {
+  return sharers <= problem->l2_sharers && problem->l2_group % sharers == 0;
+}
+
+static bool within_llc(const Problem *problem, int sharers) {
+  return problem->shape->by_caches ||
+         (sharers <= problem->llc_sharers && problem->llc_group % sharers == 0);
 }
 
 // The cycles that the slowest thread takes.
@@ -41,17 +59,17 @@ static double cost(const Problem *problem, const int *ways) {
   enum { TYPICAL_KC = 256, TYPICAL_MC = 128 };
   const GemmPlan *shape = problem->shape;
   int a_sharers = ways[LOOP_JR], b_sharers = ways[LOOP_IC] * a_sharers;
-  int64_t columns = part(shape->n, problem->kernels->tile_columns, ways[LOOP_JC]);
-  double m = (double)part(shape->m, problem->kernels->tile_rows, ways[LOOP_IC]),
+  int64_t columns = gemm_longest(shape->n, problem->kernels->tile_columns, ways[LOOP_JC]);
+  double m = (double)gemm_longest(shape->m, problem->kernels->tile_rows, ways[LOOP_IC]),
          n = (double)columns;
-  double own_n = (double)part(columns, problem->kernels->tile_columns, a_sharers);
-  double k = (double)part(shape->k, 1, ways[LOOP_PC]), panels = ceil(n / WIDEST_PANEL);
+  double own_n = (double)gemm_longest(columns, problem->kernels->tile_columns, a_sharers);
+  double k = (double)gemm_longest(shape->k, 1, ways[LOOP_PC]), panels = ceil(n / WIDEST_PANEL);
 
   // A packed block is shared for nothing only within one cache; beyond it, each reader fetches it.
-  double copied = m * k * panels * (1.0 / a_sharers + (a_sharers > problem->l2_sharers));
+  double copied = m * k * panels * (1.0 / a_sharers + !within_l2(problem, a_sharers));
   copied +=
       n * k *
-      (1.0 / b_sharers + (b_sharers > 1 ? 0.25 : 0) + (b_sharers > problem->llc_sharers ? 4 : 0));
+      (1.0 / b_sharers + (b_sharers > 1 ? 0.25 : 0) + (within_llc(problem, b_sharers) ? 0 : 4));
   // B passes by once for each block of A, and an L2 that holds several blocks holds smaller ones.
   copied +=
       0.25 * own_n * k * m / TYPICAL_MC * problem->l2_sharers / MIN(a_sharers, problem->l2_sharers);
@@ -67,8 +85,27 @@ static double cost(const Problem *problem, const int *ways) {
          copied * problem->word_bytes * copy_cycles_per_byte + barriers * barrier_cycles;
 }
 
-void gemm_choose_ways(const Machine *machine, Plan *plan) {
-  Problem problem = problem_of(machine, plan);
+// Sets the ways, and returns their cost.
+static double group_by_caches(Problem problem, Plan *plan) {
+  GemmPlan *gemm = gemm_plan(plan), own = *gemm;
+  gemm->by_caches = own.by_caches = true;
+  problem.shape = &own;
+  double slowest = 0;
+  int groups = 0, largest = 0;
+  for (int position = 0; position < plan->threads; groups++) {
+    GemmPart part = gemm_part(plan, position);
+    own.n = range_length(part.columns);
+    slowest = fmax(slowest, cost(&problem, part.ways));
+    largest = MAX(largest, part.ways[LOOP_IC]);
+    position = (int)part.group.end;
+  }
+  memcpy(gemm->ways, (int[]){groups, 1, largest, 1, 1}, sizeof gemm->ways);
+  return slowest;
+}
+
+// Groups of one size. Sets the ways, and returns their cost.
+static double group_evenly(Problem problem, Plan *plan) {
+  gemm_plan(plan)->by_caches = false;
   // A schedule hands out blocks within a group, so it needs groups as large as a cache allows.
   int least_group = plan->schedule == SCHEDULE_STATIC ? 1 : MIN(problem.llc_sharers, plan->threads);
   double least = INFINITY;
@@ -88,6 +125,18 @@ void gemm_choose_ways(const Machine *machine, Plan *plan) {
       }
     }
   }
+  return least;
+}
+
+void gemm_choose_ways(const Machine *machine, Plan *plan) {
+  Problem problem = problem_of(machine, plan);
+  const int *ways = gemm_plan(plan)->ways;
+  double by_caches = group_by_caches(problem, plan);
+  if (!settings_is_default(&plan->asked, KNOB_WAYS)) return;
+  IdSet cpus = plan_team_cpus(machine, plan);
+  bool worth_trying = plan->impl == IMPL_TUNED && plan->threads <= idset_count(&cpus) &&
+                      ways[LOOP_JC] * ways[LOOP_IC] > plan->threads;
+  if (group_evenly(problem, plan) > by_caches && worth_trying) group_by_caches(problem, plan);
 }
 
 static int64_t rows_within(int64_t bytes, const GemmPlan *gemm, int64_t row_bytes) {
@@ -99,8 +148,8 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   Problem problem = problem_of(machine, plan);
   const int *ways = gemm->ways;
   int64_t word = problem.word_bytes, mr = gemm->mr, nr = gemm->nr;
-  int64_t m = part(gemm->m, mr, ways[LOOP_IC]), n = part(gemm->n, nr, ways[LOOP_JC]),
-          k = part(gemm->k, 1, ways[LOOP_PC]);
+  int64_t m = gemm_longest(gemm->m, mr, ways[LOOP_IC]),
+          n = gemm_longest(gemm->n, nr, ways[LOOP_JC]), k = gemm_longest(gemm->k, 1, ways[LOOP_PC]);
   int a_sharers = ways[LOOP_JR] * ways[LOOP_IR], b_sharers = ways[LOOP_IC] * a_sharers;
   int64_t l1 = problem.cpu->l1_bytes ? problem.cpu->l1_bytes : ASSUMED_L1_BYTES;
   int64_t l2 = (problem.cpu->l2_bytes ? problem.cpu->l2_bytes : ASSUMED_L2_BYTES) /
@@ -115,7 +164,7 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   // A few columns of B that are no longer than KC lie as well as packed ones. And one packed panel
   // never serves several last-level caches: there, B is read where it lies.
   gemm->pack_b = gemm->m >= BLOCKS_TO_PACK_B * gemm->mc &&
-                 (gemm->k > gemm->kc || nr >= MANY_STREAMS) && b_sharers <= problem.llc_sharers;
+                 (gemm->k > gemm->kc || nr >= MANY_STREAMS) && within_llc(&problem, b_sharers);
   if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && a_elements > l2 / word) {
     // The next block of A is fetched while this one is used, so L2 must hold both.
     gemm->kc = gemm->kc * 3 / 4;
@@ -142,18 +191,22 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
 static Text reason_for(const Problem *problem, int threads) {
   const GemmPlan *gemm = problem->shape;
   const int *ways = gemm->ways;
+  if (gemm->by_caches)
+    return text("JC %d: each last-level cache has its own panel of B, with columns in proportion "
+                "to its threads; IC up to %d: those share it, each with its block of A in L2.",
+                ways[LOOP_JC], ways[LOOP_IC]);
   int b_sharers = ways[LOOP_IC] * ways[LOOP_JR];
-  bool within_llc = b_sharers <= problem->llc_sharers;
+  bool in_one_cache = within_llc(problem, b_sharers);
   const char *why[LOOP_COUNT] = {
       [LOOP_JC] = b_sharers == 1 ? "each thread has its own columns, so threads share no block"
-                  : within_llc && threads > problem->llc_sharers
+                  : in_one_cache && threads > problem->llc_sharers
                       ? "each last-level cache has its own panel of B"
                       : "each group has its own columns",
       [LOOP_PC] = "adding up copies of C costs less than dividing m and n further",
-      [LOOP_IC] = within_llc
+      [LOOP_IC] = in_one_cache
                       ? "threads share B in one last-level cache, each with its block of A in L2"
                       : "more groups would pack more copies of A",
-      [LOOP_JR] = ways[LOOP_JR] <= problem->l2_sharers
+      [LOOP_JR] = within_l2(problem, ways[LOOP_JR])
                       ? "threads that share an L2 share its block of A"
                       : "sharing a block of A divides the work more evenly",
   };
@@ -172,13 +225,6 @@ static int64_t threads_with_work(const GemmPlan *gemm) {
          MIN((int64_t)ways[LOOP_IC] * ways[LOOP_IR], divide_up(gemm->m, gemm->mr));
 }
 
-double gemm_largest_share(const GemmPlan *gemm) {
-  const int *ways = gemm->ways;
-  return (double)part(gemm->m, gemm->mr, ways[LOOP_IC] * ways[LOOP_IR]) / (double)gemm->m *
-         (double)part(gemm->n, gemm->nr, ways[LOOP_JC] * ways[LOOP_JR]) / (double)gemm->n *
-         (double)part(gemm->k, 1, ways[LOOP_PC]) / (double)gemm->k;
-}
-
 void gemm_describe(const Machine *machine, Plan *plan) {
   GemmPlan *gemm = gemm_plan(plan);
   Problem problem = problem_of(machine, plan);
@@ -186,9 +232,11 @@ void gemm_describe(const Machine *machine, Plan *plan) {
       b_sharers = gemm->ways[LOOP_IC] * a_sharers;
   gemm->panels_in_llc = MAX(problem.llc_sharers / b_sharers, 1);
   gemm->blocks_in_l2 = MAX(problem.l2_sharers / a_sharers, 1);
-  gemm->reason = settings_is_default(&plan->asked, KNOB_WAYS)
+  gemm->reason = settings_choice(&plan->asked, KNOB_WAYS) >= 0
                      ? reason_for(&problem, plan->threads)
                      : text("The threads are split over the loops as --ways says.");
+  if (plan->cpus[0] == UNPINNED && b_sharers > 1 && machine->group_count[LEVEL_LLC] > 1)
+    text_add(&gemm->reason, " But Linux may part unpinned threads.");
   if (threads_with_work(gemm) < plan->threads)
     notes_add(&plan->notes, text("The matrices have enough work for only %d of the %d threads.",
                                  (int)threads_with_work(gemm), plan->threads));
@@ -197,7 +245,7 @@ void gemm_describe(const Machine *machine, Plan *plan) {
     plan_note_inert(plan, KNOB_SCHEDULE,
                     text("The schedule changes nothing: it applies to the loops IC and JR, "
                          "and neither is split between threads."));
-  if (gemm->pack_b && b_sharers > problem.llc_sharers && machine->group_count[LEVEL_LLC] > 1)
-    notes_add(&plan->notes, text("Several last-level caches share one packed panel of B; splitting "
-                                 "the loop JC further (--ways) would give each its own."));
+  if (gemm->pack_b && !within_llc(&problem, b_sharers) && machine->group_count[LEVEL_LLC] > 1)
+    notes_add(&plan->notes, text("Several last-level caches share one packed panel of B; --ways "
+                                 "caches would give each its own."));
 }

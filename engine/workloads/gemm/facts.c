@@ -76,12 +76,14 @@ static void model_owners(const Machine *machine, const Plan *plan, int16_t *owne
   int positions[THREAD_LIMIT], thread_at[THREAD_LIMIT] = {0};
   plan_positions(machine, plan, positions);
   for (int thread = 0; thread < plan->threads; thread++) thread_at[positions[thread]] = thread;
-  for (int cell = 0; cell < GRID_CELLS; cell++) {
-    int jc = way_of(grid_centre(cell % GRID_SIDE, gemm->n), gemm->n, gemm->nr, gemm->ways[LOOP_JC]);
-    int ic = way_of(grid_centre(cell / GRID_SIDE, gemm->m), gemm->m, gemm->mr, gemm->ways[LOOP_IC]);
-    int position = (jc * gemm->ways[LOOP_PC] * gemm->ways[LOOP_IC] + ic) * gemm->ways[LOOP_JR] *
-                   gemm->ways[LOOP_IR];
-    owners[cell] = (int16_t)thread_at[position];
+  GemmPart part = gemm_part(plan, 0);
+  for (int x = 0; x < GRID_SIDE; x++) {
+    while (part.columns.end <= grid_centre(x, gemm->n)) part = gemm_part(plan, (int)part.group.end);
+    for (int y = 0; y < GRID_SIDE; y++) {
+      int ic = way_of(grid_centre(y, gemm->m), gemm->m, gemm->mr, part.ways[LOOP_IC]);
+      int64_t position = part.group.begin + (int64_t)ic * part.ways[LOOP_JR] * part.ways[LOOP_IR];
+      owners[y * GRID_SIDE + x] = (int16_t)thread_at[position];
+    }
   }
 }
 

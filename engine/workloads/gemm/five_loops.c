@@ -51,13 +51,12 @@ static Operand next_block_of_a(const Panel *panel, Range block) {
   const FiveLoops *loops = panel->loops;
   const BlockGroup *group = panel->assigned->block;
   bool deeper = !range_length(group->next_rows);
-  if (!loops->plan.pack_a || group->barrier.members > 1 ||
-      range_length(panel->columns) > FEW_COLUMNS ||
-      (deeper && panel->depth.end == panel->assigned->depth.end))
+  if (!loops->plan.pack_a || group->members > 1 || range_length(panel->columns) > FEW_COLUMNS ||
+      (deeper && panel->depth.end == panel->assigned->part.depth.end))
     return (Operand){0};
-  int64_t first_row =
-      range_part(loops->plan.m, loops->mr, panel->assigned->way[LOOP_IC], loops->plan.ways[LOOP_IC])
-          .begin;
+  int64_t first_row = range_part(loops->plan.m, loops->mr, panel->assigned->part.way[LOOP_IC],
+                                 panel->assigned->part.ways[LOOP_IC])
+                          .begin;
   return operand_at(loops, loops->a, loops->plan.m, deeper ? first_row : block.end,
                     deeper ? panel->depth.end : panel->depth.begin);
 }
@@ -90,8 +89,8 @@ static void multiply(const Panel *panel, Range block, Range rows, Range columns)
 static void pack_own_part_of_a(const Panel *panel, Range block) {
   const FiveLoops *loops = panel->loops;
   const Assignment *assigned = panel->assigned;
-  Range own = rows_part(loops, range_length(block), assigned->block_member,
-                        assigned->block->barrier.members);
+  Range own =
+      rows_part(loops, range_length(block), assigned->block_member, assigned->block->members);
   worker_turn_to(panel->worker, loops->plan.pack_a ? ACTIVITY_PACK_A : ACTIVITY_COMPUTE);
   if (loops->plan.pack_a && range_length(own))
     loops->kernels->pack_a(
@@ -110,7 +109,7 @@ static void pack_own_part_of_b(const Panel *panel) {
   const FiveLoops *loops = panel->loops;
   const Assignment *assigned = panel->assigned;
   Range own = range_part(range_length(panel->columns), loops->nr, assigned->panel_member,
-                         assigned->panel->barrier.members);
+                         assigned->panel->members);
   worker_turn_to(panel->worker, loops->plan.pack_b ? ACTIVITY_PACK_B : ACTIVITY_COMPUTE);
   if (loops->plan.pack_b && range_length(own))
     loops->kernels->pack_b(range_length(panel->depth), range_length(own),
@@ -124,9 +123,9 @@ static void pack_own_part_of_b(const Panel *panel) {
 
 static void run_jr_and_ir(const Panel *panel, Range block) {
   const Assignment *assigned = panel->assigned;
-  Range rows = rows_part(panel->loops, range_length(block), assigned->way[LOOP_IR],
+  Range rows = rows_part(panel->loops, range_length(block), assigned->part.way[LOOP_IR],
                          panel->loops->plan.ways[LOOP_IR]);
-  Cursor cursor = loop_begin(assigned->jr_loop, panel->worker, assigned->way[LOOP_JR],
+  Cursor cursor = loop_begin(assigned->jr_loop, panel->worker, assigned->part.way[LOOP_JR],
                              range_length(panel->columns));
   for (Range columns; loop_next(&cursor, &columns);) multiply(panel, block, rows, columns);
 }
@@ -141,13 +140,13 @@ static void run_ic(const Panel *panel) {
   BlockGroup *group = panel->assigned->block;
   if (!panel->assigned->block_member)
     group->cursor = loop_begin(panel->assigned->panel->ic_loop, panel->worker,
-                               panel->assigned->way[LOOP_IC], panel->loops->plan.m);
+                               panel->assigned->part.way[LOOP_IC], panel->loops->plan.m);
   // This barrier also keeps the packed block in place until all are done with it.
-  while (barrier_wait(&group->barrier, panel->worker, claim_block, group) &&
+  while (barrier_wait(group->barrier, panel->worker, claim_block, group) &&
          range_length(group->rows)) {
     Range block = group->rows;
     pack_own_part_of_a(panel, block);
-    barrier_wait(&group->barrier, panel->worker, NULL, NULL);
+    barrier_wait(group->barrier, panel->worker, NULL, NULL);
     run_jr_and_ir(panel, block);
   }
 }
@@ -161,14 +160,16 @@ static Range next_block(Range whole, int64_t begin, int64_t longest, int64_t uni
 
 static void run_jc_and_pc(const FiveLoops *loops, const Assignment *assigned, Worker *worker) {
   Panel panel = {.loops = loops, .assigned = assigned, .worker = worker};
-  for (int64_t j = assigned->columns.begin; j < assigned->columns.end; j = panel.columns.end) {
-    panel.columns = next_block(assigned->columns, j, loops->plan.nc, loops->nr);
-    for (int64_t p = assigned->depth.begin; p < assigned->depth.end; p = panel.depth.end) {
-      panel.depth = next_block(assigned->depth, p, loops->plan.kc, 1);
-      bool first = j == assigned->columns.begin && p == assigned->depth.begin;
-      if (!first && !barrier_wait(&assigned->panel->barrier, worker, NULL, NULL)) return;
+  for (int64_t j = assigned->part.columns.begin; j < assigned->part.columns.end;
+       j = panel.columns.end) {
+    panel.columns = next_block(assigned->part.columns, j, loops->plan.nc, loops->nr);
+    for (int64_t p = assigned->part.depth.begin; p < assigned->part.depth.end;
+         p = panel.depth.end) {
+      panel.depth = next_block(assigned->part.depth, p, loops->plan.kc, 1);
+      bool first = j == assigned->part.columns.begin && p == assigned->part.depth.begin;
+      if (!first && !barrier_wait(assigned->panel->barrier, worker, NULL, NULL)) return;
       pack_own_part_of_b(&panel);
-      if (loops->plan.pack_b) barrier_wait(&assigned->panel->barrier, worker, NULL, NULL);
+      if (loops->plan.pack_b) barrier_wait(assigned->panel->barrier, worker, NULL, NULL);
       run_ic(&panel);
     }
   }
@@ -178,10 +179,10 @@ static void run_jc_and_pc(const FiveLoops *loops, const Assignment *assigned, Wo
 static void gather_partial_sums(const FiveLoops *loops, const Assignment *assigned,
                                 const Worker *worker) {
   const GemmPlan *plan = &loops->plan;
-  int group = assigned->panel->barrier.members;
-  Range columns = range_scaled(assigned->columns, plan->m);
+  int group = assigned->panel->members;
+  Range columns = range_scaled(assigned->part.columns, plan->m);
   Range own = range_part(range_length(columns), CACHE_LINE,
-                         assigned->way[LOOP_PC] * group + assigned->panel_member,
+                         assigned->part.way[LOOP_PC] * group + assigned->panel_member,
                          plan->ways[LOOP_PC] * group);
   Range bytes = range_scaled(shifted(own, columns.begin), loops->word);
   AxpyKernel *axpy =
@@ -195,7 +196,7 @@ static void gather_partial_sums(const FiveLoops *loops, const Assignment *assign
 }
 
 void five_loops_run(FiveLoops *loops, Worker *worker) {
-  const Assignment *assigned = &loops->assignments[worker->index];
+  const Assignment *assigned = &loops->assignments[worker->position];
   run_jc_and_pc(loops, assigned, worker);
   if (loops->partial_sums && worker_meet(worker)) gather_partial_sums(loops, assigned, worker);
 }

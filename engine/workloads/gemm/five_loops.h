@@ -14,8 +14,7 @@
 typedef struct FiveLoops FiveLoops;
 
 // Kernels that cannot pack are given each thread's part of the product as it lies.
-FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, const int *positions, Region *a,
-                             Region *b, Region *c);
+FiveLoops *five_loops_create(Lab *lab, const Kernels *kernels, Region *a, Region *b, Region *c);
 void five_loops_free(FiveLoops *loops);
 void five_loops_run(FiveLoops *loops, Worker *worker);
 // Who computed which part of C, in the last step that was traced.

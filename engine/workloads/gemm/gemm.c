@@ -6,13 +6,14 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { DEFAULT_SIDE = 2048, LONGEST_SIDE = INT32_MAX };
+enum { LEAST_DEFAULT_SIDE = 2048, SIDE_FOR_A_CORE = 1024, LONGEST_SIDE = INT32_MAX };
 
 // clang-format off
 static const Knob own_knobs[] = {
   {"ways", "thread split", .key = 'y', .help = "Threads for each of gemm's 5 loops",
     .reach = ACTS_ON_CPU, .follows = "threads", .free_form = "JCxPCxICxJRxIR", .choices = {
-    {"auto", "chosen from the matrix sizes and the shared caches"}}},
+    {"auto", "chosen from the matrix sizes and the shared caches"},
+    {"caches", "one group for each last-level cache, however many threads it has"}}},
   {"blocks", "block sizes", .key = 'k', .help = "The sizes of gemm's cache blocks",
     .reach = ACTS_ON_CPU, .free_form = "MCxKCxNC", .choices = {
     {"auto", "chosen from the sizes of the caches"}}},
@@ -21,11 +22,11 @@ static const Knob own_knobs[] = {
 
 static bool read_ways(Plan *plan, Error *error) {
   const Settings *asked = &plan->asked;
-  if (settings_is_default(asked, KNOB_WAYS)) return true;
+  if (settings_choice(asked, KNOB_WAYS) >= 0) return true;
   int64_t ways[LOOP_COUNT], threads = 1;
   if (parse_product(settings_get(asked, KNOB_WAYS), ways, LOOP_COUNT) != LOOP_COUNT)
     return refuse(error, asked, KNOB_WAYS,
-                  "expected auto, or five counts JCxPCxICxJRxIR such as 2x1x4x1x1");
+                  "expected auto, caches, or five counts JCxPCxICxJRxIR such as 2x1x4x1x1");
   for (int loop = 0; loop < LOOP_COUNT; loop++) {
     if (ways[loop] > THREAD_LIMIT / threads)
       return refuse(error, asked, KNOB_WAYS, "the limit is %s threads", count_text(THREAD_LIMIT).s);
@@ -43,16 +44,23 @@ static double matrix_bytes(const Plan *plan, double m, double n, double k) {
   return (m * k + k * n + m * n) * type_bytes(plan->type);
 }
 
+// Each core has at least the work of a gemm of its own, whose packing and barriers are a small
+// part.
+static int64_t default_side(const Machine *machine, const Plan *plan) {
+  int64_t side = MAX(SIDE_FOR_A_CORE * (int64_t)ceil(cbrt(plan_auto_threads(machine, NULL)) - 1e-9),
+                     LEAST_DEFAULT_SIDE);
+  while (side > 1 &&
+         matrix_bytes(plan, 1, 1, 1) * pow((double)side, 2) > plan_default_bytes(machine))
+    side /= 2;
+  return side;
+}
+
 static bool plan_shape(const Machine *machine, Plan *plan, Error *error) {
   const Settings *asked = &plan->asked;
-  int64_t sides[3] = {DEFAULT_SIDE};
-  int count = 1;
-  if (settings_is_default(asked, KNOB_SIZE))
-    while (sides[0] > 1 &&
-           matrix_bytes(plan, 1, 1, 1) * pow((double)sides[0], 2) > plan_default_bytes(machine))
-      sides[0] /= 2;
-  else
-    count = parse_product(settings_get(asked, KNOB_SIZE), sides, 3);
+  int64_t sides[3] = {default_side(machine, plan)};
+  int count = settings_is_default(asked, KNOB_SIZE)
+                  ? 1
+                  : parse_product(settings_get(asked, KNOB_SIZE), sides, 3);
   if (count == 1) sides[1] = sides[2] = sides[0];
   if (count != 1 && count != 3)
     return refuse(error, asked, KNOB_SIZE, "expected N or MxNxK, each at least 1");
@@ -146,7 +154,7 @@ static void plan_demand_on_cpus(const Machine *machine, Plan *plan) {
   Demand *demand = &plan->demand;
   demand->workspace = workspace_bytes(plan);
   demand->lacking = unmodelled(machine, plan);
-  demand->busiest_thread.share = gemm_largest_share(gemm_plan(plan));
+  demand->busiest_thread.share = gemm_largest_share(plan);
   demand->busiest_thread.pieces = "tiles";
   if (!machine->profile) return;
   demand->practical_peak.name = "the measured rate of large gemms";
@@ -162,7 +170,7 @@ static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   gemm->mr = kernels_for(plan->isa, plan->type)->tile_rows;
   gemm->nr = kernels_for(plan->isa, plan->type)->tile_columns;
 
-  if (settings_is_default(&plan->asked, KNOB_WAYS)) gemm_choose_ways(machine, plan);
+  if (settings_choice(&plan->asked, KNOB_WAYS) >= 0) gemm_choose_ways(machine, plan);
   if (settings_is_default(&plan->asked, KNOB_BLOCKS))
     gemm_choose_blocks(machine, plan);
   else if (!read_blocks(plan, error))
@@ -170,7 +178,7 @@ static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   else if (plan->impl != IMPL_TUNED)
     plan_note_inert(plan, KNOB_BLOCKS,
                     text("The block sizes change nothing: only --impl tuned uses them."));
-  settings_put(&plan->resolved, KNOB_WAYS, ways_text(gemm->ways).s);
+  settings_put(&plan->resolved, KNOB_WAYS, gemm->by_caches ? "caches" : ways_text(gemm->ways).s);
   settings_put(&plan->resolved, KNOB_BLOCKS, blocks_text(gemm->mc, gemm->kc, gemm->nc).s);
   plan_demand_on_cpus(machine, plan);
   gemm_describe(machine, plan);

@@ -15,6 +15,9 @@ typedef enum { LOOP_JC, LOOP_PC, LOOP_IC, LOOP_JR, LOOP_IR, LOOP_COUNT } GemmLoo
 typedef struct {
   int64_t m, n, k;
   int ways[LOOP_COUNT];
+  // The threads of each last-level cache are a way of JC, with columns in proportion to their
+  // number. `ways` then has the most of them for IC.
+  bool by_caches;
   int64_t mc, kc, nc;
   int64_t mr, nr; // the register tile; 0 on a GPU, where none of the rest applies
   bool pack_a, pack_b;
@@ -40,5 +43,19 @@ void gemm_choose_ways(const Machine *machine, Plan *plan);
 void gemm_choose_blocks(const Machine *machine, Plan *plan);
 // Once both are settled, by these or by the user: what they mean on this machine.
 void gemm_describe(const Machine *machine, Plan *plan);
+
+// parts.c
+typedef struct {
+  Range group; // the positions of the threads that share its panel of B
+  int ways[LOOP_COUNT], way[LOOP_COUNT];
+  Range columns, depth; // its group's part of n and of k
+} GemmPart;
+
+GemmPart gemm_part(const Plan *plan, int position);
 // Of all the work, that of the thread with the most tiles.
-double gemm_largest_share(const GemmPlan *gemm);
+double gemm_largest_share(const Plan *plan);
+
+// The longest of some nearly equal parts that are cut between tiles.
+static inline int64_t gemm_longest(int64_t count, int64_t tile, int parts) {
+  return MIN(divide_up(divide_up(count, tile), parts) * tile, count);
+}

@@ -82,8 +82,6 @@ static bool prepare(Lab *lab, void *state) {
                      .b_times_v = allocate(k, sizeof(double)),
                      .difference = allocate(m, sizeof(double))};
   if (!lab->offload) gemm->peak_gflops = peak_measure(lab);
-  int positions[THREAD_LIMIT];
-  plan_positions(lab->machine, plan, positions);
   if (!(gemm->a = create_matrix(lab, "A", m, k, SEED_A)) ||
       !(gemm->b = create_matrix(lab, "B", k, n, SEED_B)) ||
       !(gemm->c = create_matrix(lab, "C", m, n, SEED_C)))
@@ -91,7 +89,7 @@ static bool prepare(Lab *lab, void *state) {
   if (lab->offload)
     move_to_gpu(lab->offload, gemm);
   else
-    gemm->loops = five_loops_create(lab, kernels, positions, gemm->a, gemm->b, gemm->c);
+    gemm->loops = five_loops_create(lab, kernels, gemm->a, gemm->b, gemm->c);
   return lab->offload || gemm->loops;
 }
 

@@ -62,6 +62,40 @@ void layout_arrange(HMatrix *matrix) {
   for (Leaf *leaf = whole; leaf < end; leaf++)
     matrix->leaf_count += cut_leaf(matrix, *leaf, matrix->leaves + matrix->leaf_count);
   free(whole);
+  matrix->places = allocate(matrix->leaf_count, sizeof *matrix->places);
+  for (int64_t i = 0; i < matrix->leaf_count; i++) matrix->places[i] = matrix->leaves[i].number = i;
+  for (int cell = 0; cell < GRID_CELLS; cell++)
+    matrix->pictured[cell] =
+        layout_leaves_in(matrix, (Range){0, matrix->pictured[cell] + 1}).end - 1;
+}
+
+static void swap_leaves(Leaf *a, Leaf *b) {
+  Leaf held = *a;
+  *a = *b;
+  *b = held;
+}
+
+void layout_balance(HMatrix *matrix, int threads) {
+  static const double tolerance = 0.02;
+  Leaf *leaves = matrix->leaves, *end = leaves + matrix->leaf_count, *leaf;
+  for (leaf = leaves; leaf < end; leaf++)
+    while (leaves + leaf->number != leaf) swap_leaves(leaf, leaves + leaf->number);
+  bool may_reorder = matrix->recipe.woven && matrix->recipe.plan.sort == SORT_AUTO;
+  int64_t start = 0;
+  leaf = leaves;
+  for (int thread = 0; thread < threads; thread++) {
+    Range share = range_part(matrix->facts.bytes, CACHE_LINE, thread, threads);
+    int64_t latest = share.end + (int64_t)(tolerance * (double)range_length(share));
+    for (Leaf *fitting = leaf; leaf < end && (start < share.end || thread + 1 == threads); leaf++) {
+      fitting = MAX(fitting, leaf);
+      while (may_reorder && fitting < end && start + leaf_bytes(matrix, fitting) > latest)
+        fitting++;
+      if (fitting < end) swap_leaves(leaf, fitting);
+      leaf->start = start;
+      start += leaf_bytes(matrix, leaf);
+      matrix->places[leaf->number] = leaf - leaves;
+    }
+  }
 }
 
 static int64_t first_leaf_from(const HMatrix *matrix, int64_t byte) {
@@ -109,6 +143,7 @@ Region *layout_place(Lab *lab, HMatrix *matrix) {
   Region *region = lab_array(lab, "matrix", MAX(matrix->facts.bytes, 1)); // a rank may have no leaf
   if (!region) return NULL;
   arena_add(&matrix->arenas, region);
+  layout_balance(matrix, lab->plan->threads);
   bool moved =
       lab_move(lab, layout_loop_shape(lab, matrix), matrix->facts.bytes, move_leaves, matrix);
   if (matrix->leaf_count) arenas_free(&matrix->arenas, false); // or the new one would go too

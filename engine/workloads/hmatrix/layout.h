@@ -12,6 +12,10 @@ void layout_sort(HMatrix *matrix, Sort sort);
 int layout_crosses_in_piece(const HMatrix *matrix, const Leaf *leaf);
 // After it: cuts the largest leaves into pieces, and gives each its start.
 void layout_arrange(HMatrix *matrix);
+// A leaf belongs to the thread in whose share it starts. With hundreds of threads, even one cross
+// can be a quarter of a share; so a leaf that would reach far into the next changes places with a
+// smaller one behind it.
+void layout_balance(HMatrix *matrix, int threads);
 // Moves the leaves to fresh pages, touched as the plan says. NULL if that failed.
 Region *layout_place(Lab *lab, HMatrix *matrix);
 

@@ -1,5 +1,5 @@
 // An H-matrix: a list of leaves, laid end to end in the order in which they are multiplied.
-// The layout does not depend on the team, so a new trial only has to move it to new pages.
+// The leaves do not depend on the team, so a new trial only has to move them to new pages.
 //
 // What is stored is A with each column divided by a number. That preconditions it at no cost to a
 // solver, whose x is then each panel's density times that number.
@@ -13,6 +13,7 @@ typedef struct {
   Block block;
   int rank;               // or DENSE
   _Atomic int16_t worker; // that multiplied it in the last traced step, or -1
+  int64_t number;         // its place in the order of `sort`, which a large team changes a little
   int64_t start;          // bytes before it in the layout
   char *data;             // as the dense or the low-rank kernel takes it
   Arena *arena;
@@ -41,10 +42,12 @@ typedef struct {
   double *divisors; // of the columns
   Leaf *leaves;
   int64_t leaf_count;
+  int64_t *places; // in `leaves`, by their numbers
   Arena *_Atomic arenas;
   Reference reference;
   MatrixFacts facts, whole;     // of this rank's leaves, and of all
-  int64_t pictured[GRID_CELLS]; // a byte of the leaf under each cell of the picture, or -1
+  int64_t pictured[GRID_CELLS]; // the leaf under each cell of the picture, or -1: a byte of it
+                                // until the leaves are arranged, and then its number
 } HMatrix;
 
 // It outlives a trial, because assembling it is slow.

@@ -9,6 +9,7 @@
 #include <float.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 bool product_prepare(Lab *lab, Product *product) {
@@ -26,12 +27,15 @@ bool product_prepare(Lab *lab, Product *product) {
   product->loop = loop_create(layout_loop_shape(lab, lab_matrix(lab)));
   product->partials = allocate(threads, sizeof(Partial));
   // Small pages, so that each thread's sum comes to lie on its own node.
-  int64_t each = round_up(vector_room(lab_matrix(lab)) * (int64_t)sizeof(double), getpagesize());
+  int64_t sum_bytes = vector_room(lab_matrix(lab)) * (int64_t)sizeof(double),
+          each = round_up(sum_bytes + divide_up(product->size, BAND_ROWS), getpagesize());
   if (!memory_fits((double)(threads * each), memory_available(), &lab->error) ||
       !(product->workspace = region_map(threads * each, false, &lab->error)))
     return false;
-  for (int i = 0; i < threads; i++)
-    product->partials[i].sum = (double *)(product->workspace->data + i * each);
+  for (int i = 0; i < threads; i++) {
+    char *own = product->workspace->data + i * each;
+    product->partials[i] = (Partial){(double *)own, (bool *)(own + sum_bytes)};
+  }
   return true;
 }
 
@@ -50,12 +54,12 @@ Range product_rows(const Product *product, const Worker *worker) {
 
 static void add_leaves(const Product *product, const Worker *worker, Range leaves,
                        const double *x) {
-  Partial *partial = &product->partials[worker->index];
+  const Partial *partial = &product->partials[worker->index];
   for (Leaf *leaf = product->matrix->leaves + leaves.begin;
        leaf < product->matrix->leaves + leaves.end; leaf++) {
     const Block *block = &leaf->block;
-    partial->rows = (Range){MIN(partial->rows.begin, block->row),
-                            MAX(partial->rows.end, block->row + block->rows)};
+    Range bands = bands_of((Range){block->row, block->row + block->rows});
+    memset(partial->touched + bands.begin, true, (size_t)range_length(bands));
     if (leaf->rank == DENSE)
       product->kernels->dense(block->rows, block->columns, leaf->data, x + block->column,
                               partial->sum + block->row);
@@ -69,15 +73,18 @@ static void add_leaves(const Product *product, const Worker *worker, Range leave
 
 // Leaves the partial sums zero for the next product.
 static void gather(const Product *product, const Worker *worker, double *restrict y) {
-  Range own = product_rows(product, worker);
+  Range own = product_rows(product, worker), bands = bands_of(own);
   for (int64_t i = own.begin; i < own.end; i++) y[i] = 0;
   for (const Partial *partial = product->partials; partial < product->partials + worker->count;
        partial++) {
     double *restrict sum = partial->sum;
-    for (int64_t i = MAX(own.begin, partial->rows.begin), end = MIN(own.end, partial->rows.end);
-         i < end; i++) {
-      y[i] += sum[i];
-      sum[i] = 0;
+    for (int64_t band = bands.begin; band < bands.end; band++) {
+      if (!partial->touched[band]) continue;
+      for (int64_t i = MAX(own.begin, band * BAND_ROWS), end = MIN(own.end, (band + 1) * BAND_ROWS);
+           i < end; i++) {
+        y[i] += sum[i];
+        sum[i] = 0;
+      }
     }
   }
 }
@@ -95,7 +102,8 @@ static bool add_up_ranks(const Product *product, Worker *worker, double *y) {
 
 bool product_apply(Product *product, Worker *worker, const double *x, double *y) {
   Activity before = worker_turn_to(worker, ACTIVITY_COMPUTE);
-  product->partials[worker->index].rows = (Range){product->size, 0};
+  memset(product->partials[worker->index].touched, false,
+         (size_t)divide_up(product->size, BAND_ROWS));
   Cursor cursor = loop_begin(product->loop, worker, worker->position, product->matrix->facts.bytes);
   for (Range bytes; loop_next(&cursor, &bytes);) {
     add_leaves(product, worker, layout_leaves_in(product->matrix, bytes), x);

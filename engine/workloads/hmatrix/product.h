@@ -7,9 +7,16 @@
 #include "engine/workloads/hmatrix/gpu_product.h"
 #include "engine/workloads/hmatrix/provide.h"
 
+// A thread's leaves touch few of the rows, so only those bands of its vector are gathered.
+enum { BAND_ROWS = 64 };
+
+static inline Range bands_of(Range rows) {
+  return (Range){rows.begin / BAND_ROWS, divide_up(rows.end, BAND_ROWS)};
+}
+
 typedef struct {
-  alignas(CACHE_LINE) Range rows; // of `sum`, that are not zero
   double *sum;
+  bool *touched; // each band
 } Partial;
 
 typedef struct {

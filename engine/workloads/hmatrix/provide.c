@@ -18,6 +18,7 @@ void hmatrix_free(void *kept) {
   free(matrix->centroids);
   free(matrix->divisors);
   free(matrix->leaves);
+  free(matrix->places);
   reference_free(&matrix->reference);
   free(matrix);
 }

@@ -1,7 +1,5 @@
 #include "engine/workloads/hmatrix/statistics.h"
 
-#include "engine/workloads/hmatrix/layout.h"
-
 // The cells of the grid whose centres lie among some rows, or columns.
 static Range cells_among(int first, int count, int64_t panels) {
   Range cells = {first * (int64_t)GRID_SIDE / panels, 0};
@@ -49,10 +47,8 @@ void statistics_gather(HMatrix *matrix) {
 }
 
 void statistics_owners(const HMatrix *matrix, int16_t *owners) {
-  for (int cell = 0; cell < GRID_CELLS; cell++) {
-    Range leaves = layout_leaves_in(matrix, (Range){0, matrix->pictured[cell] + 1});
-    if (leaves.end)
-      owners[cell] =
-          atomic_load_explicit(&matrix->leaves[leaves.end - 1].worker, memory_order_relaxed);
-  }
+  for (int cell = 0; cell < GRID_CELLS; cell++)
+    if (matrix->pictured[cell] >= 0)
+      owners[cell] = atomic_load_explicit(
+          &matrix->leaves[matrix->places[matrix->pictured[cell]]].worker, memory_order_relaxed);
 }

@@ -36,14 +36,11 @@ static const Field chain_fields[] = {
 static const Field fields[] = {{"chain", FIELD_RECORD, .detail = chain_fields}, {0}};
 
 static const char *holder(const Machine *machine, const Plan *plan) {
-  static const char *const names[][2] = {
-      {"L1", "L1 and L2"}, {"L2", "L2 and L3"}, {"L3", "L3 and memory"}};
-  for (Level level = LEVEL_CORE; level <= LEVEL_LLC; level++) {
-    double missed =
-        cache_miss_share(plan->demand.footprint, plan_cache_bytes(machine, plan, level));
-    if (missed < 1) return names[level - LEVEL_CORE][missed > 0];
-  }
-  return plan_cache_bytes(machine, plan, LEVEL_LLC) > 0 ? "memory" : NULL;
+  double room[FROM_MEMORY];
+  for (From from = 0; from < FROM_MEMORY; from++)
+    room[from] = plan_cache_bytes(machine, plan, (Level)(LEVEL_CORE + from));
+  Sources sources = sources_of(plan->demand.footprint, room);
+  return room[FROM_L3] > 0 ? text_intern(sources_text(&sources).s) : NULL;
 }
 
 static void tell_chain(const Machine *machine, const Plan *plan, Snapshot *snapshot) {
@@ -73,9 +70,13 @@ static void add_page_walks(const Evidence *evidence, Explanation *explanation) {
 static bool waits_for_cache(const Evidence *evidence, Explanation *explanation) {
   const LatencyFacts *facts = evidence->snapshot->facts;
   if (!evidence->in_cache) return false;
-  explanation->why =
-      text("Each load waits for the one before. A thread's %s lie in %s, so memory plays no part.",
-           bytes_text(facts->chain_bytes).s, facts->held_in);
+  const char *doubt = doubt_about_cache(evidence);
+  explanation->why = doubt ? text("It is not known whether each load waits for cache or memory. A "
+                                  "thread's %s would fit in %s, but %s.",
+                                  bytes_text(facts->chain_bytes).s, facts->held_in, doubt)
+                           : text("Each load waits for the one before. A thread's %s lie in %s, so "
+                                  "memory plays no part.",
+                                  bytes_text(facts->chain_bytes).s, facts->held_in);
   add_page_walks(evidence, explanation);
   advise(evidence, explanation, KNOB_SIZE, "auto", "Use more data than the caches hold");
   return true;

@@ -3,10 +3,6 @@
 
 #include <stdlib.h>
 
-typedef struct Link {
-  alignas(CACHE_LINE) const struct Link *next;
-} Link;
-
 typedef struct {
   Region *region;
   int64_t lines;
@@ -33,13 +29,20 @@ static int64_t line_after(Range chain, int64_t line) {
   return chain.begin + (int64_t)at;
 }
 
+void chain_lay(Link *links, Range chain, Range lines) {
+  for (int64_t line = MAX(lines.begin, chain.begin); line < MIN(lines.end, chain.end); line++)
+    links[line].next = &links[line_after(chain, line)];
+}
+
+const Link *chain_follow(const Link *link) {
+  for (int load = 0; load < CHAIN_LOADS; load++) link = link->next;
+  return link;
+}
+
 static void fill(void *state, Range lines) {
   const Chains *chains = state;
-  for (int position = 0; position < chains->threads; position++) {
-    Range chain = chain_of(chains, position);
-    for (int64_t line = MAX(lines.begin, chain.begin); line < MIN(lines.end, chain.end); line++)
-      link_at(chains, line)->next = link_at(chains, line_after(chain, line));
-  }
+  for (int position = 0; position < chains->threads; position++)
+    chain_lay(link_at(chains, 0), chain_of(chains, position), lines);
 }
 
 static bool prepare(Lab *lab, void *state) {
@@ -58,9 +61,8 @@ static bool prepare(Lab *lab, void *state) {
 
 static void step(Worker *worker, void *state) {
   Chains *chains = state;
-  const Link *at = chains->places[worker->position].next;
-  for (int load = 0; load < CHAIN_LOADS; load++) at = at->next;
-  chains->places[worker->position].next = at;
+  Link *place = &chains->places[worker->position];
+  place->next = chain_follow(place->next);
   if (!worker->tracing) return;
   region_visit(chains->region, worker, range_scaled(chain_of(chains, worker->position), CACHE_LINE),
                1);

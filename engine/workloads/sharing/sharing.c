@@ -26,7 +26,6 @@ static const Knob own_knobs[] = {
 // clang-format on
 
 static bool plan_sharing(const Machine *machine, Plan *plan, Error *error) {
-  (void)machine;
   int64_t pad, increments = DEFAULT_INCREMENTS;
   bool has_unit = parse_bytes(settings_get(&plan->asked, KNOB_PAD), &pad) && pad <= LARGEST_PAD;
   if (!has_unit && !plan_count(plan, KNOB_PAD, 0, LARGEST_PAD, &pad, error)) return false;
@@ -41,11 +40,12 @@ static bool plan_sharing(const Machine *machine, Plan *plan, Error *error) {
   if (plan->threads == 1 && pad)
     plan_note_inert(plan, KNOB_PAD, text("Padding changes nothing: there is only one counter."));
   int64_t stride = MAX(pad, COUNTER_BYTES);
-  plan->demand = (Demand){.size = plan->threads,
-                          .step = {.operations = (double)increments},
-                          .access = ACCESS_SHARES_LINES,
-                          .modelled = true,
-                          .line_sharers = (int)MIN(divide_up(CACHE_LINE, stride), plan->threads)};
+  plan->demand =
+      (Demand){.size = plan->threads,
+               .step = {.operations = (double)increments},
+               .access = ACCESS_SHARES_LINES,
+               .modelled = true,
+               .line_sharers = (int)MIN(divide_up(machine->line_bytes, stride), plan->threads)};
   plan_add_array(plan, "counters", stride)->unit = 1;
   plan->demand.size = increments;
   return true;
@@ -87,7 +87,8 @@ static bool false_sharing(const Evidence *evidence, Explanation *explanation) {
   explanation->why = text("False sharing: up to %d counters lie in one cache line, and a core must "
                           "take the whole line from the others to write to it.",
                           sharers);
-  advise(evidence, explanation, KNOB_PAD, "128", padding_advice);
+  advise(evidence, explanation, KNOB_PAD,
+         text("%d", (int)MAX(evidence->machine->line_bytes, 128)).s, padding_advice);
   return explanation->fault = true;
 }
 

@@ -1,0 +1,19 @@
+// The settings of the operating system that make like nodes differ in speed.
+#pragma once
+
+#include "engine/base/idset.h"
+
+// What the kernel does not tell is empty, or -1.
+typedef struct {
+  char kernel[80];
+  char smt[24];                          // on, off, notsupported and so on
+  IdSet offline_cpus;                    // that are present
+  char governor[64], scaling_driver[64]; // those of any CPU, with spaces between
+  char huge_pages[16];                   // always, madvise or never
+  int numa_balancing, zone_reclaim_mode;
+} Configuration;
+
+// From the /proc and /sys below `root`, which is "" for this machine's.
+Configuration configuration_read(const char *root, const IdSet *cpus);
+// A NUMA node's memory that holds nothing, not even cached files. NaN if that is unknown.
+double node_free_bytes(const char *root, int id);
