@@ -28,6 +28,7 @@ Contradiction profile_contradiction(const Machine *machine) {
       {&p->core_gbs, &p->l3_gbs, noise, "memory is faster than L3"},
       {&p->l1_ns, &p->l2_ns, 1, "L2 answers sooner than L1"},
       {&p->l2_ns, &p->l3_ns, 1, "L3 answers sooner than L2"},
+      {&p->l3_ns, &p->small_page_ns, 0.5, "L3 answers hardly sooner than memory"},
       {&p->remote_core_gbs, &p->core_gbs, noise, "remote memory is faster than local memory"},
       {&p->core_gbs, &p->node_gbs, 1.25, "one core has more bandwidth than its NUMA node"},
       {&p->knee_gbs, &p->node_gbs, 1.25, "some cores have more bandwidth than their NUMA node"},

@@ -5,12 +5,18 @@
 
 // A step this short is mostly its own beginning and end, wherever the data lies.
 bool short_steps(const Evidence *evidence, Explanation *explanation) {
-  static const double call_seconds = 5e-8, barrier_seconds = 1e-5, notable_wait = 0.3;
+  static const double call_seconds = 5e-8, gate_seconds = 3e-7, brief = 1e-5, notable_wait = 0.3,
+                      slow_l1_gbs = 50;
   const Snapshot *snapshot = evidence->snapshot;
-  double step = snapshot->rates.step_seconds;
-  bool team = snapshot->thread_count > 1;
-  if (team ? !(step < barrier_seconds && mean_barrier_share(snapshot) > notable_wait)
-           : !(step < call_seconds))
+  const Demand *demand = evidence->demand;
+  double step = snapshot->rates.step_seconds,
+         work = demand->step.bytes / snapshot->thread_count / slow_l1_gbs / 1e9;
+  // The clock is too coarse to time the barrier of the very shortest steps.
+  bool team = snapshot->thread_count > 1,
+       tiny = step < call_seconds + gate_seconds * log2(snapshot->thread_count),
+       idle = team && demand->modelled && !demand->compute_bound && !demand->further_passes &&
+              !demand_waits(demand) && evidence->sources.main == FROM_L1 && work < step / 2;
+  if (!tiny && !(step < brief && (idle || mean_barrier_share(snapshot) > notable_wait)))
     return false;
   explanation->why =
       text("A step takes only %s, so much of the time goes to %s.", seconds_text(step).s,

@@ -85,6 +85,7 @@ typedef struct {
   int count;
   Ceiling ceilings[MOST_CEILINGS]; // the tightest first
   Roof roofs[ROOF_COUNT];
+  double remote_cost; // how many times slower the busiest memory is for serving remote cores
 } Prediction;
 
 // What the memory delivers to the threads. No counter measures that: it is the rate, less what the

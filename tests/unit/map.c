@@ -46,7 +46,7 @@ TEST(one_memory_delivers_all_and_half_of_that_crosses) {
   assert_near(socket_crossing(machine, scene->snapshot).share, 0.5, 1e-6);
   assert_near(socket_crossing(machine, scene->snapshot).from_first, 0.5, 1e-6);
   const char *screen = screen_text(scene, 220, 60);
-  assert_contains(screen, "· 31.9 of 39.0 GB/s");
+  assert_contains(screen, "■ 31.9 of 31.9 GB/s");
   assert_contains(screen, "16.0");
   assert_contains(screen, "═▶");
   assert_lacks(screen, "◀");
@@ -114,7 +114,7 @@ TEST(parts_too_small_to_see_become_one_band) {
 
 TEST(unpinned_threads_do_not_look_like_an_idle_machine) {
   const char *screen = screen_text(on_model("noctua2", "pin=none touch=serial"), 80, 24);
-  assert_contains(screen, "○○○○○○○○ 100% ■■■■· 31.9");
+  assert_contains(screen, "○○○○○○○○ 100% ■■■■■ 31.9");
   assert_contains(screen, "○ unpinned (guess)");
   assert_lacks(screen, "idle");
 }

@@ -114,7 +114,8 @@ Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
   Delivery delivery = {
       snapshot->rates.gbs * sources.share[FROM_MEMORY] * (1 + demand.uncounted_bytes), NAN};
   if (p && !machine_partly_calibrated(machine, NULL))
-    delivery.node_ceiling = demand.reads_only ? either(p->node_read_gbs, p->node_gbs) : p->node_gbs;
+    delivery.node_ceiling = saturation_of(machine, demand.reads_only).node_gbs /
+                            fmax(snapshot->prediction.remote_cost, 1);
   return delivery;
 }
 

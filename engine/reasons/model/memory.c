@@ -93,6 +93,7 @@ static void bound_by_nodes(Model *model, const Flows *flows, const Saturation *c
     if (most.gbs < full.gbs) full = most;
     if (likely.gbs < reached.gbs) reached = likely;
   }
+  model->prediction->remote_cost = full.slowdown;
   Text whose = machine->node_count == 1 ? text("the")
                : serving == 1 || full.load.share * serving > 1.5
                    ? text("NUMA node %d's", machine->nodes[full.node].id)

@@ -56,6 +56,16 @@ static bool poor_code(const Evidence *evidence, Explanation *explanation) {
   return plain_loops(evidence, explanation) || poor_blocks(evidence, explanation);
 }
 
+static bool too_few_tiles(const Evidence *evidence, Explanation *explanation) {
+  double excess = evidence->demand->busiest_thread.share * evidence->snapshot->thread_count;
+  if (!(excess > 1.4)) return false;
+  explanation->why = text(
+      "C has too few tiles to divide this way: one thread has %.1f times its fair share.", excess);
+  if (!settings_is_default(&evidence->snapshot->asked, KNOB_WAYS))
+    advise(evidence, explanation, KNOB_WAYS, "auto", "Divide the loops that are long");
+  return explanation->caveat = true;
+}
+
 static bool thin_matrices(const Evidence *evidence, Explanation *explanation) {
   double intensity = demand_flops_per_byte(evidence->demand);
   if (evidence->sources.main != FROM_MEMORY || intensity >= USUAL_RIDGE / 2) return false;
@@ -78,7 +88,8 @@ static bool narrow_vectors(const Evidence *evidence, Explanation *explanation) {
 }
 
 static bool below_peak(const Evidence *evidence, Explanation *explanation) {
-  return thin_matrices(evidence, explanation) || narrow_vectors(evidence, explanation);
+  return too_few_tiles(evidence, explanation) || thin_matrices(evidence, explanation) ||
+         narrow_vectors(evidence, explanation);
 }
 
 static bool no_tiles(const Evidence *evidence, Explanation *explanation) {

@@ -55,11 +55,15 @@ Range product_rows(const Product *product, const Worker *worker) {
 static void add_leaves(const Product *product, const Worker *worker, Range leaves,
                        const double *x) {
   const Partial *partial = &product->partials[worker->index];
+  Range marked = {0}; // neighbours mostly have the same rows
   for (Leaf *leaf = product->matrix->leaves + leaves.begin;
        leaf < product->matrix->leaves + leaves.end; leaf++) {
     const Block *block = &leaf->block;
     Range bands = bands_of((Range){block->row, block->row + block->rows});
-    memset(partial->touched + bands.begin, true, (size_t)range_length(bands));
+    if (bands.begin < marked.begin || bands.end > marked.end) {
+      memset(partial->touched + bands.begin, true, (size_t)range_length(bands));
+      marked = bands;
+    }
     if (leaf->rank == DENSE)
       product->kernels->dense(block->rows, block->columns, leaf->data, x + block->column,
                               partial->sum + block->row);
