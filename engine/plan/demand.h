@@ -2,6 +2,7 @@
 // the sweeps and MPI know of it. Zero is the safe value of every member.
 #pragma once
 
+#include "engine/machine/caches.h"
 #include "engine/plan/metric.h"
 
 #include <stdint.h>
@@ -35,6 +36,9 @@ typedef struct {
   bool past_caches;       // its stores leave nothing in them
   bool f32_arithmetic;    // which has twice the peak
   double uncounted_bytes; // that move to or from memory, for each that counts
+  // Bytes that a core loads a second time, for each that counts. Those from memory are among the
+  // uncounted ones.
+  double reloads[FROM_COUNT];
   int line_sharers;
   double further_passes; // in a step, after the first; NaN if that is not known yet
   struct {

@@ -105,7 +105,8 @@ void plan_weigh_chunks(Plan *plan) {
   demand->chunks_share_lines = demand->tiny_chunks && plan->threads > 1 &&
                                plan->schedule != SCHEDULE_STEAL &&
                                plan->chunk * plan->arrays->item_bytes % CACHE_LINE;
-  if (demand->tiny_chunks) demand->lacking = "the cost of such small chunks";
+  if (demand->tiny_chunks && (plan->schedule != SCHEDULE_DYNAMIC || plan->threads == 1))
+    demand->lacking = "the cost of such small chunks";
 }
 
 static bool plan_stages(const Machine *machine, const double *load, Plan *plan, Error *error) {

@@ -218,7 +218,10 @@ const char *profile_shipped(int number) { return built_in_profiles[2 * (ptrdiff_
 
 Text profile_shipped_line(int number) {
   Machine *machine = machine_named(profile_shipped(number), &(Error){""});
-  Text line = text("%-16s %s · %s", machine->name, machine->processor, machine_summary(machine).s);
+  int sockets = machine->group_count[LEVEL_PACKAGE];
+  Text line = text("%-16s %s%s · %d NUMA nodes · %d cores", machine->name,
+                   sockets > 1 ? text("%d x ", sockets).s : "", machine->processor,
+                   machine->node_count, machine->group_count[LEVEL_CORE]);
   if (machine->gpu_count) text_add(&line, " · %d GPUs", machine->gpu_count);
   machine_free(machine);
   return line;

@@ -112,6 +112,14 @@ TEST(parts_too_small_to_see_become_one_band) {
   assert_lacks(screen_text(scene, 80, 24), "spread over");
 }
 
+TEST(remote_work_never_looks_local_on_many_numa_nodes) {
+  for (int nodes = 16; nodes <= 64; nodes += 16)
+    for (int node = 0; node < nodes / 2; node++)
+      assert_int_not_equal(node_style(node), node_style(node + nodes / 2));
+  const Scene *scene = on_model("pack:4 group:4 [numa] core:4 pu:1", "touch=remote");
+  assert_contains(screen_text(scene, 220, 60), "··15·");
+}
+
 TEST(unpinned_threads_do_not_look_like_an_idle_machine) {
   const char *screen = screen_text(on_model("noctua2", "pin=none touch=serial"), 80, 24);
   assert_contains(screen, "○○○○○○○○ 100% ■■■■■ 31.9");
@@ -128,7 +136,8 @@ TEST(a_few_unpinned_threads_are_spread_within_their_mask) {
 }
 
 #define RUN_MAP(name) cmocka_unit_test_teardown(name, end)
-TEST_MAIN(RUN_MAP(a_few_unpinned_threads_are_spread_within_their_mask),
+TEST_MAIN(RUN(remote_work_never_looks_local_on_many_numa_nodes),
+          RUN_MAP(a_few_unpinned_threads_are_spread_within_their_mask),
           RUN_MAP(machines_of_all_sizes_are_pictured),
           RUN_MAP(one_memory_delivers_all_and_half_of_that_crosses),
           RUN_MAP(the_memory_is_not_credited_with_what_it_does_not_deliver),

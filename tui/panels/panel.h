@@ -77,6 +77,7 @@ static inline wchar_t judgement_glyph(const Judgement *judgement) {
   return judgement->faults ? L'✗' : is_all_clear(judgement) ? L'✓' : L'?';
 }
 
+// Each round of the colours is shifted, or a NUMA node and its remote one would get the same.
 static inline Style node_style(int node) {
-  return node < 0 ? ROLE_DIM : ROLE_SERIES + (Style)node % SERIES_COUNT;
+  return node < 0 ? ROLE_DIM : ROLE_SERIES + (Style)(node + node / SERIES_COUNT * 3) % SERIES_COUNT;
 }

@@ -4,9 +4,10 @@
 static void draw_stretch(Area strip, int begin, int end, int node, int label, int most_labels) {
   Text name = text("%d", label);
   int spare = end - begin - text_width(name.s);
+  wchar_t texture = L" ·:"[MAX(node, 0) / SERIES_COUNT % 3]; // where the colours begin again
   for (int y = 0; y < strip.height; y++) {
     draw_run(strip, begin, y, end - begin, label < 0 ? ROLE_RULE : node_style(node) | INVERTED,
-             label < 0 ? L'░' : L' ');
+             label < 0 ? L'░' : texture);
     if (label >= 0 && begin && spare > 0)
       draw_glyph(strip, begin, y, node_style(node) | INVERTED, L'▏');
   }

@@ -55,6 +55,7 @@ static void bound_on_cpus(Model *model) {
   if (demand->compute_bound && isnan(peak)) lack(model, "the peak FLOP rate");
   bound_by_cores(model);
   bound_by_memory(model);
+  if (demand->tiny_chunks) bound_by_counter(model);
 }
 
 static void bound_on_gpu(Model *model) {

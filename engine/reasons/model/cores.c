@@ -27,12 +27,14 @@ static double remoteness(const Model *model, const Cpu *cpu, int node, int farth
 // What a whole core does with this data. `cpu` NULL takes it to be local.
 static double core_gbs(Model *model, const Cpu *cpu) {
   const Profile *p = model->profile;
+  const double *reloads = model->demand->reloads, read = either(p->core_read_gbs, p->core_gbs);
   const double rates[FROM_COUNT] = {
       p->l1_gbs, p->l2_gbs,
       either(p->l3_gbs,
              model->machine->cpus->llc_bytes > model->machine->cpus->l2_bytes ? NAN : p->l2_gbs),
-      (model->demand->reads_only ? either(p->core_read_gbs, p->core_gbs) : p->core_gbs) /
-          model->moved};
+      1 / ((model->moved - reloads[FROM_MEMORY]) /
+               (model->demand->reads_only ? read : p->core_gbs) +
+           reloads[FROM_MEMORY] / read)};
   double slowdown = 1, seconds = 0;
   int farthest = cpu ? machine_remote_node(model->machine, cpu->id) : 0;
   double shares[MOST_NODES];
@@ -46,6 +48,8 @@ static double core_gbs(Model *model, const Cpu *cpu) {
   for (From from = 0; from < FROM_COUNT; from++)
     if (model->sources.share[from] > 0)
       seconds += model->sources.share[from] / rates[from] * (from == FROM_MEMORY ? slowdown : 1);
+  for (From from = FROM_L2; from < FROM_MEMORY; from++)
+    seconds += either(reloads[from] / rates[from], 0);
   if (isnan(seconds) && !model->demand->compute_bound)
     lack(model, isnan(slowdown) && model->sources.share[FROM_MEMORY] == 1 ? "remote memory"
                                                                           : "the caches");

@@ -4,7 +4,8 @@
 
 void add_time_ceiling(Model *model, double seconds, Text name) {
   Prediction *prediction = model->prediction;
-  if (!(seconds > 0) || prediction->count == MOST_CEILINGS) return;
+  static const double negligible = 1e-3;
+  if (!(seconds > negligible * model->seconds) || prediction->count == MOST_CEILINGS) return;
   const Metric *metric = model->plan->workload->metric;
   Ceiling ceiling = {.rate = metric->measure(model->demand->step, seconds)};
   snprintf(ceiling.name, sizeof ceiling.name, "%s", name.s);

@@ -52,3 +52,4 @@ double barrier_ns(const Model *model);
 void bound_by_cores(Model *model);
 void bound_by_memory(Model *model);
 void bound_by_waits(Model *model);
+void bound_by_counter(Model *model); // of a dynamic schedule

@@ -81,6 +81,16 @@ static void bound_by_sharing(Model *model) {
                                : text("an atomic increment in L1"));
 }
 
+void bound_by_counter(Model *model) {
+  const Plan *plan = model->plan;
+  // There is work between two turns, so the line moves for each.
+  double ns = 2 * shared_line_ns(model, plan->threads) / plan->threads;
+  if (isnan(ns) || machine_groups_in(model->machine, &model->cpus, LEVEL_CORE) < plan->threads)
+    lack(model, "the cost of such small chunks");
+  add_time_ceiling(model, 1e-9 * ns * (double)divide_up(plan->arrays->count, plan->chunk),
+                   text("the counter that hands out chunks"));
+}
+
 void bound_by_waits(Model *model) {
   if (machine_groups_in(model->machine, &model->cpus, LEVEL_CORE) < model->plan->threads)
     lack(model, "threads that share a core");

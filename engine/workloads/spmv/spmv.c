@@ -108,6 +108,20 @@ void spmv_demand(Plan *plan) {
   plan_weigh_chunks(plan);
 }
 
+// Where the columns of a row spread over more of x than L1 holds, each entry needs a line from L2.
+static double gathered_bytes(const Machine *machine, const Plan *plan, bool uneven) {
+  int64_t rows = spmv_sparsity(plan)->rows;
+  double l1 = 2 * (double)cpu_bytes_within(machine->cpus, LEVEL_CORE), bytes = 0;
+  for (int band = 0; band < ROW_BANDS; band++) {
+    Range part = range_part(rows, 1, band, ROW_BANDS);
+    double entries = (double)(built_in_start(uneven, rows, part.end) -
+                              built_in_start(uneven, rows, part.begin)),
+           length = entries / (double)MAX(range_length(part), 1);
+    bytes += entries * CACHE_LINE * cache_miss_share(length * length * type_bytes(plan->type), l1);
+  }
+  return bytes;
+}
+
 static bool plan_file(Plan *plan, Error *error) {
   const Settings *asked = &plan->asked;
   if (!settings_is_default(asked, KNOB_SIZE))
@@ -140,6 +154,7 @@ static bool plan_spmv(const Machine *machine, Plan *plan, Error *error) {
     sparsity->before[band] = (float)((double)built_in_start(uneven, rows, rows * band / ROW_BANDS) /
                                      (double)sparsity->entries);
   spmv_demand(plan);
+  plan->demand.reloads[FROM_L2] = gathered_bytes(machine, plan, uneven) / plan->demand.step.bytes;
   return true;
 }
 

@@ -51,14 +51,20 @@ static bool plan_grid(const Machine *machine, Plan *plan, Error *error) {
     *sides = (int64_t)cbrt((double)bytes / 2 / type_bytes(plan->type));
     count = 1;
   }
+  if (count == 2) { // with enough such planes to overflow the caches
+    double plane = 2.0 * sizeof(double) * (double)sides[0] * (double)sides[1];
+    sides[count++] =
+        (int64_t)CLAMP(plan_default_bytes(machine) / plane, SHORTEST_SIDE, LONGEST_SIDE);
+  }
   Grid *grid = stencil_grid(plan);
   if (settings_is_default(asked, KNOB_SIZE))
     *grid = default_grid(machine);
   else if (count == 1 || count == 3)
     *grid = (Grid){sides[0], sides[count / 2], sides[count - 1]};
   else
-    return refuse(error, asked, KNOB_SIZE,
-                  "expected the side of a cube (256), NXxNYxNZ, or an amount of memory (512MiB)");
+    return refuse(
+        error, asked, KNOB_SIZE,
+        "expected the side of a cube (256), NXxNY, NXxNYxNZ, or an amount of memory (512MiB)");
   if (MIN(grid->nx, MIN(grid->ny, grid->nz)) < SHORTEST_SIDE ||
       MAX(grid->nx, MAX(grid->ny, grid->nz)) > LONGEST_SIDE)
     return refuse(error, asked, KNOB_SIZE, "each side must have from %d to %s points",
@@ -121,6 +127,20 @@ static double numbers_moved(const Machine *machine, const Plan *plan) {
   return 3 + 2 * lost_borders / rows + 2 * (lost + (1 - lost) / planes);
 }
 
+// A point needs two numbers from the planes before, and two from the rows before. Each of the
+// two pairs is as many bytes as a point counts.
+static void count_reloads(const Machine *machine, Plan *plan) {
+  enum { ROWS_IN_USE = 6 };
+  double room[FROM_MEMORY];
+  for (From from = 0; from < FROM_MEMORY; from++)
+    room[from] = cache_per_thread(machine, plan, (Level)(LEVEL_CORE + from));
+  Sources planes = sources_of(layer_bytes(plan, stencil_grid(plan)->block), room),
+          rows = sources_of(ROWS_IN_USE * row_bytes(plan), room);
+  for (From from = FROM_L2; from < FROM_MEMORY; from++)
+    plan->demand.reloads[from] = planes.share[from] + rows.share[from];
+  plan->demand.reloads[FROM_MEMORY] = (numbers_moved(machine, plan) - 3) / 2;
+}
+
 static bool plan_stencil(const Machine *machine, Plan *plan, Error *error) {
   if (plan->impl == IMPL_BLAS)
     return refuse(error, &plan->asked, KNOB_IMPL, "a BLAS library has no stencil");
@@ -137,6 +157,7 @@ static bool plan_stencil(const Machine *machine, Plan *plan, Error *error) {
       .f32_arithmetic = plan->type == TYPE_F32,
       .uncounted_bytes = numbers_moved(machine, plan) / 2 - 1,
       .busiest_thread = {(double)divide_up(inner, plan->threads) / (double)inner, "planes"}};
+  count_reloads(machine, plan);
   plan_add_array(plan, "a", grid->nx * grid->ny * word);
   plan_add_array(plan, "b", grid->nx * grid->ny * word)->unit = plan->arrays->unit = 1;
   plan->demand.size = 0; // it is no one number
@@ -235,7 +256,7 @@ const Workload stencil_workload = {
     .knobs = own_knobs,
     .unused_knobs = KNOBS_OF_GPU_AND_BLAS,
     .timed_knobs = "type",
-    .sizes = "N, NXxNYxNZ, 512MiB",
+    .sizes = "N, NXxNY, NXxNYxNZ, 512MiB",
     .plan = plan_stencil,
     .suggest = suggest,
     .executor = &stencil_executor,
