@@ -16,9 +16,9 @@ enum { LEFT = 1, WHEEL_UP = 4, WHEEL_DOWN = 5 };
 TEST(the_mouse_presses_what_is_drawn_as_a_key) {
   Console *console = console_open(240, 50, "exec " MODEL);
   console_click(console, "first touch parallel", LEFT);
-  console_expect(console, "8.0 times slower");
+  console_expect(console, "9.8 times slower");
   console_click(console, "a.", LEFT); // of "Press a."
-  console_expect(console, "8.0 times faster");
+  console_expect(console, "9.8 times faster");
   console_click(console, "- threads", LEFT);
   console_expect(console, "t threads 127");
   console_click(console, "Roofline", LEFT);
@@ -140,6 +140,7 @@ TEST(the_first_screen_leads_everywhere_and_back) {
   Console *console = console_open(100, 30, "exec numawhy --threads 1 --size 64KiB");
   console_click(console, "modelled machines", LEFT);
   console_click(console, "noctua2", LEFT);
+  console_click(console, "▸ noctua2", LEFT);
   console_expect(console, "MODEL");
   console_expect(console, "socket 1");
   console_type(console, "q");

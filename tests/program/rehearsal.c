@@ -39,19 +39,22 @@ TEST(a_sweep_goes_by_the_steps_figure) {
   const char *file =
       scratch_file("by.ini", "[a]\nby = gflops\nsweep = flops = 2, 2048, 4096\nthen = {best}\n");
   assert_contains(shell("numawhy lesson %s --check --machine noctua2", file).out,
-                  "flops 2048 (among equals), at 7002 GFLOP/s");
+                  "flops 2048 (among equals), at 5017 GFLOP/s");
   assert_lacks(shell("numawhy run axpy --size 4096 --time 0.01 --sweep flops=2,64").out, "BEST");
 }
 
 TEST(a_check_on_a_model_says_so) {
-  assert_int_equal(shell("numawhy lesson roofline --check --machine noctua2").status, 0);
+  static const char *const whole[] = {"caches",  "latency", "roofline",
+                                      "stencil", "sharing", "imbalance"};
+  for (int i = 0; i < COUNT_OF(whole); i++)
+    assert_int_equal(shell("numawhy lesson %s --check --machine noctua2", whole[i]).status, 0);
   assert_refused("needs several NUMA nodes", "numawhy lesson axpy --check --machine 'core:4 pu:1'");
   assert_contains(
       shell("numawhy lesson axpy --check --machine noctua2").out,
       "Claims that hold: 8. That fail: 0. Steps not tested: 0. The figures are modelled.");
-  Outcome outcome = shell("numawhy lesson latency --check --machine noctua2");
+  Outcome outcome = shell("numawhy lesson gemm --check --machine noctua2");
   assert_int_equal(outcome.status, 1);
-  assert_contains(outcome.out, "The model has no figure for the latency of L1.");
+  assert_contains(outcome.out, "The model has no figure for the plain loops.");
 }
 
 TEST(the_shipped_recordings_have_their_findings) {

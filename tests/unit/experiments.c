@@ -145,7 +145,7 @@ TEST(what_cannot_work_is_refused_plainly) {
       {"axpy flops=7", "it must be even"},
       {"axpy flops=5000", "the limit is 4,096"},
       {"stencil size=2", "each side must have from 3"},
-      {"stencil size=9x9", "expected the side of a cube"},
+      {"stencil size=9x9x9x9", "expected the side of a cube"},
       {"stencil size=1000000", "but the limit is"},
       {"stencil impl=blas", "has no stencil"},
       {"spmv matrix=a.mtx size=9", "a matrix file has its own size"},

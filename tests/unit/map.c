@@ -136,7 +136,7 @@ TEST(a_few_unpinned_threads_are_spread_within_their_mask) {
 }
 
 #define RUN_MAP(name) cmocka_unit_test_teardown(name, end)
-TEST_MAIN(RUN(remote_work_never_looks_local_on_many_numa_nodes),
+TEST_MAIN(RUN_MAP(remote_work_never_looks_local_on_many_numa_nodes),
           RUN_MAP(a_few_unpinned_threads_are_spread_within_their_mask),
           RUN_MAP(machines_of_all_sizes_are_pictured),
           RUN_MAP(one_memory_delivers_all_and_half_of_that_crosses),
