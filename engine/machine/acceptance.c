@@ -39,7 +39,7 @@ Contradiction profile_contradiction(const Machine *machine) {
     if (*rules[i].lesser > rules[i].most * *rules[i].greater)
       return (Contradiction){
           {rules[i].lesser, rules[i].greater},
-          text("Two readings contradict each other, so one is wrong: %s (%s and %s).",
+          text("Two figures of the profile contradict each other, so one is wrong: %s (%s and %s).",
                rules[i].words, figure_text(*rules[i].lesser).s, figure_text(*rules[i].greater).s)};
   return (Contradiction){0};
 }
@@ -50,7 +50,7 @@ static double usual_among(const double *figures, const int *kinds, int count, in
   int found = 0;
   for (int i = 0; i < count; i++)
     if (kinds[i] == kind && !isnan(figures[i])) like[found++] = figures[i];
-  like[found] = HUGE_VALF;
+  for (int i = 0; i < found; i++) like[found] = fmax(like[found], like[i]);
   double usual = found ? summarise(like, found | 1).median : NAN;
   free(like);
   return usual;
@@ -134,8 +134,10 @@ static void judge_memory(const Machine *machine, Concerns *concerns) {
   double sizes[MOST_NODES];
   IdSet full = {0};
   for (int node = 0; node < machine->node_count; node++) {
-    sizes[node] = machine->nodes[node].bytes;
-    if (p->free_bytes[node] < least_free * sizes[node]) idset_add(&full, machine->nodes[node].id);
+    // Among smaller ones, the kernel's own memory would pass for a missing module.
+    sizes[node] = fmax(machine->nodes[node].bytes, 8.0 * GIB);
+    if (p->free_bytes[node] < least_free * machine->nodes[node].bytes)
+      idset_add(&full, machine->nodes[node].id);
   }
   IdSet small = low_nodes(machine, sizes, least_size);
   if (idset_count(&small))

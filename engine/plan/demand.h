@@ -24,8 +24,8 @@ typedef struct {
   bool compute_bound; // the arithmetic sets the rate, rather than the memory
   bool uneven;      // equal blocks of its loop are not equal work, so a static schedule is no cure
   bool tiny_chunks; // handing one out takes about as long as its work. The plan sets this
-  bool chunks_share_lines; // and this
-  const char *exchange;    // what MPI ranks do together in a step; NULL if each works alone
+  bool huge_chunks, chunks_share_lines; // and these: too few to go round; ending inside a line
+  const char *exchange; // what MPI ranks do together in a step; NULL if each works alone
 
   // The rest is for the model. Without `modelled` there are no ceilings, and no advice that
   // presumes a workload to be limited by bandwidth or arithmetic.

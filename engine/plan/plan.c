@@ -2,6 +2,8 @@
 #include "engine/plan/stages.h"
 #include "engine/plan/workload.h"
 
+#include <math.h>
+
 // Libraries keep a fixed table of buffers for their callers, and end the process when it is full.
 enum { BLAS_CALLER_LIMIT = 512 };
 
@@ -92,21 +94,40 @@ static bool plan_workload(const Machine *machine, Plan *plan, Error *error) {
   return refuse(error, &plan->asked, KNOB_SIZE, "%s", error->text);
 }
 
+// Roughly, on any of today's cores.
+static double chunk_ns(const Plan *plan) {
+  static const double core_gbs = 40, core_gflops = 50;
+  Work step = plan->demand.step;
+  return fmax(step.bytes / core_gbs, step.flops / core_gflops) * (double)plan->chunk /
+         (double)plan->arrays->count;
+}
+
+// The thread that gets the first chunk gets the most.
+static void count_chunks(Plan *plan) {
+  int64_t count = plan->arrays->count, round = MIN(plan->chunk, count) * plan->threads;
+  double share =
+      (double)(count / round * MIN(plan->chunk, count) + MIN(count % round, plan->chunk)) /
+      (double)count;
+  if (plan->schedule == SCHEDULE_STEAL || share <= plan->demand.busiest_thread.share) return;
+  plan->demand.busiest_thread.share = share;
+  plan->demand.busiest_thread.pieces = "chunks";
+  plan->demand.huge_chunks = share * plan->threads > 1.4;
+}
+
 void plan_weigh_chunks(Plan *plan) {
-  enum { LEAST_SHARED_BYTES = 4 * KIB, LEAST_OWN_BYTES = KIB };
+  // What it costs to get a chunk: within a block of its own, beside another thread's chunk, and
+  // from a shared counter.
+  enum { OWN_NS = 25, NEIGHBOUR_NS = 100, COUNTER_NS = 150 };
   Demand *demand = &plan->demand;
-  if (plan->chunk <= 0 || plan->schedule == SCHEDULE_GUIDED || !plan->array_count ||
-      demand->access != ACCESS_STREAMS || plan->gpu.mode)
+  if (plan->chunk <= 0 || !plan->array_count || demand->access != ACCESS_STREAMS || plan->gpu.mode)
     return;
-  // It takes longest to get one from a counter that the threads share.
-  bool contended = plan->schedule != SCHEDULE_STATIC && !demand->compute_bound;
-  demand->tiny_chunks = demand->footprint / (double)plan->arrays->count * (double)plan->chunk <
-                        (contended ? LEAST_SHARED_BYTES : LEAST_OWN_BYTES);
-  demand->chunks_share_lines = demand->tiny_chunks && plan->threads > 1 &&
-                               plan->schedule != SCHEDULE_STEAL &&
-                               plan->chunk * plan->arrays->item_bytes % CACHE_LINE;
-  if (demand->tiny_chunks && (plan->schedule != SCHEDULE_DYNAMIC || plan->threads == 1))
-    demand->lacking = "the cost of such small chunks";
+  count_chunks(plan);
+  if (plan->schedule == SCHEDULE_GUIDED) return;
+  bool mingled = plan->threads > 1 && plan->schedule != SCHEDULE_STEAL,
+       counted = mingled && plan->schedule == SCHEDULE_DYNAMIC;
+  demand->tiny_chunks = chunk_ns(plan) < (counted ? COUNTER_NS : mingled ? NEIGHBOUR_NS : OWN_NS);
+  demand->chunks_share_lines = mingled && plan->chunk * plan->arrays->item_bytes % CACHE_LINE;
+  if (demand->tiny_chunks && !counted) demand->lacking = "the cost of such small chunks";
 }
 
 static bool plan_stages(const Machine *machine, const double *load, Plan *plan, Error *error) {

@@ -114,6 +114,8 @@ IdSet plan_team_cpus(const Machine *machine, const Plan *plan);
 // The joint size of the team's L1 (LEVEL_CORE), L2 or last-level caches. Unpinned threads are taken
 // to be well spread.
 double plan_cache_bytes(const Machine *machine, const Plan *plan, Level level);
+// Which of those caches would serve so much data.
+Sources plan_sources(const Machine *machine, const Plan *plan, double bytes);
 // Each thread's place in topology order, in which the threads get their parts of the data. Then
 // neighbours share the most caches, and few pages hold the parts of two NUMA nodes.
 void plan_positions(const Machine *machine, const Plan *plan, int *positions);

@@ -173,3 +173,10 @@ double plan_cache_bytes(const Machine *machine, const Plan *plan, Level level) {
   int caches = machine_groups_in(machine, &cpus, level);
   return cache_room(machine, &cpus, level) * MIN(plan->threads, caches) / caches;
 }
+
+Sources plan_sources(const Machine *machine, const Plan *plan, double bytes) {
+  double room[FROM_MEMORY];
+  for (From from = 0; from < FROM_MEMORY; from++)
+    room[from] = plan_cache_bytes(machine, plan, (Level)(LEVEL_CORE + from));
+  return sources_of(bytes, room);
+}

@@ -1,5 +1,6 @@
 #include "engine/reasons/bottleneck.h"
 
+#include "engine/machine/acceptance.h"
 #include "engine/reasons/model/ceilings.h"
 #include "engine/reasons/model/placed.h"
 
@@ -92,7 +93,10 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
     notes_add(&snapshot->notes, text("The profile has no figure for the links between NUMA nodes, "
                                      "so the real rate may be lower."));
   machine_partly_calibrated(machine, &snapshot->notes);
-  if (machine->profile->disturbed)
+  Contradiction contradiction = profile_contradiction(machine);
+  if (*contradiction.figures)
+    notes_add(&snapshot->notes, contradiction.words);
+  else if (machine->profile->disturbed)
     notes_add(&snapshot->notes,
               text("Something disturbed the calibration, so its ceilings may be too low."));
 }

@@ -42,6 +42,16 @@ const char *doubt_about_cache(const Evidence *evidence) {
              : "other work may share that cache, and no calibration has measured how much is left";
 }
 
+// With other knobs, the code may be slower than the cache.
+static bool runs_at_the_caches_rate(const Evidence *evidence) {
+  static const KnobId slowing[] = {KNOB_IMPL, KNOB_ISA, KNOB_SCHEDULE, KNOB_CHUNK};
+  const Demand *demand = evidence->demand;
+  for (int i = 0; i < COUNT_OF(slowing); i++)
+    if (!settings_is_default(&evidence->snapshot->asked, slowing[i])) return false;
+  return demand->access == ACCESS_STREAMS && !demand->only_from_memory &&
+         demand_flops_per_byte(demand) < 0.2;
+}
+
 bool fits_in_cache(const Evidence *evidence, Explanation *explanation) {
   const Demand *demand = evidence->demand;
   const Sources *sources = &evidence->sources;
@@ -54,8 +64,8 @@ bool fits_in_cache(const Evidence *evidence, Explanation *explanation) {
        room =
            bytes_text(cache_room(evidence->machine, &evidence->cpus, (Level)(LEVEL_CORE + last)));
   const char *doubt = doubt_about_cache(evidence),
-             *so = demand->access == ACCESS_STREAMS ? "this measures the cache, not the memory"
-                                                    : "memory bandwidth does not matter";
+             *so = runs_at_the_caches_rate(evidence) ? "this measures the cache, not the memory"
+                                                     : "memory bandwidth does not matter";
   if (doubt)
     explanation->why = text("It is not known whether cache or memory serves the %s of data. They "
                             "would fit in %s of %s, but %s.",

@@ -91,17 +91,23 @@ bool smt_siblings(const Evidence *evidence, Explanation *explanation) {
 bool tiny_chunks(const Evidence *evidence, Explanation *explanation) {
   if (!evidence->demand->tiny_chunks) return false;
   const char *chunk = settings_get(evidence->knobs, KNOB_CHUNK);
-  if (settings_is(evidence->knobs, KNOB_SCHEDULE, "static") ||
-      evidence->snapshot->thread_count == 1)
-    explanation->why = text(
-        "A chunk of %s is so little work that much of the time goes to starting the next.", chunk);
-  else
-    explanation->why =
-        text("A chunk of %s is so little work that the threads mostly wait to be handed the next.",
-             chunk);
+  bool shared = settings_is(evidence->knobs, KNOB_SCHEDULE, "dynamic") &&
+                evidence->snapshot->thread_count > 1;
+  explanation->why = text("A chunk of %s is so little work that much of the time goes to %s.",
+                          chunk, shared ? "waiting to be handed the next" : "starting the next");
   if (evidence->demand->chunks_share_lines)
     text_add(&explanation->why, " Different threads also write to the same cache lines.");
   advise(evidence, explanation, KNOB_CHUNK, "auto", "Hand out more work at a time");
+  return explanation->fault = true;
+}
+
+bool huge_chunks(const Evidence *evidence, Explanation *explanation) {
+  if (!evidence->demand->huge_chunks) return false;
+  explanation->why =
+      text("A chunk of %s is so large that one thread has %.1f times its fair share of the work.",
+           settings_get(evidence->knobs, KNOB_CHUNK),
+           evidence->demand->busiest_thread.share * evidence->snapshot->thread_count);
+  advise(evidence, explanation, KNOB_CHUNK, "auto", "Hand out less work at a time");
   return explanation->fault = true;
 }
 

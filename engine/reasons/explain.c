@@ -39,11 +39,11 @@ static void ask_in_turn(const Evidence *evidence, Reason *const *reasons, int co
 
 static void explain_rate(const Machine *machine, Snapshot *snapshot) {
   const Reasons *own = reasons_of(settings_workload(&snapshot->asked));
-  Reason *const on_cpus[] = {lost_pin,          throttled,     shared_cpu,        too_many_threads,
-                             stuck_on_isolated, other_load,    tiny_chunks,       own->major,
-                             short_steps,       fits_in_cache, pages_on_one_node, remote_pages,
-                             smt_siblings,      packed_domain, own->minor,        shared_memory,
-                             imbalance,         idle_cores,    nothing_amiss};
+  Reason *const on_cpus[] = {lost_pin,          throttled,    shared_cpu,    too_many_threads,
+                             stuck_on_isolated, other_load,   tiny_chunks,   huge_chunks,
+                             own->major,        short_steps,  fits_in_cache, pages_on_one_node,
+                             remote_pages,      smt_siblings, packed_domain, own->minor,
+                             shared_memory,     imbalance,    idle_cores,    nothing_amiss};
   Reason *const on_gpu[] = {link_bound, pageable_copies, far_from_gpu, own->on_gpu, device_bound};
   Evidence evidence = gather(machine, snapshot);
   bottleneck_predict(machine, snapshot);

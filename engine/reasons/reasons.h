@@ -52,7 +52,7 @@ double part_weight(const Plan *plan, int position);
 
 // cpus.c
 Reason lost_pin, throttled, shared_cpu, too_many_threads, stuck_on_isolated, other_load,
-    smt_siblings, tiny_chunks, imbalance, idle_cores;
+    smt_siblings, tiny_chunks, huge_chunks, imbalance, idle_cores;
 double mean_barrier_share(const Snapshot *snapshot);
 // pages.c
 Reason pages_on_one_node, remote_pages, packed_domain, shared_memory;

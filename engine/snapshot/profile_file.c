@@ -209,8 +209,10 @@ static Machine *find_machine(const char *source, Error *error) {
   for (const char *const *entry = built_in_profiles; *entry; entry += 2)
     if (!strcasecmp(source, entry[0])) return parse(entry[0], entry[1], error);
   Machine *machine = holds_json(source) ? load(source, error) : machine_model(source, error);
-  if (!machine)
-    error_set(error, "%s%s", error->text, text_suggestion(source, built_in_profiles, 1).s);
+  Text near = {""};
+  for (const char *const *entry = built_in_profiles; *entry && !*near.s; entry += 2)
+    near = text_suggestion(source, entry, 1);
+  if (!machine) error_set(error, "%s%s", error->text, near.s);
   return machine;
 }
 

@@ -94,8 +94,9 @@ static bool index_cpus(Machine *machine) {
 }
 
 static bool check_sizes(const Machine *machine, Error *error) {
-  if (machine->line_bytes < CACHE_LINE || machine->line_bytes > USUAL_PAGE)
-    return fail(error, "the machine's cache lines must have from 64 to 4,096 bytes");
+  if (machine->line_bytes < CACHE_LINE || machine->line_bytes > USUAL_PAGE ||
+      machine->line_bytes % CACHE_LINE)
+    return fail(error, "the machine's cache lines must have a multiple of 64 bytes, up to 4,096");
   if (machine->page_bytes >= USUAL_PAGE && machine->page_bytes <= machine->huge_page_bytes &&
       machine->huge_page_bytes <= 16 * (int64_t)GIB)
     return true;
@@ -161,8 +162,12 @@ bool machine_amend(Machine *machine, const json_t *object, Error *error) {
                                  FIELD(Machine, page_bytes, FIELD_INT64),
                                  FIELD(Machine, huge_page_bytes, FIELD_INT64),
                                  {0}};
-  return fields_read(fields, object, machine, error) && check_sizes(machine, error) &&
-         array_read(object, DISTANCES, machine->distance, machine->node_count * machine->node_count,
-                    error) &&
-         read_gpus(object, machine, error);
+  int pairs = machine->node_count * machine->node_count;
+  if (!json_is_object(object)) return fail(error, "\"machine\" must be an object");
+  if (!fields_read(fields, object, machine, error) || !check_sizes(machine, error) ||
+      !array_read(object, DISTANCES, machine->distance, pairs, error))
+    return false;
+  for (int i = 0; i < pairs; i++)
+    if (machine->distance[i] < 0) return fail(error, "a NUMA distance is negative");
+  return read_gpus(object, machine, error);
 }

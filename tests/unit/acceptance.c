@@ -57,6 +57,10 @@ TEST(outliers_are_named) {
   expect_concern(WITH(p->cpu_gbs[5] = 20), "slow-loads", "CPU 5 has");
   expect_concern(WITH(p->pair_gbs[3 * 8 + 3] = 20), "slow-node", "NUMA node 3 has");
   expect_concern(WITH(machine->nodes[6].bytes /= 2), "small-node", "NUMA node 6 has");
+  Machine *two = model("pack:2 [numa(memory=64GB)] core:4 pu:1");
+  two->profile = profile_create(2);
+  two->profile->pair_gbs[0] = 60, two->profile->pair_gbs[3] = 100;
+  expect_concern(two, "slow-node", "NUMA node 0 has");
 }
 
 TEST(a_reading_that_contradicts_another_is_noticed) {

@@ -107,7 +107,7 @@ static void print_configuration(const Configuration *c) {
        balancing = number_or_none(c->numa_balancing),
        reclaim = number_or_none(c->zone_reclaim_mode);
   const char *const rows[][2] = {{"kernel", c->kernel},
-                                 {"SMT", c->smt},
+                                 {"SMT", strcmp(c->smt, "notsupported") ? c->smt : "not supported"},
                                  {"offline CPUs", offline.s},
                                  {"frequency governor", governor.s},
                                  {"transparent huge pages", c->huge_pages},

@@ -43,7 +43,7 @@ const Option options[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", "FORMAT", "text, json or csv", "text json csv"},
     [OPTION_MACHINE] =
         {"machine", "MACHINE",
-         "Model another machine: noctua2, a profile, or an hwloc topology; nothing runs",
+         "Model a built-in machine (plan --machine lists them), a profile or a topology",
          "noctua2"},
     [OPTION_IDLE_STOP] =
         {"idle-stop", "MINUTES",

@@ -39,7 +39,7 @@ static void bound_on_cpus(Model *model) {
   const Demand *demand = model->demand;
   for (int i = 0; i < model->placed->thread_count; i++)
     idset_add(&model->cpus, model->placed->threads[i].cpu);
-  model->sources = data_sources(machine, model->placed, demand->footprint);
+  model->sources = data_sources(machine, model->placed, demand->footprint + demand->workspace);
   model->moved = 1 + demand->uncounted_bytes;
   if (demand_waits(demand)) {
     bound_by_waits(model);
@@ -55,7 +55,9 @@ static void bound_on_cpus(Model *model) {
   if (demand->compute_bound && isnan(peak)) lack(model, "the peak FLOP rate");
   bound_by_cores(model);
   bound_by_memory(model);
-  if (demand->tiny_chunks) bound_by_counter(model);
+  if (model->plan->schedule == SCHEDULE_DYNAMIC && model->plan->threads > 1 &&
+      demand->access == ACCESS_STREAMS && model->plan->array_count)
+    bound_by_counter(model);
 }
 
 static void bound_on_gpu(Model *model) {

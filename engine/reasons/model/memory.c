@@ -98,9 +98,12 @@ static void bound_by_nodes(Model *model, const Flows *flows, const Saturation *c
                : serving == 1 || full.load.share * serving > 1.5
                    ? text("NUMA node %d's", machine->nodes[full.node].id)
                    : text("%d NUMA nodes'", serving);
+  bool uneven = full.load.share * serving > 1.5 && full.load.share < 0.9;
   add_ceiling(model, full.gbs / bytes_each,
-              text("%s memory %s", whose.s,
-                   full.slowdown > 1 / SLIGHT ? "serving remote cores" : "bandwidth"));
+              uneven
+                  ? text("%s memory, with %s of the work", whose.s, percent_text(full.load.share).s)
+                  : text("%s memory %s", whose.s,
+                         full.slowdown > 1 / SLIGHT ? "serving remote cores" : "bandwidth"));
   if (reached.gbs < SLIGHT * fmin(full.gbs, asked))
     add_ceiling(model, reached.gbs / bytes_each,
                 reached.load.none > 0.1 ? text("%d NUMA nodes, unevenly loaded", serving)

@@ -85,9 +85,11 @@ void bound_by_counter(Model *model) {
   const Plan *plan = model->plan;
   // There is work between two turns, so the line moves for each.
   double ns = 2 * shared_line_ns(model, plan->threads) / plan->threads;
-  if (isnan(ns) || machine_groups_in(model->machine, &model->cpus, LEVEL_CORE) < plan->threads)
-    lack(model, "the cost of such small chunks");
-  add_time_ceiling(model, 1e-9 * ns * (double)divide_up(plan->arrays->count, plan->chunk),
+  if (machine_groups_in(model->machine, &model->cpus, LEVEL_CORE) < plan->threads) ns = NAN;
+  if (isnan(ns) && model->demand->tiny_chunks) lack(model, "the cost of such small chunks");
+  int64_t count = plan->arrays->count,
+          chunk = loop_chunk(plan->chunk, divide_up(count, plan->threads));
+  add_time_ceiling(model, 1e-9 * ns * (double)(chunk > 0 ? divide_up(count, chunk) : plan->threads),
                    text("the counter that hands out chunks"));
 }
 

@@ -50,19 +50,22 @@ static bool plan_flops(Plan *plan, Store store, Error *error) {
 }
 
 // The flops for each byte from which the team's arithmetic takes longer than its memory.
-static double ridge(const Machine *machine, const Plan *plan) {
+static double ridge(const Machine *machine, const Plan *plan, double bytes) {
   const Profile *p = machine->profile;
-  if (!p) return USUAL_RIDGE;
+  From from = plan_sources(machine, plan, bytes).main;
+  double usual = USUAL_RIDGE / (1 << (FROM_MEMORY - from)); // each cache is about twice as fast
+  if (!p) return usual;
   IdSet cpus = plan_team_cpus(machine, plan);
   int nodes = machine_groups_in(machine, &cpus, LEVEL_DOMAIN);
-  double found = p->core_gflops * (plan->type == TYPE_F32 ? 2 : 1) /
-                 fmin(p->core_gbs, nodes * p->node_gbs / plan->threads);
-  return isnan(found) ? USUAL_RIDGE : found;
+  double gbs[FROM_COUNT] = {p->l1_gbs, p->l2_gbs, p->l3_gbs,
+                            fmin(p->core_gbs, nodes * p->node_gbs / plan->threads)},
+         found = p->core_gflops * (plan->type == TYPE_F32 ? 2 : 1) / gbs[from];
+  return isnan(found) ? usual : found;
 }
 
-static const char *unmodelled(const Machine *machine, const Plan *plan) {
-  if (*axpy_flops(plan) == 2) return NULL;
-  if (plan->impl == IMPL_PLAIN) return "the arithmetic of plain loops";
+static const char *unmodelled(const Machine *machine, const Plan *plan, double bytes) {
+  if (*axpy_flops(plan) == 2 && plan_sources(machine, plan, bytes).main >= FROM_L3) return NULL;
+  if (plan->impl == IMPL_PLAIN) return "the plain loops";
   return !machine->modelled && plan->isa != machine_best_isa(machine) ? "narrower vectors" : NULL;
 }
 
@@ -73,17 +76,18 @@ static bool plan_axpy(const Machine *machine, Plan *plan, Error *error) {
   if (!check_store(plan, store, error) || !plan_flops(plan, store, error) ||
       !plan_elements_like(machine, plan, arrays * word, 2 * word, &elements, error))
     return false;
+  double bytes = (double)(elements * arrays * word);
   plan->demand = (Demand){.size = elements,
                           .step = {.flops = (double)*axpy_flops(plan) * (double)elements,
                                    .bytes = 3 * (double)elements * (double)word},
                           .access = ACCESS_STREAMS,
                           .modelled = true,
-                          .lacking = unmodelled(machine, plan),
+                          .lacking = unmodelled(machine, plan, bytes),
                           .past_caches = store == STORE_STREAMING,
                           .f32_arithmetic = plan->type == TYPE_F32,
                           .uncounted_bytes = store == STORE_SEPARATE ? 1.0 / 3 : 0};
   plan->demand.compute_bound =
-      *axpy_flops(plan) > 2 && demand_flops_per_byte(&plan->demand) >= ridge(machine, plan);
+      *axpy_flops(plan) > 2 && demand_flops_per_byte(&plan->demand) >= ridge(machine, plan, bytes);
   plan_add_array(plan, "x", word);
   plan_add_array(plan, "y", word)->rewritten = store == STORE_INPLACE;
   if (store != STORE_INPLACE) plan_add_array(plan, "z", word);
@@ -120,6 +124,10 @@ static bool traffic_or_arithmetic(const Evidence *evidence, Explanation *explana
   if (settings_is(evidence->knobs, KNOB_STORE, "streaming")) {
     explanation->why = text("Streaming stores write z without reading it first, so only the 3 "
                             "counted numbers per element move.");
+    if (evidence->snapshot->data_bytes > CACHE_FILL * evidence->cache_bytes) return true;
+    explanation->why =
+        text("Streaming stores write z to memory, although it would fit in a cache.");
+    advise(evidence, explanation, KNOB_STORE, "inplace", "Keep the result in the cache");
     return true;
   }
   explanation->why = text("The cache reads z before it is written: 4 numbers move per element, but "

@@ -153,6 +153,10 @@ static const char *unmodelled(const Machine *machine, const Plan *plan) {
 static void plan_demand_on_cpus(const Machine *machine, Plan *plan) {
   Demand *demand = &plan->demand;
   demand->workspace = workspace_bytes(plan);
+  // Each further copy of C is filled, and read again to be added.
+  const GemmPlan *gemm = gemm_plan(plan);
+  demand->uncounted_bytes = 3.0 * (gemm->ways[LOOP_PC] - 1) * (double)gemm->m * (double)gemm->n *
+                            type_bytes(plan->type) / demand->step.bytes;
   demand->lacking = unmodelled(machine, plan);
   demand->busiest_thread.share = gemm_largest_share(plan);
   demand->busiest_thread.pieces = "tiles";

@@ -35,6 +35,11 @@ static Text fault_of_blocks(const Evidence *evidence, const GemmPlan *gemm) {
   return (Text){""};
 }
 
+static bool has_narrow_vectors(const Evidence *evidence) {
+  return !evidence->machine->modelled && settings_is_default(evidence->knobs, KNOB_IMPL) &&
+         settings_choice(evidence->knobs, KNOB_ISA) - 1 != (int)machine_best_isa(evidence->machine);
+}
+
 // Some processors fetch ahead so well that even poor blocks cost little.
 static bool poor_blocks(const Evidence *evidence, Explanation *explanation) {
   static const double unharmed = 0.85;
@@ -42,9 +47,10 @@ static bool poor_blocks(const Evidence *evidence, Explanation *explanation) {
       !settings_is_default(evidence->knobs, KNOB_IMPL))
     return false;
   Text fault = fault_of_blocks(evidence, &((const GemmFacts *)evidence->snapshot->facts)->plan);
-  if (!*fault.s) return false;
-  explanation->why = fault;
   double of_peak = share_of_peak(evidence->snapshot);
+  // Narrow vectors leave the caches more time.
+  if (!*fault.s || (has_narrow_vectors(evidence) && of_peak > 0.5)) return false;
+  explanation->why = fault;
   if (of_peak >= unharmed)
     text_add(&explanation->why, " That costs little here: the rate is %s of the peak FLOP rate.",
              percent_text(of_peak).s);
@@ -76,10 +82,8 @@ static bool thin_matrices(const Evidence *evidence, Explanation *explanation) {
 }
 
 static bool narrow_vectors(const Evidence *evidence, Explanation *explanation) {
-  if (evidence->machine->modelled) return false;
-  int isa = settings_choice(evidence->knobs, KNOB_ISA) - 1,
-      best = (int)machine_best_isa(evidence->machine);
-  if (!settings_is_default(evidence->knobs, KNOB_IMPL) || isa == best) return false;
+  if (!has_narrow_vectors(evidence)) return false;
+  Isa best = machine_best_isa(evidence->machine);
   explanation->why =
       text("The %s kernels do less in each instruction than the %s ones can.",
            settings_get(evidence->knobs, KNOB_ISA), knobs[KNOB_ISA].choices[best + 1].name);

@@ -36,11 +36,9 @@ static const Field chain_fields[] = {
 static const Field fields[] = {{"chain", FIELD_RECORD, .detail = chain_fields}, {0}};
 
 static const char *holder(const Machine *machine, const Plan *plan) {
-  double room[FROM_MEMORY];
-  for (From from = 0; from < FROM_MEMORY; from++)
-    room[from] = plan_cache_bytes(machine, plan, (Level)(LEVEL_CORE + from));
-  Sources sources = sources_of(plan->demand.footprint, room);
-  return room[FROM_L3] > 0 ? text_intern(sources_text(&sources).s) : NULL;
+  Sources sources = plan_sources(machine, plan, plan->demand.footprint);
+  return plan_cache_bytes(machine, plan, LEVEL_LLC) > 0 ? text_intern(sources_text(&sources).s)
+                                                        : NULL;
 }
 
 static void tell_chain(const Machine *machine, const Plan *plan, Snapshot *snapshot) {

@@ -131,11 +131,9 @@ static double numbers_moved(const Machine *machine, const Plan *plan) {
 // two pairs is as many bytes as a point counts.
 static void count_reloads(const Machine *machine, Plan *plan) {
   enum { ROWS_IN_USE = 6 };
-  double room[FROM_MEMORY];
-  for (From from = 0; from < FROM_MEMORY; from++)
-    room[from] = cache_per_thread(machine, plan, (Level)(LEVEL_CORE + from));
-  Sources planes = sources_of(layer_bytes(plan, stencil_grid(plan)->block), room),
-          rows = sources_of(ROWS_IN_USE * row_bytes(plan), room);
+  Sources planes = plan_sources(machine, plan,
+                                plan->threads * layer_bytes(plan, stencil_grid(plan)->block)),
+          rows = plan_sources(machine, plan, plan->threads * ROWS_IN_USE * row_bytes(plan));
   for (From from = FROM_L2; from < FROM_MEMORY; from++)
     plan->demand.reloads[from] = planes.share[from] + rows.share[from];
   plan->demand.reloads[FROM_MEMORY] = (numbers_moved(machine, plan) - 3) / 2;
@@ -221,7 +219,8 @@ static bool layer_condition(const Evidence *evidence, Explanation *explanation) 
   const StencilFacts *facts = evidence->snapshot->facts;
   if (evidence->in_cache || !facts->held_in) return false;
   Text layers = bytes_text(facts->layer_bytes), cache = bytes_text(facts->cache_bytes);
-  if (facts->planes < LAYERS && !settings_is(evidence->knobs, KNOB_CHUNK, "block")) {
+  if (facts->planes < LAYERS && facts->lost < 0.5 &&
+      !settings_is(evidence->knobs, KNOB_CHUNK, "block")) {
     explanation->why = text("A chunk has only %.0f plane%s, so a thread hardly reuses its layers.",
                             facts->planes, plural((int64_t)facts->planes));
     advise(evidence, explanation, KNOB_SCHEDULE, "static", "Give each thread one run of planes");
