@@ -48,8 +48,8 @@ static double core_gbs(Model *model, const Cpu *cpu) {
   for (From from = 0; from < FROM_COUNT; from++)
     if (model->sources.share[from] > 0)
       seconds += model->sources.share[from] / rates[from] * (from == FROM_MEMORY ? slowdown : 1);
-  for (From from = FROM_L2; from < FROM_MEMORY; from++)
-    seconds += either(reloads[from] / rates[from], 0);
+  for (From from = FROM_L2; from < FROM_MEMORY; from++) // two of axpy's three numbers are loads
+    seconds += either(reloads[from] / (rates[from] * 2 / 3), 0);
   if (isnan(seconds) && !model->demand->compute_bound)
     lack(model, isnan(slowdown) && model->sources.share[FROM_MEMORY] == 1 ? "remote memory"
                                                                           : "the caches");
