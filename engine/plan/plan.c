@@ -104,10 +104,9 @@ static double chunk_ns(const Plan *plan) {
 
 // The thread that gets the first chunk gets the most.
 static void count_chunks(Plan *plan) {
-  int64_t count = plan->arrays->count, round = MIN(plan->chunk, count) * plan->threads;
-  double share =
-      (double)(count / round * MIN(plan->chunk, count) + MIN(count % round, plan->chunk)) /
-      (double)count;
+  int64_t count = plan->arrays->count, chunk = MIN(plan->chunk, count),
+          round = chunk * plan->threads, most = count / round * chunk + MIN(count % round, chunk);
+  double share = (double)most / (double)count;
   if (plan->schedule == SCHEDULE_STEAL || share <= plan->demand.busiest_thread.share) return;
   plan->demand.busiest_thread.share = share;
   plan->demand.busiest_thread.pieces = "chunks";

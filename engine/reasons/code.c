@@ -14,7 +14,7 @@ bool short_steps(const Evidence *evidence, Explanation *explanation) {
   // The clock is too coarse to time the barrier of the very shortest steps.
   bool team = snapshot->thread_count > 1,
        tiny = step < call_seconds + gate_seconds * log2(snapshot->thread_count),
-       idle = team && demand->modelled && !demand->compute_bound && !demand->further_passes &&
+       idle = team && demand->modelled && !demand->compute_bound && demand->further_passes == 0 &&
               !demand_waits(demand) && evidence->sources.main == FROM_L1 && work < step / 2;
   if (!tiny && !(step < brief && (idle || mean_barrier_share(snapshot) > notable_wait)))
     return false;

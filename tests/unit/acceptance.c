@@ -131,8 +131,8 @@ static void discard(Calibration *c) {
 
 TEST(every_numa_node_is_surveyed_and_every_reading_can_run) {
   static const char *const machines[] = {LARGE_MACHINE, SMALL_MACHINE,
-                                         "pack:4 l3:1(size=105MB) group:4 [numa(memory=16GB)] "
-                                         "l2:6(size=2MB) l1d:1(size=48kB) core:1 pu:2"};
+                                         ("pack:4 l3:1(size=105MB) group:4 [numa(memory=16GB)] "
+                                          "l2:6(size=2MB) l1d:1(size=48kB) core:1 pu:2")};
   for (int i = 0; i < COUNT_OF(machines); i++) {
     Calibration *c = planned_on(machines[i]);
     IdSet surveyed = {0};
@@ -156,7 +156,8 @@ TEST(every_numa_node_is_surveyed_and_every_reading_can_run) {
 }
 
 TEST(the_room_in_l3_is_where_the_bandwidth_falls) {
-  for (double room = 20; room < 300; room *= 1.7) {
+  for (int size = 20; size < 300; size += size * 7 / 10) {
+    double room = size;
     Calibration *c = planned_on("pack:1 [numa(memory=64GB)] l3:1(size=320MiB) l2:2(size=2MiB) "
                                 "l1d:1(size=48KiB) core:1 pu:1");
     c->profile->l3_gbs = 30, c->profile->core_gbs = 15;

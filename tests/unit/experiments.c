@@ -32,6 +32,8 @@ TEST(the_model_gives_what_the_counting_says) {
                {"axpy flops=480", 8 * 50 / 20.0},
                {"stencil", 60 * 2 / 5.0},
                {"stencil block=100 size=500x2000x800", 60 * 2 / (3 + 0.02 + 0.02)},
+               // One core also waits for the two numbers from L2.
+               {"stencil block=10 size=500x2000x800 threads=1", 2 / (3.2 / 24 + 3 / 100.0)},
                {"spmv", 60 * 64 / (408 + 8.0)},
                {"latency threads=1 size=16KiB", 1},
                {"latency threads=1 size=512KiB", 4},
@@ -45,6 +47,7 @@ TEST(the_model_gives_what_the_counting_says) {
                {"sharing threads=4 pin=cores", 40},
                {"sharing threads=4 pin=cores pad=32", 20}};
   Machine *machine = profiled();
+  machine->profile->core_gbs = 24; // so that four cores are well past the bend
   for (int i = 0; i < COUNT_OF(cases); i++) {
     double rate = modelled(machine, cases[i].words);
     check(fabs(rate / cases[i].rate - 1) < 0.01, "%s: %g", cases[i].words, rate);

@@ -94,16 +94,16 @@ static void bound_by_nodes(Model *model, const Flows *flows, const Saturation *c
     if (likely.gbs < reached.gbs) reached = likely;
   }
   model->prediction->remote_cost = full.slowdown;
-  Text whose = machine->node_count == 1 ? text("the")
-               : serving == 1 || full.load.share * serving > 1.5
-                   ? text("NUMA node %d's", machine->nodes[full.node].id)
-                   : text("%d NUMA nodes'", serving);
-  bool uneven = full.load.share * serving > 1.5 && full.load.share < 0.9;
+  bool one = serving == 1 || full.load.share * serving > 1.5;
+  Text who =
+      one ? text("NUMA node %d", machine->nodes[full.node].id) : text("%d NUMA nodes", serving);
   add_ceiling(model, full.gbs / bytes_each,
-              uneven
-                  ? text("%s memory, with %s of the work", whose.s, percent_text(full.load.share).s)
-                  : text("%s memory %s", whose.s,
-                         full.slowdown > 1 / SLIGHT ? "serving remote cores" : "bandwidth"));
+              machine->node_count == 1 ? text("the memory bandwidth")
+              : one && full.load.share < 0.9
+                  ? text("%s with %s of the work", who.s, percent_text(full.load.share).s)
+              : full.slowdown > 1 / SLIGHT
+                  ? text("%s serving remote cores", who.s)
+                  : text("%s%s memory bandwidth", who.s, one ? "'s" : "'"));
   if (reached.gbs < SLIGHT * fmin(full.gbs, asked))
     add_ceiling(model, reached.gbs / bytes_each,
                 reached.load.none > 0.1 ? text("%d NUMA nodes, unevenly loaded", serving)

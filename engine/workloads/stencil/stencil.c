@@ -111,10 +111,12 @@ static double planes_in_a_run(const Plan *plan) {
   return (double)(in_chunks ? MIN(loop_chunk(plan->chunk, block), block) : block);
 }
 
-// The share of the layers that have left the caches when they are needed again.
+// The share of the layers that have left the caches when they are needed again. A cache cannot
+// learn to keep some of what is used only three times, so all are lost at 1.5 times its size.
 static double lost_layers(const Machine *machine, const Plan *plan) {
   double cache = cache_per_thread(machine, plan, LEVEL_LLC);
-  return cache > 0 ? cache_miss_share(layer_bytes(plan, stencil_grid(plan)->block), cache) : 0;
+  double missed = cache_miss_share(layer_bytes(plan, stencil_grid(plan)->block), cache);
+  return cache > 0 ? fmin(missed / cache_miss_share(1.5, 1), 1) : 0;
 }
 
 // That move to or from memory for each point. It is read, and its result is read and written. The
@@ -134,6 +136,7 @@ static void count_reloads(const Machine *machine, Plan *plan) {
   Sources planes = plan_sources(machine, plan,
                                 plan->threads * layer_bytes(plan, stencil_grid(plan)->block)),
           rows = plan_sources(machine, plan, plan->threads * ROWS_IN_USE * row_bytes(plan));
+  planes.share[FROM_L3] = fmin(planes.share[FROM_L3], 1 - lost_layers(machine, plan));
   for (From from = FROM_L2; from < FROM_MEMORY; from++)
     plan->demand.reloads[from] = planes.share[from] + rows.share[from];
   plan->demand.reloads[FROM_MEMORY] = (numbers_moved(machine, plan) - 3) / 2;
