@@ -99,6 +99,9 @@ typedef struct {
   ColumnsKernel *add_columns;                      // y += A x
   ColumnsKernel *dot_columns;                      // y = A^T x
   int (*largest)(int count, const double *values); // in magnitude, to 8 digits: its index
+  // And these, for the leaves of hmatrix/packed.h.
+  DenseKernel *packed_dense;
+  LowRankKernel *packed_low_rank;
 } Kernels;
 
 // NULL if this build has none for the instruction set.

@@ -46,7 +46,8 @@ Knob knobs[MOST_KNOBS] = {
   [KNOB_TYPE] = {"type", .key = 'd', .help = "The floating-point precision", .must_agree = true,
     .choices = {
     {"f64", "double precision, 8 bytes per number"},
-    {"f32", "single precision, 4 bytes per number"}}},
+    {"f32", "single precision, 4 bytes per number"},
+    {"packed", "for an H-matrix: only the bits that --eps needs", .optional = true}}},
   [KNOB_IMPL] = {"impl", "code", .key = 'i', .help = "Which implementation is run",
     .must_agree = true, .choices = {
     {"tuned", "numawhy's own vectorised code"},

@@ -49,6 +49,7 @@ typedef enum { ACTS_ANYWHERE, ACTS_ON_CPU, ACTS_ON_GPU } Reach;
 
 typedef struct {
   const char *name, *help;
+  bool optional; // only for the workloads that name it
 } Choice;
 
 typedef struct {

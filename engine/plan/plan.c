@@ -12,6 +12,10 @@ void plan_note_inert(Plan *plan, KnobId knob, Text note) {
   notes_add(&plan->notes, note);
 }
 
+Type settings_type(const Settings *settings) {
+  return settings_is(settings, KNOB_TYPE, "f32") ? TYPE_F32 : TYPE_F64;
+}
+
 static bool plan_isa(const Machine *machine, Plan *plan, Error *error) {
   int choice = settings_choice(&plan->resolved, KNOB_ISA);
   plan->isa = choice ? (Isa)(choice - 1) : machine_best_isa(machine);
@@ -40,10 +44,23 @@ static bool drop_unused_knobs(Plan *plan, Error *error) {
   return true;
 }
 
+static bool check_optional_choices(const Plan *plan, Error *error) {
+  for (KnobId knob = 0; knob < GENERAL_KNOB_COUNT; knob++) {
+    const char *value = settings_get(&plan->asked, knob);
+    if (workload_has_value(plan->workload, knob, value)) continue;
+    Text users = {""};
+    for (int i = 0; i < workload_count; i++)
+      if (workload_has_value(workloads[i], knob, value))
+        text_join(&users, " and ", workloads[i]->name);
+    return refuse(error, &plan->asked, knob, "this is only for %s", users.s);
+  }
+  return true;
+}
+
 static bool plan_code(const Machine *machine, Plan *plan, Error *error) {
-  if (!drop_unused_knobs(plan, error)) return false;
+  if (!drop_unused_knobs(plan, error) || !check_optional_choices(plan, error)) return false;
   const Settings *used = &plan->resolved;
-  plan->type = (Type)settings_choice(used, KNOB_TYPE);
+  plan->type = settings_type(used);
   plan->impl = (Impl)settings_choice(used, KNOB_IMPL);
   plan->blas = settings_is_default(used, KNOB_BLAS) ? NULL : settings_get(used, KNOB_BLAS);
   if (plan->blas && plan->impl != IMPL_BLAS)

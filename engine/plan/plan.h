@@ -97,6 +97,9 @@ bool plan_make_beside(const Machine *machine, const double *load, const Settings
 // The same verdict alone.
 bool plan_possible(const Machine *machine, const Settings *settings, Error *error);
 
+// Of the numbers in the arithmetic, and in the arrays unless those are packed.
+Type settings_type(const Settings *settings);
+
 // Tells the user, and whoever compares trials, that a knob's value changes nothing here.
 void plan_note_inert(Plan *plan, KnobId knob, Text note);
 

@@ -69,6 +69,12 @@ bool knob_applies(KnobId knob, const Workload *workload) {
   return has_it && !words_hold(workload->unused_knobs, knobs[knob].name);
 }
 
+bool workload_has_value(const Workload *workload, KnobId knob, const char *value) {
+  int choice = knob_choice(knob, value);
+  return choice < 0 || !knobs[knob].choices[choice].optional ||
+         words_hold(workload->optional_choices, value);
+}
+
 bool workload_is_offered(const Workload *workload, const Settings *settings) {
   return !workload->needed_knob ||
          !settings_is_default(settings, knob_named(workload->needed_knob));
@@ -131,8 +137,9 @@ Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob
     return ladder;
   }
   for (const Choice *choice = knob_in(knob, workload)->choices; choice->name; choice++)
-    if (knob != KNOB_WORKLOAD ||
-        workload_is_offered(workloads[choice - knobs[knob].choices], settings))
+    if (knob == KNOB_WORKLOAD
+            ? workload_is_offered(workloads[choice - knobs[knob].choices], settings)
+            : workload_has_value(workload, knob, choice->name))
       ladder_add(&ladder, choice->name);
   if (knob == KNOB_SIZE && !workload->least_size) suggest_footprints(machine, &ladder);
   if (!workload->suggest) return ladder;
@@ -148,7 +155,9 @@ Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob
 void settings_change(Settings *settings, KnobId knob, const char *value) {
   settings_put(settings, knob, value);
   EACH_KNOB (other)
-    if (words_hold(knobs[other].follows, knobs[knob].name))
+    if (words_hold(knobs[other].follows, knobs[knob].name) ||
+        (knob == KNOB_WORKLOAD &&
+         !workload_has_value(settings_workload(settings), other, settings_get(settings, other))))
       settings_put(settings, other, knobs[other].choices->name);
   if (!knobs[knob].has_own_size || settings_choice(settings, knob) >= 0) return;
   for (int i = 0; i < workload_count; i++)

@@ -23,10 +23,11 @@ struct Workload {
   const char *name, *summary;
   const Metric *metric;
 
-  const Knob *knobs;        // its own, ending with {0}
-  bool only_own_knobs;      // and those take the place of any general ones with their names
-  const char *unused_knobs; // of those, and of the general ones
-  const char *needed_knob;  // until that is given, the explorer does not offer the workload
+  const Knob *knobs;            // its own, ending with {0}
+  bool only_own_knobs;          // and those take the place of any general ones with their names
+  const char *unused_knobs;     // of those, and of the general ones
+  const char *needed_knob;      // until that is given, the explorer does not offer the workload
+  const char *optional_choices; // of the general knobs: those that it has
   // Those that change the bytes of one and the same problem, so that the time decides.
   const char *timed_knobs;
   const char *sizes;          // how the size is written
@@ -61,6 +62,8 @@ const Workload *workload_named(const char *name);
 // The knob's record, as that workload means it.
 const Knob *knob_in(KnobId knob, const Workload *workload);
 bool knob_applies(KnobId knob, const Workload *workload);
+// False if the value is an optional choice that the workload lacks.
+bool workload_has_value(const Workload *workload, KnobId knob, const char *value);
 bool workload_is_offered(const Workload *workload, const Settings *settings);
 // Whether a workload that is offered uses it. Beside the user's program, no other is.
 bool knob_is_offered(KnobId knob, const Settings *settings);

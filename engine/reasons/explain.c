@@ -52,8 +52,11 @@ static void explain_rate(const Machine *machine, Snapshot *snapshot) {
     ask_in_turn(&evidence, on_gpu, COUNT_OF(on_gpu), snapshot);
   else
     ask_in_turn(&evidence, on_cpus, COUNT_OF(on_cpus), snapshot);
-  bottleneck_name(&evidence, &snapshot->explanation);
-  if (snapshot->demand.modelled) bottleneck_advise(&evidence, &snapshot->explanation);
+  Explanation *explanation = &snapshot->explanation;
+  bool routine = explanation->routine;
+  bottleneck_name(&evidence, explanation);
+  if (snapshot->demand.modelled) bottleneck_advise(&evidence, explanation);
+  if (own->offer && routine && !*explanation->advice.s) own->offer(&evidence, explanation);
 }
 
 static Text load_text(const Machine *machine, const Snapshot *snapshot) {

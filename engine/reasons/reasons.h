@@ -36,6 +36,8 @@ typedef struct Reasons {
   Reason *minor;  // after both
   Reason *on_gpu; // after the link
   Cure cure;
+  // When nothing is amiss and there is no other advice: may name a change that saves work.
+  void (*offer)(const Evidence *evidence, Explanation *explanation);
   // What commonly lies behind a rate that has such a share of its ceiling, far from 1; or NULL.
   const char *(*suspects)(const Evidence *evidence, double share);
   // Corrects a plan's demand by what a trial has shown.

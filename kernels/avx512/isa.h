@@ -15,5 +15,8 @@ enum { VECTOR_BYTES = 64, TILE_VECTORS = 3, TILE_COLUMNS = 8 };
 #define LOAD_PART(from, bytes) _mm512_maskz_loadu_ps(FIRST_BYTES(bytes), from)
 #define STORE_PART(to, bytes, vector)                                                              \
   _mm512_mask_storeu_ps(to, FIRST_BYTES(bytes), (__m512)(vector))
+#define WITH_TOP_OF_ONE(words)                                                                     \
+  (Doubles) _mm512_ternarylogic_epi64((__m512i)(words), _mm512_set1_epi64(INT64_MAX >> 15),        \
+                                      (__m512i)_mm512_set1_pd(1), 0xEA)
 #define WIDEN(floats) _mm512_cvtps_pd(_mm256_loadu_ps(floats))
 #endif

@@ -9,6 +9,7 @@
 //   LOAD_PART(from, bytes) and STORE_PART(to, bytes, v), if there are masked ones
 //   STREAM(to, v)   a store that bypasses the cache, and STREAM_FENCE(), if there is one
 //   WIDEN(floats)   a load of floats as a vector of doubles, where GCC's own takes several steps
+//   WITH_TOP_OF_ONE(words)  gives each the top 16 bits of the double 1, if one instruction does
 #pragma once
 
 #include "kernels/kernels.h"

@@ -120,6 +120,7 @@ int main(int argc, char **argv) {
   if (!machine || !plan_make(machine, &settings, &plan, &error)) errx(2, "%s", error.text);
   setenv("OPENBLAS_NUM_THREADS", argv[5], 1);
   setenv("BLIS_NUM_THREADS", argv[5], 1);
+  setenv("MKL_NUM_THREADS", argv[5], 1);
   void *library = dlopen(argv[1], RTLD_NOW);
   routine =
       library ? dlsym(library, text("%c%s_", plan.type == TYPE_F64 ? 'd' : 's', argv[2]).s) : NULL;

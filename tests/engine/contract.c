@@ -24,12 +24,16 @@ static bool is_tried(Isa isa) {
   return isa_runs_here(isa);
 }
 
+static void check_all_isas(const char *words) {
+  for (Isa isa = 0; isa < ISA_COUNT; isa++)
+    if (is_tried(isa))
+      check_all_teams(text("%s isa=%s", words, knobs[KNOB_ISA].choices[isa + 1].name).s);
+}
+
 static void check_all_code(const char *words, const char *blas_types) {
   for (const Choice *type = knobs[KNOB_TYPE].choices; type->name; type++) {
-    for (Isa isa = 0; isa < ISA_COUNT; isa++)
-      if (is_tried(isa))
-        check_all_teams(
-            text("%s type=%s isa=%s", words, type->name, knobs[KNOB_ISA].choices[isa + 1].name).s);
+    if (type->optional) continue;
+    check_all_isas(text("%s type=%s", words, type->name).s);
     verified_trial("%s type=%s impl=plain threads=3", words, type->name);
     if (words_hold(blas_types, type->name))
       verified_trial("%s type=%s impl=blas threads=3 schedule=steal", words, type->name);
@@ -89,6 +93,8 @@ TEST(gemm_with_every_loop_parallel) {
 TEST(gemv) {
   check_all_code("gemv mesh=plate size=2", "f64");
   check_all_code("gemv size=400", "f64");
+  check_all_isas("gemv mesh=plate size=2 type=packed");
+  check_all_isas("gemv size=400 type=packed");
   for (const Choice *sort = knobs[KNOB_SORT].choices; sort->name; sort++)
     check_all_teams(text("gemv mesh=cube size=300 chunk=3 sort=%s", sort->name).s);
 }
@@ -96,6 +102,7 @@ TEST(gemv) {
 TEST(bicgstab) {
   check_all_code("bicgstab mesh=plate size=2", "f64");
   check_all_code("bicgstab size=160", "f64");
+  check_all_isas("bicgstab size=160 type=packed");
 }
 
 TEST(axpy_with_more_flops) {

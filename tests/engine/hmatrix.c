@@ -47,12 +47,16 @@ static const char *rewritten(Mesh *mesh, const char *format, double scale, doubl
   return path;
 }
 
+static const char *const types[] = {"f64", "packed"};
+
 static void check_charge(const char *path, double charge) {
-  const Snapshot *snapshot = verified_trial("bicgstab mesh=%s", path);
-  check(fabs(hmatrix_in(snapshot)->solver.charge / charge - 1) < 1e-4 &&
-            hmatrix_in(snapshot)->matrix.error <= 1e-6,
-        "%s: charge %g, not %g, with error %g", path, hmatrix_in(snapshot)->solver.charge, charge,
-        hmatrix_in(snapshot)->matrix.error);
+  for (int i = 0; i < COUNT_OF(types); i++) {
+    const HMatrixFacts *facts =
+        hmatrix_in(verified_trial("bicgstab mesh=%s type=%s", path, types[i]));
+    check(fabs(facts->solver.charge / charge - 1) < 1e-4 && facts->matrix.error <= 1e-6,
+          "%s, %s: charge %g, not %g, with error %g", path, types[i], facts->solver.charge, charge,
+          facts->matrix.error);
+  }
 }
 
 TEST(real_meshes_hold_their_charge_anywhere_at_any_scale) {
@@ -77,13 +81,35 @@ TEST(real_meshes_hold_their_charge_anywhere_at_any_scale) {
 }
 
 TEST(the_error_follows_eps) {
-  int64_t bytes = 0;
-  for (int digits = 2; digits <= 10; digits += 4) {
-    const Snapshot *snapshot = verified_trial("gemv size=1500 eps=1e-%d", digits);
-    assert_between(hmatrix_in(snapshot)->matrix.error, pow(10, -digits - 2), pow(10, -digits));
-    assert_true(hmatrix_in(snapshot)->matrix.bytes > bytes);
-    bytes = hmatrix_in(snapshot)->matrix.bytes;
+  for (int i = 0; i < COUNT_OF(types); i++) {
+    int64_t bytes = 0;
+    for (int digits = 2; digits <= 10; digits += 4) {
+      const Snapshot *snapshot =
+          verified_trial("gemv size=1500 eps=1e-%d type=%s", digits, types[i]);
+      assert_between(hmatrix_in(snapshot)->matrix.error, pow(10, -digits - 2), pow(10, -digits));
+      assert_true(hmatrix_in(snapshot)->matrix.bytes > bytes);
+      bytes = hmatrix_in(snapshot)->matrix.bytes;
+    }
   }
+}
+
+// Large enough for leaves that are cut into pieces.
+TEST(a_packed_matrix_gives_the_same_answer_from_a_quarter_of_the_bytes) {
+  static const char words[] = "bicgstab mesh=sphere size=5000 threads=2";
+  const HMatrixFacts whole = *hmatrix_in(verified_trial("%s", words));
+  const Snapshot *snapshot = verified_trial("%s type=packed", words);
+  const HMatrixFacts *packed = hmatrix_in(snapshot);
+  assert_between((double)whole.matrix.bytes / (double)packed->matrix.bytes, 3.7, 5);
+  assert_between(packed->matrix.error, 1e-7, 1e-6);
+  assert_near(packed->solver.charge, whole.solver.charge, 1e-6);
+  assert_true(packed->solver.iterations <= whole.solver.iterations + 1);
+  assert_int_equal(8 * whole.matrix.numbers, whole.matrix.bytes);
+  assert_between((double)packed->matrix.numbers / (double)whole.matrix.numbers, 1, 1.15);
+  assert_near(snapshot->rates.gflops / snapshot->rates.gbs,
+              2.0 * (double)packed->matrix.numbers / (double)packed->matrix.bytes, 1e-6);
+  assert_between(packed->matrix.bits[0], 21, 33); // dense
+  assert_between(packed->matrix.bits[GRID_SIDE - 1], 8, 20);
+  assert_int_equal(whole.matrix.bits[0], 0);
 }
 
 TEST(placement_moves_the_matrix_and_does_not_assemble_it) {
@@ -110,4 +136,5 @@ TEST(threads_get_equal_bytes) {
 
 TEST_MAIN(RUN(bodies_hold_their_known_charge),
           RUN(real_meshes_hold_their_charge_anywhere_at_any_scale), RUN(the_error_follows_eps),
+          RUN(a_packed_matrix_gives_the_same_answer_from_a_quarter_of_the_bytes),
           RUN(placement_moves_the_matrix_and_does_not_assemble_it), RUN(threads_get_equal_bytes))

@@ -23,7 +23,7 @@ static Shares shares_of(const HMatrix *matrix, int threads, int chunks) {
            leaf++) {
         Range bands = bands_of((Range){leaf->block.row, leaf->block.row + leaf->block.rows});
         memset(marks + bands.begin, true, (size_t)range_length(bands));
-        bytes += leaf_bytes(matrix, leaf);
+        bytes += leaf->bytes;
       }
     }
     for (int64_t band = 0; band < band_count; band++) touched += marks[band];
@@ -37,13 +37,13 @@ static Shares shares_of(const HMatrix *matrix, int threads, int chunks) {
                   (double)touched * BAND_ROWS * sizeof(double) / (double)all};
 }
 
-static void check_matrix(const char *words) {
+static void check_matrix(const char *words, int most_threads) {
   static const atomic_bool never;
   Lab lab = {this_machine(), plan_of(this_machine(), words), .supervisor = {&never}};
   lab.team = team_create(lab.machine, lab.plan->threads, lab.supervisor, &lab.error);
   check(team_pin(lab.team, lab.plan, &lab.error) && hmatrix_provide(&lab), "%s", lab.error.text);
   HMatrix *matrix = lab_matrix(&lab);
-  for (int threads = 512; threads; threads -= thorough() || threads < 10 ? 1 : 7) {
+  for (int threads = most_threads; threads; threads -= thorough() || threads < 10 ? 1 : 7) {
     layout_balance(matrix, threads);
     Shares fixed = shares_of(matrix, threads, 1), dealt = shares_of(matrix, threads, 16);
     if (threads >= 128 && !(threads & (threads - 1)))
@@ -59,8 +59,10 @@ static void check_matrix(const char *words) {
 
 TEST(shares_are_equal_and_little_is_gathered) {
   if (!getenv("NUMAWHY_OPTIMISED")) skip();
-  check_matrix(soaking() ? "gemv size=160000" : "gemv size=40000");
-  if (thorough()) check_matrix("gemv mesh=cube size=30000");
+  check_matrix(soaking() ? "gemv size=160000" : "gemv size=40000", 512);
+  if (thorough()) check_matrix("gemv mesh=cube size=30000", 512);
+  // Its shares are a quarter as large, but its smallest pieces are not.
+  if (thorough()) check_matrix("gemv size=40000 type=packed", 128);
 }
 
 TEST_MAIN(RUN(shares_are_equal_and_little_is_gathered))

@@ -31,6 +31,8 @@ TEST(each_failure_has_its_message) {
   assert_refused("CUDA error 700",
                  "EMULATED_LAUNCHES=15 numawhy-emulated run bicgstab --size 200 --gpu copy");
   assert_refused("f32 matrix", "numawhy-emulated run gemv --gpu copy --batch single --type f32");
+  assert_refused("--type packed: a GPU takes only",
+                 "numawhy-emulated run gemv --gpu copy --type packed");
   assert_refused("--streams 33", "numawhy-emulated run gemv --gpu copy --streams 33");
 }
 

@@ -2,6 +2,7 @@
 //
 // It needs only the C library, so that it can be cross-built and run under emulation.
 #include "kernels/hmatrix/entries.h"
+#include "kernels/hmatrix/packed.h"
 #include "kernels/random.h"
 
 #include <err.h>
@@ -170,6 +171,76 @@ static void check_leaves(const Kernels *kernels, Type type) {
   }
 }
 
+// Crosses that shrink, as real ones do. Returns the leaf's entries.
+static double *make_packed_leaf(const Kernels *kernels, int rows, int columns, int rank,
+                                const double *divisors, double accuracy, Buffer *packed) {
+  const int64_t ld = rows + columns, count = rank ? rank * ld : (int64_t)rows * columns;
+  double *numbers = (double *)random_array(TYPE_F64, count, 2),
+         *entries = allocate((int64_t)rows * columns, sizeof(double));
+  Factors factors = {kernels, rows, columns, rank, .crosses = {numbers}};
+  for (int64_t i = 0; rank && i < count; i++) numbers[i] *= ldexp(1, (int)(-i / ld));
+  for (int i = 0; i < rows * columns; i++) {
+    entries[i] = leaf_entry(TYPE_F64, (char *)numbers, rows, columns, rank, i % rows, i / rows);
+    factors.norm_squared += entries[i] * entries[i];
+  }
+  int64_t bytes = rank ? pack_low_rank(&factors, divisors, accuracy, packed)
+                       : pack_dense(rows, columns, numbers, divisors, accuracy, packed);
+  check(bytes > 0, "no memory");
+  for (int64_t i = 0; i < KERNEL_OVERREAD / 8; i++) packed->at[bytes / 8 + i] = NAN;
+  free(numbers);
+  return entries;
+}
+
+// Reads it back column by column. Returns its relative error.
+static double packed_error(const Kernels *kernels, int rows, int columns, int rank,
+                           double accuracy) {
+  double *divisors = allocate(columns, sizeof(double)),
+         *x = (double *)random_array(TYPE_F64, columns, 1), wrong = 0, all = 0;
+  for (int j = 0; j < columns; j++) divisors[j] = 1 + j % 3;
+  Buffer packed = {0};
+  double *entries = make_packed_leaf(kernels, rows, columns, rank, divisors, accuracy, &packed);
+  for (int j = 0; j < columns; j++) {
+    double *y = allocate(rows + 8, sizeof(double));
+    for (int k = 0; k < columns; k++) x[k] = k == j ? divisors[j] : 0;
+    if (rank)
+      kernels->packed_low_rank(rows, columns, rank, packed.at, x, y);
+    else
+      kernels->packed_dense(rows, columns, packed.at, x, y);
+    for (int i = 0; i < rows; i++) {
+      wrong = hypot(wrong, y[i] - entries[j * rows + i]);
+      all = hypot(all, entries[j * rows + i]);
+    }
+    for (int i = rows; i < rows + 8; i++) check(y[i] == 0, "a packed leaf wrote past its rows");
+    free(y);
+  }
+  void *arrays[] = {divisors, x, packed.at, entries};
+  for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) free(arrays[i]);
+  return wrong / all;
+}
+
+// The accuracy is of the mean error, which a leaf of a few numbers can miss.
+static void check_packed(const Kernels *kernels, Type type) {
+  (void)type;
+  for (int digits = 1; kernels->packed_dense && digits <= 12; digits++) {
+    const double accuracy = pow(10, -digits);
+    double mean = 0;
+    enum { MOST_ROWS = 70 };
+    for (int rows = 1; rows <= MOST_ROWS; rows++) {
+      for (int dense = 0; dense < 2; dense++) {
+        int columns = 1 + (7 * rows + digits) % 37,
+            rank = dense ? 0 : 1 + (5 * rows + digits) % (rows < columns ? rows : columns);
+        double error = packed_error(kernels, rows, columns, rank, accuracy);
+        check(error < 2 * accuracy, "%d x %d of rank %d, packed to %g: %g", rows, columns, rank,
+              accuracy, error);
+        mean += error / (2 * MOST_ROWS);
+      }
+    }
+    // No bits are wasted, except that a word's first field has at least 16.
+    check(mean < 0.6 * accuracy && mean > fmin(accuracy, 1e-3) / 200, "packed to %g: %g", accuracy,
+          mean);
+  }
+}
+
 static void check_largest(const Kernels *kernels, Type type) {
   for (int count = 1; kernels->largest && count < 40; count++) {
     double *values = (double *)random_array(type, count, (uint64_t)count);
@@ -260,9 +331,9 @@ int main(void) {
 #ifdef __aarch64__
   check(isa_runs_here(ISA_NEON), "there are no NEON kernels");
 #endif
-  static Check *const checks[] = {check_axpy,    check_chain,  check_stencil,
-                                  check_sparse,  check_leaves, check_largest,
-                                  check_entries, check_gemm,   check_peak};
+  static Check *const checks[] = {check_axpy,   check_chain,   check_stencil, check_sparse,
+                                  check_leaves, check_largest, check_entries, check_gemm,
+                                  check_peak,   check_packed};
   for (size_t i = 0; i < sizeof checks / sizeof *checks; i++) for_each_table(checks[i]);
   printf("%zu passed, 0 failed\n", sizeof checks / sizeof *checks);
   return 0;

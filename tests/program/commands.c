@@ -113,6 +113,8 @@ TEST(bad_requests_get_one_line) {
       {"run axpy --ways 3", "--ways 3"},
       {"run axpy --sweep pni=a", "did you mean pin"},
       {"run axpy --sweep threads=1,0", "--threads 0"},
+      {"run axpy --type packed", "only for gemv and bicgstab"},
+      {"run gemv --type packed --impl blas", "only --impl tuned"},
       {"run gemv --mesh no.pbf", "No such file"},
       {"run axpy --sweep seed=$(seq -s, 101) --sweep chunk=$(seq -s, 100)", "10,000"},
       {"run axpy --impl blas --blas libm.so.6", "not a BLAS"},

@@ -43,6 +43,7 @@ TEST(any_count_of_ranks_gives_the_same_charge) {
   assert_same_charge(OPEN_MPI, "numawhy-mpi",
                      "--mesh cube --threads 3 --schedule dynamic --sort rows --type f32",
                      (int[]){3, 0});
+  assert_same_charge(OPEN_MPI, "numawhy-mpi", "--type packed", (int[]){3, 0});
 }
 
 TEST(so_does_mpich) {

@@ -169,7 +169,7 @@ static double follow_advice(const Machine *machine, Settings settings, const cha
     Explanation explanation = snapshot->explanation;
     double rate = snapshot->rates.gbs;
     snapshot_free(snapshot);
-    if (!explanation.value) return rate;
+    if (!explanation.value || explanation.knob == KNOB_TYPE) return rate; // an offer, not a cure
     explanation_apply(&explanation, &settings);
   }
 }
@@ -187,6 +187,28 @@ static void assert_advice_leads_home(const Machine *machine, const char *base, i
     check(reached >= 0.85 * good, "%s, %s: advice ends at %g of %g GB/s", machine->name, words.s,
           reached, good);
   }
+}
+
+TEST(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong) {
+  static const struct {
+    const char *words;
+    bool offered;
+  } cases[] = {{"gemv size=200000", true},
+               {"bicgstab size=400000 type=f32", true},
+               {"gemv size=200000 type=packed"},
+               {"gemv size=200000 touch=serial"},
+               {"gemv size=200000 isa=portable"},
+               {"gemv size=1000"},
+               {"axpy size=4GiB"}};
+  Machine *machine = noctua2();
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Snapshot *snapshot = model_snapshot(machine, plan_of(machine, cases[i].words));
+    const char *value = snapshot->explanation.value;
+    check((value && !strcmp(value, "packed")) == cases[i].offered, "%s: %s", cases[i].words,
+          snapshot->explanation.advice.s);
+    snapshot_free(snapshot);
+  }
+  machine_free(machine);
 }
 
 TEST(three_presses_mend_any_setting) {
@@ -234,4 +256,5 @@ TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_sho
           RUN(a_calibration_with_few_threads_speaks_only_for_as_many),
           RUN(a_figure_that_the_profile_lacks_gives_no_rate),
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
+          RUN(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong),
           RUN(it_makes_sense_on_every_real_machine))

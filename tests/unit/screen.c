@@ -77,6 +77,41 @@ TEST(the_matrix_can_be_seen) {
   machine_free(machine);
 }
 
+TEST(a_packed_matrix_shows_its_bits) {
+  Machine *machine = pretend_machine(SMALL_MACHINE);
+  Explorer *explorer = pretend_explorer(machine, "gemv mesh=sphere size=4000 threads=2");
+  press(explorer, "dd");
+  pretend_rate(explorer, 40, 3);
+  MatrixFacts *matrix = &hmatrix_in(explorer->snapshot)->matrix;
+  *matrix = (MatrixFacts){
+      .panels = 4000,
+      .numbers = 4000000,
+      .bytes = 8000000,
+      .error = 6e-7,
+      .assembly_seconds = 0.1,
+      .classes = {[1] = {900, 0, 2750000, 0, 1000000}, [4] = {0, 70, 5250000, 14, 3000000}}};
+  for (int cell = 0; cell < GRID_CELLS; cell++) {
+    int distance = abs(cell / GRID_SIDE / 4 - cell % GRID_SIDE / 4);
+    matrix->bits[cell] = (int16_t)(distance ? 18 - distance : 22);
+  }
+  press(explorer, "4");
+  assert_screen("matrix-bits", &explorer->scene);
+  static const char *const titles[] = {"by rank  v by thread", "by thread  v by bits",
+                                       "by bits  v by rank"};
+  for (int i = 0; i < COUNT_OF(titles); i++) {
+    press(explorer, "v");
+    assert_contains(screen_text(&explorer->scene, 80, 24), titles[i]);
+  }
+  // The next workload has it too, and the one after does not.
+  press(explorer, "w");
+  assert_string_equal(settings_get(&explorer->scene.settings, KNOB_TYPE), "packed");
+  press(explorer, "w");
+  assert_string_equal(settings_get(&explorer->scene.settings, KNOB_WORKLOAD), "stencil");
+  assert_string_equal(settings_get(&explorer->scene.settings, KNOB_TYPE), "f64");
+  explorer_free(explorer);
+  machine_free(machine);
+}
+
 // The same with an invented step on the first of four GPUs. This build cannot plan one.
 static void answer_on_gpu(Explorer *explorer, const char *words, double copying, double wasted) {
   const Machine *machine = explorer->scene.machine;
@@ -265,8 +300,8 @@ TEST(outside_text_stays_text) {
 }
 
 TEST_MAIN(RUN(the_story_of_first_touch), RUN(the_five_loops_can_be_seen_and_changed),
-          RUN(the_matrix_can_be_seen), RUN(gpus_and_their_steps_can_be_seen),
-          RUN(a_kernels_details_can_be_seen), RUN(the_users_program_and_its_output_can_be_seen),
-          RUN(a_small_machine_gets_large_cells), RUN(keys_step_knobs_and_say_why_they_cannot),
-          RUN(every_real_machine_fits_and_says_model),
+          RUN(the_matrix_can_be_seen), RUN(a_packed_matrix_shows_its_bits),
+          RUN(gpus_and_their_steps_can_be_seen), RUN(a_kernels_details_can_be_seen),
+          RUN(the_users_program_and_its_output_can_be_seen), RUN(a_small_machine_gets_large_cells),
+          RUN(keys_step_knobs_and_say_why_they_cannot), RUN(every_real_machine_fits_and_says_model),
           RUN(any_keys_at_any_size_fill_exactly_the_screen), RUN(outside_text_stays_text))

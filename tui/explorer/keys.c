@@ -97,7 +97,7 @@ static void inspect(Scene *scene) {
 
 static void vary_view(Scene *scene) {
   if (workload_panel(&scene->settings) == &matrix_panel) {
-    scene->by_thread = scene_view(scene) != VIEW_WORKLOAD || !scene->by_thread;
+    scene->colouring = scene_view(scene) == VIEW_WORKLOAD ? next_colouring(scene) : BY_THREAD;
     scene->view = VIEW_WORKLOAD;
     return;
   }

@@ -76,6 +76,8 @@ typedef struct {
   int pid; // that is chosen, or 0
 } ProcessList;
 
+typedef enum { BY_BITS, BY_RANK, BY_THREAD, COLOURINGS } Colouring;
+
 typedef enum { TYPING_NOTHING, TYPING_VALUE, TYPING_SEARCH, TYPING_FILTER } Typing;
 
 typedef struct {
@@ -108,7 +110,7 @@ typedef struct {
   Text no_gpu;  // why the last change to a GPU was refused
 
   View view;
-  bool by_thread;           // the H-matrix's picture, rather than by rank
+  Colouring colouring;      // of the H-matrix's picture
   ListingLanguage language; // of the code
   Overlay overlay;
   int cpu, thread; // under the cursor, or -1

@@ -18,7 +18,7 @@ static Text fault_of_blocks(const Evidence *evidence, const GemmPlan *gemm) {
   double l2 = (double)(cpu ? cpu : evidence->machine->cpus)->l2_bytes / gemm->blocks_in_l2,
          block = (double)MIN(gemm->mc, divide_up(gemm->m, gemm->ways[LOOP_IC])) *
                  (double)MIN(gemm->kc, divide_up(gemm->k, gemm->ways[LOOP_PC])) *
-                 type_bytes((Type)settings_choice(evidence->knobs, KNOB_TYPE));
+                 type_bytes(settings_type(evidence->knobs));
   if (gemm->kc < MIN(LEAST_KC, gemm->k))
     return text(
         "KC is only %d, so each tile of C is loaded and stored again after so few multiply-adds.",

@@ -2,16 +2,23 @@
 
 #include "engine/workloads/hmatrix/layout.h"
 #include "kernels/hmatrix/cross.h"
+#include "kernels/hmatrix/packed.h"
 #include "kernels/hmatrix/recompress.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
 enum { ARENA_BYTES = 32 * MIB, LEAVES_PER_CHUNK = 32 };
 
 // In units of eps. Entries and crosses are finer than the result, to leave recompression the
 // choice. Leaves fall short of their allowance, and dense ones use none: together they come to
 // about 0.7.
 static const double entry_accuracy = 0.1, cross_accuracy = 0.2, leaf_accuracy = 1.25;
+// A packed matrix comes to the same. Its last crosses take few bits, so it keeps more of them, and
+// spends the error on rounding, which goes by whole words and mostly falls far short too.
+static const double packed_leaf_accuracy = 0.6, rounded_crosses_accuracy = 1.5,
+                    rounded_entries_accuracy = 1.2;
 // Where a few long panels dominate, so do a few leaves, whose errors do not average out. Those then
 // aim lower.
 enum { FINE_MESH = 100 };
@@ -35,6 +42,7 @@ typedef struct {
 typedef struct {
   Assembly *assembly;
   Factors factors;
+  Buffer packed;
   Arena *arena;
   int64_t used;
 } Workspace;
@@ -44,11 +52,12 @@ static bool give_up(Assembly *assembly, const Error *error) {
   return false;
 }
 
-static bool find_room(Workspace *own, Leaf *leaf) {
+// `bytes` is negative if there was no memory even to work them out.
+static bool find_room(Workspace *own, Leaf *leaf, int64_t bytes) {
   Assembly *assembly = own->assembly;
-  int64_t bytes = leaf_bytes(assembly->matrix, leaf);
   Error error;
-  if ((double)(atomic_fetch_add(&assembly->bytes, bytes) + bytes) >
+  if (bytes < 0 ||
+      (double)(atomic_fetch_add(&assembly->bytes, bytes) + bytes) >
           memory_budget(assembly->memory.bytes) ||
       !buffer_reserve(&own->factors.scratch, leaf->block.rows)) {
     error_set(&error, "the matrix needs more than the limit of %s",
@@ -63,6 +72,7 @@ static bool find_room(Workspace *own, Leaf *leaf) {
     own->arena = arena_add(&assembly->matrix->arenas, region);
     own->used = 0;
   }
+  leaf->bytes = bytes;
   leaf->arena = own->arena;
   leaf->data = own->arena->region->data + own->used;
   arena_put(leaf->arena, leaf->data, bytes);
@@ -109,13 +119,39 @@ static int compress(Workspace *own, Block block) {
                          recipe->tuned ? (int)(worthwhile * spare_rank) : worthwhile,
                          assembly->lab->supervisor.cancel, factors))
     return DENSE;
-  if (recipe->tuned) recompress(factors, pow(leaf_accuracy * eps, 2) * factors->norm_squared);
+  if (recipe->tuned)
+    recompress(factors, pow((recipe->plan.packed ? packed_leaf_accuracy : leaf_accuracy) * eps, 2) *
+                            factors->norm_squared);
   return factors->rank <= worthwhile ? factors->rank : DENSE;
 }
 
+// Returns its bytes, or -1.
+static int64_t pack_leaf(Workspace *own, const Leaf *leaf) {
+  const Assembly *assembly = own->assembly;
+  const Block block = leaf->block;
+  const double *divisors = assembly->matrix->divisors + block.column;
+  if (leaf->rank != DENSE)
+    return pack_low_rank(&own->factors, divisors, rounded_crosses_accuracy * assembly->eps,
+                         &own->packed);
+  Buffer *entries = &own->factors.crosses;
+  if (!buffer_reserve(entries, leaf_numbers(leaf))) return -1;
+  for (int64_t j = 0; j < block.columns; j++)
+    assembly->entries.along_column(&assembly->entries, block.row, block.column + (int)j, block.rows,
+                                   entries->at + j * block.rows);
+  return pack_dense(block.rows, block.columns, entries->at, divisors,
+                    rounded_entries_accuracy * assembly->eps, &own->packed);
+}
+
 static void assemble_leaf(Workspace *own, const Worker *worker, Leaf *leaf) {
+  const Recipe *recipe = &own->assembly->matrix->recipe;
   leaf->rank = leaf->block.far ? compress(own, leaf->block) : DENSE;
-  if (worker_cancelled(worker) || !find_room(own, leaf)) return;
+  if (worker_cancelled(worker)) return;
+  if (recipe->plan.packed) {
+    if (find_room(own, leaf, pack_leaf(own, leaf)) && leaf->bytes)
+      memcpy(leaf->data, own->packed.at, (size_t)leaf->bytes);
+    return;
+  }
+  if (!find_room(own, leaf, leaf_numbers(leaf) * type_bytes(recipe->type))) return;
   if (leaf->rank == DENSE)
     store_entries(own->assembly, leaf, own->factors.scratch.at);
   else
@@ -135,6 +171,7 @@ static void assemble_leaves(Worker *worker, void *context) {
     assembly->lab->steps_done += effort(leaf);
   }
   factors_free(&own.factors);
+  free(own.packed.at);
 }
 
 // The diagonal of the box round the mesh.

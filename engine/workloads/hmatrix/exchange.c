@@ -43,14 +43,19 @@ bool exchange_keep_own(HMatrix *matrix, Error *error) {
 MatrixFacts exchange_facts(const MatrixFacts *own) {
   MatrixFacts *all = ranks_collect(COMM_JOB, own, sizeof *own), whole = *all;
   for (const MatrixFacts *part = all + 1; part < all + rank_count(); part++) {
+    whole.numbers += part->numbers;
     whole.bytes += part->bytes;
     whole.assembly_seconds = fmax(whole.assembly_seconds, part->assembly_seconds);
-    for (int cell = 0; cell < GRID_CELLS; cell++)
-      if (part->ranks[cell] == DENSE || !whole.ranks[cell]) whole.ranks[cell] = part->ranks[cell];
+    for (int cell = 0; cell < GRID_CELLS; cell++) {
+      if (part->ranks[cell] != DENSE && whole.ranks[cell]) continue;
+      whole.ranks[cell] = part->ranks[cell];
+      whole.bits[cell] = part->bits[cell];
+    }
     for (int i = 0; i < LEAF_CLASSES; i++) {
       LeafClass *sum = &whole.classes[i], more = part->classes[i];
       sum->dense += more.dense;
       sum->bytes += more.bytes;
+      sum->numbers += more.numbers;
       sum->low_rank += more.low_rank;
       sum->mean_rank +=
           (more.mean_rank - sum->mean_rank) * (double)more.low_rank / (double)MAX(sum->low_rank, 1);

@@ -8,6 +8,7 @@ static const Field matrix_fields[] = {
     FIELD(MatrixFacts, panels, FIELD_INT64),
     FIELD(MatrixFacts, dense_leaves, FIELD_INT64),
     FIELD(MatrixFacts, low_rank_leaves, FIELD_INT64),
+    FIELD(MatrixFacts, numbers, FIELD_INT64, .optional = true),
     FIELD(MatrixFacts, bytes, FIELD_INT64, .label = "data", .unit = "bytes", .in_table = true),
     FIELD(MatrixFacts, error, FIELD_REAL, .label = "error", .digits = 2, .in_table = true),
     FIELD(MatrixFacts, assembly_seconds, FIELD_REAL),
@@ -17,6 +18,7 @@ static const Field class_fields[] = {FIELD(LeafClass, dense, FIELD_INT64),
                                      FIELD(LeafClass, low_rank, FIELD_INT64),
                                      FIELD(LeafClass, bytes, FIELD_INT64),
                                      FIELD(LeafClass, mean_rank, FIELD_REAL),
+                                     FIELD(LeafClass, numbers, FIELD_INT64, .optional = true),
                                      {0}};
 
 static json_t *write_true(const Document *document, const void *unused) {
@@ -33,10 +35,14 @@ static const Field solver_fields[] = {
     FIELD(SolverFacts, known_charge, FIELD_REAL),
     {0}};
 
+static bool has_bits(const void *facts) { return *((const HMatrixFacts *)facts)->matrix.bits; }
+
 static const Field picture_fields[] = {
     FIELD(HMatrixFacts, owners, FIELD_LIST, FIXED_LIST(HMatrixFacts, owners, FIELD_INT16)),
     FIELD_AS("ranks", HMatrixFacts, matrix.ranks, FIELD_LIST,
              FIXED_LIST(HMatrixFacts, matrix.ranks, FIELD_INT16)),
+    FIELD_AS("bits", HMatrixFacts, matrix.bits, FIELD_LIST,
+             FIXED_LIST(HMatrixFacts, matrix.bits, FIELD_INT16), .when = has_bits),
     FIELD_AS("leaves", HMatrixFacts, matrix.classes, FIELD_LIST,
              FIXED_LIST(HMatrixFacts, matrix.classes, FIELD_RECORD, .detail = class_fields)),
     FIELD_AS("residuals", HMatrixFacts, solver.residuals, FIELD_LIST,
@@ -64,7 +70,7 @@ double share_of_full_matrix(const Snapshot *snapshot) {
   const HMatrixFacts *facts = snapshot->facts;
   double panels = (double)facts->matrix.panels;
   return (double)facts->matrix.bytes /
-         (panels * panels * type_bytes((Type)settings_choice(&snapshot->asked, KNOB_TYPE)));
+         (panels * panels * type_bytes(settings_type(&snapshot->asked)));
 }
 
 static void describe(const Snapshot *snapshot, FILE *out) {
@@ -82,6 +88,10 @@ static void describe(const Snapshot *snapshot, FILE *out) {
           count_text(matrix->low_rank_leaves).s, matrix->error);
   fprintf(out, "stored in %s of the full matrix's memory; assembled in %s\n",
           percent_text(share_of_full_matrix(snapshot)).s, seconds_text(matrix->assembly_seconds).s);
+  if (is_packed(&snapshot->asked))
+    fprintf(out,
+            "packed into %.1f bits per number; compare it with other types by time, not GB/s\n",
+            bits_per_number(matrix->bytes, matrix->numbers));
   if (solver->converged)
     fprintf(out, "charge %.6g%s after %d iterations; true residual %.1e\n", solver->charge,
             isnan(solver->known_charge)

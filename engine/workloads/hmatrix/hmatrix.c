@@ -69,8 +69,14 @@ static double numbers_stored(Impl impl, double eps, int64_t panels) {
   return (double)panels * fmin((double)panels, row);
 }
 
+// The packed figure is a fit too.
+static double bytes_per_number(const Plan *plan) {
+  const MatrixPlan *matrix = matrix_plan(plan);
+  return matrix->packed ? fmax(12.5, -2.5 * log10(matrix->eps)) / 8 : type_bytes(plan->type);
+}
+
 static double estimated_bytes(const Plan *plan, int64_t panels) {
-  return numbers_stored(plan->impl, matrix_plan(plan)->eps, panels) * type_bytes(plan->type);
+  return numbers_stored(plan->impl, matrix_plan(plan)->eps, panels) * bytes_per_number(plan);
 }
 
 static int64_t default_panels(const Machine *machine, const Plan *plan) {
@@ -155,12 +161,13 @@ static const char *unmodelled(const Plan *plan, double bytes, double products) {
 }
 
 // Each of a step's products reads the matrix once, and sums in f64 whatever is stored.
-static void set_demand(Plan *plan, double bytes, double products) {
+static void set_demand(Plan *plan, double numbers, double bytes, double products) {
   int64_t panels = matrix_plan(plan)->mesh.panels;
-  plan->demand = (Demand){.size = panels,
+  plan->demand = (Demand){.practical_peak = plan->demand.practical_peak,
+                          .size = panels,
                           .footprint = bytes,
                           .workspace = (double)panels * plan->threads * sizeof(double),
-                          .step = {.flops = 2 * bytes / type_bytes(plan->type), .bytes = bytes},
+                          .step = {.flops = 2 * numbers, .bytes = bytes},
                           .access = ACCESS_STREAMS,
                           .exchange = "gathering the result vector y",
                           .modelled = true,
@@ -169,9 +176,28 @@ static void set_demand(Plan *plan, double bytes, double products) {
                           .further_passes = products - 1};
 }
 
+// A shift and a mask go with each multiply-add, and take the same units of the core.
+static void plan_unpacking(const Machine *machine, Plan *plan) {
+  if (!machine->profile) return;
+  double share = kernels_for(plan->isa, TYPE_F64)->lanes / 3.0 /
+                 kernels_for(machine_best_isa(machine), TYPE_F64)->lanes;
+  plan->demand.practical_peak.name = "the cores' rate of unpacking numbers";
+  plan->demand.practical_peak.alone = share * machine->profile->core_gflops;
+  plan->demand.practical_peak.loaded = share * machine->profile->loaded_core_gflops;
+}
+
+static bool check_packing(const Plan *plan, Error *error) {
+  if (plan->gpu.mode) return refuse(error, &plan->asked, KNOB_TYPE, "a GPU takes only f64 and f32");
+  if (plan->impl != IMPL_TUNED)
+    return refuse(error, &plan->asked, KNOB_TYPE, "only --impl tuned can read a packed matrix");
+  return true;
+}
+
 static bool plan_matrix(const Machine *machine, Plan *plan, double products, Error *error) {
   MatrixPlan *matrix = matrix_plan(plan);
+  matrix->packed = is_packed(&plan->asked);
   matrix->sort = (Sort)settings_choice(&plan->asked, KNOB_SORT);
+  if (matrix->packed && !check_packing(plan, error)) return false;
   if (!plan_batches(plan, error)) return false;
   if (plan->impl == IMPL_BLAS && plan->type == TYPE_F32)
     return refuse(error, &plan->asked, KNOB_IMPL, "BLAS cannot sum an f32 matrix in f64");
@@ -182,7 +208,9 @@ static bool plan_matrix(const Machine *machine, Plan *plan, double products, Err
     return false;
   plan_resolve_count(plan, KNOB_MAX_ITERATIONS, matrix->max_iterations);
   double bytes = matrix->mesh.path ? NAN : estimated_bytes(plan, matrix->mesh.panels);
-  set_demand(plan, bytes / (1 + machine->rank.other_ranks), products);
+  bytes /= 1 + machine->rank.other_ranks;
+  set_demand(plan, bytes / bytes_per_number(plan), bytes, products);
+  if (matrix->packed) plan_unpacking(machine, plan);
   return true;
 }
 
@@ -198,7 +226,11 @@ static bool plan_bicgstab(const Machine *machine, Plan *plan, Error *error) {
 static void refine(Plan *plan, const Snapshot *seen) {
   const HMatrixFacts *facts = facts_of(seen, &hmatrix_facts);
   if (!facts) return;
-  set_demand(plan, facts->matrix.panels ? seen->data_bytes : plan->demand.footprint,
+  const MatrixFacts *matrix = &facts->matrix;
+  double bytes = matrix->panels ? seen->data_bytes : plan->demand.footprint,
+         each = matrix->numbers ? (double)matrix->bytes / (double)matrix->numbers
+                                : bytes_per_number(plan);
+  set_demand(plan, bytes / each, bytes,
              facts->solver.iterations ? 2 * (double)facts->solver.iterations
                                       : 1 + plan->demand.further_passes);
 }
@@ -210,12 +242,12 @@ static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladde
       ladder_add(ladder, text("%d", sizes[i]).s);
 }
 
-static const Reasons reasons = {.on_gpu = poor_batches, .refine = refine};
+static const Reasons reasons = {.on_gpu = poor_batches, .offer = offer_packing, .refine = refine};
 
 #define ON_AN_HMATRIX                                                                              \
   .metric = &metric_gbs, .knobs = own_knobs, .timed_knobs = "type impl eps tol",                   \
-  .sizes = "panels", .least_size = 625, .suggest = suggest, .facts = &hmatrix_facts,               \
-  .reasons = &reasons
+  .optional_choices = "packed", .sizes = "panels", .least_size = 625, .suggest = suggest,          \
+  .facts = &hmatrix_facts, .reasons = &reasons
 
 const Workload gemv_workload = {
     .name = "gemv",

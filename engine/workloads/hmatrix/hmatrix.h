@@ -42,6 +42,7 @@ typedef struct {
   MeshSource mesh;
   double eps, tol;
   int64_t max_iterations;
+  bool packed; // the plan's type is then f64, as are the sums
   Sort sort;
   BatchPlan batches;
 } MatrixPlan;
@@ -54,6 +55,7 @@ enum { DENSE = -1, LEAF_CLASSES = 8, RESIDUAL_POINTS = 128 };
 typedef struct {
   int64_t dense, low_rank, bytes;
   double mean_rank;
+  int64_t numbers;
 } LeafClass;
 
 // The most rows that a leaf of a class has.
@@ -63,10 +65,11 @@ static inline int leaf_class_rows(int class) {
 
 typedef struct {
   int64_t panels; // 0 until it is assembled
-  int64_t dense_leaves, low_rank_leaves, bytes;
+  int64_t dense_leaves, low_rank_leaves, numbers, bytes;
   double error, assembly_seconds;
   LeafClass classes[LEAF_CLASSES];
   int16_t ranks[GRID_CELLS]; // DENSE where a cell has any dense leaf
+  int16_t bits[GRID_CELLS];  // for each number, of the leaf that gives a cell its rank
 } MatrixFacts;
 
 typedef struct {
@@ -88,7 +91,16 @@ typedef struct {
 extern const Executor gemv_executor, bicgstab_executor;
 extern const Facts hmatrix_facts;
 
-// The numbers that the matrix stores, over those that it stands for.
+static inline double bits_per_number(int64_t bytes, int64_t numbers) {
+  return numbers ? 8 * (double)bytes / (double)numbers : 0;
+}
+
+static inline bool is_packed(const Settings *settings) {
+  return settings_is(settings, KNOB_TYPE, "packed");
+}
+
+// The bytes that the matrix stores, over those of all its entries in f32 or else in f64.
 double share_of_full_matrix(const Snapshot *snapshot);
 // reasons.c
 Reason poor_batches;
+void offer_packing(const Evidence *evidence, Explanation *explanation);

@@ -1,5 +1,7 @@
 #include "engine/workloads/hmatrix/layout.h"
 
+#include "kernels/hmatrix/packed.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,24 +31,39 @@ void layout_sort(HMatrix *matrix, Sort sort) {
 
 // A BLAS is left its one call for each factor, and a GPU cuts its own tiles.
 int layout_crosses_in_piece(const HMatrix *matrix, const Leaf *leaf) {
-  int64_t most = MAX((int64_t)matrix->mesh->count * PIECE_NUMBERS_PER_PANEL *
-                         type_bytes(matrix->recipe.type),
-                     SMALLEST_PIECE_BYTES),
-          bytes = leaf_bytes(matrix, leaf);
-  if (!matrix->recipe.woven || leaf->rank == DENSE || bytes <= most) return INT32_MAX;
-  int crosses = (int)MAX(most * leaf->rank / bytes, 1);
+  int64_t most = MAX((int64_t)matrix->mesh->count * PIECE_NUMBERS_PER_PANEL,
+                     SMALLEST_PIECE_BYTES / type_bytes(matrix->recipe.type)),
+          numbers = leaf_numbers(leaf);
+  if (!matrix->recipe.woven || leaf->rank == DENSE || numbers <= most) return INT32_MAX;
+  int crosses = (int)MAX(most * leaf->rank / numbers, 1);
   return crosses > CROSSES_AT_ONCE ? crosses - crosses % CROSSES_AT_ONCE : crosses;
+}
+
+// Its first crosses. Packed ones come in whole bundles.
+static Leaf first_piece(const HMatrix *matrix, Leaf leaf, int crosses) {
+  if (crosses >= leaf.rank) return leaf;
+  if (!matrix->recipe.plan.packed) {
+    leaf.bytes = leaf.bytes / leaf.rank * crosses;
+    leaf.rank = crosses;
+    return leaf;
+  }
+  for (leaf.bytes = leaf.rank = 0;;) {
+    const Bundle *bundle = (const Bundle *)(leaf.data + leaf.bytes);
+    if (leaf.rank && leaf.rank + bundle->fields > crosses) return leaf;
+    leaf.rank += bundle->fields;
+    leaf.bytes += bundle_bytes(bundle->fields, leaf.block.rows, leaf.block.columns);
+  }
 }
 
 // Returns how many there are. `pieces` may be NULL.
 static int64_t cut_leaf(const HMatrix *matrix, Leaf rest, Leaf *pieces) {
   for (int count = 0, crosses = layout_crosses_in_piece(matrix, &rest);; count++) {
-    Leaf piece = rest;
-    piece.rank = MIN(rest.rank, crosses);
+    Leaf piece = first_piece(matrix, rest, crosses);
     if (pieces) pieces[count] = piece;
     if (!(rest.rank -= piece.rank)) return count + 1;
-    rest.data += leaf_bytes(matrix, &piece);
-    rest.start += leaf_bytes(matrix, &piece);
+    rest.data += piece.bytes;
+    rest.start += piece.bytes;
+    rest.bytes -= piece.bytes;
   }
 }
 
@@ -54,7 +71,7 @@ void layout_arrange(HMatrix *matrix) {
   Leaf *whole = matrix->leaves, *end = whole + matrix->leaf_count;
   int64_t count = 0;
   for (Leaf *leaf = whole; leaf < end; leaf++) {
-    leaf->start = leaf > whole ? leaf[-1].start + leaf_bytes(matrix, leaf - 1) : 0;
+    leaf->start = leaf > whole ? leaf[-1].start + leaf[-1].bytes : 0;
     count += cut_leaf(matrix, *leaf, NULL);
   }
   matrix->leaves = allocate(count, sizeof(Leaf));
@@ -88,11 +105,10 @@ void layout_balance(HMatrix *matrix, int threads) {
     int64_t latest = share.end + (int64_t)(tolerance * (double)range_length(share));
     for (Leaf *fitting = leaf; leaf < end && (start < share.end || thread + 1 == threads); leaf++) {
       fitting = MAX(fitting, leaf);
-      while (may_reorder && fitting < end && start + leaf_bytes(matrix, fitting) > latest)
-        fitting++;
+      while (may_reorder && fitting < end && start + fitting->bytes > latest) fitting++;
       if (fitting < end) swap_leaves(leaf, fitting);
       leaf->start = start;
-      start += leaf_bytes(matrix, leaf);
+      start += leaf->bytes;
       matrix->places[leaf->number] = leaf - leaves;
     }
   }
@@ -128,7 +144,7 @@ static void move_leaves(void *context, Range bytes) {
   Arena *arena = matrix->arenas;
   Range leaves = layout_leaves_in(matrix, bytes);
   for (Leaf *leaf = matrix->leaves + leaves.begin; leaf < matrix->leaves + leaves.end; leaf++) {
-    int64_t size = leaf_bytes(matrix, leaf);
+    int64_t size = leaf->bytes;
     char *moved = memcpy(arena->region->data + leaf->start, leaf->data, (size_t)size);
     arena_put(arena, moved, size);
     arena_take(leaf->arena, leaf->data, size);

@@ -14,7 +14,7 @@ typedef struct {
   int rank;               // or DENSE
   _Atomic int16_t worker; // that multiplied it in the last traced step, or -1
   int64_t number;         // its place in the order of `sort`, which a large team changes a little
-  int64_t start;          // bytes before it in the layout
+  int64_t start, bytes;   // in the layout
   char *data;             // as the dense or the low-rank kernel takes it
   Arena *arena;
 } Leaf;
@@ -53,11 +53,11 @@ typedef struct {
 // It outlives a trial, because assembling it is slow.
 static inline HMatrix *lab_matrix(const Lab *lab) { return lab->kept; }
 
-static inline int64_t leaf_bytes(const HMatrix *matrix, const Leaf *leaf) {
+// That it stores, and that a product multiplies by.
+static inline int64_t leaf_numbers(const Leaf *leaf) {
   const Block *block = &leaf->block;
-  return type_bytes(matrix->recipe.type) *
-         (leaf->rank == DENSE ? (int64_t)block->rows * block->columns
-                              : (int64_t)leaf->rank * (block->rows + block->columns));
+  return leaf->rank == DENSE ? (int64_t)block->rows * block->columns
+                             : (int64_t)leaf->rank * (block->rows + block->columns);
 }
 
 // With room for the kernels to run over its end.

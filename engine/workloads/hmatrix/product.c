@@ -18,7 +18,9 @@ bool product_prepare(Lab *lab, Product *product) {
   int threads = lab->plan->threads;
   product->matrix = lab_matrix(lab);
   product->size = lab_matrix(lab)->mesh->count;
-  product->kernels = kernels;
+  bool packed = matrix_plan(lab->plan)->packed;
+  product->dense = packed ? kernels->packed_dense : kernels->dense;
+  product->low_rank = packed ? kernels->packed_low_rank : kernels->low_rank;
   product->error = NAN;
   product->y = allocate(product->size, sizeof(double));
   product->exchange = exchange_create(lab_matrix(lab));
@@ -65,11 +67,11 @@ static void add_leaves(const Product *product, const Worker *worker, Range leave
       marked = bands;
     }
     if (leaf->rank == DENSE)
-      product->kernels->dense(block->rows, block->columns, leaf->data, x + block->column,
-                              partial->sum + block->row);
+      product->dense(block->rows, block->columns, leaf->data, x + block->column,
+                     partial->sum + block->row);
     else if (leaf->rank)
-      product->kernels->low_rank(block->rows, block->columns, leaf->rank, leaf->data,
-                                 x + block->column, partial->sum + block->row);
+      product->low_rank(block->rows, block->columns, leaf->rank, leaf->data, x + block->column,
+                        partial->sum + block->row);
     if (worker->tracing && leaf->worker != worker->index)
       atomic_store_explicit(&leaf->worker, (int16_t)worker->index, memory_order_relaxed);
   }
@@ -123,8 +125,9 @@ bool product_apply(Product *product, Worker *worker, const double *x, double *y)
 }
 
 Work product_work(const Product *product, int64_t products) {
-  double bytes = (double)products * (double)product->matrix->facts.bytes;
-  return (Work){.flops = 2 * bytes / type_bytes(product->matrix->recipe.type), .bytes = bytes};
+  const MatrixFacts *own = &product->matrix->facts;
+  return (Work){.flops = 2 * (double)products * (double)own->numbers,
+                .bytes = (double)products * (double)own->bytes};
 }
 
 typedef struct {

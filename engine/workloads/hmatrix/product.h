@@ -22,7 +22,8 @@ typedef struct {
 typedef struct {
   HMatrix *matrix;
   int size;
-  const Kernels *kernels;
+  DenseKernel *dense;
+  LowRankKernel *low_rank;
   Region *stored, *workspace;
   Loop *loop;
   Partial *partials;

@@ -100,7 +100,7 @@ static bool same_recipe(const Recipe *a, const Recipe *b) {
   return a->type == b->type && a->isa == b->isa && a->tuned == b->tuned && a->woven == b->woven &&
          a->plan.mesh.body == b->plan.mesh.body && a->plan.mesh.path == b->plan.mesh.path &&
          a->plan.mesh.panels == b->plan.mesh.panels && a->plan.eps == b->plan.eps &&
-         a->plan.sort == b->plan.sort;
+         a->plan.sort == b->plan.sort && a->plan.packed == b->plan.packed;
 }
 
 Region *hmatrix_provide(Lab *lab) {

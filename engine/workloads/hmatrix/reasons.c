@@ -1,4 +1,4 @@
-// Why an H-matrix product is as fast as it is on a GPU.
+// Why an H-matrix product is as fast as it is, and what would make it faster.
 #include "engine/workloads/hmatrix/hmatrix.h"
 
 static const double notable_waste = 0.3;
@@ -27,4 +27,11 @@ bool poor_batches(const Evidence *evidence, Explanation *explanation) {
     advise(evidence, explanation, KNOB_IMPL, "tuned", "Send the submatrices in batches");
   advise(evidence, explanation, KNOB_BATCH, "fused", "Cut the submatrices into equal tiles");
   return true;
+}
+
+// Without wide vectors, or from a cache, unpacking can take longer than the reading that it saves.
+void offer_packing(const Evidence *evidence, Explanation *explanation) {
+  if (evidence->sources.main != FROM_MEMORY || settings_is(evidence->knobs, KNOB_ISA, "portable"))
+    return;
+  advise(evidence, explanation, KNOB_TYPE, "packed", "Read fewer bytes for the same accuracy");
 }

@@ -109,7 +109,9 @@ static void draw_trials(const Scene *scene, const Plot *plot) {
     if (is_last_of_its_workload(trial, end))
       plot_label(plot, trial + 1 == end ? figure_style(scene) : ROLE_TEXT, point_of(trial),
                  text("%s%s%s", settings_get(&trial->settings, KNOB_WORKLOAD),
-                      settings_is_default(&trial->result->resolved, KNOB_TYPE) ? "" : " f32",
+                      settings_is_default(&trial->result->resolved, KNOB_TYPE)
+                          ? ""
+                          : text(" %s", settings_get(&trial->result->resolved, KNOB_TYPE)).s,
                       settings_on_gpu(&trial->settings) ? " on GPU" : "")
                      .s);
 }

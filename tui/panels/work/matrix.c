@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-enum { LEAVES_WIDTH = 48, LEAST_PLOT_WIDTH = 24, PLOT_ROWS = 12, SHADES = 3, GAP = 3 };
+enum { LEAVES_WIDTH = 48, LEAST_PLOT_WIDTH = 24, PLOT_ROWS = 12, SHADES = 4, GAP = 3 };
 
 static const HMatrixFacts *facts_in(const Snapshot *snapshot) {
   return facts_of(snapshot, &hmatrix_facts);
@@ -19,34 +19,37 @@ static int height(const Scene *scene, int width, int room) {
   return ALL_ROWS;
 }
 
-static int cells_up_to(const MatrixFacts *matrix, int rank) {
-  int cells = 0;
-  for (int cell = 0; cell < GRID_CELLS; cell++)
-    cells += matrix->ranks[cell] != DENSE && matrix->ranks[cell] <= rank;
-  return cells;
-}
-
-// The highest rank that a shade stands for. Each divides what the lighter ones leave evenly.
-static int shade_limit(const MatrixFacts *matrix, int shade, int lighter) {
-  int done = cells_up_to(matrix, lighter), left = cells_up_to(matrix, INT16_MAX) - done,
-      rank = lighter;
-  while ((cells_up_to(matrix, rank) - done) * (SHADES - shade) < left) rank++;
-  return rank;
-}
-
-static const Pixel shades[SHADES] = {{ROLE_RULE, L'░'}, {ROLE_EARLIER, L'▒'}, {ROLE_PAGES, L'▓'}},
-                   dense = {ROLE_REMOTE, L'█'};
-
+// A number for each cell. Those that are DENSE stand apart.
 typedef struct {
-  const MatrixFacts *matrix;
-  int limits[SHADES];
-} Ranks;
+  const int16_t *cells;
+  int shades, limits[SHADES]; // the highest number that each shade stands for
+} Shading;
 
-static Pixel pixel_of_ranks(const void *picture, double x, double y) {
-  const Ranks *ranks = picture;
-  int rank = ranks->matrix->ranks[grid_cell_at(x, y)], shade = 0;
-  while (shade + 1 < SHADES && rank > ranks->limits[shade]) shade++;
-  return rank == DENSE ? dense : shades[shade];
+static int cells_up_to(const int16_t *cells, int most) {
+  int count = 0;
+  for (int cell = 0; cell < GRID_CELLS; cell++)
+    count += cells[cell] != DENSE && cells[cell] <= most;
+  return count;
+}
+
+// Each shade divides what the lighter ones leave evenly.
+static Shading shading_of(const int16_t *cells, int shades) {
+  Shading shading = {cells, shades};
+  for (int shade = 0, limit = 0; shade < shades; shading.limits[shade++] = limit) {
+    int done = cells_up_to(cells, limit), left = cells_up_to(cells, INT16_MAX) - done;
+    while ((cells_up_to(cells, limit) - done) * (shades - shade) < left) limit++;
+  }
+  return shading;
+}
+
+static const Pixel pixels[SHADES] = {
+    {ROLE_RULE, L'░'}, {ROLE_EARLIER, L'▒'}, {ROLE_PAGES, L'▓'}, {ROLE_REMOTE, L'█'}};
+
+static Pixel pixel_of_shading(const void *picture, double x, double y) {
+  const Shading *shading = picture;
+  int number = shading->cells[grid_cell_at(x, y)], shade = 0;
+  while (shade + 1 < shading->shades && number > shading->limits[shade]) shade++;
+  return pixels[number == DENSE ? SHADES - 1 : shade];
 }
 
 static int draw_swatch(Area row, int x, Pixel pixel, const char *name) {
@@ -54,41 +57,55 @@ static int draw_swatch(Area row, int x, Pixel pixel, const char *name) {
   return draw(row, x + 1 + (row.width >= 36), 0, ROLE_DIM, "%s", name) + 1;
 }
 
-static void draw_ranks(const MatrixFacts *matrix, Area area) {
+static void draw_shading(const MatrixFacts *matrix, Colouring colouring, Area area) {
   Area legend = area_take_bottom(&area, 1);
-  Ranks ranks = {matrix};
-  int x = draw_swatch(legend, 0, dense, legend.width >= 36 ? "dense  rank" : "dense");
-  for (int shade = 0; shade < SHADES; shade++) {
-    int lighter = shade ? ranks.limits[shade - 1] : 0;
-    ranks.limits[shade] = shade_limit(matrix, shade, lighter);
-    if (ranks.limits[shade] > lighter)
-      x = draw_swatch(legend, x, shades[shade], text("≤%d", ranks.limits[shade]).s);
-  }
-  draw_picture(area, pixel_of_ranks, &ranks);
+  bool bits = colouring == BY_BITS, wide = legend.width >= 36;
+  Shading shading = bits ? shading_of(matrix->bits, SHADES) : shading_of(matrix->ranks, SHADES - 1);
+  int x = !bits  ? draw_swatch(legend, 0, pixels[SHADES - 1], wide ? "dense  rank" : "dense")
+          : wide ? draw(legend, 0, 0, ROLE_DIM, "bits ")
+                 : 0;
+  for (int shade = 0; shade < shading.shades; shade++)
+    if (shading.limits[shade] > (shade ? shading.limits[shade - 1] : 0))
+      x = draw_swatch(legend, x, pixels[shade], text("≤%d", shading.limits[shade]).s);
+  draw_picture(area, pixel_of_shading, &shading);
+}
+
+// Only a packed matrix has bits to show.
+static Colouring possible_colouring(const Scene *scene, Colouring colouring) {
+  return colouring == BY_BITS && !is_packed(&scene->snapshot->asked) ? BY_RANK : colouring;
+}
+
+Colouring next_colouring(const Scene *scene) {
+  return (possible_colouring(scene, scene->colouring) + 1) % COLOURINGS;
 }
 
 static void draw_blocks(const Scene *scene, Area area) {
+  static const char *const names[COLOURINGS] = {"by bits", "by rank", "by thread"};
   Area title = area_take_top(&area, 1);
-  int x = draw(title, 0, 0, ROLE_TEXT, "by %s", scene->by_thread ? "thread" : "rank");
-  draw_key(title, x + 2, 0, "v", scene->by_thread ? "by rank" : "by thread");
-  if (scene->by_thread)
+  Colouring colouring = possible_colouring(scene, scene->colouring);
+  int x = draw(title, 0, 0, ROLE_TEXT, "%s", names[colouring]);
+  draw_key(title, x + 2, 0, "v", names[possible_colouring(scene, next_colouring(scene))]);
+  if (colouring == BY_THREAD)
     draw_owners(facts_in(scene->snapshot)->owners,
                 area_part(area, 0, 0, area.width, area.height - 1));
   else
-    draw_ranks(&facts_in(scene->snapshot)->matrix, area);
+    draw_shading(&facts_in(scene->snapshot)->matrix, colouring, area);
 }
 
 static LeafClass merged(LeafClass a, LeafClass b) {
   int64_t low_rank = a.low_rank + b.low_rank;
   double ranks = a.mean_rank * (double)a.low_rank + b.mean_rank * (double)b.low_rank;
   return (LeafClass){a.dense + b.dense, low_rank, a.bytes + b.bytes,
-                     ranks / (double)MAX(low_rank, 1)};
+                     ranks / (double)MAX(low_rank, 1), a.numbers + b.numbers};
 }
 
 // Most leaves are small, but most bytes may not be. Classes are merged to fit the rows.
-static int draw_leaves(const MatrixFacts *matrix, Area area) {
+static int draw_leaves(const Snapshot *snapshot, Area area) {
+  const MatrixFacts *matrix = &facts_in(snapshot)->matrix;
+  const bool packed = is_packed(&snapshot->asked);
+  const int bar = packed ? 36 : 31;
   int y = 0, each = (int)divide_up(LEAF_CLASSES, MAX(area.height - 1, 1));
-  draw(area, 0, y++, ROLE_DIM, "   rows   dense low-rank rank  bytes");
+  draw(area, 0, y++, ROLE_DIM, "   rows   dense low-rank rank%s  bytes", packed ? " bits" : "");
   for (int first = 0; first < LEAF_CLASSES; first += each) {
     int last = MIN(first + each, LEAF_CLASSES) - 1;
     LeafClass class = {0};
@@ -103,7 +120,9 @@ static int draw_leaves(const MatrixFacts *matrix, Area area) {
     draw_right(area, 24, y, class.low_rank ? ROLE_PAGES : ROLE_RULE, "%s",
                count_text(class.low_rank).s);
     if (class.low_rank) draw_right(area, 29, y, ROLE_TEXT, "%.0f", class.mean_rank);
-    draw_bar(area, 31, y, area.width - 36, ROLE_PAGES, share);
+    if (packed)
+      draw_right(area, 34, y, ROLE_TEXT, "%.0f", bits_per_number(class.bytes, class.numbers));
+    draw_bar(area, bar, y, area.width - bar - 5, ROLE_PAGES, share);
     draw_right(area, area.width, y++, ROLE_TEXT, "%s", percent_text(share).s);
   }
   return y;
@@ -131,6 +150,8 @@ static int draw_summary(const Snapshot *snapshot, Area area) {
   const SolverFacts *solver = &facts_in(snapshot)->solver;
   int x = draw(area, 0, 0, ROLE_FIGURE, "%s", percent_text(share_of_full_matrix(snapshot)).s);
   x = draw(area, x, 0, ROLE_TEXT, " of dense size");
+  if (is_packed(&snapshot->asked))
+    x = draw(area, x, 0, ROLE_TEXT, ", %.1f bits", bits_per_number(matrix->bytes, matrix->numbers));
   x = isnan(matrix->error) ? x : draw(area, x, 0, ROLE_TEXT, ", error %.1e", matrix->error);
   Text built = text(", built in %s", seconds_text(matrix->assembly_seconds).s);
   if (x + text_width(built.s) <= area.width) draw(area, x, 0, ROLE_DIM, "%s", built.s);
@@ -157,7 +178,7 @@ static void draw_figures(const Scene *scene, Area all) {
                              roomy);
   bool under = solver->iterations && !beside;
   Area leaves = area_part(area, 0, 0, area.width, under ? area.height / 2 : area.height);
-  int y = leaves.top - all.top + draw_leaves(&facts_in(snapshot)->matrix, leaves);
+  int y = leaves.top - all.top + draw_leaves(snapshot, leaves);
   if (beside)
     draw_residuals(solver, area_part(all, LEAVES_WIDTH + GAP, 0, all.width, y = MAX(y, PLOT_ROWS)));
   if (under) draw_residuals(solver, area_part(all, 0, y + roomy, area.width, PLOT_ROWS));
