@@ -32,7 +32,7 @@ typedef struct {
   int64_t ld; // 0 if `data` came from pack_a or pack_b
 } Operand;
 
-// C += A B, with C m x n and A m x k.
+// C += A B, with C m x n and A m x k. k is at least 1.
 typedef struct {
   int64_t m, n, k;
   Operand a, b;

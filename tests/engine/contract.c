@@ -57,8 +57,8 @@ TEST(gemm) {
   for (int i = 0; i < COUNT_OF(shapes); i++)
     check_all_code(text("gemm size=%s", shapes[i]).s, "f64 f32");
   // Each way of packing that auto chooses, and slivers at the end of a shared block.
-  static const char *const paths[] = {"301x277x530", "1100x140x300", "2000x3x90",
-                                      "900x50x400",  "50x60x3000",   "700x300x5"};
+  static const char *const paths[] = {"301x277x530", "1100x140x300", "2000x3x90",   "900x50x400",
+                                      "50x60x3000",  "700x300x5",    "1300x13x700", "512x40x300"};
   for (int i = 0; i < COUNT_OF(paths); i++)
     verified_trial("gemm size=%s threads=%d", paths[i], 1 + i % 3);
   for (int m = 1; m < 70; m++)

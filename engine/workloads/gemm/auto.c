@@ -9,7 +9,8 @@ static const double copy_cycles_per_byte = 0.125, barrier_cycles = 1500;
 
 enum { ASSUMED_L1_BYTES = 32 * KIB, ASSUMED_L2_BYTES = 512 * KIB, WIDEST_PANEL = 4096 };
 // Packing pays once a block of A serves so many panels of B, or a panel of B so many blocks of A.
-enum { PANELS_TO_PACK_A = 4, BLOCKS_TO_PACK_B = 8, FEW_PANELS = 32, MANY_STREAMS = 8 };
+enum { PANELS_TO_PACK_A = 17, PANELS_TO_PACK_COLLIDING_A = 4, BLOCKS_TO_PACK_B = 8 };
+enum { FEW_PANELS = 32, MANY_STREAMS = 8 };
 
 typedef struct {
   const GemmPlan *shape;
@@ -143,6 +144,12 @@ static int64_t rows_within(int64_t bytes, const GemmPlan *gemm, int64_t row_byte
   return MAX(bytes / row_bytes / gemm->mr, 2) * gemm->mr; // with one tile, nothing would reuse B
 }
 
+// Columns that lie a multiple of a page apart, or nearly, compete for the same sets of a cache.
+static bool columns_collide(int64_t bytes_apart) {
+  enum { PAGE = 4096, NEARLY = 16 };
+  return bytes_apart > PAGE / 2 && (bytes_apart + NEARLY) % PAGE <= 2 * (int64_t)NEARLY;
+}
+
 void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   GemmPlan *gemm = gemm_plan(plan);
   Problem problem = problem_of(machine, plan);
@@ -160,12 +167,17 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   gemm->kc = CLAMP(l1 / 4 / (nr * word) / 64 * 64, 256, 512);
   gemm->mc = rows_within(l2 / 2, gemm, MIN(gemm->kc, k) * word);
   int64_t a_elements = gemm->m * gemm->k;
-  gemm->pack_a = n >= PANELS_TO_PACK_A * nr && a_elements > l1 / word;
+  int panels = columns_collide(gemm->m * word) ? PANELS_TO_PACK_COLLIDING_A : PANELS_TO_PACK_A;
+  gemm->pack_a = n >= panels * nr && a_elements > l1 / word;
   // A few columns of B that are no longer than KC lie as well as packed ones. And one packed panel
   // never serves several last-level caches: there, B is read where it lies.
-  gemm->pack_b = gemm->m >= BLOCKS_TO_PACK_B * gemm->mc &&
+  gemm->pack_b = gemm->pack_a && gemm->m >= BLOCKS_TO_PACK_B * gemm->mc &&
                  (gemm->k > gemm->kc || nr >= MANY_STREAMS) && within_llc(&problem, b_sharers);
-  if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && a_elements > l2 / word) {
+  if (!gemm->pack_a && a_elements > l1 / word) {
+    // L2 holds all of B's panel, and the rows of A that are fetched ahead.
+    gemm->kc = l2 >= MIB ? 256 : 128;
+    gemm->mc = rows_within(l2 / 2, gemm, MIN(gemm->kc, k) * word);
+  } else if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && a_elements > l2 / word) {
     // The next block of A is fetched while this one is used, so L2 must hold both.
     gemm->kc = gemm->kc * 3 / 4;
     gemm->mc = MAX(rows_within(l2 / 4, gemm, gemm->kc * word), m < gemm->mc ? round_up(m, mr) : 0);
@@ -181,11 +193,6 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
                     ? problem.cpu->llc_bytes / MAX(problem.llc_sharers / b_sharers, 1)
                     : INT32_MAX;
   gemm->nc = CLAMP(llc / 2 / (gemm->kc * word), WIDEST_PANEL / 8, WIDEST_PANEL) / nr * nr;
-  // Unpacked, A is read in strips across KC columns, and prefetchers follow only a few of those.
-  if (!gemm->pack_a && gemm->m > 2 * mr && a_elements > l2 / word) {
-    gemm->mc *= gemm->kc / 16;
-    gemm->kc = 16;
-  }
 }
 
 static Text reason_for(const Problem *problem, int threads) {

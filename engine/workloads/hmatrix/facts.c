@@ -66,11 +66,12 @@ static void from_plan(const Machine *machine, const Plan *plan, Snapshot *snapsh
   memset(facts->owners, -1, sizeof facts->owners);
 }
 
-double share_of_full_matrix(const Snapshot *snapshot) {
+Text share_of_full_matrix(const Snapshot *snapshot) {
   const HMatrixFacts *facts = snapshot->facts;
-  double panels = (double)facts->matrix.panels;
-  return (double)facts->matrix.bytes /
-         (panels * panels * type_bytes(settings_type(&snapshot->asked)));
+  double panels = (double)facts->matrix.panels,
+         share = (double)facts->matrix.bytes /
+                 (panels * panels * type_bytes(settings_type(&snapshot->asked)));
+  return share < 0.1 ? text("%.2g%%", 100 * share) : percent_text(share);
 }
 
 static void describe(const Snapshot *snapshot, FILE *out) {
@@ -87,7 +88,7 @@ static void describe(const Snapshot *snapshot, FILE *out) {
           count_text(matrix->panels).s, count_text(matrix->dense_leaves).s,
           count_text(matrix->low_rank_leaves).s, matrix->error);
   fprintf(out, "stored in %s of the full matrix's memory; assembled in %s\n",
-          percent_text(share_of_full_matrix(snapshot)).s, seconds_text(matrix->assembly_seconds).s);
+          share_of_full_matrix(snapshot).s, seconds_text(matrix->assembly_seconds).s);
   if (is_packed(&snapshot->asked))
     fprintf(out,
             "packed into %.1f bits per number; compare it with other types by time, not GB/s\n",

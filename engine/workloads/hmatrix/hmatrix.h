@@ -100,7 +100,7 @@ static inline bool is_packed(const Settings *settings) {
 }
 
 // The bytes that the matrix stores, over those of all its entries in f32 or else in f64.
-double share_of_full_matrix(const Snapshot *snapshot);
+Text share_of_full_matrix(const Snapshot *snapshot);
 // reasons.c
 Reason poor_batches;
 void offer_packing(const Evidence *evidence, Explanation *explanation);

@@ -80,7 +80,9 @@ static int draw_comparison(const Scene *scene, Area area, int x, int y) {
       scene_hides_answer(scene) || comparison_would_mislead(scene))
     return x;
   Text change = journal_change_in_words(trial, reference),
-       was = headline_text(settings_workload(&reference->settings), &reference->rates),
+       was = journal_compare(trial, reference).by_time
+                 ? text("%s a step", seconds_text(reference->rates.step_seconds).s)
+                 : headline_text(settings_workload(&reference->settings), &reference->rates),
        cause = journal_difference(reference, trial, label_of);
   bool is_baseline = reference == &journal->baseline;
   const char *verb = is_baseline ? "baseline" : "was";

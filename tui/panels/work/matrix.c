@@ -148,7 +148,7 @@ static void draw_residuals(const SolverFacts *solver, Area area) {
 static int draw_summary(const Snapshot *snapshot, Area area) {
   const MatrixFacts *matrix = &facts_in(snapshot)->matrix;
   const SolverFacts *solver = &facts_in(snapshot)->solver;
-  int x = draw(area, 0, 0, ROLE_FIGURE, "%s", percent_text(share_of_full_matrix(snapshot)).s);
+  int x = draw(area, 0, 0, ROLE_FIGURE, "%s", share_of_full_matrix(snapshot).s);
   x = draw(area, x, 0, ROLE_TEXT, " of dense size");
   if (is_packed(&snapshot->asked))
     x = draw(area, x, 0, ROLE_TEXT, ", %.1f bits", bits_per_number(matrix->bytes, matrix->numbers));
