@@ -22,13 +22,13 @@ SPECIALISED void look_ahead(Lookahead *ahead, const Gemm *g) {
   }
 }
 
-SPECIALISED void fetch_c(const Gemm *g, const Tile *tile) {
+SPECIALISED void fetch_c(const Gemm *g, const Real *c) {
   if (g->ldc * g->n * (int64_t)sizeof(Real) <= NEARBY_BYTES) return;
   UNROLLED for (int j = 0; j < TILE_COLUMNS; j++) {
     UNROLLED for (int64_t i = 0; i < TILE_ROWS; i += LINE_ELEMENTS) {
-      __builtin_prefetch(tile->c + j * tile->ldc + i, 1);
+      __builtin_prefetch(c + j * g->ldc + i, 1);
     }
-    __builtin_prefetch(tile->c + j * tile->ldc + TILE_ROWS - 1, 1);
+    __builtin_prefetch(c + j * g->ldc + TILE_ROWS - 1, 1);
   }
 }
 
@@ -63,7 +63,7 @@ static void gemm_by_rows(const Gemm *g) {
       tile.ahead =
           of_b ? b + fetched++ * g->b.ld + g->k : later + smaller(nth, LINES) * LINE_ELEMENTS;
       tile.ahead_step = of_b ? 1 : g->a.ld;
-      fetch_c(g, &tile);
+      fetch_c(g, tile.c + TILE_ROWS);
       multiply(g, width, &tile);
     }
   }
@@ -89,7 +89,7 @@ static void gemm_by_columns(const Gemm *g) {
       tile.ahead = j + TILE_COLUMNS < g->n
                        ? tile.b + (TILE_COLUMNS + column) * b_column
                        : (const Real *)g->b.data + column * b_column + (g->b.ld ? g->k : 0);
-      fetch_c(g, &tile);
+      fetch_c(g, tile.c);
       look_ahead(&ahead, g);
       multiply(g, width, &tile);
     }
