@@ -63,7 +63,7 @@ static void gemm_by_rows(const Gemm *g) {
       tile.ahead =
           of_b ? b + fetched++ * g->b.ld + g->k : later + smaller(nth, LINES) * LINE_ELEMENTS;
       tile.ahead_step = of_b ? 1 : g->a.ld;
-      fetch_c(g, tile.c + TILE_ROWS);
+      fetch_c(g, tile.c + TILE_ROWS); // a short tile would be done before its own came
       multiply(g, width, &tile);
     }
   }

@@ -196,9 +196,13 @@ TEST(ways_follow_the_shape_and_the_caches) {
   assert_true(gemm_plan(plan_of(machine, "gemm size=8000 ways=2x1x8x1x1 pin=cores"))->pack_b);
   assert_false(gemm_plan(plan_of(machine, "gemm size=8000 ways=1x1x16x1x1 pin=cores"))->pack_b);
   assert_false(gemm_plan(plan_of(machine, "gemm size=8000x4x8000"))->pack_a);
-  assert_false(gemm_plan(plan_of(machine, "gemm size=8000x64x8000 threads=1"))->pack_a);
-  assert_true(gemm_plan(plan_of(machine, "gemm size=8192x64x8000 threads=1"))->pack_a);
-  assert_true(gemm_plan(plan_of(machine, "gemm size=8000x200x8000 threads=1"))->pack_a);
+  assert_false(gemm_plan(plan_of(machine, "gemm size=8010x64x8000 threads=1"))->pack_a);
+  assert_true(gemm_plan(plan_of(machine, "gemm size=8000x64x8000 threads=1"))->pack_a);
+  assert_true(gemm_plan(plan_of(machine, "gemm size=800010x64x16 threads=1"))->pack_a);
+  assert_in_range(gemm_plan(plan_of(machine, "gemm size=8010x4x8000 threads=1"))->kc, 16, 32);
+  assert_in_range(gemm_plan(plan_of(machine, "gemm size=100x4x80000 threads=1"))->kc, 128, 256);
+  assert_true(gemm_plan(plan_of(machine, "gemm size=8193x64x8000 threads=1"))->pack_a);
+  assert_true(gemm_plan(plan_of(machine, "gemm size=8010x200x8000 threads=1"))->pack_a);
   assert_contains(plan_of(machine, "gemm size=1")->notes.lines[0].s, "only 1 of the 128");
   machine_free(machine);
   machine = model("pack:1 l3:1(size=32MB) l2:4(size=1MB) core:1 pu:2");

@@ -8,9 +8,9 @@
 static const double copy_cycles_per_byte = 0.125, barrier_cycles = 1500;
 
 enum { ASSUMED_L1_BYTES = 32 * KIB, ASSUMED_L2_BYTES = 512 * KIB, WIDEST_PANEL = 4096 };
-// Packing pays once a block of A serves so many panels of B, or a panel of B so many blocks of A.
-enum { PANELS_TO_PACK_A = 17, PANELS_TO_PACK_COLLIDING_A = 4, BLOCKS_TO_PACK_B = 8 };
-enum { FEW_PANELS = 32, MANY_STREAMS = 8 };
+// Packing pays once a panel of B serves so many blocks of A.
+enum { BLOCKS_TO_PACK_B = 8 };
+enum { FEW_PANELS = 32, MANY_STREAMS = 8, FOLLOWED_STREAMS = 16, PAGE = 4096 };
 
 typedef struct {
   const GemmPlan *shape;
@@ -144,10 +144,25 @@ static int64_t rows_within(int64_t bytes, const GemmPlan *gemm, int64_t row_byte
   return MAX(bytes / row_bytes / gemm->mr, 2) * gemm->mr; // with one tile, nothing would reuse B
 }
 
-// Columns that lie a multiple of a page apart, or nearly, compete for the same sets of a cache.
-static bool columns_collide(int64_t bytes_apart) {
-  enum { PAGE = 4096, NEARLY = 16 };
-  return bytes_apart > PAGE / 2 && (bytes_apart + NEARLY) % PAGE <= 2 * (int64_t)NEARLY;
+// How the columns of a matrix fall on the sets of a cache.
+typedef enum { ON_ALL_SETS, ON_FEW_SETS, ON_ONE_SET } Spread;
+
+static Spread spread_of(int64_t bytes_apart) {
+  enum { ROUND = 256, NEARLY = 16 };
+  if (bytes_apart <= PAGE / 2) return ON_ALL_SETS;
+  if ((bytes_apart + NEARLY) % PAGE <= 2 * (int64_t)NEARLY) return ON_ONE_SET;
+  return bytes_apart % ROUND ? ON_ALL_SETS : ON_FEW_SETS;
+}
+
+// `n` is the columns of one group.
+static bool packing_a_pays(const Problem *problem, int64_t n) {
+  static const int least_panels[] = {[ON_ALL_SETS] = 17, [ON_FEW_SETS] = 7, [ON_ONE_SET] = 4};
+  const GemmPlan *gemm = problem->shape;
+  const int64_t column_bytes = gemm->m * problem->word_bytes;
+  // With A in place, C is walked along its rows: too many streams, if they come from memory.
+  if (n > FOLLOWED_STREAMS && gemm->k <= n && column_bytes * gemm->n > problem->cpu->llc_bytes / 2)
+    return true;
+  return n >= gemm->nr * least_panels[spread_of(column_bytes)];
 }
 
 void gemm_choose_blocks(const Machine *machine, Plan *plan) {
@@ -167,8 +182,8 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   gemm->kc = CLAMP(l1 / 4 / (nr * word) / 64 * 64, 256, 512);
   gemm->mc = rows_within(l2 / 2, gemm, MIN(gemm->kc, k) * word);
   int64_t a_elements = gemm->m * gemm->k;
-  int panels = columns_collide(gemm->m * word) ? PANELS_TO_PACK_COLLIDING_A : PANELS_TO_PACK_A;
-  gemm->pack_a = n >= panels * nr && a_elements > l1 / word;
+  gemm->pack_a = a_elements > l1 / word && packing_a_pays(&problem, n);
+  gemm->fetch_a = a_elements > l2 / word;
   // A few columns of B that are no longer than KC lie as well as packed ones. And one packed panel
   // never serves several last-level caches: there, B is read where it lies.
   gemm->pack_b = gemm->pack_a && gemm->m >= BLOCKS_TO_PACK_B * gemm->mc &&
@@ -176,11 +191,17 @@ void gemm_choose_blocks(const Machine *machine, Plan *plan) {
   if (!gemm->pack_a && a_elements > l1 / word) {
     // L2 holds all of B's panel, and the rows of A that are fetched ahead.
     gemm->kc = l2 >= MIB ? 256 : 128;
+    // Long columns are better read a few at a time if they evict each other, or if too little
+    // arithmetic hides the wait.
+    Spread spread = spread_of(gemm->m * word);
+    if (gemm->fetch_a && m * word >= PAGE && (n <= nr || spread != ON_ALL_SETS))
+      gemm->kc /= spread == ON_ONE_SET ? 16 : 8;
     gemm->mc = rows_within(l2 / 2, gemm, MIN(gemm->kc, k) * word);
-  } else if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && a_elements > l2 / word) {
+  } else if (gemm->n <= FEW_PANELS * nr * MIN(ways[LOOP_JC], 2) && gemm->fetch_a) {
     // The next block of A is fetched while this one is used, so L2 must hold both.
     gemm->kc = gemm->kc * 3 / 4;
-    gemm->mc = MAX(rows_within(l2 / 4, gemm, gemm->kc * word), m < gemm->mc ? round_up(m, mr) : 0);
+    gemm->mc =
+        MAX(rows_within(l2 / 4, gemm, MIN(gemm->kc, k) * word), m < gemm->mc ? round_up(m, mr) : 0);
   } else if (!gemm->pack_b && k > gemm->kc && m > gemm->mc) {
     gemm->kc *= 2; // B in place is fetched best in long runs
     gemm->mc = rows_within(l2 / 2, gemm, gemm->kc * word);

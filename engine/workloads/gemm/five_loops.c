@@ -51,7 +51,7 @@ static Operand next_block_of_a(const Panel *panel, Range block) {
   const FiveLoops *loops = panel->loops;
   const BlockGroup *group = panel->assigned->block;
   bool deeper = !range_length(group->next_rows);
-  if (group->members > 1 || range_length(panel->columns) > FEW_COLUMNS ||
+  if (!loops->plan.fetch_a || group->members > 1 || range_length(panel->columns) > FEW_COLUMNS ||
       (deeper && panel->depth.end == panel->assigned->part.depth.end))
     return (Operand){0};
   int64_t first_row = range_part(loops->plan.m, loops->mr, panel->assigned->part.way[LOOP_IC],

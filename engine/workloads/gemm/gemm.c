@@ -96,7 +96,7 @@ static bool read_blocks(Plan *plan, Error *error) {
   gemm->mc = blocks[0] - blocks[0] % kernels->tile_rows;
   gemm->kc = blocks[1];
   gemm->nc = blocks[2] - blocks[2] % kernels->tile_columns;
-  gemm->pack_a = gemm->pack_b = true;
+  gemm->pack_a = gemm->pack_b = gemm->fetch_a = true;
   if (gemm->mc != blocks[0] || gemm->nc != blocks[2])
     notes_add(&plan->notes, text("MC and NC are rounded down to whole %dx%d register tiles.",
                                  kernels->tile_rows, kernels->tile_columns));

@@ -21,6 +21,7 @@ typedef struct {
   int64_t mc, kc, nc;
   int64_t mr, nr; // the register tile; 0 on a GPU, where none of the rest applies
   bool pack_a, pack_b;
+  bool fetch_a;                    // ahead of its use, since L2 cannot hold it all
   int panels_in_llc, blocks_in_l2; // groups that keep theirs in one cache
   Text reason;                     // for the ways
 } GemmPlan;
