@@ -43,7 +43,7 @@ Knob knobs[MOST_KNOBS] = {
   [KNOB_SIZE] = {"size", .key = 'n', .help = "The size of the problem", .numeric = true,
     .must_agree = true, .choices = {
     {"auto", "too large for the caches, if there is enough memory"}}},
-  [KNOB_TYPE] = {"type", .key = 'd', .help = "The floating-point precision", .must_agree = true,
+  [KNOB_TYPE] = {"type", .key = 'd', .help = "How the numbers are stored", .must_agree = true,
     .choices = {
     {"f64", "double precision, 8 bytes per number"},
     {"f32", "single precision, 4 bytes per number"},

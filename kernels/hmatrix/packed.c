@@ -48,8 +48,8 @@ typedef struct {
   double need;
 } Word;
 
-// Also divides its v.
-static Cross measure_cross(const Factors *factors, int l, const double *divisors,
+// Divides its v, and measures what rounding would then cost.
+static Cross prepare_cross(const Factors *factors, int l, const double *divisors,
                            double divisor_squares) {
   double *u = factor_u(factors, l), *v = factor_v(factors, l);
   double u_squares = sum_of_squares(factors->rows, u),
@@ -91,15 +91,19 @@ static double share_bits(const Word *word) {
   return sum;
 }
 
+static double fullness(const Word *word) {
+  return word->fields < MOST_FIELDS ? word->need : INFINITY;
+}
+
 // Each cross goes to the word that is least full. Returns the squared error.
 static double deal_crosses(int rank, Cross *crosses, int count, Word *words) {
   memset(words, 0, (size_t)count * sizeof *words);
   for (Cross *cross = crosses; cross < crosses + rank; cross++) {
     Word *emptiest = words;
     for (Word *word = words; word < words + count; word++)
-      if (word->need < emptiest->need) emptiest = word;
+      if (fullness(word) < fullness(emptiest)) emptiest = word;
     emptiest->crosses[emptiest->fields++] = cross;
-    emptiest->need += emptiest->fields < MOST_FIELDS ? cross->need : HUGE_VAL;
+    emptiest->need += cross->need;
   }
   double error = 0;
   for (int i = 0; i < count; i++) error += share_bits(&words[i]);
@@ -147,7 +151,7 @@ int64_t pack_low_rank(Factors *factors, const double *divisors, double accuracy,
   if (crosses && words && buffer_reserve(packed, rank * (factors_ld(factors) + 2))) {
     const double divisor_squares = sum_of_squares(factors->columns, divisors);
     for (int l = 0; l < rank; l++)
-      crosses[l] = measure_cross(factors, l, divisors, divisor_squares);
+      crosses[l] = prepare_cross(factors, l, divisors, divisor_squares);
     int count =
         fill_fewest_words(rank, crosses, accuracy * accuracy * factors->norm_squared, words);
     bytes = 0;

@@ -4,7 +4,7 @@
 typedef double Real;
 #include "kernels/vector/algebra.h"
 #include "kernels/vector/integrals.h"
-#include "kernels/vector/packed.h"
+#include "kernels/vector/packed_gemv.h"
 #include "kernels/vector/table.h"
 
 #define VECTOR_KERNELS_F64                                                                         \

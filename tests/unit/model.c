@@ -98,6 +98,15 @@ TEST(a_figure_that_the_profile_lacks_gives_no_rate) {
   machine_free(machine);
 }
 
+TEST(a_memory_ceiling_says_when_it_counts_on_the_caches) {
+  Machine *machine = noctua2();
+  assert_string_equal(modelled(machine, "size=4GiB")->prediction.ceilings->name,
+                      "8 NUMA nodes' memory bandwidth");
+  assert_string_equal(modelled(machine, "size=700MiB")->prediction.ceilings->name,
+                      "8 NUMA nodes' memory bandwidth plus caches");
+  machine_free(machine);
+}
+
 TEST(a_disturbed_calibration_replaces_only_a_disturbed_one) {
   static const struct {
     bool disturbed;
@@ -198,6 +207,7 @@ TEST(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong) {
                {"gemv size=200000 type=packed"},
                {"gemv size=200000 touch=serial"},
                {"gemv size=200000 isa=portable"},
+               {"bicgstab size=400000 tol=1e-14"},
                {"gemv size=1000"},
                {"axpy size=4GiB"}};
   Machine *machine = noctua2();
@@ -255,6 +265,7 @@ TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_sho
           RUN(a_disturbed_calibration_replaces_only_a_disturbed_one),
           RUN(a_calibration_with_few_threads_speaks_only_for_as_many),
           RUN(a_figure_that_the_profile_lacks_gives_no_rate),
+          RUN(a_memory_ceiling_says_when_it_counts_on_the_caches),
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
           RUN(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong),
           RUN(it_makes_sense_on_every_real_machine))

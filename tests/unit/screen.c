@@ -112,6 +112,21 @@ TEST(a_packed_matrix_shows_its_bits) {
   machine_free(machine);
 }
 
+TEST(the_shortest_step_has_the_longest_bar) {
+  Machine *machine = pretend_machine(SMALL_MACHINE);
+  Explorer *explorer = pretend_explorer(machine, "gemv mesh=sphere size=4000 threads=2");
+  pretend_rate(explorer, 40, 3);
+  press(explorer, "dd");
+  pretend_rate(explorer, 30, 3);
+  Trial *trials = ((Journal *)explorer->scene.journal)->trials;
+  trials[1].rates.step_seconds = trials[0].rates.step_seconds / 3;
+  const char *screen = screen_text(&explorer->scene, 140, 42);
+  assert_contains(screen, "·  40.0");
+  assert_contains(screen, "■  30.0  ×3.0");
+  explorer_free(explorer);
+  machine_free(machine);
+}
+
 // The same with an invented step on the first of four GPUs. This build cannot plan one.
 static void answer_on_gpu(Explorer *explorer, const char *words, double copying, double wasted) {
   const Machine *machine = explorer->scene.machine;
@@ -301,7 +316,8 @@ TEST(outside_text_stays_text) {
 
 TEST_MAIN(RUN(the_story_of_first_touch), RUN(the_five_loops_can_be_seen_and_changed),
           RUN(the_matrix_can_be_seen), RUN(a_packed_matrix_shows_its_bits),
-          RUN(gpus_and_their_steps_can_be_seen), RUN(a_kernels_details_can_be_seen),
-          RUN(the_users_program_and_its_output_can_be_seen), RUN(a_small_machine_gets_large_cells),
-          RUN(keys_step_knobs_and_say_why_they_cannot), RUN(every_real_machine_fits_and_says_model),
+          RUN(the_shortest_step_has_the_longest_bar), RUN(gpus_and_their_steps_can_be_seen),
+          RUN(a_kernels_details_can_be_seen), RUN(the_users_program_and_its_output_can_be_seen),
+          RUN(a_small_machine_gets_large_cells), RUN(keys_step_knobs_and_say_why_they_cannot),
+          RUN(every_real_machine_fits_and_says_model),
           RUN(any_keys_at_any_size_fill_exactly_the_screen), RUN(outside_text_stays_text))

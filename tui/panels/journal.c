@@ -159,15 +159,18 @@ Comparison journal_compare(const Trial *trial, const Trial *reference) {
   return comparison;
 }
 
+double journal_ratio(const Trial *trial, const Trial *reference) {
+  Comparison comparison = journal_compare(trial, reference);
+  return comparison.by_time ? comparison.speedup : trial_rate(trial) / trial_rate(reference);
+}
+
 // From here on, a change is told as a factor.
 static const double large_change = 1.45;
 
 Text journal_change(const Trial *trial, const Trial *reference) {
-  Comparison comparison = journal_compare(trial, reference);
-  double ratio =
-             comparison.by_time ? comparison.speedup : trial_rate(trial) / trial_rate(reference),
-         factor = fmax(ratio, 1 / ratio);
-  if (!comparison.clear) return text("%s", is_same_in_effect(trial, reference) ? "same" : "≈");
+  double ratio = journal_ratio(trial, reference), factor = fmax(ratio, 1 / ratio);
+  if (!journal_compare(trial, reference).clear)
+    return text("%s", is_same_in_effect(trial, reference) ? "same" : "≈");
   if (factor < large_change) return text("%+ld%%", lround(100 * (ratio - 1)));
   return text("%s%.*f", ratio > 1 ? "×" : "÷", factor < 9.95, factor);
 }

@@ -46,6 +46,8 @@ bool journal_take_baseline(Journal *journal);
 // a sweep, if of the same workload.
 const Trial *journal_reference(const Journal *journal, const Trial *trial);
 Comparison journal_compare(const Trial *trial, const Trial *reference);
+// Of their headline figures, or of their speeds where those are compared by time.
+double journal_ratio(const Trial *trial, const Trial *reference);
 // "×8.0", "÷7.8", "+9%", "≈", or "same" if no knob that differs can change anything here.
 Text journal_change(const Trial *trial, const Trial *reference);
 // "7.8 times slower"

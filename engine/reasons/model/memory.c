@@ -97,13 +97,16 @@ static void bound_by_nodes(Model *model, const Flows *flows, const Saturation *c
   bool one = serving == 1 || full.load.share * serving > 1.5;
   Text who =
       one ? text("NUMA node %d", machine->nodes[full.node].id) : text("%d NUMA nodes", serving);
+  // Or else a rate above all that the memory can deliver would go by its name.
+  const char *helped =
+      model->sources.share[FROM_MEMORY] < 1 - 2 * NOTABLE_SOURCE ? " plus caches" : "";
   add_ceiling(model, full.gbs / bytes_each,
-              machine->node_count == 1 ? text("the memory bandwidth")
+              machine->node_count == 1 ? text("the memory bandwidth%s", helped)
               : one && full.load.share < 0.9
                   ? text("%s with %s of the work", who.s, percent_text(full.load.share).s)
               : full.slowdown > 1 / SLIGHT
                   ? text("%s serving remote cores", who.s)
-                  : text("%s%s memory bandwidth", who.s, one ? "'s" : "'"));
+                  : text("%s%s memory bandwidth%s", who.s, one ? "'s" : "'", helped));
   if (reached.gbs < SLIGHT * fmin(full.gbs, asked))
     add_ceiling(model, reached.gbs / bytes_each,
                 reached.load.none > 0.1 ? text("%d NUMA nodes, unevenly loaded", serving)

@@ -210,8 +210,9 @@ static bool verify(Lab *lab, void *state) {
   if (solver->facts.converged) return true;
   const Course *course = &solver->course;
   const char *remedy = course->ending == SOLVE_EXHAUSTED   ? "; raise --max-iterations or --tol"
-                       : course->ending == SOLVE_CONVERGED ? "; raise --tol"
-                                                           : "";
+                       : course->ending != SOLVE_CONVERGED ? ""
+                       : matrix_plan(lab->plan)->packed    ? "; raise --tol, or use --type f64"
+                                                           : "; raise --tol";
   return fail(&lab->error,
               "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g%s%s",
               causes[course->ending], course->iterations, plural(course->iterations),

@@ -95,6 +95,9 @@ static inline double bits_per_number(int64_t bytes, int64_t numbers) {
   return numbers ? 8 * (double)bytes / (double)numbers : 0;
 }
 
+// A packed product's sums lose a few of their last bits, so its solver may stall below this.
+#define LEAST_PACKED_TOL 1e-12
+
 static inline bool is_packed(const Settings *settings) {
   return settings_is(settings, KNOB_TYPE, "packed");
 }

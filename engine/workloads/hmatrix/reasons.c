@@ -1,6 +1,8 @@
 // Why an H-matrix product is as fast as it is, and what would make it faster.
 #include "engine/workloads/hmatrix/hmatrix.h"
 
+#include <stdlib.h>
+
 static const double notable_waste = 0.3;
 
 bool poor_batches(const Evidence *evidence, Explanation *explanation) {
@@ -31,7 +33,11 @@ bool poor_batches(const Evidence *evidence, Explanation *explanation) {
 
 // Without wide vectors, or from a cache, unpacking can take longer than the reading that it saves.
 void offer_packing(const Evidence *evidence, Explanation *explanation) {
-  if (evidence->sources.main != FROM_MEMORY || settings_is(evidence->knobs, KNOB_ISA, "portable"))
+  const Settings *used = evidence->knobs;
+  bool would_stall = knob_applies(KNOB_TOL, settings_workload(used)) &&
+                     strtod(settings_get(used, KNOB_TOL), NULL) < LEAST_PACKED_TOL;
+  if (evidence->sources.main != FROM_MEMORY || settings_is(used, KNOB_ISA, "portable") ||
+      would_stall)
     return;
   advise(evidence, explanation, KNOB_TYPE, "packed", "Read fewer bytes for the same accuracy");
 }

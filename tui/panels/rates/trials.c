@@ -7,14 +7,6 @@
 
 enum { MARK_WIDTH = 2, FIGURE_WIDTH = 6, CHANGE_WIDTH = 6, LEAST_BAR = 5, LEAST_LABEL = 16 };
 
-static double best_of(const Journal *journal, const Workload *workload) {
-  double best = 0;
-  for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
-       trial++)
-    if (settings_workload(&trial->settings) == workload) best = fmax(best, trial_rate(trial));
-  return best;
-}
-
 static Text flag_name(KnobId knob) { return text("%s", knobs[knob].name); }
 
 static Text key_name(KnobId knob) {
@@ -23,6 +15,15 @@ static Text key_name(KnobId knob) {
 
 static bool are_alike(const Trial *a, const Trial *b) {
   return settings_workload(&a->settings) == settings_workload(&b->settings);
+}
+
+// Where a knob changes the bytes, the longest bar is the shortest step, and not the most GB/s.
+static double share_of_best(const Journal *journal, const Trial *trial) {
+  double share = 1;
+  for (const Trial *other = journal->trials; other < journal->trials + journal->trial_count;
+       other++)
+    if (are_alike(trial, other)) share = fmin(share, journal_ratio(trial, other));
+  return share;
 }
 
 // What sets it apart from the trial that it is compared with; or for the first, from the next.
@@ -55,7 +56,7 @@ static void draw_trial(const Scene *scene, Area row, const Trial *trial, int bar
   if (MARK_WIDTH + text_width(label.s) > row.width) label = label_of(journal, trial, key_name);
   draw(row, MARK_WIDTH, 0, present ? ROLE_TITLE : ROLE_TEXT, "%s", label.s);
   draw_bar(track, 1, 0, bar - 1, present ? figure_style(scene) : ROLE_EARLIER,
-           trial_rate(trial) / best_of(journal, workload));
+           share_of_best(journal, trial));
   draw_right(figure, figure.width, 0, present ? figure_style(scene) : ROLE_TEXT, "%s",
              figure_text(trial_rate(trial)).s);
   draw(unit, 1, 0, ROLE_DIM, "%s", headline_unit(workload));

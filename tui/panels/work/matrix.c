@@ -79,17 +79,16 @@ Colouring next_colouring(const Scene *scene) {
   return (possible_colouring(scene, scene->colouring) + 1) % COLOURINGS;
 }
 
-static void draw_blocks(const Scene *scene, Area area) {
+static void draw_blocks(const Scene *scene, const HMatrixFacts *facts, Area area) {
   static const char *const names[COLOURINGS] = {"by bits", "by rank", "by thread"};
   Area title = area_take_top(&area, 1);
   Colouring colouring = possible_colouring(scene, scene->colouring);
   int x = draw(title, 0, 0, ROLE_TEXT, "%s", names[colouring]);
   draw_key(title, x + 2, 0, "v", names[possible_colouring(scene, next_colouring(scene))]);
   if (colouring == BY_THREAD)
-    draw_owners(facts_in(scene->snapshot)->owners,
-                area_part(area, 0, 0, area.width, area.height - 1));
+    draw_owners(facts->owners, area_part(area, 0, 0, area.width, area.height - 1));
   else
-    draw_shading(&facts_in(scene->snapshot)->matrix, colouring, area);
+    draw_shading(&facts->matrix, colouring, area);
 }
 
 static LeafClass merged(LeafClass a, LeafClass b) {
@@ -186,7 +185,8 @@ static void draw_figures(const Scene *scene, Area all) {
 }
 
 static void draw_matrix(const Scene *scene, Area area) {
-  if (!facts_in(scene->snapshot) || !facts_in(scene->snapshot)->matrix.panels) {
+  const HMatrixFacts *facts = facts_in(scene->snapshot);
+  if (!facts || !facts->matrix.panels) {
     draw(area, 0, 0, ROLE_DIM, "%s",
          scene->machine->modelled
              ? "The model builds no H-matrix. To see one, start without --machine."
@@ -195,7 +195,7 @@ static void draw_matrix(const Scene *scene, Area area) {
   }
   // A character is twice as high as it is wide.
   int width = MIN(MAX(2 * (area.height - 2), 22), area.width - LEAVES_WIDTH - GAP);
-  if (width >= 8) draw_blocks(scene, area_part(area, 0, 0, width, area.height));
+  if (width >= 8) draw_blocks(scene, facts, area_part(area, 0, 0, width, area.height));
   draw_figures(scene, area_part(area, width >= 8 ? width + GAP : 0, 0, area.width, area.height));
 }
 
