@@ -28,6 +28,7 @@ typedef void GemmRoutine(const char *, const char *, const int64_t *, const int6
 
 static const Machine *machine;
 static Plan plan;
+static GemmPlan shape; // zeros for axpy
 static void *routine, *arrays[3];
 
 static void pin(pid_t thread, int index) {
@@ -58,7 +59,7 @@ static void step(void) {
   static const double one_f64 = 1;
   static const float one_f32 = 1;
   const void *one = plan.type == TYPE_F64 ? (const void *)&one_f64 : (const void *)&one_f32;
-  const GemmPlan *g = gemm_plan(&plan);
+  const GemmPlan *g = &shape;
   if (!g->m)
     ((Axpy *)routine)(&plan.demand.size, one, arrays[0], &stride, arrays[1], &stride);
   else
@@ -126,7 +127,8 @@ int main(int argc, char **argv) {
       library ? dlsym(library, text("%c%s_", plan.type == TYPE_F64 ? 'd' : 's', argv[2]).s) : NULL;
   if (!routine) errx(2, "%s", dlerror());
 
-  const GemmPlan *g = gemm_plan(&plan);
+  if (settings_is(&settings, KNOB_WORKLOAD, "gemm")) shape = *gemm_plan(&plan);
+  const GemmPlan *g = &shape;
   int64_t elements = g->m ? 0 : plan.demand.size,
           sizes[] = {elements + g->m * g->k, elements + g->k * g->n, 1 + g->m * g->n};
   for (int i = 0; i < COUNT_OF(arrays); i++) arrays[i] = make_array(sizes[i], (uint64_t)i);
