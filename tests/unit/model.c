@@ -107,6 +107,15 @@ TEST(a_memory_ceiling_says_when_it_counts_on_the_caches) {
   machine_free(machine);
 }
 
+TEST(a_memory_that_is_the_limit_delivers_all_that_it_can) {
+  Machine *machine = noctua2();
+  const Snapshot *snapshot = modelled(machine, "gemv size=160000 type=packed");
+  assert_contains(snapshot->prediction.ceilings->name, "memory bandwidth plus caches");
+  double share = snapshot->delivery.gbs / (8 * snapshot->delivery.node_ceiling);
+  check(share > 0.95 && share < 1.01, "%g of the ceiling", share);
+  machine_free(machine);
+}
+
 TEST(a_disturbed_calibration_replaces_only_a_disturbed_one) {
   static const struct {
     bool disturbed;
@@ -266,6 +275,7 @@ TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_sho
           RUN(a_calibration_with_few_threads_speaks_only_for_as_many),
           RUN(a_figure_that_the_profile_lacks_gives_no_rate),
           RUN(a_memory_ceiling_says_when_it_counts_on_the_caches),
+          RUN(a_memory_that_is_the_limit_delivers_all_that_it_can),
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
           RUN(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong),
           RUN(it_makes_sense_on_every_real_machine))

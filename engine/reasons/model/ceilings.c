@@ -113,7 +113,7 @@ Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
   if (!demand.modelled || demand.compute_bound || demand_waits(&demand) ||
       settings_on_gpu(&snapshot->resolved))
     return (Delivery){NAN, NAN};
-  Sources sources = data_sources(machine, snapshot, snapshot->data_bytes);
+  Sources sources = data_sources(machine, snapshot, snapshot->data_bytes + demand.workspace);
   Delivery delivery = {
       snapshot->rates.gbs * sources.share[FROM_MEMORY] * (1 + demand.uncounted_bytes), NAN};
   if (p && !machine_partly_calibrated(machine, NULL))
