@@ -3,11 +3,11 @@
 #pragma once
 
 #include "engine/snapshot/finding.h"
+#include "engine/snapshot/offload.h"
 #include "engine/snapshot/overview.h"
 #include "engine/snapshot/process.h"
 #include "engine/snapshot/program.h"
 #include "engine/snapshot/rates.h"
-#include "kernels/cuda/cuda.h"
 
 enum { MOST_GPUS = 16 };
 
@@ -38,16 +38,6 @@ typedef struct {
   int node;
   double bytes, used_bytes, busy, watts; // of the whole card, whoever uses it
 } GpuView;
-
-typedef struct {
-  DeviceFacts device;               // its name is empty unless the trial runs on a GPU
-  int cards;                        // of which that is the first
-  bool peer_copies;                 // between them, without the host
-  double bytes;                     // that the trial holds there
-  double sent_bytes, fetched_bytes; // in each step
-  int64_t launches;                 // in a pass over the data, where it takes several
-  double wasted;                    // the share of their blocks that is idle, or that is padding
-} OffloadFacts;
 
 typedef enum { PART_COMPUTE, PART_COPY, PART_MPI, PART_OTHER, PART_COUNT } StepPart;
 

@@ -207,33 +207,6 @@ const Field finding_fields[] = {
 
 // GPUs
 
-static const Field device_fields[] = {FIELD(DeviceFacts, name, FIELD_TEXT),
-                                      FIELD(DeviceFacts, bus_id, FIELD_TEXT),
-                                      FIELD(DeviceFacts, tensor_cores, FIELD_BOOL, RECORDED),
-                                      {0}};
-
-static json_t *write_gpu_seconds(const Document *document, const void *unused) {
-  const Snapshot *snapshot = document->snapshot;
-  double step = snapshot->rates.step_seconds;
-  (void)unused;
-  return json_pack("{so so}", "kernel_seconds",
-                   json_of_number(step * snapshot->time_split[ACTIVITY_COMPUTE]), "copy_seconds",
-                   json_of_number(step * copy_share(snapshot)));
-}
-
-static const Field offload_fields[] = {
-    FIELD(OffloadFacts, cards, FIELD_INT),
-    FIELD(OffloadFacts, peer_copies, FIELD_BOOL),
-    FIELD(OffloadFacts, device, FIELD_RECORD, device_fields, RECORDED),
-    FIELD_AS("", OffloadFacts, device, FIELD_RECORD, device_fields, RESULT),
-    FIELD(OffloadFacts, bytes, FIELD_WHOLE),
-    FIELD(OffloadFacts, sent_bytes, FIELD_WHOLE),
-    FIELD(OffloadFacts, fetched_bytes, FIELD_WHOLE),
-    DERIVED("", write_gpu_seconds, RESULT),
-    FIELD(OffloadFacts, launches, FIELD_INT64, .optional = true),
-    FIELD(OffloadFacts, wasted, FIELD_REAL),
-    {0}};
-
 static bool is_on_gpu(const void *snapshot) {
   return *((const Snapshot *)snapshot)->offload.device.name;
 }
@@ -327,8 +300,9 @@ static const Field prediction_fields[] = {FIELD(Prediction, profiled, FIELD_BOOL
                                           {0}};
 
 static json_t *write_model(const Document *document, const void *prediction) {
-  return is_profiled(prediction) ? fields_write_in(document, prediction_fields, prediction)
-                                 : json_null();
+  // A GPU tells its ceilings without a profile.
+  bool has_any = is_profiled(prediction) || ((const Prediction *)prediction)->count;
+  return has_any ? fields_write_in(document, prediction_fields, prediction) : json_null();
 }
 
 static bool read_model(const Document *document, json_t *model, void *prediction, Error *error) {

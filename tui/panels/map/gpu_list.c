@@ -31,7 +31,7 @@ static void draw_readings(const GpuView *gpu, Area *line, Style style) {
 }
 
 static void draw_gpu(const Scene *scene, const GpuView *gpu, Area line) {
-  bool ours = gpu == gpu_in_use(scene->snapshot);
+  bool ours = offload_uses(&scene->snapshot->offload, gpu->bus_id);
   if (!isnan(gpu->bytes)) draw_readings(gpu, &line, ours ? ROLE_LOCAL : ROLE_OTHER);
   draw_glyph(line, 0, 0, node_style(gpu->node), GPU_GLYPH);
   int x = draw(line, 1, 0, node_style(gpu->node), " NUMA %s",
