@@ -1,6 +1,6 @@
 #include "engine/snapshot/offload.h"
 
-#include "engine/snapshot/fields.h"
+#include "engine/snapshot/snapshot_fields.h"
 
 #include <math.h>
 #include <string.h>

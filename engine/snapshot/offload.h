@@ -16,6 +16,5 @@ typedef struct {
 } OffloadFacts;
 
 extern const OffloadFacts unknown_offload;
-extern const struct Field offload_fields[];
 
 bool offload_uses(const OffloadFacts *offload, const char *bus_id);

@@ -48,7 +48,7 @@ bool offload_sound(const Offload *offload, Error *error) {
 OffloadFacts offload_facts(const Offload *offload) {
   OffloadFacts facts = offload->facts;
   facts.cards = offload->count;
-  EACH_CARD (card, offload)
+  for (const Offload *card = offload; card; card = card->next)
     memcpy(facts.bus_ids[card->place], card->facts.device.bus_id, sizeof(BusId));
   EACH_CARD (card, offload->next) {
     facts.bytes += card->facts.bytes;
