@@ -1,5 +1,5 @@
 # The GPU's code once more, for an emulation of CUDA on the CPU. None of this is installed.
-add_library(emulation SHARED memory.cpp queues.cpp runtime.cpp threads.cpp)
+add_library(emulation SHARED blocks.cpp copies.cpp memory.cpp queues.cpp runtime.cpp threads.cpp)
 target_include_directories(emulation PUBLIC . ${PROJECT_SOURCE_DIR})
 target_compile_features(emulation PUBLIC cxx_std_17)
 
@@ -20,6 +20,10 @@ add_executable(numawhy-emulated ../../tui/main.c)
 target_link_libraries(numawhy-emulated PRIVATE commands emulated_kernels)
 set_target_properties(numawhy-emulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
 
+# Programs that test the emulation itself.
 add_executable(stray_kernels strays.cpp)
-target_link_libraries(stray_kernels PRIVATE emulation)
-set_target_properties(stray_kernels PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
+add_executable(emulation_promises promises.cpp)
+foreach(program stray_kernels emulation_promises)
+  target_link_libraries(${program} PRIVATE emulation)
+  set_target_properties(${program} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ..)
+endforeach()

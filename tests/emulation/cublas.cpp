@@ -15,10 +15,16 @@ void require_matrix(const Real *a, int64_t rows, int64_t columns, int64_t ld) {
   require_device_memory(a, size_t((columns - 1) * ld + rows) * sizeof(Real));
 }
 
+template <typename Real> Cost cost_of(int64_t numbers, int64_t flops) {
+  const int gflops = EMULATED_BLAS_GFLOPS * (sizeof(Real) == 4 ? EMULATED_F32_PER_F64 : 1);
+  return {COMPUTE, std::max(time_for(size_t(numbers) * sizeof(Real), EMULATED_BLAS_GBS),
+                            time_for(size_t(flops), gflops))};
+}
+
 template <typename Real> int axpy(Handle *handle, int n, Real a, const Real *x, Real *y) {
   require_matrix(x, n, 1, n);
   require_matrix(y, n, 1, n);
-  return enqueue(handle->stream, [=] {
+  return enqueue(handle->stream, cost_of<Real>(3L * n, 2L * n), [=] {
     for (int i = 0; i < n; i++) y[i] += a * x[i];
   });
 }
@@ -29,7 +35,7 @@ int gemm(Handle *handle, bool transposed, int64_t m, int64_t n, int64_t k, Real 
   require_matrix(a, transposed ? k : m, transposed ? m : k, lda);
   require_matrix(b, k, n, ldb);
   require_matrix(c, m, n, ldc);
-  return enqueue(handle->stream, [=] {
+  return enqueue(handle->stream, cost_of<Real>(m * k + k * n + 2 * m * n, 2 * m * n * k), [=] {
     for (int64_t j = 0; j < n; j++) {
       for (int64_t i = 0; i < m; i++) {
         Real sum = 0;

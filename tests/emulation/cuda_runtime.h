@@ -1,7 +1,7 @@
 // Takes the place of the toolkit's header: as much of CUDA as kernels/cuda uses, on the CPU.
 //
 // It is stricter than a GPU. Work is done as late as the streams allow, fresh memory is NaN, and
-// whatever would be undefined ends the process. Its clock gives NaN, so there is never a rate.
+// whatever would be undefined ends the process. Its clock is virtual: see emulation.h.
 #pragma once
 
 #include <cstddef>
@@ -9,6 +9,7 @@
 #include <cstring>
 #include <functional>
 #include <type_traits>
+#include <vector>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names are CUDA's
 #define __global__
@@ -22,13 +23,22 @@ struct dim3 {
   unsigned x;
   constexpr dim3(unsigned count = 1) noexcept : x(count) {}
 };
-extern dim3 threadIdx, blockIdx, blockDim;
+extern dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 void __syncthreads();
 double __shfl_down_sync(unsigned mask, double value, unsigned distance);
 double __shfl_xor_sync(unsigned mask, double value, int bits);
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-template <typename Real> void atomicAdd(Real *total, Real part) { *total += part; }
+
+namespace emulation {
+// Where the blocks that have yet to run will read this address, or NULL if there is no such copy.
+void *in_other_view(void *address);
+} // namespace emulation
+
+template <typename Real> void atomicAdd(Real *total, Real part) {
+  *total += part;
+  if (void *other = emulation::in_other_view(total)) *static_cast<Real *>(other) += part;
+}
 
 // See kernels/cuda/instructions.cuh.
 void *block_memory();
@@ -49,16 +59,33 @@ enum cudaError_t {
   cudaErrorNoDevice = 100,
   cudaErrorNoKernelImageForDevice = 209,
   cudaErrorUnsupportedPtxVersion = 222,
-  cudaErrorIllegalAddress = 700
+  cudaErrorInvalidResourceHandle = 400,
+  cudaErrorNotReady = 600,
+  cudaErrorIllegalAddress = 700,
+  cudaErrorPeerAccessAlreadyEnabled = 704,
+  cudaErrorSystemNotReady = 802,
+  cudaErrorSystemDriverMismatch = 803,
+  cudaErrorCompatNotSupportedOnDevice = 804
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum {
-  cudaDeviceScheduleBlockingSync,
-  cudaStreamNonBlocking,
-  cudaEventDefault,
-  cudaEventDisableTiming,
-  cudaHostRegisterPortable,
-  cudaFuncAttributeMaxDynamicSharedMemorySize
+  cudaDeviceScheduleBlockingSync = 4,
+  cudaStreamNonBlocking = 1,
+  cudaEventDefault = 0,
+  cudaEventDisableTiming = 2,
+  cudaHostRegisterPortable = 1,
+  cudaFuncAttributeMaxDynamicSharedMemorySize = 8
+};
+enum cudaDeviceAttr {
+  cudaDevAttrClockRate,
+  cudaDevAttrMemoryClockRate,
+  cudaDevAttrGlobalMemoryBusWidth,
+  cudaDevAttrL2CacheSize,
+  cudaDevAttrMultiProcessorCount,
+  cudaDevAttrComputeCapabilityMajor,
+  cudaDevAttrComputeCapabilityMinor,
+  cudaDevAttrSingleToDoublePrecisionPerfRatio,
+  cudaDevAttrPageableMemoryAccessUsesHostPageTables
 };
 
 using cudaStream_t = struct Stream *;
@@ -67,6 +94,7 @@ using cudaEvent_t = struct Event *;
 struct cudaDeviceProp {
   char name[256];
   int major, multiProcessorCount;
+  size_t totalGlobalMem;
 };
 
 struct cudaLaunchConfig_t {
@@ -76,11 +104,13 @@ struct cudaLaunchConfig_t {
 };
 
 const char *cudaGetErrorString(cudaError_t status);
+cudaError_t cudaGetLastError();
 cudaError_t cudaDriverGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaSetDeviceFlags(unsigned flags);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device);
 cudaError_t cudaDeviceGetPCIBusId(char *bus_id, int size, int device);
 cudaError_t cudaDeviceReset();
 cudaError_t cudaDeviceCanAccessPeer(int *possible, int device, int other);
@@ -98,26 +128,35 @@ cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int f
 cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream);
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags);
 cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 cudaError_t cudaDeviceSynchronize();
 cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventQuery(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t first, cudaEvent_t second);
 
 namespace emulation {
 
+using Addresses = std::vector<const void *>;
+
 void allow_shared_bytes(const void *kernel, int bytes);
-cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel,
+cudaError_t launch(const cudaLaunchConfig_t &config, const void *kernel, Addresses writable,
                    std::function<void()> thread);
 // Ends the process if the word is the address of any memory but the present device's.
 void reject_host_address(const void *word);
 
-template <typename Argument> void reject_host_addresses(const Argument &argument) {
-  if constexpr (!std::is_arithmetic_v<Argument>) {
-    const void *words[sizeof(Argument) / sizeof(uintptr_t)]; // NOLINT(bugprone-sizeof-expression)
+// Checks a kernel's argument, and notes what the kernel may write through it.
+template <typename Parameter> void inspect(const Parameter &argument, Addresses &writable) {
+  if constexpr (!std::is_arithmetic_v<Parameter> && !std::is_enum_v<Parameter>) {
+    const void *words[sizeof(Parameter) / sizeof(uintptr_t)]; // NOLINT(bugprone-sizeof-expression)
     memcpy(words, &argument, sizeof words);
-    for (const void *word : words) reject_host_address(word);
+    for (const void *word : words) {
+      reject_host_address(word);
+      if (!std::is_const_v<std::remove_pointer_t<Parameter>>) writable.push_back(word);
+    }
   }
 }
 
@@ -144,7 +183,8 @@ cudaError_t cudaFuncSetAttribute(Kernel *kernel, int /*attribute*/, int bytes) {
 template <typename... Parameters, typename... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                Arguments... arguments) {
-  (emulation::reject_host_addresses(arguments), ...);
-  return emulation::launch(*config, reinterpret_cast<const void *>(kernel),
+  emulation::Addresses writable;
+  (emulation::inspect<Parameters>(arguments, writable), ...);
+  return emulation::launch(*config, reinterpret_cast<const void *>(kernel), std::move(writable),
                            [=] { kernel(arguments...); });
 }

@@ -5,11 +5,12 @@
 #include <map>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <vector>
 
 using namespace emulation;
 
 namespace {
+
+constexpr size_t ALIGNMENT = 16;
 
 struct Allocation {
   int device;
@@ -19,26 +20,15 @@ struct Allocation {
 };
 
 std::map<const char *, Allocation> allocations;
-std::map<const char *, size_t> pinned;
 std::atomic<size_t> used[EMULATED_DEVICES];
 
 size_t page_bytes() { return size_t(getpagesize()); }
 size_t rounded(size_t bytes, size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-bool on_device(const void *memory, size_t bytes, int device = current_device()) {
-  const char *first = static_cast<const char *>(memory);
-  auto found = allocations.upper_bound(first);
-  if (found == allocations.begin()) return false;
-  --found;
-  return found->second.device == device &&
-         size_t(first - found->first) + bytes <= found->second.bytes;
-}
-
-bool is_mapped(const void *address) {
-  unsigned char resident;
-  size_t into_page = reinterpret_cast<uintptr_t>(address) % page_bytes();
-  return reinterpret_cast<uintptr_t>(address) > into_page &&
-         !mincore(const_cast<char *>(static_cast<const char *>(address)) - into_page, 1, &resident);
+// The last one that begins at or before the address.
+auto allocation_from(const void *address) {
+  auto found = allocations.upper_bound(static_cast<const char *>(address));
+  return found == allocations.begin() ? allocations.end() : std::prev(found);
 }
 
 void unmap(const Allocation &allocation) {
@@ -47,6 +37,25 @@ void unmap(const Allocation &allocation) {
 }
 
 } // namespace
+
+bool emulation::on_device(const void *memory, size_t bytes, int device) {
+  auto found = allocation_from(memory);
+  return found != allocations.end() && found->second.device == device &&
+         size_t(static_cast<const char *>(memory) - found->first) + bytes <= found->second.bytes;
+}
+
+Range emulation::allocation_around(const void *address) {
+  auto found = allocation_from(address);
+  if (found == allocations.end() || !on_device(address, 0, found->second.device)) return {};
+  return {const_cast<char *>(found->first), rounded(found->second.bytes, ALIGNMENT)};
+}
+
+bool emulation::is_mapped(const void *address) {
+  unsigned char resident;
+  size_t into_page = reinterpret_cast<uintptr_t>(address) % page_bytes();
+  return reinterpret_cast<uintptr_t>(address) > into_page &&
+         !mincore(const_cast<char *>(static_cast<const char *>(address)) - into_page, 1, &resident);
+}
 
 void emulation::require_device_memory(const void *memory, size_t bytes) {
   require(on_device(memory, bytes), "that is not within an allocation on this device");
@@ -67,11 +76,9 @@ void emulation::forget_memory(int device) {
     if (ours) unmap(each->second);
     each = ours ? allocations.erase(each) : std::next(each);
   }
-  pinned.clear();
 }
 
 size_t emulated_bytes_used(int device) { return used[device]; }
-int emulated_pinned_arrays() { return int(pinned.size()); }
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
   *total = emulated_capacity();
@@ -81,14 +88,15 @@ cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
 
 cudaError_t cudaMalloc(void **memory, size_t bytes) {
   if (status()) return status();
-  if (used[current_device()] + bytes > emulated_capacity()) return cudaErrorMemoryAllocation;
+  if (used[current_device()] + bytes > emulated_capacity())
+    return refuse(cudaErrorMemoryAllocation);
   size_t open_bytes = rounded(bytes, page_bytes());
   auto *pages = static_cast<char *>(mmap(nullptr, open_bytes + page_bytes(), PROT_READ | PROT_WRITE,
                                          MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   require(pages != MAP_FAILED, "the host has no memory for it");
   memset(pages, 0xff, open_bytes);
   mprotect(pages, open_bytes + page_bytes(), PROT_NONE);
-  char *first = pages + open_bytes - rounded(bytes, 16);
+  char *first = pages + open_bytes - rounded(bytes, ALIGNMENT);
   allocations[first] = {current_device(), bytes, pages, open_bytes};
   used[current_device()] += bytes;
   *memory = first;
@@ -102,42 +110,4 @@ cudaError_t cudaFree(void *memory) {
   unmap(found->second);
   allocations.erase(found);
   return status();
-}
-
-cudaError_t cudaHostRegister(void *host, size_t bytes, unsigned /*flags*/) {
-  if (fails_with("no-pinning")) return cudaErrorInvalidValue;
-  require(pinned.emplace(static_cast<char *>(host), bytes).second, "that is pinned already");
-  return status();
-}
-
-cudaError_t cudaHostUnregister(void *host) {
-  require(is_mapped(host) && pinned.erase(static_cast<char *>(host)), "that is not pinned");
-  return status();
-}
-
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
-                            cudaStream_t stream) {
-  require(on_device(to, bytes) == (kind != cudaMemcpyDeviceToHost) &&
-              on_device(from, bytes) == (kind != cudaMemcpyHostToDevice),
-          "a copy goes the wrong way, or out of bounds");
-  if (!bytes) return status();
-  const char *source = static_cast<const char *>(from);
-  if (kind != cudaMemcpyHostToDevice || pinned.count(source))
-    return enqueue(stream, [=] { memcpy(to, from, bytes); });
-  // Pageable memory has been read by the time that the call returns.
-  return enqueue(stream, [to, staged = std::vector<char>(source, source + bytes)] {
-    memcpy(to, staged.data(), staged.size());
-  });
-}
-
-cudaError_t cudaMemcpyPeerAsync(void *to, int to_device, const void *from, int from_device,
-                                size_t bytes, cudaStream_t stream) {
-  require(on_device(to, bytes, to_device) && on_device(from, bytes, from_device),
-          "a copy between devices is out of bounds");
-  return enqueue(stream, [=] { memcpy(to, from, bytes); });
-}
-
-cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t stream) {
-  require_device_memory(memory, bytes);
-  return enqueue(stream, [=] { memset(memory, value, bytes); });
 }

@@ -1,5 +1,4 @@
-// Blocks run one after another. Each of a block's threads is a fiber, which runs until it must
-// wait.
+// One block at a time. Each of its threads is a fiber, which runs until it must wait.
 #include "tests/emulation/inside.h"
 
 #include <sys/mman.h>
@@ -15,11 +14,11 @@ extern "C" __attribute__((weak)) void __sanitizer_finish_switch_fiber(void *, co
 
 using namespace emulation;
 
-dim3 threadIdx, blockIdx, blockDim;
+dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace {
 
-constexpr unsigned WARP = 32, MOST_THREADS = 1024;
+constexpr unsigned MOST_THREADS = 1024;
 constexpr size_t STACK_BYTES = 128 << 10;
 
 enum State { READY, AT_WARP, AT_BLOCK, DONE };
@@ -114,8 +113,7 @@ void run_warp(unsigned first, bool reverse) {
   }
 }
 
-void run_block(bool reverse) {
-  std::fill(shared.begin(), shared.end(), char(0xff));
+void run_threads(bool reverse) {
   for (unsigned thread = 0; thread < blockDim.x; thread++) {
     fibers[thread].state = READY;
     fibers[thread].exchanges = 0;
@@ -141,16 +139,16 @@ auto exchange(double first, double second = 0, double third = 0) {
 
 } // namespace
 
-void emulation::run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &thread) {
-  require(config.blockDim.x % WARP == 0, "only whole warps are emulated");
-  bool reverse = reversed();
+void emulation::run_block(const cudaLaunchConfig_t &config, unsigned block, bool reverse,
+                          const std::function<void()> &thread) {
   kernel = &thread;
+  gridDim = config.gridDim;
   blockDim = config.blockDim;
-  shared = std::vector<char>(config.dynamicSmemBytes);
-  for (unsigned block = 0; block < config.gridDim.x; block++) {
-    blockIdx.x = reverse ? config.gridDim.x - 1 - block : block;
-    run_block(reverse);
-  }
+  blockIdx.x = block;
+  // A new vector has no spare room, so that AddressSanitizer sees an overrun.
+  if (shared.size() != config.dynamicSmemBytes) shared = std::vector<char>(config.dynamicSmemBytes);
+  std::fill(shared.begin(), shared.end(), char(0xff));
+  run_threads(reverse);
 }
 
 void __syncthreads() { wait(AT_BLOCK); }
