@@ -74,10 +74,6 @@ if(NUMAWHY_MPI AND MPI_C_FOUND)
 endif()
 add_subdirectory(packaging)
 
-# For scripts/gpu-check, which must do without the tests' libraries.
-add_executable(bench_copy EXCLUDE_FROM_ALL tests/bench/copy.c)
-target_link_libraries(bench_copy PRIVATE workloads cuda_objects)
-
 if(NUMAWHY_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -167,7 +167,10 @@ static bool engage_gpu(Lab *lab) {
   if (lab->offload && !offload_suits(lab->offload, gpu)) dismiss_gpu(lab);
   if (!gpu->mode) return true;
   lab_announce(lab, "starting CUDA", 0);
-  if (!lab->offload) lab->offload = offload_open(gpu, lab->supervisor.cancel);
+  if (!lab->offload) {
+    lab->offload = offload_open(gpu, lab->supervisor.cancel);
+    offload_measure_limits(lab->offload, lab->machine);
+  }
   return offload_begin_trial(lab->offload, lab->plan, &lab->error);
 }
 
@@ -182,9 +185,6 @@ static bool prepare(Experiment *experiment) {
     release(experiment, state);
     return false;
   }
-  if (lab->offload && !lab->plan->gpu.device_count)
-    settings_put(&experiment->plan.resolved, KNOB_DEVICE,
-                 lab->offload->next ? text("0-%d", lab->offload->count - 1).s : "0");
   if (experiment->plan.impl == IMPL_BLAS)
     settings_put(&experiment->plan.resolved, KNOB_BLAS,
                  !lab->offload ? blas_library() : lab->offload->cublas);
@@ -265,6 +265,7 @@ static bool fit_threads_to_blas(Experiment *experiment, const Settings *settings
 // The team sleeps between trials, so all the load that is seen then is other people's.
 static bool make_plan(Experiment *experiment, const Settings *settings) {
   Lab *lab = &experiment->lab;
+  if (settings_on_gpu(settings)) cards_discover(lab->machine);
   if (settings_is_default(settings, KNOB_PIN) && clock_now() > experiment->load_expires) {
     free(experiment->load);
     experiment->load = load_sample(lab->machine);

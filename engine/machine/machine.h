@@ -76,7 +76,7 @@ typedef struct {
   Limits limits;
   struct {
     int other_ranks, neighbours; // in the job, and on this host
-    int gpu;                     // that `device auto` means
+    int gpu;                     // that `device auto` means, beside neighbours
   } rank;
   Abilities can;
   Profile *profile; // NULL until it is calibrated

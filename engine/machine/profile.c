@@ -15,7 +15,7 @@ Profile *profile_create(int node_count) {
   p->core_read_gbs = p->node_read_gbs = p->barrier_ns = p->switch_ns = NAN;
   p->l1_ns = p->l2_ns = p->l3_ns = p->small_page_ns = p->increment_ns = p->shared_increment_ns =
       NAN;
-  p->gpu_gbs = p->gpu_gflops = p->gpu_f32_gflops = p->link_gbs = p->pageable_link_gbs = NAN;
+  p->gpu = gpu_limits_unknown();
   p->knee_gbs = p->remote_gbs = p->l3_bytes = p->far_increment_ns = p->socket_increment_ns = NAN;
   p->configuration.numa_balancing = p->configuration.zone_reclaim_mode = -1;
   for (int i = 0; i < ID_LIMIT; i++) p->cpu_gflops[i] = p->cpu_gbs[i] = NAN;

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "engine/machine/configuration.h"
+#include "kernels/cuda/limits.h"
 
 enum { MOST_NODES = 1024 }; // the kernel's own limit
 
@@ -31,8 +32,7 @@ typedef struct {
   double far_increment_ns,
       socket_increment_ns; // that core has another L3 or node, or another socket
 
-  double gpu_gbs, gpu_gflops, gpu_f32_gflops; // of its axpy and gemm
-  double link_gbs, pageable_link_gbs;
+  GpuLimits gpu;
 
   // [the threads' node][the pages' node]:
   double *pair_gbs;   // of all that node's cores

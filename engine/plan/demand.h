@@ -15,6 +15,18 @@ typedef enum {
   ACCESS_SHARES_LINES  // it writes to one cache line, and `line_sharers` threads may do that
 } Access;
 
+// Of all the cards together, but for the last two.
+typedef struct {
+  double sent, fetched;   // bytes in a step, under gpu copy
+  double sent_first;      // those of them that even the first piece needs
+  double launches;        // in a pass
+  double batches, wasted; // as a trial reports them, where a pass is many small tasks
+  double idle_blocks;     // in a pass
+  double padding;         // zeros that are read, for each number that counts
+  double blocks;          // of a launch, if those can be too few for the card; or 0
+  int pieces;             // of a card's work, whose copies overlap with the kernels of others
+} GpuDemand;
+
 typedef struct {
   int64_t size;     // what the size knob came to, if that is one number
   double footprint; // bytes of data; NaN until a file has been read
@@ -26,6 +38,7 @@ typedef struct {
   bool tiny_chunks; // handing one out takes about as long as its work. The plan sets this
   bool huge_chunks, chunks_share_lines; // and these: too few to go round; ending inside a line
   const char *exchange; // what MPI ranks do together in a step; NULL if each works alone
+  GpuDemand gpu;
 
   // The rest is for the model. Without `modelled` there are no ceilings, and no advice that
   // presumes a workload to be limited by bandwidth or arithmetic.

@@ -55,7 +55,7 @@ Knob knobs[MOST_KNOBS] = {
     {"blas", "a BLAS library, called by each thread; cuBLAS on a GPU"}}},
   [KNOB_DEVICE] = {"device", .help = "Which GPU, by its CUDA device number", .reach = ACTS_ON_GPU,
     .numeric = true, .free_form = "a number, or a list (0,2-3)", .choices = {
-    {"auto", "the first visible GPU; MPI ranks take the nearest in turn"},
+    {"auto", "the GPU nearest to the first thread; MPI ranks share them out"},
     {"all", "the work is divided between all visible GPUs"}}},
   [KNOB_HOST_MEMORY] = {"host-memory", .help = "The kind of host memory for --gpu copy",
     .reach = ACTS_ON_GPU, .choices = {

@@ -57,7 +57,8 @@ typedef struct {
   const char *label; // on the screen, where that differs
   const char *help;
   Choice choices[MOST_CHOICES + 1]; // the first is the default
-  const char *free_form;            // what else may be written, or NULL if nothing
+  const char *usual;     // what results give for an auto that no plan has resolved; or NULL
+  const char *free_form; // what else may be written, or NULL if nothing
   Reach reach;
   char key;
   bool numeric;        // a number in JSON, once resolved

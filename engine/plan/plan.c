@@ -150,8 +150,8 @@ static bool plan_stages(const Machine *machine, const double *load, Plan *plan, 
   if (!plan_code(machine, plan, error) || !plan_threads(machine, load, plan, error)) return false;
   if (plan->impl == IMPL_BLAS && plan->threads > BLAS_CALLER_LIMIT)
     return refuse(error, &plan->asked, KNOB_IMPL, "the limit is %d threads", BLAS_CALLER_LIMIT);
-  if (!plan_schedule(plan, error) || !plan_pages(machine, plan, error) ||
-      !plan_workload(machine, plan, error))
+  if (!plan_devices(machine, plan, error) || !plan_schedule(plan, error) ||
+      !plan_pages(machine, plan, error) || !plan_workload(machine, plan, error))
     return false;
   plan_weigh_chunks(plan);
   return true;

@@ -3,12 +3,13 @@
 
 #include "engine/base/notes.h"
 #include "engine/machine/caches.h"
+#include "engine/machine/cards.h"
 #include "engine/plan/borders.h"
 #include "engine/plan/demand.h"
 #include "engine/plan/pinning.h"
 #include "engine/plan/settings.h"
 
-enum { UNPINNED = -1, CHUNK_AUTO = 0, CHUNK_BLOCK = -1, MOST_DEVICES = 16, MOST_ARRAYS = 16 };
+enum { UNPINNED = -1, CHUNK_AUTO = 0, CHUNK_BLOCK = -1, MOST_PIECES = 8, MOST_ARRAYS = 16 };
 
 // What a chunk that is a count or CHUNK_AUTO comes to, where a thread's block has so many items.
 static inline int64_t loop_chunk(int64_t chunk, int64_t block) {
@@ -41,8 +42,9 @@ typedef struct {
 
 typedef struct {
   GpuMode mode;
-  int device_count, devices[MOST_DEVICES]; // none stands for all that are visible
-  bool pinned;                             // the host's memory
+  int card_count, devices[MOST_DEVICES];
+  DeviceFacts device; // of the first, as far as it is known before it is opened
+  bool pinned;        // the host's memory
   bool uses_cublas;
 } GpuPlan;
 

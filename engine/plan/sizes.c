@@ -15,10 +15,23 @@ void plan_resolve_count(Plan *plan, KnobId knob, int64_t count) {
   settings_put(&plan->resolved, knob, text("%" PRId64, count).s);
 }
 
-static int64_t default_elements(const Machine *machine, double element_bytes, double usual_bytes) {
-  double caches = machine_cache_bytes(machine, &machine->usable, LEVEL_LLC),
-         wanted = exp2(ceil(log2(fmax(4 * caches, 256.0 * MIB) / usual_bytes))),
-         most = exp2(floor(log2(plan_default_bytes(machine) / element_bytes)));
+double plan_default_bytes_of(const Machine *machine, const Plan *plan) {
+  const GpuPlan *gpu = &plan->gpu;
+  return fmin(plan_default_bytes(machine),
+              gpu->mode ? gpu->card_count * gpu->device.limits.bytes / 4 : NAN);
+}
+
+// A GPU needs more, since its launches must be a small part of the time too.
+double plan_uncached_bytes(const Machine *machine, const Plan *plan, double least) {
+  double l2 = plan->gpu.card_count * plan->gpu.device.limits.l2_bytes;
+  if (plan->gpu.mode && l2 > 0) return 16 * l2;
+  return fmax(4 * machine_cache_bytes(machine, &machine->usable, LEVEL_LLC), least);
+}
+
+static int64_t default_elements(const Machine *machine, const Plan *plan, double element_bytes,
+                                double usual_bytes) {
+  double wanted = exp2(ceil(log2(plan_uncached_bytes(machine, plan, 256.0 * MIB) / usual_bytes))),
+         most = exp2(floor(log2(plan_default_bytes_of(machine, plan) / element_bytes)));
   return (int64_t)fmax(fmin(wanted, most), 1);
 }
 
@@ -28,7 +41,7 @@ bool plan_elements_like(const Machine *machine, Plan *plan, int64_t element_byte
   const char *size = settings_get(asked, KNOB_SIZE);
   int64_t bytes;
   if (settings_is_default(asked, KNOB_SIZE))
-    *elements = default_elements(machine, (double)element_bytes, (double)usual_bytes);
+    *elements = default_elements(machine, plan, (double)element_bytes, (double)usual_bytes);
   else if (parse_bytes(size, &bytes))
     *elements = bytes / element_bytes;
   else if (!parse_count(size, elements))

@@ -9,6 +9,15 @@ bool plan_count(const Plan *plan, KnobId knob, int64_t least, int64_t most, int6
 void plan_resolve_count(Plan *plan, KnobId knob, int64_t count);
 // What a default size may take: a quarter of the available memory.
 double plan_default_bytes(const Machine *machine);
+// The same, but no more than a quarter of the memory of the plan's GPUs.
+double plan_default_bytes_of(const Machine *machine, const Plan *plan);
+// So much data leaves the caches of the CPUs, and is at least `least`; or leaves those of the GPUs.
+double plan_uncached_bytes(const Machine *machine, const Plan *plan, double least);
+
+// Into how many pieces a card's data can be cut, and still keep the card busy with each.
+int gpu_most_pieces(const GpuPlan *gpu, double bytes);
+// Sets the demand's part for GPUs, with one launch for each piece on each card.
+void plan_transfers(Plan *plan, double sent, double fetched);
 
 // For a size that counts elements, each with so many bytes in all the arrays together. The default
 // is a power of two that leaves the caches.

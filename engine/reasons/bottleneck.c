@@ -2,6 +2,7 @@
 
 #include "engine/machine/acceptance.h"
 #include "engine/reasons/model/ceilings.h"
+#include "engine/reasons/model/gpu.h"
 #include "engine/reasons/model/placed.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 #include <string.h>
 
 // A rate within these shares of a ceiling is explained by it.
-static const double least_share = 0.7, most_share = 1.3;
+static const double least_share = NEAR_CEILING, most_share = 1.3;
 static const double absurd_share = 10; // beyond it, the ceiling adds nothing to a fault
 static const double worthwhile = 1.1, harmless = 0.97;
 enum { MOST_PRESSES = 3 };
@@ -42,9 +43,10 @@ static void refine(Plan *plan, const Snapshot *seen) {
   if (reasons_of(plan->workload)->refine) reasons_of(plan->workload)->refine(plan, seen);
 }
 
-// With the load and the data that were seen. Unpinned threads are taken to be well spread.
+// With the load, the data and the GPU that were seen. Unpinned threads are taken to be well spread.
+// `on_gpu` may be NULL.
 static Prediction predict_settings(const Machine *machine, const Settings *settings,
-                                   const Snapshot *seen) {
+                                   const Snapshot *seen, GpuTimes *on_gpu) {
   Settings pinned = *settings;
   if (settings_is(settings, KNOB_PIN, "none")) settings_put(&pinned, KNOB_PIN, "numa");
   Plan plan;
@@ -56,6 +58,8 @@ static Prediction predict_settings(const Machine *machine, const Settings *setti
   Snapshot *placed = placed_as_planned(machine, &plan);
   memcpy(placed->cpus, seen->cpus, (size_t)machine->cpu_count * sizeof(CpuView));
   refine(&plan, seen);
+  if (*seen->offload.device.name) placed->offload.device = seen->offload.device;
+  if (on_gpu && plan.gpu.mode) *on_gpu = gpu_times(machine, &plan, placed);
   Prediction prediction = predict(machine, &plan, placed);
   snapshot_free(placed);
   return prediction;
@@ -75,9 +79,20 @@ static bool lacks_links(const Machine *machine) {
   return machine->node_count > 1 && isnan(machine->profile->pair_gbs[1]);
 }
 
-void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
+// A card tells its own limits, so this needs no profile. They are not those of a job's total.
+static void predict_on_gpu(const Machine *machine, Snapshot *snapshot) {
+  Prediction prediction =
+      predict_settings(machine, &snapshot->asked, snapshot, &snapshot->offload.modelled);
+  if (machine->rank.other_ranks || (!machine->profile && !prediction.count)) return;
+  snapshot->prediction = prediction;
+  if (machine->profile) add_roofs(machine, &snapshot->prediction);
+  if (!machine->modelled) return;
+  snapshot->rates = snapshot->latest = predicted_rates(snapshot);
+  offload_as_modelled(snapshot);
+}
+
+static void predict_on_cpus(const Machine *machine, Snapshot *snapshot) {
   Plan plan;
-  if (!machine->profile) return;
   bool seen = snapshot->phase == PHASE_RUNNING && !isnan(snapshot->local) &&
               plan_make(machine, &snapshot->asked, &plan, &(Error){""});
   if (seen) {
@@ -85,7 +100,7 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
     refine(&plan, snapshot);
   }
   snapshot->prediction = seen ? predict(machine, &plan, snapshot)
-                              : predict_settings(machine, &snapshot->asked, snapshot);
+                              : predict_settings(machine, &snapshot->asked, snapshot, NULL);
   add_roofs(machine, &snapshot->prediction);
   if (machine->modelled) snapshot->rates = snapshot->latest = predicted_rates(snapshot);
   if (machine->modelled && snapshot->local < 0.5 && rates_known(&snapshot->rates) &&
@@ -99,6 +114,13 @@ void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
   else if (machine->profile->disturbed)
     notes_add(&snapshot->notes,
               text("Something disturbed the calibration, so its ceilings may be too low."));
+}
+
+void bottleneck_predict(const Machine *machine, Snapshot *snapshot) {
+  if (settings_on_gpu(&snapshot->resolved))
+    predict_on_gpu(machine, snapshot);
+  else if (machine->profile)
+    predict_on_cpus(machine, snapshot);
 }
 
 void bottleneck_name(const Evidence *evidence, Explanation *explanation) {
@@ -161,7 +183,7 @@ static bool is_modelled(const Evidence *evidence, KnobId knob) {
 
 // In no unit, but higher is better. NaN if the model has no rate.
 static double speed_with(const Evidence *evidence, const Settings *settings) {
-  Prediction prediction = predict_settings(evidence->machine, settings, evidence->snapshot);
+  Prediction prediction = predict_settings(evidence->machine, settings, evidence->snapshot, NULL);
   return demand_waits(evidence->demand) ? 1 / prediction.step_seconds : prediction.gbs;
 }
 
@@ -252,9 +274,12 @@ void bottleneck_advise(const Evidence *evidence, Explanation *explanation) {
   unsigned possible = 0;
   for (int cure = 0; cure < SURE_CURES; cure++)
     possible |= (unsigned)can_cure(evidence, cure) << cure;
-  if (!isnan(before))
-    take_largest_gain(evidence, explanation, before, needed_cures(evidence, possible, before));
-  add_second_change(evidence, explanation, possible);
+  // On a GPU, each reason has its own cure, and the threads' places hardly matter.
+  if (!settings_on_gpu(evidence->knobs)) {
+    if (!isnan(before))
+      take_largest_gain(evidence, explanation, before, needed_cures(evidence, possible, before));
+    add_second_change(evidence, explanation, possible);
+  }
   double gain = isnan(before) ? NAN : gain_of(evidence, explanation, before);
   explanation->gain = gain >= worthwhile ? gain : 0;
 }

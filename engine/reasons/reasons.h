@@ -19,6 +19,8 @@ typedef struct {
   bool in_cache;
 } Evidence;
 
+#define NEAR_CEILING 0.7 // a ceiling explains a rate from this share of it on
+
 typedef bool Reason(const Evidence *evidence, Explanation *explanation);
 
 // A value that advice leads to, and never away from. The model must be able to judge it.
@@ -68,7 +70,8 @@ const char *doubt_about_cache(const Evidence *evidence);
 void admit_low_rate(const Evidence *evidence, Explanation *explanation);
 
 // gpu.c
-Reason link_bound, pageable_copies, far_from_gpu, device_bound;
+Reason pageable_copies, far_from_gpu, link_bound, launch_bound, too_few_blocks, arithmetic_bound,
+    fits_in_l2, device_bound;
 // For a workload's reason on a GPU: with impl plain, `why` is what its plain kernels do badly.
 bool plain_kernels(const Evidence *evidence, Explanation *explanation, const char *why);
 

@@ -42,3 +42,10 @@ void placement_hold(const Plan *plan, const Region *region) {
   if (plan->hold_pages)
     mbind(region->pages, (unsigned long)region->mapped_bytes, MPOL_LOCAL, NULL, 0, 0);
 }
+
+void placement_prefer(const Machine *machine, const Region *region, int node) {
+  if (node < 0 || !machine->nodes[node].usable || !machine->can.memory_policy) return;
+  IdSet nodes = idset_of(machine->nodes[node].id);
+  mbind(region->pages, (unsigned long)region->mapped_bytes, MPOL_PREFERRED, nodes.words, ID_LIMIT,
+        0);
+}

@@ -15,3 +15,5 @@ int placement_enter(const Machine *machine, const Plan *plan, Policy *previous);
 void placement_leave(const Policy *previous);
 // Keeps the kernel's NUMA balancing off a region that has been filled, if the plan says so.
 void placement_hold(const Plan *plan, const Region *region);
+// For a buffer that is still untouched. `node` may be -1, or not ours to use.
+void placement_prefer(const Machine *machine, const Region *region, int node);

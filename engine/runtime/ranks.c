@@ -15,6 +15,7 @@ static Ranks present = {{0, 0}, {1, 1}, share_with_no_one, leave_it_to_the_calle
 
 const Ranks *ranks(void) { return &present; }
 void ranks_adopt(const Ranks *others) { present = *others; }
+bool ranks_are_of_mpi(void) { return present.share != share_with_no_one; }
 
 static char *collect(Communicator communicator, const void *own, const int *sizes, int *places) {
   int count = present.count[communicator], index = present.index[communicator];

@@ -18,6 +18,8 @@ typedef struct {
 const Ranks *ranks(void);
 // Before there are threads.
 void ranks_adopt(const Ranks *others);
+// Even if there is only one.
+bool ranks_are_of_mpi(void);
 
 static inline int rank_index(void) { return ranks()->index[COMM_JOB]; }
 static inline int rank_count(void) { return ranks()->count[COMM_JOB]; }

@@ -71,6 +71,7 @@ const Codec workload_codec = {write_workload, read_workload};
 static json_t *json_of_knob(KnobId knob, const char *value) {
   int64_t count;
   double real;
+  if (knobs[knob].usual && !knob_choice(knob, value)) value = knobs[knob].usual;
   if (knobs[knob].numeric && parse_count(value, &count)) return json_integer(count);
   if (knobs[knob].numeric && parse_real(value, &real)) return json_real(real);
   return json_of_text(value);

@@ -27,6 +27,7 @@ static const Field configuration_fields[] = {FIELD(Configuration, kernel, FIELD_
                                              {0}};
 
 #define FIGURE(name) FIELD(Profile, name, FIELD_REAL)
+#define GPU_FIGURE(name) FIELD_AS("gpu_" #name, Profile, gpu.name, FIELD_REAL)
 static const Field profile_fields[] = {
     FIELD(Profile, source, FIELD_TEXT),
     FIELD(Profile, disturbed, FIELD_BOOL),
@@ -60,11 +61,19 @@ static const Field profile_fields[] = {
     FIGURE(shared_increment_ns),
     FIGURE(far_increment_ns),
     FIGURE(socket_increment_ns),
-    FIGURE(gpu_gbs),
-    FIGURE(gpu_gflops),
-    FIGURE(gpu_f32_gflops),
-    FIGURE(link_gbs),
-    FIGURE(pageable_link_gbs),
+    GPU_FIGURE(bytes),
+    GPU_FIGURE(l2_bytes),
+    GPU_FIGURE(multiprocessors),
+    GPU_FIGURE(gbs),
+    GPU_FIGURE(peak_gbs),
+    GPU_FIGURE(l2_gbs),
+    GPU_FIGURE(gflops),
+    GPU_FIGURE(f32_gflops),
+    GPU_FIGURE(launch_ns),
+    GPU_FIGURE(block_ns),
+    FIELD_AS("gpu_reads_pageable", Profile, gpu.reads_pageable, FIELD_BOOL),
+    FIELD_AS("link_gbs", Profile, gpu.link_gbs, FIELD_REAL),
+    FIELD_AS("pageable_link_gbs", Profile, gpu.pageable_link_gbs, FIELD_REAL),
     FIELD_AS("settings", Profile, configuration, FIELD_RECORD, configuration_fields),
     {0}};
 

@@ -52,7 +52,7 @@ Snapshot *snapshot_create(const Machine *machine, int process_count, int thread_
   for (int i = 0; i < thread_count; i++) snapshot->threads[i] = unknown_thread;
   for (int i = 0; i < ACTIVITY_COUNT; i++) snapshot->time_split[i] = NAN;
   snapshot->peak_gflops = NAN;
-  snapshot->offload = unknown_offload;
+  snapshot->offload = offload_unknown();
   for (int i = 0; i < MOST_GPUS; i++) snapshot->gpus[i] = unknown_gpu;
 
   for (int i = 0; i < process_count; i++) snapshot->processes[i] = process_unknown(machine);

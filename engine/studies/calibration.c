@@ -30,12 +30,11 @@ static void tell_progress(void *context, Snapshot *snapshot) {
 static double figure_of(const Snapshot *result, Take take) {
   switch (take) {
   case TAKE_GBS: return result->rates.gbs;
-  case TAKE_GFLOPS: return result->rates.gflops;
   case TAKE_GFLOPS_EACH: return result->rates.gflops / result->thread_count;
   case TAKE_PEAK: return result->peak_gflops / result->thread_count;
   case TAKE_STEP_NS: return 1e9 * result->rates.step_seconds;
   case TAKE_OWN: return result->rates.own;
-  case TAKE_LINK: return result->rates.gbs / copy_share(result);
+  case TAKE_GPU: return result->offload.device.limits.gbs;
   case TAKE_SURVEY: break;
   }
   return NAN;
@@ -71,6 +70,8 @@ static Snapshot *take(Calibration *c, Experiment *experiment, const Reading *rea
   experiment_use(experiment, reading->executor);
   if (reading->take != TAKE_SURVEY) {
     Snapshot *result = trial_measure(experiment, settings, 1, reading->seconds, cancel);
+    if (result->verified && reading->take == TAKE_GPU)
+      c->profile->gpu = result->offload.device.limits;
     if (result->verified) *reading->figure = figure_of(result, reading->take);
     return result;
   }
@@ -97,12 +98,9 @@ static bool take_readings(Calibration *c, Experiment *experiment, const atomic_b
     bool gpu_failed = settings_on_gpu(&settings) &&
                       (result->phase == PHASE_REFUSED || result->phase == PHASE_FAILED);
     if (result->phase == PHASE_REFUSED || gpu_failed)
-      notes_add(notes, text("Not measured: %s (%s).",
-                            reading->figure == &c->profile->gpu_gbs ? "a GPU" : reading->name.s,
-                            result->status.s));
+      notes_add(notes, text("Not measured: %s (%s).", reading->name.s, result->status.s));
     good = result->phase != PHASE_FAILED || gpu_failed ||
            fail(error, "%s: the check failed: %s", reading->name.s, result->status.s);
-    if (gpu_failed) c->count = c->done + 1;
     snapshot_free(result);
     reading->due = disturbed && c->repeats++ < MOST_REPEATS;
     c->profile->disturbed |= disturbed && !reading->due;

@@ -1,7 +1,5 @@
 #include "engine/studies/job.h"
 
-#include "engine/base/file.h"
-#include "engine/observe/gpus.h"
 #include "engine/plan/rank_share.h"
 #include "engine/runtime/ranks.h"
 
@@ -11,12 +9,8 @@
 #include <string.h>
 
 static int nearest_gpu(const Machine *machine, const int *rank_nodes) {
-  BusId ids[MOST_DEVICES];
-  int count = cuda_calls()->list(ids, MOST_DEVICES), nodes[MOST_DEVICES];
-  for (int i = 0; i < count; i++) {
-    double id = file_number(text(PCI_DEVICES "/%s", ids[i]).s, "numa_node");
-    nodes[i] = id >= 0 ? machine_node(machine, (int)id) : -1;
-  }
+  int count = card_count(machine), nodes[MOST_DEVICES];
+  for (int i = 0; i < count; i++) nodes[i] = card_at(machine, i).node;
   return rank_share_gpu(machine, rank_nodes, ranks()->count[COMM_HOST], ranks()->index[COMM_HOST],
                         nodes, count);
 }
@@ -34,7 +28,8 @@ void job_take_share(Machine *machine, const Sweep *sweep) {
     machine->usable = rank_share_cpus(machine, masks, neighbours, ranks()->index[COMM_HOST]);
   int *nodes = ranks_collect(
       COMM_HOST, &(int){machine_home(machine, idset_next(&machine->usable, -1))}, sizeof(int));
-  if (on_gpu && cuda_calls()) machine->rank.gpu = nearest_gpu(machine, nodes);
+  if (on_gpu) cards_discover(machine);
+  machine->rank.gpu = nearest_gpu(machine, nodes);
   machine->rank.other_ranks = rank_count() - 1;
   machine->rank.neighbours = neighbours - 1;
   machine->limits.memory = memory_share(neighbours);

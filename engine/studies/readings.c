@@ -196,22 +196,12 @@ static void list_surveys(Calibration *c, const Cpu *first) {
   }
 }
 
+// Any trial on a GPU measures its limits.
 static void list_gpu(Calibration *c, const Cpu *first) {
-  Profile *p = c->profile;
-  IdSet node = cores_with(c, first, LEVEL_DOMAIN);
-  with(add(c, "the GPU's memory bandwidth", &p->gpu_gbs, &node, GIB), KNOB_GPU, "resident");
-  with(as_gemm(add(c, "the GPU's f64 gemm", &p->gpu_gflops, &node, 1), TAKE_GFLOPS, "4096"),
-       KNOB_GPU, "resident");
-  with(
-      with(as_gemm(add(c, "the GPU's f32 gemm", &p->gpu_f32_gflops, &node, 1), TAKE_GFLOPS, "4096"),
-           KNOB_GPU, "resident"),
-      KNOB_TYPE, "f32");
-  with(add(c, "the link to the GPU", &p->link_gbs, &node, 256.0 * MIB), KNOB_GPU, "copy")->take =
-      TAKE_LINK;
-  with(with(add(c, "the link, from pageable memory", &p->pageable_link_gbs, &node, 256.0 * MIB),
-            KNOB_GPU, "copy"),
-       KNOB_HOST_MEMORY, "pageable")
-      ->take = TAKE_LINK;
+  IdSet one = idset_of(first->id);
+  Reading *reading = with(add(c, "a GPU", &c->profile->gpu.gbs, &one, KIB), KNOB_GPU, "resident");
+  reading->take = TAKE_GPU;
+  reading->seconds = short_seconds;
 }
 
 // A fastest core in the domain that has the most to offer.

@@ -8,12 +8,11 @@ enum { L3_STEPS = 6, MOST_READINGS = MOST_NODES + L3_STEPS + 40 };
 
 typedef enum {
   TAKE_GBS,
-  TAKE_GFLOPS,
   TAKE_GFLOPS_EACH,
   TAKE_PEAK,
   TAKE_STEP_NS,
   TAKE_OWN,
-  TAKE_LINK,
+  TAKE_GPU,   // with all the other limits of the card
   TAKE_SURVEY // it has no one figure
 } Take;
 

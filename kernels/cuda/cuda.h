@@ -5,6 +5,8 @@
 // named `host`.
 #pragma once
 
+#include "kernels/cuda/limits.h"
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -19,13 +21,31 @@ typedef char BusId[16]; // as Linux writes it: 0000:3b:00.0
 typedef struct {
   char name[64];
   BusId bus_id;
-  bool tensor_cores; // for f64
+  bool tensor_cores; // for f64, in the code that this build has for it
+  GpuLimits limits;
 } DeviceFacts;
 
 typedef enum { CODE_TUNED, CODE_PLAIN, CODE_CUBLAS } DeviceCode;
 typedef enum { TO_DEVICE, TO_HOST, WITHIN_DEVICE } Direction;
 
-enum { MOST_STREAMS = 32, MOST_MARKS = 8 };
+// Stream 0 is the usual one. Two more than the kernels' carry copies, one for each way of the link.
+enum { MOST_STREAMS = 32, STREAM_IN = MOST_STREAMS, STREAM_OUT, DEVICE_STREAMS };
+enum { DEVICE_MARKS = 64 };
+
+// A block of gemm works on a square of C. Where those are too few, k is shared out as well.
+enum { GEMM_SIDE = 128, GEMM_LEAST_DEPTH = 256 };
+
+typedef struct {
+  int64_t blocks, depth; // of each part of k
+} GemmGrid;
+
+static inline GemmGrid gemm_grid(int64_t m, int64_t n, int64_t k, int multiprocessors) {
+  int64_t squares = ((m - 1) / GEMM_SIDE + 1) * ((n - 1) / GEMM_SIDE + 1),
+          parts = squares < multiprocessors ? multiprocessors / squares : 1,
+          depth = ((k - 1) / (parts * GEMM_LEAST_DEPTH) + 1) * GEMM_LEAST_DEPTH;
+  GemmGrid grid = {squares * ((k - 1) / depth + 1), depth};
+  return grid;
+}
 
 // out += A in, or A^T in, within a list whose arrays are given once. Offsets count elements.
 typedef struct {
@@ -63,6 +83,13 @@ typedef struct {
   int stream;
 } Gemvs;
 
+// Rows [begin, end) of a part of a vector, which lie from `at` on in an array of parts.
+typedef struct {
+  int64_t begin, end, at;
+} Segment;
+
+enum { SOLVER_DOTS = 5, SOLVER_BLOCKS = 256 };
+
 // The dot products of one iteration of BiCGStab. The start counts as iteration 0.
 typedef struct {
   double v_b, t_s, t_t, r_b, r_r;
@@ -74,7 +101,8 @@ typedef struct {
   double tol;
   const double *b;
   double *x, *r, *p, *v, *t;
-  Iteration *iterations; // zero at the start
+  Iteration *iterations;
+  double *block_sums; // [SOLVER_DOTS][SOLVER_BLOCKS]
 } SolverArrays;
 
 // BiCGStab's vector operations, in their order. A product comes before each of the last two.
@@ -84,11 +112,11 @@ typedef struct {
   const char *build; // "CUDA 13.0, for sm_75 sm_80"
 
   // The visible devices, of which it takes none. 0 also if CUDA cannot start.
-  int (*list)(BusId *ids, int most);
+  int (*list)(DeviceFacts *devices, int most);
   // Starts CUDA. It gives a Device even if that failed, to tell why.
   Device *(*open)(int index, DeviceFacts *facts);
-  // Gives back all that the process holds on the card.
-  void (*close)(Device *device);
+  // A reset gives back all that the process holds on the card, also what its libraries do.
+  void (*close)(Device *device, bool reset);
   // NULL while all is well.
   const char *(*failure)(Device *device);
   // Returns the library's file.
@@ -97,25 +125,29 @@ typedef struct {
   int64_t (*free_bytes)(Device *device);
   void *(*allocate)(Device *device, int64_t bytes);
   void (*release)(Device *device, void *memory);
-  void (*pin)(Device *device, void *host, int64_t bytes);
+  bool (*pin)(Device *device, void *host, int64_t bytes); // false is no failure of the device
   void (*unpin)(Device *device, void *host);
-  void (*copy)(Device *device, void *to, const void *from, int64_t bytes, Direction direction);
+  void (*copy)(Device *device, int stream, void *to, const void *from, int64_t bytes,
+               Direction direction);
   void (*clear)(Device *device, void *memory, int64_t bytes);
 
   // Lets a device read another's memory directly. False if their copies must go through the host.
   bool (*enable_peer_access)(Device *device, Device *other);
-  // What follows waits for all that the other has been given so far.
-  void (*follow)(Device *device, Device *other);
-  // That, and then a copy.
-  void (*fetch_from)(Device *device, void *to, Device *other, const void *from, int64_t bytes);
+  // In a stream of `device`, which is either of the two.
+  void (*copy_between)(Device *device, int stream, void *to, const Device *to_device,
+                       const void *from, const Device *from_device, int64_t bytes);
 
-  void (*mark)(Device *device, int mark);
-  double (*seconds_between)(Device *device, int first, int second); // after `wait`
-  void (*wait)(Device *device);                                     // asleep, until all is done
-  // Stream 0 is the usual one. The others may be used between these two.
-  void (*fork)(Device *device, int streams);
-  void (*join)(Device *device, int streams);
+  // What follows in a stream waits for all that the leading one has been given so far,
+  void (*follow)(Device *device, int stream, Device *leader, int leading_stream);
+  void (*mark)(Device *device, int stream, int mark);
+  // or for all before a mark.
+  void (*follow_mark)(Device *device, int stream, int mark);
+  // The host waits: asleep, until stream 0 is done; or spinning, which saves the time to wake up.
+  void (*wait)(Device *device);
+  void (*spin_until)(Device *device, int mark);
+  double (*seconds_between)(Device *device, int first, int second); // once both are reached
 
+  void (*launch_nothing)(Device *device, int64_t blocks);
   // out = a x + y. cuBLAS takes `out` for y.
   void (*axpy)(Device *device, DeviceCode code, Type type, int64_t n, double a, const void *x,
                const void *y, void *out);
@@ -132,8 +164,9 @@ typedef struct {
   void (*gemv_single)(Device *device, const Gemvs *list, const Gemv *host);
   // Copies each matrix of the list into the larger one of the same place in `padded`.
   void (*pad)(Device *device, const Gemvs *list, const Gemv *padded, void *matrices);
-  // out = the sum of `count` vectors that lie `size` apart.
-  void (*add_up)(Device *device, int64_t size, int count, const double *vectors, double *out);
+  // out = the sum of the parts, in the order of their segments.
+  void (*add_up)(Device *device, int64_t size, const Segment *segments, int count,
+                 const double *parts, double *out);
 
   void (*solver_stage)(Device *device, const SolverArrays *arrays, SolverStage stage,
                        int64_t iteration);

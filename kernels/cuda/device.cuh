@@ -10,8 +10,8 @@ struct Device {
   bool started; // it has a context
   int multiprocessors;
   bool tensor_cores;
-  cudaStream_t streams[MOST_STREAMS];
-  cudaEvent_t marks[MOST_MARKS], crossing;
+  cudaStream_t streams[DEVICE_STREAMS];
+  cudaEvent_t marks[DEVICE_MARKS], crossing;
   void *cublas; // its handle
   char failure[320];
 };
@@ -37,7 +37,7 @@ void launch(Device *device, Grid grid, void (*kernel)(Parameters...), Arguments.
                 double(grid.blocks));
     return;
   }
-  if (grid.shared_bytes)
+  if (grid.shared_bytes > 48 << 10) // so much needs asking for
     device_check(device, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                               int(grid.shared_bytes)));
   cudaLaunchConfig_t config = {};
@@ -58,14 +58,16 @@ __device__ inline int64_t thread_in_grid() {
   return int64_t(blockIdx.x) * blockDim.x + threadIdx.x;
 }
 
-// Lane 0 gets it.
+// Every lane gets the same bits.
 __device__ inline double warp_sum(double value) {
-  for (unsigned distance = WARP / 2; distance; distance /= 2)
-    value += __shfl_down_sync(~0U, value, distance);
+  for (int distance = WARP / 2; distance; distance /= 2)
+    value += __shfl_xor_sync(~0U, value, distance);
   return value;
 }
 
 // The table's entries that other files than runtime.cu define.
+cudaError_t device_describe(int index, DeviceFacts *facts);
+int device_list(DeviceFacts *devices, int most);
 void device_axpy(Device *device, DeviceCode code, Type type, int64_t n, double a, const void *x,
                  const void *y, void *out);
 void device_gemm(Device *device, DeviceCode code, Type type, const Gemm *product);
@@ -75,7 +77,7 @@ void device_gemv_tiles(Device *device, const Gemvs *list);
 void device_gemv_batch(Device *device, const Gemvs *list, int rows, int columns);
 void device_gemv_plain(Device *device, const Gemvs *list);
 void device_pad(Device *device, const Gemvs *list, const Gemv *padded, void *to);
-void device_add_up(Device *device, int64_t size, int count, const double *vectors, double *out);
+void device_add_up(Device *device, int64_t size, const Segment *segments, int count, const double *parts, double *out);
 void device_solver_stage(Device *device, const SolverArrays *arrays, SolverStage stage,
                          int64_t iteration);
 

@@ -4,6 +4,7 @@
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
+#include <sys/resource.h>
 
 bool device_fail(Device *device, const char *format, ...) {
   va_list arguments;
@@ -38,6 +39,19 @@ static bool fail_for_absence(Device *device) {
   return device_fail(device, "no GPU is visible: CUDA_VISIBLE_DEVICES is '%.80s'", visible);
 }
 
+// CUDA reserves many gigabytes of addresses, and maps the device's memory among the host's.
+static bool fail_for_memory(Device *device) {
+  rlimit addresses;
+  if (getrlimit(RLIMIT_AS, &addresses) || addresses.rlim_cur == RLIM_INFINITY)
+    return device_fail(device, "GPU %d has too little free memory", device->index);
+  return device_fail(
+      device,
+      "CUDA could not get memory. It needs a very large address space, and ulimit -v "
+      "allows only %.3g GiB here: lift that limit%s",
+      double(addresses.rlim_cur) / (1 << 30),
+      device->started ? ". If that does not help, the GPU is full" : "");
+}
+
 bool device_check(Device *device, cudaError_t status) {
   if (status == cudaSuccess) return !*device->failure;
   switch (status) {
@@ -51,8 +65,18 @@ bool device_check(Device *device, cudaError_t status) {
     return device_fail(
         device, "GPU %d is busy: another process has exclusive use of it, or its use is prohibited",
         device->index);
-  case cudaErrorMemoryAllocation:
-    return device_fail(device, "GPU %d has too little free memory", device->index);
+  case cudaErrorMemoryAllocation: return fail_for_memory(device);
+  case cudaErrorSystemNotReady:
+    return device_fail(device, "the GPUs are not ready (CUDA error 802): ask an administrator "
+                               "whether the service nvidia-fabricmanager runs on this node");
+  case cudaErrorSystemDriverMismatch:
+    return device_fail(device, "libcuda is not of the same version as the kernel's driver (CUDA "
+                               "error 803): take any other libcuda out of LD_LIBRARY_PATH; after "
+                               "an update of the driver, the node needs a reboot");
+  case cudaErrorCompatNotSupportedOnDevice:
+    return device_fail(device, "this GPU cannot use CUDA's forward-compatibility libraries (CUDA "
+                               "error 804): take their directory, compat, out of LD_LIBRARY_PATH, "
+                               "and build with a CUDA that the driver supports");
   case cudaErrorNoKernelImageForDevice:
   case cudaErrorUnsupportedPtxVersion:
     return device_fail(device, "this build has no code that GPU %d can run: it is %s",

@@ -3,14 +3,11 @@
 #include "kernels/cuda/device.cuh"
 #include "kernels/cuda/instructions.cuh"
 
-#include <algorithm>
-
 namespace {
 
-constexpr int SIDE = 128, THREADS = 256;
-constexpr int PAD = 4;           // so that the lanes of a warp meet different banks
-constexpr int BAND = 8;          // squares of C down one band: their slices share the L2 cache
-constexpr int LEAST_DEPTH = 256; // of a part of k that gets blocks of its own
+constexpr int SIDE = GEMM_SIDE, THREADS = 256;
+constexpr int PAD = 4;  // so that the lanes of a warp meet different banks
+constexpr int BAND = 8; // squares of C down one band: their slices share the L2 cache
 
 // Two blocks on a multiprocessor leave a thread 128 registers, too few for the code of sm_120.
 #if __CUDA_ARCH__ >= 1200
@@ -174,12 +171,9 @@ template <typename Tile> void gemm(Device *device, bool plain, const Gemm &asked
                      static_cast<const Real *>(asked.b.data),
                      static_cast<Real *>(asked.c)};
   if (plain) return launch(device, {parts_of(g.m * g.n, THREADS), THREADS}, plain_gemm<Real>, g);
-  // Where C has too few squares to occupy the device, k is shared out as well.
-  const int64_t squares = parts_of(g.m, SIDE) * parts_of(g.n, SIDE),
-                parts = std::max<int64_t>(device->multiprocessors / squares, 1);
-  g.depth = parts_of(g.k, parts * LEAST_DEPTH) * LEAST_DEPTH;
-  launch(device, {squares * parts_of(g.k, g.depth), THREADS, 0, 2 * sizeof(typename Tile::Slice)},
-         tiled_gemm<Tile>, g);
+  const GemmGrid grid = gemm_grid(g.m, g.n, g.k, device->multiprocessors);
+  g.depth = grid.depth;
+  launch(device, {grid.blocks, THREADS, 0, 2 * sizeof(typename Tile::Slice)}, tiled_gemm<Tile>, g);
 }
 
 } // namespace

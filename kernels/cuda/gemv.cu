@@ -106,11 +106,13 @@ __global__ void pad(const Gemv *gemvs, const Real *matrices, const Gemv *larger,
       padded[to.a + j * to.ld + i] = matrices[from.a + j * from.ld + i];
 }
 
-__global__ void add_up(int64_t size, int count, const double *vectors, double *out) {
+__global__ void add_up(int64_t size, const Segment *segments, int count, const double *parts,
+                       double *out) {
   const int64_t i = thread_in_grid();
   if (i >= size) return;
   double sum = 0;
-  for (int vector = 0; vector < count; vector++) sum += vectors[vector * size + i];
+  for (const Segment *segment = segments; segment < segments + count; segment++)
+    if (i >= segment->begin && i < segment->end) sum += parts[segment->at + i - segment->begin];
   out[i] = sum;
 }
 
@@ -158,6 +160,7 @@ void device_pad(Device *device, const Gemvs *list, const Gemv *padded, void *to)
   });
 }
 
-void device_add_up(Device *device, int64_t size, int count, const double *vectors, double *out) {
-  launch(device, {parts_of(size, THREADS), THREADS}, add_up, size, count, vectors, out);
+void device_add_up(Device *device, int64_t size, const Segment *segments, int count,
+                   const double *parts, double *out) {
+  launch(device, {parts_of(size, THREADS), THREADS}, add_up, size, segments, count, parts, out);
 }

@@ -1,9 +1,7 @@
 // A device's lifetime, memory, streams and clock.
 #include "kernels/cuda/device.cuh"
 
-#include <cctype>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 
 namespace {
@@ -21,49 +19,33 @@ bool start(Device *device) {
          device_check(device, cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync));
 }
 
-cudaError_t read_bus_id(int index, BusId id) {
-  cudaError_t status = cudaDeviceGetPCIBusId(id, sizeof(BusId), index);
-  for (char *letter = id; status == cudaSuccess && *letter; letter++)
-    *letter = char(tolower(*letter));
-  return status;
-}
-
-int list(BusId *ids, int most) {
-  int count = 0, listed = 0;
-  if (cudaGetDeviceCount(&count) != cudaSuccess) return 0;
-  while (listed < count && listed < most && read_bus_id(listed, ids[listed]) == cudaSuccess)
-    listed++;
-  return listed;
-}
-
-void describe(Device *device, DeviceFacts *facts) {
-  cudaDeviceProp properties;
-  if (!device_check(device, cudaGetDeviceProperties(&properties, device->index)) ||
-      !device_check(device, read_bus_id(device->index, facts->bus_id)))
-    return;
-  snprintf(facts->name, sizeof facts->name, "%.63s", properties.name);
-  device->multiprocessors = properties.multiProcessorCount;
-  facts->tensor_cores = device->tensor_cores = device_has_tensor_cores(device);
-}
-
 Device *open(int index, DeviceFacts *facts) {
   auto *device = static_cast<Device *>(calloc(1, sizeof(Device)));
   if (!device) abort();
   device->index = index;
-  if (!start(device)) return device;
-  describe(device, facts);
-  for (cudaStream_t &stream : device->streams)
-    device_check(device, cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  if (!start(device) || !device_check(device, device_describe(index, facts))) return device;
+  device->multiprocessors = int(facts->limits.multiprocessors);
+  facts->tensor_cores = device->tensor_cores = device_has_tensor_cores(device);
+  // Streams share 8 queues in the order of their making, so those of the copies come next to 0.
+  for (int i = 0; i < DEVICE_STREAMS; i++)
+    device_check(device,
+                 cudaStreamCreateWithFlags(&device->streams[(STREAM_IN + i) % DEVICE_STREAMS],
+                                           cudaStreamNonBlocking));
   for (cudaEvent_t &mark : device->marks)
     device_check(device, cudaEventCreateWithFlags(&mark, cudaEventDefault));
   device_check(device, cudaEventCreateWithFlags(&device->crossing, cudaEventDisableTiming));
   return device;
 }
 
-void close(Device *device) {
+void close(Device *device, bool reset) {
   if (device->started && cudaSetDevice(device->index) == cudaSuccess) {
     cublas_close(device);
-    cudaDeviceReset(); // of this process's context alone
+    for (cudaStream_t stream : device->streams)
+      if (stream) cudaStreamDestroy(stream);
+    for (cudaEvent_t mark : device->marks)
+      if (mark) cudaEventDestroy(mark);
+    if (device->crossing) cudaEventDestroy(device->crossing);
+    if (reset) cudaDeviceReset(); // of this process's context alone
   }
   free(device);
 }
@@ -86,24 +68,24 @@ void release(Device *device, void *memory) {
   if (device_ready(device)) device_check(device, cudaFree(memory));
 }
 
-void pin(Device *device, void *host, int64_t bytes) {
-  if (!device_ready(device)) return;
-  cudaError_t status = cudaHostRegister(host, size_t(bytes), cudaHostRegisterPortable);
-  if (status != cudaSuccess)
-    device_fail(device, "the host's memory cannot be pinned (%s): try --host-memory pageable",
-                cudaGetErrorString(status));
+bool pin(Device *device, void *host, int64_t bytes) {
+  if (!device_ready(device)) return false;
+  if (cudaHostRegister(host, size_t(bytes), cudaHostRegisterPortable) == cudaSuccess) return true;
+  cudaGetLastError(); // forgets it
+  return false;
 }
 
 void unpin(Device *device, void *host) {
   if (device_ready(device)) device_check(device, cudaHostUnregister(host));
 }
 
-void copy(Device *device, void *to, const void *from, int64_t bytes, Direction direction) {
+void copy(Device *device, int stream, void *to, const void *from, int64_t bytes,
+          Direction direction) {
   static const cudaMemcpyKind kinds[] = {cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost,
                                          cudaMemcpyDeviceToDevice};
-  if (device_ready(device))
-    device_check(device,
-                 cudaMemcpyAsync(to, from, size_t(bytes), kinds[direction], *device->streams));
+  if (bytes && device_ready(device))
+    device_check(device, cudaMemcpyAsync(to, from, size_t(bytes), kinds[direction],
+                                         device->streams[stream]));
 }
 
 void clear(Device *device, void *memory, int64_t bytes) {
@@ -111,9 +93,22 @@ void clear(Device *device, void *memory, int64_t bytes) {
     device_check(device, cudaMemsetAsync(memory, 0, size_t(bytes), *device->streams));
 }
 
-void mark(Device *device, int which) {
+void mark(Device *device, int stream, int which) {
   if (device_ready(device))
-    device_check(device, cudaEventRecord(device->marks[which], *device->streams));
+    device_check(device, cudaEventRecord(device->marks[which], device->streams[stream]));
+}
+
+void follow_mark(Device *device, int stream, int which) {
+  if (device_ready(device))
+    device_check(device, cudaStreamWaitEvent(device->streams[stream], device->marks[which], 0));
+}
+
+void spin_until(Device *device, int which) {
+  if (!device_ready(device)) return;
+  cudaError_t status;
+  do status = cudaEventQuery(device->marks[which]);
+  while (status == cudaErrorNotReady);
+  device_check(device, status);
 }
 
 double seconds_between(Device *device, int first, int second) {
@@ -128,42 +123,37 @@ void wait(Device *device) {
   if (device_ready(device)) device_check(device, cudaStreamSynchronize(*device->streams));
 }
 
-void keep_behind(Device *device, int stream, Device *leader, int leading_stream) {
+void follow(Device *device, int stream, Device *leader, int leading_stream) {
   if (device_ready(leader) &&
       device_check(leader, cudaEventRecord(leader->crossing, leader->streams[leading_stream])) &&
       device_ready(device))
     device_check(device, cudaStreamWaitEvent(device->streams[stream], leader->crossing, 0));
 }
 
-void fork(Device *device, int streams) {
-  for (int stream = 1; stream < streams; stream++) keep_behind(device, stream, device, 0);
-}
-
-void join(Device *device, int streams) {
-  for (int stream = 1; stream < streams; stream++) keep_behind(device, 0, device, stream);
-}
-
-void follow(Device *device, Device *other) {
-  if (device != other) keep_behind(device, 0, other, 0);
-}
-
 bool enable_peer_access(Device *device, Device *other) {
   int possible = 0;
-  return !failure(other) && device_ready(device) &&
-         cudaDeviceCanAccessPeer(&possible, device->index, other->index) == cudaSuccess &&
-         possible && cudaDeviceEnablePeerAccess(other->index, 0) == cudaSuccess;
+  if (failure(other) || !device_ready(device) ||
+      cudaDeviceCanAccessPeer(&possible, device->index, other->index) != cudaSuccess || !possible)
+    return false;
+  cudaError_t status = cudaDeviceEnablePeerAccess(other->index, 0);
+  cudaGetLastError();
+  return status == cudaSuccess || status == cudaErrorPeerAccessAlreadyEnabled;
 }
 
-void fetch_from(Device *device, void *to, Device *other, const void *from, int64_t bytes) {
-  follow(device, other);
-  if (!failure(other) && device_ready(device))
-    device_check(device, cudaMemcpyPeerAsync(to, device->index, from, other->index, size_t(bytes),
-                                             *device->streams));
+void copy_between(Device *device, int stream, void *to, const Device *to_device, const void *from,
+                  const Device *from_device, int64_t bytes) {
+  if (bytes && !*to_device->failure && !*from_device->failure && device_ready(device))
+    device_check(device, cudaMemcpyPeerAsync(to, to_device->index, from, from_device->index,
+                                             size_t(bytes), device->streams[stream]));
 }
+
+__global__ void nothing() {}
+
+void launch_nothing(Device *device, int64_t blocks) { launch(device, {blocks, WARP}, nothing); }
 
 Cuda table() noexcept {
   Cuda calls = {CUDA_BUILD};
-  calls.list = list;
+  calls.list = device_list;
   calls.open = open;
   calls.close = close;
   calls.failure = failure;
@@ -177,12 +167,13 @@ Cuda table() noexcept {
   calls.clear = clear;
   calls.enable_peer_access = enable_peer_access;
   calls.follow = follow;
-  calls.fetch_from = fetch_from;
+  calls.copy_between = copy_between;
   calls.mark = mark;
   calls.seconds_between = seconds_between;
   calls.wait = wait;
-  calls.fork = fork;
-  calls.join = join;
+  calls.follow_mark = follow_mark;
+  calls.spin_until = spin_until;
+  calls.launch_nothing = launch_nothing;
   calls.axpy = device_axpy;
   calls.gemm = device_gemm;
   calls.gemv_tiles = device_gemv_tiles;

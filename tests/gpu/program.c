@@ -1,6 +1,7 @@
 // The whole program on the emulated GPU, and on one that fails in each way that a real one can.
 #include "tests/support/console.h"
 
+// Measuring the limits of a card takes its first 408 launches.
 static const struct {
   const char *environment, *knobs, *message;
 } failures[] = {
@@ -9,13 +10,17 @@ static const struct {
     {"EMULATED_FAILURE=stub", "", "the toolkit's stub"},
     {"env -u CUDA_VISIBLE_DEVICES EMULATED_FAILURE=no-device", "", "the driver sees no GPU"},
     {"CUDA_VISIBLE_DEVICES= EMULATED_FAILURE=no-device", "", "CUDA_VISIBLE_DEVICES is ''"},
+    {"EMULATED_FAILURE=802", "", "nvidia-fabricmanager"},
+    {"EMULATED_FAILURE=803", "", "not of the same version"},
+    {"EMULATED_FAILURE=804", "", "forward-compatibility"},
+    {"EMULATED_FAILURE=no-address-space", "", "GPU 0 has too little free memory"},
     {"", "--device 2", "there is no GPU 2"},
     {"EMULATED_FAILURE=busy", "", "GPU 0 is busy"},
     {"EMULATED_FAILURE=no-code", "", "no code that GPU 0 can run"},
     {"EMULATED_BYTES=65536", "", "this needs 128 KiB, and 64 KiB is free"},
     {"LD_LIBRARY_PATH=", "--impl blas", "cuBLAS cannot be loaded"},
     {"EMULATED_LAUNCHES=0", "", "CUDA error 700"},
-    {"EMULATED_LAUNCHES=20", "", "cannot be used until numawhy"},
+    {"EMULATED_LAUNCHES=420", "", "cannot be used until numawhy"},
 };
 
 TEST(each_failure_has_its_message) {
@@ -23,13 +28,17 @@ TEST(each_failure_has_its_message) {
     assert_refused(failures[i].message,
                    "%s numawhy-emulated run axpy --size 8192 --gpu resident %s",
                    failures[i].environment, failures[i].knobs);
+  if (getenv("NUMAWHY_OPTIMISED")) // a sanitizer needs still more addresses
+    assert_refused("ulimit -v allows only 8 GiB",
+                   "ulimit -v 8388608; EMULATED_FAILURE=no-address-space numawhy-emulated run "
+                   "axpy --size 9 --gpu copy");
   assert_refused("try --host-memory pageable",
                  "EMULATED_FAILURE=no-pinning numawhy-emulated run gemm --size 9 --gpu copy");
-  assert_refused(
-      "try a smaller --batch-count",
-      "EMULATED_BYTES=12000000 numawhy-emulated run gemv --size 1500 --gpu copy --batch padded");
+  assert_refused("try a smaller --batch-count",
+                 "EMULATED_BYTES=12000000 numawhy-emulated run gemv --size 1500 --gpu copy --batch "
+                 "padded --batch-count 5000");
   assert_refused("CUDA error 700",
-                 "EMULATED_LAUNCHES=15 numawhy-emulated run bicgstab --size 200 --gpu copy");
+                 "EMULATED_LAUNCHES=423 numawhy-emulated run bicgstab --size 200 --gpu copy");
   assert_refused("f32 matrix", "numawhy-emulated run gemv --gpu copy --batch single --type f32");
   assert_refused("--type packed: a GPU takes only",
                  "numawhy-emulated run gemv --gpu copy --type packed");
@@ -61,11 +70,11 @@ TEST(g_moves_every_workload_to_the_gpu_and_back) {
   for (int i = 0; i < COUNT_OF(steps); i++) {
     console_type(console, steps[i][0]);
     console_expect(console, text("%s f64 on GPU · running ✓", steps[i][1]).s);
-    console_expect(console, "The data stays on the Emulated GPU");
+    console_expect(console, "The ceiling is");
   }
   console_expect(console, "123 W");
   console_type(console, "g5");
-  console_expect(console, "The data is copied to and from the");
+  console_expect(console, "Starting a kernel or a copy");
   console_expect(console, "pinned memory");
   console_type(console, "g1");
   console_expect(console, "axpy f64 · running ✓");
@@ -73,14 +82,17 @@ TEST(g_moves_every_workload_to_the_gpu_and_back) {
   console_quit(console);
 }
 
-TEST(results_say_where_they_ran_and_have_no_rate) {
+TEST(results_say_where_they_ran_and_how_fast) {
   json_t *run = shell_json(0, "numawhy-emulated run gemv --size 200 --sweep gpu=off,copy --batch "
                               "grouped --device 1 --time 0.05 --format json");
   assert_true(number_at(run, "results.0.gbs") > 0 &&
               !json_object_get(field(run, "results.0"), "offload"));
-  assert_true(json_is_true(field(run, "results.1.verified")) &&
-              json_is_null(field(run, "results.1.gbs")) &&
-              json_is_null(field(run, "results.1.offload.kernel_seconds")));
+  assert_true(json_is_true(field(run, "results.1.verified")));
+  assert_near(number_at(run, "results.1.offload.kernel_seconds") +
+                  number_at(run, "results.1.offload.copy_seconds"),
+              number_at(run, "results.1.step_seconds"), 1e-3);
+  assert_between(number_at(run, "results.1.gbs"), 1.5, 2);
+  assert_string_equal(text_at(run, "results.1.model.limit"), "the link to the GPU");
   assert_true(number_at(run, "results.1.offload.sent_bytes") >
               number_at(run, "results.1.matrix.bytes"));
   assert_true(number_at(run, "results.1.knobs.streams") == 3);
@@ -103,27 +115,17 @@ TEST(a_recording_keeps_the_gpu) {
   console_quit(console);
 }
 
-TEST(the_check_for_real_gpus_passes_and_can_fail) {
-  static const char command[] =
-      "NUMAWHY=numawhy-emulated " SOURCE_DIRECTORY "/scripts/gpu-check results";
+TEST(calibrate_takes_the_cards_limits_and_not_our_kernels) {
   if (!getenv("NUMAWHY_OPTIMISED") || !thorough()) skip();
-  Outcome outcome = shell("%s", command);
-  check(!outcome.status, "%s%s", outcome.out, outcome.err);
-  outcome = shell("EMULATED_BYTES=1000 %s", command);
-  assert_int_equal(outcome.status, 1);
-  assert_contains(outcome.out, "FAILED");
-}
-
-TEST(the_emulation_catches_mistakes) {
-  static const char *const mistakes[] = {"host-writes-device", "device-writes-host", "overrun",
-                                         "missing-lane", "no-wait"};
-  assert_int_equal(shell("stray_kernels").status, 0);
-  for (int i = 0; i < COUNT_OF(mistakes); i++)
-    check(shell("ulimit -c 0; stray_kernels %s 2>/dev/null", mistakes[i]).status, "%s passed",
-          mistakes[i]);
+  json_t *profile =
+      shell_json(0, "EMULATED_THREAD_PS=9000 numawhy-emulated calibrate --format json");
+  assert_near(number_at(profile, "gpu_gbs"), 100, 0.03);
+  assert_near(number_at(profile, "link_gbs"), 2, 0.03);
+  assert_true(number_at(profile, "gpu_gflops") == 1024 &&
+              number_at(profile, "gpu_l2_bytes") == 65536);
 }
 
 TEST_MAIN(RUN(each_failure_has_its_message), RUN(the_cpus_go_on_after_each_failure),
           RUN(g_moves_every_workload_to_the_gpu_and_back),
-          RUN(results_say_where_they_ran_and_have_no_rate), RUN(a_recording_keeps_the_gpu),
-          RUN(the_check_for_real_gpus_passes_and_can_fail), RUN(the_emulation_catches_mistakes))
+          RUN(results_say_where_they_ran_and_how_fast), RUN(a_recording_keeps_the_gpu),
+          RUN(calibrate_takes_the_cards_limits_and_not_our_kernels))

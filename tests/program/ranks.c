@@ -61,7 +61,15 @@ TEST(and_so_do_emulated_gpus) {
       result_of(OPEN_MPI " -n 3 numawhy-mpi-emulated run axpy --size 99 --gpu copy --time 0.01");
   for (int rank = 0; rank < 3; rank++)
     assert_string_equal(text_at(result, text("ranks.%d.gpu", rank).s), rank == 1 ? "1" : "0");
-  assert_true(json_is_null(field(result, "gbs")));
+  assert_true(number_at(result, "gbs") > 0);
+  // As with a CUDA-aware MPI, whose buffers a reset would destroy. The ranks differ in their cards,
+  // their pieces, and the order of their blocks.
+#define ON_GPUS " numawhy-mpi-emulated " SOLVE " --size 300 --gpu copy --format json"
+  result =
+      result_of("EMULATED_FAILURE=shared-context " OPEN_MPI " -n 1" ON_GPUS
+                " --device all : -n 1 env EMULATED_REVERSE=1" ON_GPUS " --host-memory pageable");
+  assert_true(json_is_true(field(result, "verified")) &&
+              number_at(result, "ranks.1.seconds.mpi") > 0);
 }
 
 TEST(no_rank_of_four_stores_much_more_than_a_quarter) {

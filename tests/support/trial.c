@@ -28,6 +28,9 @@ const Snapshot *trial_of(const Settings *settings) {
   return last = experiment_look(experiment);
 }
 
+const void *trial_state(void) { return experiment_state(experiment); }
+void check_trial_again(void) { experiment_check(experiment); }
+
 const Snapshot *verified_trial(const char *format, ...) {
   char words[1024];
   va_list arguments;

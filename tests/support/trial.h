@@ -10,3 +10,7 @@
 const Snapshot *trial_of(const Settings *settings);
 // The same, for one that must be verified and have a rate.
 PRINTF_LIKE(1) const Snapshot *verified_trial(const char *format, ...);
+// Takes the steps of the last trial's check once more.
+void check_trial_again(void);
+// Its executor's.
+const void *trial_state(void);

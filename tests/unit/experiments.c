@@ -155,7 +155,7 @@ TEST(what_cannot_work_is_refused_plainly) {
       {"latency size=9", "each thread needs at least 2 cache lines"},
       {"sharing pad=12", "a multiple of"}};
   Machine *machine = profiled();
-  machine->profile->gpu_gbs = 900;
+  machine->profile->gpu.gbs = 900;
   for (int i = 0; i < COUNT_OF(cases); i++)
     assert_contains(refusal_of(machine, cases[i][0]), cases[i][1]);
   machine_free(machine);

@@ -76,8 +76,9 @@ TEST(each_ceiling_binds_where_it_should) {
   machine->limits.cpu_quota = 2;
   assert_near(gbs(machine, "threads=8"), 24, 0.01);
   machine->limits.cpu_quota = INFINITY;
-  machine->profile->gpu_gbs = 1500, machine->profile->link_gbs = 25,
-  machine->profile->gpu_gflops = 9000;
+  machine->profile->gpu.gbs = 1500;
+  machine->profile->gpu.link_gbs = 25;
+  machine->profile->gpu.gflops = 9000;
   assert_near(gbs(machine, "gpu=resident"), 1500, 0.01);
   assert_near(gbs(machine, "gpu=copy"), 25, 0.02);
   assert_contains(explanation_advice(&modelled(machine, "gpu=copy")->explanation, true).s,

@@ -142,16 +142,20 @@ static void answer_on_gpu(Explorer *explorer, const char *words, double copying,
     snapshot->threads[i].running = i ? 0 : 0.3;
   }
   pretend_gpus(snapshot, 4, machine->node_count);
-  snapshot->offload = (OffloadFacts){{"NVIDIA A100-SXM4-40GB", "0000:03:00.0"},
-                                     1,
-                                     false,
-                                     16.0 * GIB,
-                                     copying > 0 ? 16.0 * GIB : 0,
-                                     copying > 0 ? 8.0 * GIB : 0,
-                                     isnan(wasted) ? 0 : 17,
-                                     wasted};
-  snapshot->time_split[ACTIVITY_SEND] = copying * 2 / 3;
-  snapshot->time_split[ACTIVITY_FETCH] = copying / 3;
+  snapshot->offload = (OffloadFacts){
+      .device = {"NVIDIA A100-SXM4-40GB", "0000:03:00.0", .limits = gpu_limits_unknown()},
+      .cards = 1,
+      .bus_ids = {"0000:03:00.0"},
+      .bytes = 16.0 * GIB,
+      .sent_bytes = copying > 0 ? 16.0 * GIB : 0,
+      .fetched_bytes = copying > 0 ? 8.0 * GIB : 0,
+      .send_gbs = 17.1,
+      .fetch_gbs = 24.6,
+      .launches = isnan(wasted) ? 0 : 17,
+      .wasted = wasted};
+  snapshot->offload.device.limits.link_gbs = 26.1;
+  snapshot->time_split[ACTIVITY_SEND] = copying * 0.96;
+  snapshot->time_split[ACTIVITY_FETCH] = copying * 0.04;
   snapshot->time_split[ACTIVITY_COMPUTE] = 1 - copying;
   snapshot->notes.count = 0;
   explain(machine, snapshot);
@@ -171,12 +175,12 @@ TEST(gpus_and_their_steps_can_be_seen) {
   } cases[] = {
       {"axpy gpu=copy host-memory=pageable", 0.9, NAN, "cannot read pageable memory"},
       {"axpy gpu=copy touch=serial", 0.9, NAN, "is attached to NUMA node 1, but 100% of the pages"},
-      {"gemm gpu=copy touch=serial", 0.1, NAN, "copies take 10% of the time"},
+      {"gemm gpu=copy touch=serial", 0.1, NAN, "waits for copies only 10% of the time"},
       {"gemm gpu=resident impl=plain", 0, NAN, "a whole row of A and a whole column"},
       {"gemv gpu=resident batch=variable streams=1", 0, 0.8,
        "80% of the thread blocks have no work"},
       {"gemv gpu=resident batch=padded streams=1", 0, 0.6, "of the numbers: padding"},
-      {"gemv gpu=resident streams=1", 0, 0, "this is the GPU's own rate"}};
+      {"gemv gpu=resident streams=1", 0, 0, "The data stays on the NVIDIA A100"}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
     answer_on_gpu(explorer, cases[i].words, cases[i].copying, cases[i].wasted);
     assert_contains(screen_text(&explorer->scene, 160, 40), cases[i].says);

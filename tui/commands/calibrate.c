@@ -53,11 +53,13 @@ static void print_figures(const Profile *p) {
               {"the room that one core has in L3", p->l3_bytes / MIB, "MiB"},
               {"a barrier between two cores", p->barrier_ns, "ns"},
               {"a context switch on one CPU", p->switch_ns, "ns"},
-              {"axpy on the GPU", p->gpu_gbs, "GB/s"},
-              {"f64 gemm on the GPU", p->gpu_gflops, "GFLOP/s"},
-              {"f32 gemm on the GPU", p->gpu_f32_gflops, "GFLOP/s"},
-              {"the link to the GPU", p->link_gbs, "GB/s"},
-              {"  from pageable memory", p->pageable_link_gbs, "GB/s"}};
+              {"a copy in the GPU's memory", p->gpu.gbs, "GB/s"},
+              {"  the peak, by its clock and bus", p->gpu.peak_gbs, "GB/s"},
+              {"the GPU's f64 peak, by its clock", p->gpu.gflops, "GFLOP/s"},
+              {"  for f32", p->gpu.f32_gflops, "GFLOP/s"},
+              {"a launch on the GPU", p->gpu.launch_ns, "ns"},
+              {"the link to the GPU", p->gpu.link_gbs, "GB/s"},
+              {"  from pageable memory", p->gpu.pageable_link_gbs, "GB/s"}};
   for (int i = 0; i < COUNT_OF(rows); i++)
     if (!isnan(rows[i].figure))
       print_line(stdout, "%-38s%6s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);

@@ -64,6 +64,12 @@ static const char *choose_lesson(const Request *request, const Machine *machine,
   return answer < 0 ? NULL : lesson_shipped(answer);
 }
 
+static bool needs_gpu(const Lesson *lesson) { return lesson->needs & 1U << NEED_GPU; }
+
+static const char *model_for(const Lesson *lesson) {
+  return needs_gpu(lesson) ? LESSON_GPU_MODEL : LESSON_MODEL;
+}
+
 static bool has_gpu(const Machine *machine, Error *lack) {
   static const atomic_bool never;
   Settings on_gpu = settings_default();
@@ -72,7 +78,7 @@ static bool has_gpu(const Machine *machine, Error *lack) {
     return fail(lack, "%s",
                 machine->modelled ? "the model has none" : "this build has no GPU support");
   if (machine->modelled) return true;
-  Offload *offload = offload_open(&(GpuPlan){.device_count = 1}, &never);
+  Offload *offload = offload_open(&(GpuPlan){.card_count = 1}, &never);
   bool sound = offload_sound(offload, lack);
   offload_close(offload);
   return sound;
@@ -84,7 +90,7 @@ static Text shortfall(Lesson *lesson) {
   Error lack;
   int nodes = MIN(machine_groups_in(machine, &machine->usable, LEVEL_DOMAIN),
                   machine_usable_nodes(machine));
-  lesson->without_gpu = lesson->needs & 1U << NEED_GPU && !has_gpu(machine, &lack);
+  lesson->without_gpu = needs_gpu(lesson) && !has_gpu(machine, &lack);
   if (lesson->without_gpu) return text("This lesson needs a GPU, and %s.", lack.text);
   if (lesson->needs & 1U << NEED_NODES && nodes < 2)
     return text("This lesson needs several NUMA nodes, and only one can be used here.");
@@ -113,22 +119,23 @@ typedef enum { PLAY_MODEL, PLAY_HERE, PLAY_NOTHING } Way;
 
 static Way choose_way(const Request *request, Lesson *lesson, Error *error) {
   Menu menu = {lesson->title, shortfall(lesson)};
-  Way first = lesson->without_gpu || !*menu.heading.s ? PLAY_HERE : PLAY_MODEL;
+  Way first = !*menu.heading.s ? PLAY_HERE : PLAY_MODEL;
   if (!*menu.heading.s) menu.heading = shortfall_of_model(lesson);
   if (!*menu.heading.s) return PLAY_HERE;
-  if (lesson_neighbour(lesson, -1, 1) < 0)
-    return error_set(error, "%s: %s", lesson->name, menu.heading.s), PLAY_NOTHING;
+  bool has_steps_here = lesson_neighbour(lesson, -1, 1) >= 0;
   menu.lines = allocate(PLAY_NOTHING + 1, sizeof(Text));
   if (first == PLAY_MODEL)
     menu.lines[menu.count++] =
-        text("Show it on the MODEL of " LESSON_MODEL ": 8 NUMA nodes, nothing is measured");
-  menu.lines[menu.count++] =
-      text("%s", lesson->without_gpu  ? "Show the steps that run on the CPUs"
-                 : first == PLAY_HERE ? "Show it anyway; some steps will have no rate"
-                                      : "Run it here anyway, although the effect will not appear");
+        text("Show it on the MODEL of %s: %s, nothing is measured", model_for(lesson),
+             needs_gpu(lesson) ? "4 GPUs" : "8 NUMA nodes");
+  if (has_steps_here)
+    menu.lines[menu.count++] = text(
+        "%s", lesson->without_gpu  ? "Show the steps that run on the CPUs"
+              : first == PLAY_HERE ? "Show it anyway; some steps will have no rate"
+                                   : "Run it here anyway, although the effect will not appear");
   menu.lines[menu.count++] = text("Leave");
   int answer = ask(request, lesson->machine, menu, error);
-  return answer < 0 ? PLAY_NOTHING : first + (Way)answer;
+  return answer < 0 || answer == menu.count - 1 ? PLAY_NOTHING : first + (Way)answer;
 }
 
 // The library that a step names, unless an earlier step has named it too.
@@ -211,7 +218,8 @@ static int play(const Request *request, Lesson *lesson, int first, double idle_m
   if (way == PLAY_MODEL && request->given[OPTION_RECORD])
     return error_set(error, "%s", nothing_to_record), EXIT_REFUSED;
   if (way == PLAY_NOTHING) return *error->text ? EXIT_REFUSED : EXIT_SUCCESS;
-  Machine *model = way == PLAY_MODEL ? machine_named(LESSON_MODEL, error) : NULL;
+  Machine *model = way == PLAY_MODEL ? machine_named(model_for(lesson), error) : NULL;
+  if (model) lesson->without_gpu = false;
   if (model) lesson_fit(lesson, model);
   int status = open_screen(request, open_at(request, lesson, first), idle_minutes, error);
   machine_free(model);
@@ -222,8 +230,11 @@ static int play(const Request *request, Lesson *lesson, int first, double idle_m
 static int check(const Request *request, Lesson *lesson, Error *error) {
   Text lack = lesson->steps->footage ? (Text){""} : shortfall(lesson);
   if (*lack.s && !lesson->without_gpu)
-    return error_set(error, "%s To check it on a model, add --machine " LESSON_MODEL, lack.s),
+    return error_set(error, "%s To check it on a model, add --machine %s", lack.s,
+                     model_for(lesson)),
            EXIT_REFUSED;
+  if (lesson->without_gpu)
+    text_add(&lack, " To check all its steps on a model, add --machine %s", model_for(lesson));
   for (int step = 0; !*lack.s && !lesson->steps->footage && step < lesson->count; step++)
     if (new_library(lesson, step))
       lack = text("The lesson names a BLAS library, but --check uses this machine's own.");

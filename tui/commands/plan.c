@@ -73,6 +73,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
   if (request->lists_machines) return list_machines(request, error);
   Plan plan;
   if (!build_workload(&request->settings, error)) return EXIT_REFUSED;
+  if (settings_on_gpu(&request->settings)) cards_discover(machine);
   const char *style = request->given[OPTION_EXPORT];
   double *load = style ? NULL : load_sample(machine); // an exported line outlives the moment
   bool planned = plan_make_beside(machine, load, &request->settings, &plan, error);

@@ -9,6 +9,7 @@ enum { MOST_STEPS = 40, LONGEST_PASSAGE = 480, MOST_CODE_LINES = 20, LONGEST_COD
 
 // Where a lesson is shown that this machine cannot show.
 #define LESSON_MODEL "noctua2"
+#define LESSON_GPU_MODEL "perlmutter"
 
 typedef enum { NEED_CORES, NEED_NODES, NEED_GPU, NEED_COUNT } Need;
 typedef enum {

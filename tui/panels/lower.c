@@ -52,7 +52,8 @@ static Panes panes_of(const Scene *scene, bool with_graph) {
   } else {
     if (modelled && scene->machine->profile) add_pane(&panes, &ceilings_panel, 42, 76);
     if (scene->journal->trial_count) add_pane(&panes, &trials_panel, 38, 64);
-    if (!modelled && snapshot->prediction.profiled && scene_mode(scene) != IN_MONITOR)
+    if (!modelled && (snapshot->prediction.profiled || snapshot->prediction.count) &&
+        scene_mode(scene) != IN_MONITOR)
       add_pane(&panes, &ceilings_panel, 44, 76);
   }
   if (traffic_width(scene) && scene->machine->node_count <= 16)

@@ -60,33 +60,6 @@ static void bound_on_cpus(Model *model) {
     bound_by_counter(model);
 }
 
-static void bound_on_gpu(Model *model) {
-  const Profile *p = model->profile;
-  const Plan *plan = model->plan;
-  const Snapshot *seen = model->placed;
-  const Demand *demand = model->demand;
-  if (isnan(p->gpu_gbs))
-    lack(model, "a GPU");
-  else if (plan->gpu.device_count != 1 && seen->offload.cards != 1)
-    lack(model, "several GPUs");
-  else if (plan->impl == IMPL_PLAIN)
-    lack(model, "the plain loops on a GPU");
-
-  add_ceiling(model, p->gpu_gbs, text("the GPU's memory bandwidth"));
-  if (demand->compute_bound)
-    add_ceiling(model,
-                (demand->f32_arithmetic ? p->gpu_f32_gflops : p->gpu_gflops) /
-                    demand_flops_per_byte(demand),
-                text("the GPU's peak FLOP rate"));
-  if (plan->gpu.mode != GPU_COPY) return;
-  // The data is sent once in a step, however many passes that makes over it.
-  double link =
-      (plan->gpu.pinned ? p->link_gbs : p->pageable_link_gbs) * (1 + demand->further_passes);
-  if (isnan(link)) lack(model, "the link to the GPU");
-  add_ceiling(model, 1 / (1 / link + 1e9 * model->seconds / demand->step.bytes),
-              text("the link to the GPU"));
-}
-
 void add_roofs(const Machine *machine, Prediction *prediction) {
   prediction->profiled = true;
   const Profile *p = machine->profile;
@@ -103,7 +76,7 @@ void add_roofs(const Machine *machine, Prediction *prediction) {
       MAX(machine_groups_in(machine, &machine->usable, LEVEL_LLC), nodes) * p->shared_l3_gbs;
   if (shared_l3 < cores * p->l3_gbs) prediction->roofs[ROOF_L3].gbs = shared_l3;
   prediction->roofs[ROOF_L2] = (Roof){cores * p->l2_gbs, gflops};
-  prediction->roofs[ROOF_GPU] = (Roof){p->gpu_gbs, p->gpu_gflops};
+  prediction->roofs[ROOF_GPU] = (Roof){p->gpu.gbs, p->gpu.gflops};
 }
 
 Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
@@ -123,7 +96,7 @@ Delivery estimate_delivery(const Machine *machine, const Snapshot *snapshot) {
 }
 
 Prediction predict(const Machine *machine, const Plan *plan, const Snapshot *placed) {
-  Prediction prediction = {0};
+  Prediction prediction = unknown_prediction;
   const Demand *demand = &plan->demand;
   Model model = {.machine = machine,
                  .profile = machine->profile,
@@ -142,6 +115,6 @@ Prediction predict(const Machine *machine, const Plan *plan, const Snapshot *pla
   prediction.gbs = metric_gbs.measure(demand->step, pass_seconds);
   prediction.gflops = metric_gflops.measure(demand->step, pass_seconds);
   prediction.step_seconds = (1 + demand->further_passes) * pass_seconds;
-  add_roofs(machine, &prediction);
+  if (machine->profile) add_roofs(machine, &prediction);
   return prediction;
 }

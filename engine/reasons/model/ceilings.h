@@ -4,7 +4,7 @@
 #include "engine/machine/caches.h"
 #include "engine/snapshot/snapshot.h"
 
-// `placed` tells where things are, and what else runs there. The machine must have a profile.
+// `placed` tells where things are, and what else runs there. On the CPUs, it needs a profile.
 Prediction predict(const Machine *machine, const Plan *plan, const Snapshot *placed);
 // Where the threads find their data, by its size. It needs no profile.
 Sources data_sources(const Machine *machine, const Snapshot *placed, double bytes);

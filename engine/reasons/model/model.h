@@ -49,6 +49,7 @@ double saturation_gbs(const Saturation *curve, double cores);
 // waits.c. Of the plan's whole team.
 double barrier_ns(const Model *model);
 
+void bound_on_gpu(Model *model);
 void bound_by_cores(Model *model);
 void bound_by_memory(Model *model);
 void bound_by_waits(Model *model);

@@ -1,5 +1,6 @@
 #include "engine/reasons/model/placed.h"
 
+#include "engine/reasons/model/gpu.h"
 #include "engine/reasons/model/traffic.h"
 
 #include <math.h>
@@ -29,6 +30,7 @@ Snapshot *placed_as_planned(const Machine *machine, const Plan *plan) {
   Snapshot *snapshot = snapshot_of_team(machine, plan, plan->threads, PHASE_PLANNED);
   snapshot->source = SOURCE_MODELLED;
   model_gpus(machine, snapshot);
+  if (plan->gpu.mode) offload_as_planned(machine, plan, snapshot);
   snapshot->data_bytes = plan->demand.footprint;
   for (int thread = 0; thread < plan->threads; thread++) {
     snapshot->threads[thread].cpu = plan->cpus[thread];

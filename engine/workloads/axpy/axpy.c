@@ -64,6 +64,7 @@ static double ridge(const Machine *machine, const Plan *plan, double bytes) {
 }
 
 static const char *unmodelled(const Machine *machine, const Plan *plan, double bytes) {
+  if (plan->gpu.mode) return NULL;
   if (*axpy_flops(plan) == 2 && plan_sources(machine, plan, bytes).main >= FROM_L3) return NULL;
   if (plan->impl == IMPL_PLAIN) return "the plain loops";
   return !machine->modelled && plan->isa != machine_best_isa(machine) ? "narrower vectors" : NULL;
@@ -91,6 +92,8 @@ static bool plan_axpy(const Machine *machine, Plan *plan, Error *error) {
   plan_add_array(plan, "x", word);
   plan_add_array(plan, "y", word)->rewritten = store == STORE_INPLACE;
   if (store != STORE_INPLACE) plan_add_array(plan, "z", word);
+  if (plan->gpu.mode)
+    plan_transfers(plan, 2 * (double)(elements * word), (double)(elements * word));
   return true;
 }
 

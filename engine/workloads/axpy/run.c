@@ -24,8 +24,8 @@ typedef struct {
   Elementwise arrays;
   int out; // the array that gets the result: Y, or Z
   struct {
-    int64_t elements;
-    void *x, *y, *out;
+    CardShare elements;
+    char *x, *y, *out;
   } cards[MOST_DEVICES];
   int64_t *steps; // each worker's count, a cache line apart
   _Atomic int64_t wrong_element;
@@ -58,13 +58,14 @@ static void move_to_gpu(Offload *offload, Axpy *axpy) {
   bool in_place = axpy->out == Y;
   Region *const *regions = axpy->arrays.regions;
   EACH_CARD (card, offload) {
-    Range elements = offload_part(card, axpy->arrays.elements, CACHE_LINE),
-          bytes = range_scaled(elements, type_bytes(axpy->type));
-    axpy->cards[card->place].elements = range_length(elements);
-    axpy->cards[card->place].x = offload_array(card, regions[X], bytes, SENT);
+    CardShare *share = &axpy->cards[card->place].elements;
+    int64_t word = type_bytes(axpy->type);
+    *share = offload_share(card, axpy->arrays.elements, CACHE_LINE);
+    axpy->cards[card->place].x = offload_array(card, regions[X], share, word, SENT);
     void *y = axpy->cards[card->place].y =
-        offload_array(card, regions[Y], bytes, in_place ? SENT | FETCHED : SENT);
-    axpy->cards[card->place].out = in_place ? y : offload_array(card, regions[Z], bytes, FETCHED);
+        offload_array(card, regions[Y], share, word, in_place ? SENT | FETCHED : SENT);
+    axpy->cards[card->place].out =
+        in_place ? y : offload_array(card, regions[Z], share, word, FETCHED);
   }
 }
 
@@ -83,7 +84,7 @@ static bool prepare(Lab *lab, void *state) {
                  .steps = allocate(plan->threads, CACHE_LINE)};
   if (!elementwise_prepare(lab, &axpy->arrays, fill, axpy)) return false;
   if (lab->offload) move_to_gpu(lab->offload, axpy);
-  return true;
+  return !lab->offload || offload_sound(lab->offload, &lab->error);
 }
 
 static void step(Worker *worker, void *state) {
@@ -103,11 +104,17 @@ static void step(Worker *worker, void *state) {
 static void launch(Offload *offload, void *state) {
   Axpy *axpy = state;
   double a = factor_at((*steps_of(axpy, 0))++);
-  EACH_CARD (card, offload) {
-    int i = card->place;
-    if (axpy->cards[i].elements)
-      card->cuda->axpy(card->device, card->code, axpy->type, axpy->cards[i].elements, a,
-                       axpy->cards[i].x, axpy->cards[i].y, axpy->cards[i].out);
+  for (int piece = 0; piece < offload->pieces; piece++) {
+    EACH_CARD (card, offload) {
+      int i = card->place;
+      Range elements = axpy->cards[i].elements.pieces[piece];
+      int64_t at = (elements.begin - axpy->cards[i].elements.all.begin) * type_bytes(axpy->type);
+      if (!range_length(elements)) continue;
+      offload_start_piece(card, piece);
+      card->cuda->axpy(card->device, card->code, axpy->type, range_length(elements), a,
+                       axpy->cards[i].x + at, axpy->cards[i].y + at, axpy->cards[i].out + at);
+      offload_end_piece(card, piece);
+    }
   }
 }
 

@@ -1,25 +1,53 @@
 // The GPUs that trials run on: the arrays that they share with the host, and their steps. The first
 // card stands for all, except where memory is concerned.
 //
+// A card's work comes in pieces, so that one can cross the link while another is worked on.
+//
 // Like the calls of `Cuda`, those that give no verdict may be made blindly after a failure.
 #pragma once
 
 #include "engine/runtime/region.h"
 #include "engine/snapshot/snapshot.h"
-#include "kernels/cuda/cuda.h"
 
-enum { MOST_BUFFERS = 12 };
+enum { MOST_BUFFERS = 16 };
 
 // Which way an array crosses the link.
 enum { SENT = 1, FETCHED = 2 };
 
+// A card's marks. Each of the last five is the first of a run, with one for each piece.
+enum {
+  MARK_BEGAN,
+  MARK_COMPUTED,
+  MARK_ENDED,
+  MARK_PAUSED,
+  MARK_RESUMED,
+  MARK_RUN = MOST_PIECES + 1, // what is fetched last counts as one more piece
+  MARK_ARRIVED = MARK_RESUMED + 1,
+  MARK_STALLED = MARK_ARRIVED + MARK_RUN,
+  MARK_STARTED = MARK_STALLED + MARK_RUN,
+  MARK_FETCHING = MARK_STARTED + MARK_RUN,
+  MARK_FETCHED = MARK_FETCHING + MARK_RUN,
+  MARK_OF_WORKLOAD = MARK_FETCHED + MARK_RUN // one more such run
+};
+_Static_assert(MARK_OF_WORKLOAD + MARK_RUN <= DEVICE_MARKS, "a device has too few marks");
+
+// The items of an array that a card works on.
 typedef struct {
-  void *host, *device;
+  Range all, pieces[MOST_PIECES];
+} CardShare;
+
+typedef struct {
+  char *host, *device;
   const Region *region; // that `host` lies in, or NULL
   int64_t bytes;
   unsigned ways;
-  bool owned, pinned; // its device memory, and its host memory
-} DeviceBuffer;
+  Range sent[MARK_RUN], fetched[MARK_RUN]; // its bytes, with each piece
+} Transfer;
+
+// Memory that lasts for the trial. Each member may be NULL.
+typedef struct {
+  void *device, *host, *pinned;
+} Holding;
 
 typedef struct Offload Offload;
 // Queues one step.
@@ -38,13 +66,23 @@ struct Offload {
   GpuPlan plan;
   DeviceCode code;
   const char *cublas; // its file, if it is used
-  DeviceBuffer buffers[MOST_BUFFERS];
-  int buffer_count;
-  double waited[ACTIVITY_COUNT]; // seconds of the last launches, in which the host had the work
+  int pieces;         // a workload may change it before it makes its arrays
+  bool pinning_failed;
+  Holding holdings[MOST_BUFFERS];
+  Transfer transfers[MOST_BUFFERS];
+  int holding_count, transfer_count;
+  _Atomic double send_gbs, fetch_gbs; // in the last timing
+
+  // Of the present step:
+  unsigned ways;
+  int pieces_started, pieces_done;
+  double mpi_seconds;
 };
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `card` is being declared
 #define EACH_CARD(card, first) for (Offload *card = (first); card; (card) = (card)->next)
+
+// offload.c
 
 // Starts CUDA, whose own threads get the caller's CPUs.
 Offload *offload_open(const GpuPlan *plan, const atomic_bool *cancel);
@@ -57,25 +95,40 @@ bool offload_sound(const Offload *offload, Error *error);
 bool offload_begin_trial(Offload *offload, const Plan *plan, Error *error);
 // Before the host's arrays are freed.
 void offload_end_trial(Offload *offload);
-
 OffloadFacts offload_facts(const Offload *offload);
 
-static inline Range offload_part(const Offload *card, int64_t count, int64_t unit) {
-  return range_part(count, unit, card->place, card->count);
-}
+// offload_limits.c
+
+// Completes the limits of the first card. It takes about a tenth of a second.
+void offload_measure_limits(Offload *offload, const Machine *machine);
+
+// offload_arrays.c
+
 bool offload_has_room(const Offload *offload, double bytes, Error *error);
-// Zeroed memory, or a copy of `host`, that lasts for the trial and stays on the device.
+// Of so many items, cut at multiples of `unit`.
+CardShare offload_share(const Offload *card, int64_t items, int64_t unit);
+// Zeroed memory, or a copy of `host`, that stays on the device.
 void *offload_allocate(Offload *offload, const void *host, int64_t bytes);
-// Joins some of that to an array of the host's: under gpu copy, it crosses in every step.
+// Zeroed memory of the host's, which is pinned if the plan says so.
+void *offload_allocate_host(Offload *offload, int64_t bytes);
+// Joins memory of both kinds: under gpu copy, it is sent before each step, or fetched after it.
 void offload_join(Offload *offload, void *host, void *device, int64_t bytes, unsigned ways);
-// Both at once, for some bytes of an array of the experiment's. That must be placed already: the
-// first card may pin it.
-void *offload_array(Offload *offload, Region *region, Range bytes, unsigned ways);
+// The same for an array of the experiment's, piece by piece. That must be placed already: the first
+// card may pin it. Returns the device's memory, which begins with the share's first item.
+void *offload_array(Offload *offload, Region *region, const CardShare *share, int64_t item_bytes,
+                    unsigned ways);
 // Queues a copy of one array, after the host has changed it.
 void offload_resend(Offload *offload, const Region *region);
+void offload_release_arrays(Offload *offload);
 
-// Within a launch: the time since `*began`, which becomes now, was not the kernels'.
-void offload_charge(Offload *offload, Activity activity, double *began);
+// offload_steps.c
+
+// A launch calls these round the kernels of each piece, in order. Only its first pass waits.
+void offload_start_piece(Offload *card, int piece);
+void offload_end_piece(Offload *card, int piece);
+// Within a launch: the time that the first card idles between these two is MPI's.
+void offload_pause(Offload *first);
+void offload_resume(Offload *first);
 // Takes one step, and fetches its results.
 void offload_step(Offload *offload, GpuStep *launch, void *state);
 // Takes some, and returns the seconds by the device's clock. The worker's tally gets their parts.

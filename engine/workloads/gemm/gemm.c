@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { LEAST_DEFAULT_SIDE = 2048, SIDE_FOR_A_CORE = 1024, LONGEST_SIDE = INT32_MAX };
+enum { LEAST_DEFAULT_SIDE = 2048, SIDE_FOR_A_CORE = 1024, WAVES = 4, LONGEST_SIDE = INT32_MAX };
 
 // clang-format off
 static const Knob own_knobs[] = {
@@ -49,8 +49,11 @@ static double matrix_bytes(const Plan *plan, double m, double n, double k) {
 static int64_t default_side(const Machine *machine, const Plan *plan) {
   int64_t side = MAX(SIDE_FOR_A_CORE * (int64_t)ceil(cbrt(plan_auto_threads(machine, NULL)) - 1e-9),
                      LEAST_DEFAULT_SIDE);
+  // On a GPU, the last wave of blocks leaves multiprocessors idle. Of many waves, that is little.
+  double squares = WAVES * plan->gpu.device.limits.multiprocessors * plan->gpu.card_count;
+  if (plan->gpu.mode && squares > 0) side = GEMM_SIDE * (int64_t)exp2(ceil(log2(squares) / 2));
   while (side > 1 &&
-         matrix_bytes(plan, 1, 1, 1) * pow((double)side, 2) > plan_default_bytes(machine))
+         matrix_bytes(plan, 1, 1, 1) * pow((double)side, 2) > plan_default_bytes_of(machine, plan))
     side /= 2;
   return side;
 }
@@ -166,11 +169,32 @@ static void plan_demand_on_cpus(const Machine *machine, Plan *plan) {
   demand->practical_peak.loaded = machine->profile->loaded_gemm_gflops;
 }
 
+// Every card gets all of A, before its first piece of B and C.
+static void plan_demand_on_gpu(Plan *plan) {
+  const GemmPlan *gemm = gemm_plan(plan);
+  GpuDemand *gpu = &plan->demand.gpu;
+  int cards = plan->gpu.card_count;
+  double a = (double)gemm->m * (double)gemm->k * type_bytes(plan->type),
+         c = (double)gemm->m * (double)gemm->n * type_bytes(plan->type),
+         multiprocessors = plan->gpu.device.limits.multiprocessors;
+  plan_transfers(plan, plan->demand.footprint + (cards - 1) * a, c);
+  gpu->sent_first = cards * a;
+  // Narrow pieces would each read all of A for little work.
+  gpu->pieces = (int)CLAMP(gemm->n / cards / GEMM_SIDE, 1, gpu->pieces);
+  gpu->launches = gpu->pieces * cards;
+  int64_t columns = divide_up(gemm->n, (int64_t)cards * gpu->pieces);
+  if (plan->impl == IMPL_TUNED && multiprocessors >= 1)
+    gpu->blocks = (double)gemm_grid(gemm->m, columns, gemm->k, (int)multiprocessors).blocks;
+}
+
 static bool plan_gemm(const Machine *machine, Plan *plan, Error *error) {
   GemmPlan *gemm = gemm_plan(plan);
   if (!plan_shape(machine, plan, error)) return false;
   plan_demand(plan);
-  if (plan->gpu.mode) return true;
+  if (plan->gpu.mode) {
+    plan_demand_on_gpu(plan);
+    return true;
+  }
   gemm->mr = kernels_for(plan->isa, plan->type)->tile_rows;
   gemm->nr = kernels_for(plan->isa, plan->type)->tile_columns;
 

@@ -18,7 +18,7 @@ typedef struct {
   int64_t m, n, k;
   Region *a, *b, *c;
   FiveLoops *loops; // or else
-  Gemm on_cards[MOST_DEVICES];
+  Gemm on_cards[MOST_DEVICES][MOST_PIECES];
   double peak_gflops;
   double *b_times_v, *difference; // of the check
   _Atomic int64_t wrong_row;
@@ -57,16 +57,27 @@ static Region *create_matrix(Lab *lab, const char *name, int64_t rows, int64_t c
 }
 
 // Each card has all of A, and its own columns of B and C.
-static void move_to_gpu(Offload *offload, Matrices *gemm) {
-  EACH_CARD (card, offload) {
-    Range columns = offload_part(card, gemm->n, 1),
-          per_row = range_scaled(columns, type_bytes(gemm->type));
-    Gemm *own = &gemm->on_cards[card->place];
-    *own = (Gemm){gemm->m, range_length(columns), gemm->k, .ldc = gemm->m};
-    own->a = (Operand){offload_array(card, gemm->a, (Range){0, gemm->a->bytes}, SENT), gemm->m};
-    own->b = (Operand){offload_array(card, gemm->b, range_scaled(per_row, gemm->k), SENT), gemm->k};
-    own->c = offload_array(card, gemm->c, range_scaled(per_row, gemm->m), SENT | FETCHED);
+static bool move_to_gpu(Lab *lab, Matrices *gemm) {
+  int64_t m = gemm->m, k = gemm->k, word = type_bytes(gemm->type);
+  EACH_CARD (card, lab->offload) {
+    bool whole_squares = gemm->n >= (int64_t)GEMM_SIDE * card->count * card->pieces;
+    CardShare columns = offload_share(card, gemm->n, whole_squares ? GEMM_SIDE : 1);
+    char *a = offload_array(card, gemm->a, &(CardShare){{0, k}, {{0, k}}}, m * word, SENT),
+         *b = offload_array(card, gemm->b, &columns, k * word, SENT),
+         *c = offload_array(card, gemm->c, &columns, m * word, SENT | FETCHED);
+    if (!offload_sound(card, &lab->error)) return false;
+    for (int piece = 0; piece < card->pieces; piece++) {
+      int64_t first = columns.pieces[piece].begin - columns.all.begin;
+      gemm->on_cards[card->place][piece] = (Gemm){.m = m,
+                                                  .n = range_length(columns.pieces[piece]),
+                                                  .k = k,
+                                                  .a = {a, m},
+                                                  .b = {b + first * k * word, k},
+                                                  .c = c + first * m * word,
+                                                  .ldc = m};
+    }
   }
+  return true;
 }
 
 static bool prepare(Lab *lab, void *state) {
@@ -86,11 +97,9 @@ static bool prepare(Lab *lab, void *state) {
       !(gemm->b = create_matrix(lab, "B", k, n, SEED_B)) ||
       !(gemm->c = create_matrix(lab, "C", m, n, SEED_C)))
     return false;
-  if (lab->offload)
-    move_to_gpu(lab->offload, gemm);
-  else
-    gemm->loops = five_loops_create(lab, kernels, gemm->a, gemm->b, gemm->c);
-  return lab->offload || gemm->loops;
+  if (lab->offload) return move_to_gpu(lab, gemm);
+  gemm->loops = five_loops_create(lab, kernels, gemm->a, gemm->b, gemm->c);
+  return gemm->loops;
 }
 
 static void step(Worker *worker, void *state) {
@@ -99,9 +108,15 @@ static void step(Worker *worker, void *state) {
 
 static void launch(Offload *offload, void *state) {
   const Matrices *gemm = state;
-  EACH_CARD (card, offload)
-    if (gemm->on_cards[card->place].n)
-      card->cuda->gemm(card->device, card->code, gemm->type, &gemm->on_cards[card->place]);
+  for (int piece = 0; piece < offload->pieces; piece++) {
+    EACH_CARD (card, offload) {
+      const Gemm *own = &gemm->on_cards[card->place][piece];
+      if (!own->n) continue;
+      offload_start_piece(card, piece);
+      card->cuda->gemm(card->device, card->code, gemm->type, own);
+      offload_end_piece(card, piece);
+    }
+  }
 }
 
 // Every column has a weight of its own, so that errors in a row cannot cancel.

@@ -33,15 +33,21 @@ static int64_t cut_into_tiles(Gemv whole, Gemv *tiles) {
   return count;
 }
 
+// Where some leaves' numbers are counted from, and where the first one's V x goes.
+typedef struct {
+  Range leaves;
+  int64_t origin, inner;
+} Run;
+
 // The same for one factor of all the leaves.
-static int64_t list_factor(const HMatrix *matrix, Range leaves, Factor factor, bool in_tiles,
+static int64_t list_factor(const HMatrix *matrix, Run run, Factor factor, bool in_tiles,
                            Gemv *gemvs) {
-  int64_t count = 0, inner = 2 * (int64_t)matrix->mesh->count;
-  for (const Leaf *leaf = matrix->leaves + leaves.begin; leaf < matrix->leaves + leaves.end;
+  int64_t count = 0;
+  for (const Leaf *leaf = matrix->leaves + run.leaves.begin; leaf < matrix->leaves + run.leaves.end;
        leaf++) {
     if (!leaf->rank || (leaf->rank == DENSE) != (factor == FACTOR_DENSE)) continue;
-    Gemv gemv = gemv_of(matrix, leaf, factor, matrix->leaves[leaves.begin].start, inner);
-    inner += leaf->rank;
+    Gemv gemv = gemv_of(matrix, leaf, factor, run.origin, run.inner);
+    run.inner += leaf->rank;
     if (gemvs) gemvs[count] = gemv;
     count += in_tiles ? cut_into_tiles(gemv, gemvs ? gemvs + count : NULL) : 1;
   }
@@ -90,14 +96,16 @@ static void add_batches(Batches *batches, const BatchPlan *plan, Range gemvs) {
 static double numbers_in(int rows, int columns) { return (double)rows * columns; }
 static double blocks_in(int rows, int columns) { return (double)blocks_for(rows, columns); }
 
-static double wasted_share(const Batches *batches, double measure(int rows, int columns)) {
+static void count_waste(Batches *batches, Batching batching) {
+  double (*measure)(int rows, int columns) = batching == BATCH_PADDED ? numbers_in : blocks_in;
   double used = 0, all = 0;
   for (const Batch *batch = batches->list; batch < batches->list + batches->count; batch++) {
     all += (double)range_length(batch->gemvs) * measure(batch->rows, batch->columns);
     for (int64_t i = batch->gemvs.begin; i < batch->gemvs.end; i++)
       used += measure(batches->gemvs[i].rows, batches->gemvs[i].columns);
   }
-  return 1 - used / all;
+  batches->wasted = 1 - used / all;
+  batches->idle_blocks = batching == BATCH_PADDED ? 0 : all - used;
 }
 
 static void pad(Batches *batches, int size) {
@@ -114,33 +122,48 @@ static void pad(Batches *batches, int size) {
   batches->vectors += size; // the zeros reach past the end of each vector
 }
 
-Batches batches_make(const HMatrix *matrix, Range leaves, const BatchPlan *plan) {
+static BatchPiece add_piece(Batches *batches, const HMatrix *matrix, Run run,
+                            const BatchPlan *plan) {
   bool fused = plan->batching == BATCH_FUSED;
-  Batches batches = {.vectors = 2 * (int64_t)matrix->mesh->count};
-  for (int64_t i = leaves.begin; i < leaves.end; i++)
-    batches.vectors += MAX(matrix->leaves[i].rank, 0);
-  for (Factor factor = 0; factor < FACTOR_COUNT; factor++)
-    batches.gemv_count += list_factor(matrix, leaves, factor, fused, NULL);
-  batches.gemvs = allocate(batches.gemv_count, sizeof(Gemv));
-  batches.list = allocate(fused ? FACTOR_COUNT : batches.gemv_count, sizeof(Batch));
-
   Sort sort = matrix->recipe.plan.sort;
   Order order = {sort == SORT_AUTO ? SORT_GROUPS : sort, plan->batching == BATCH_GROUPED};
-  Range gemvs = {0};
+  BatchPiece piece = {.gemvs.begin = batches->gemv_count, .of_x.begin = batches->count};
+  int64_t unbatched = batches->gemv_count;
   for (Factor factor = 0; factor < FACTOR_COUNT; factor++) {
-    int64_t count = list_factor(matrix, leaves, factor, fused, batches.gemvs + gemvs.end);
-    if (!fused)
-      qsort_r(batches.gemvs + gemvs.end, (size_t)count, sizeof(Gemv), compare_gemvs, &order);
-    gemvs.end += count;
+    Gemv *gemvs = batches->gemvs + batches->gemv_count;
+    int64_t count = list_factor(matrix, run, factor, fused, gemvs);
+    if (!fused) qsort_r(gemvs, (size_t)count, sizeof(Gemv), compare_gemvs, &order);
+    batches->gemv_count += count;
     if (fused && factor == FACTOR_DENSE) continue; // tiles are alike, so V's join them
-    batches.first_of_u = batches.count;
-    add_batches(&batches, plan, gemvs);
-    gemvs.begin = gemvs.end;
+    piece.of_x.end = piece.of_u.begin = batches->count;
+    add_batches(batches, plan, (Range){unbatched, batches->gemv_count});
+    unbatched = batches->gemv_count;
   }
-  batches.wasted =
-      plan->batching == BATCH_SINGLE || plan->batching == BATCH_PLAIN
-          ? NAN
-          : wasted_share(&batches, plan->batching == BATCH_PADDED ? numbers_in : blocks_in);
+  piece.gemvs.end = batches->gemv_count;
+  piece.of_u.end = batches->count;
+  return piece;
+}
+
+Batches batches_make(const HMatrix *matrix, const Range *pieces, int piece_count,
+                     const BatchPlan *plan) {
+  bool fused = plan->batching == BATCH_FUSED;
+  Run all = {{pieces->begin, pieces[piece_count - 1].end}};
+  if (range_length(all.leaves)) all.origin = matrix->leaves[all.leaves.begin].start;
+  int64_t gemv_count = 0;
+  for (Factor factor = 0; factor < FACTOR_COUNT; factor++)
+    gemv_count += list_factor(matrix, all, factor, fused, NULL);
+  Batches batches = {.gemvs = allocate(gemv_count, sizeof(Gemv)),
+                     .list = allocate(fused ? 2 * (int64_t)piece_count : gemv_count, sizeof(Batch)),
+                     .vectors = 2 * (int64_t)matrix->mesh->count,
+                     .wasted = NAN};
+  for (int i = 0; i < piece_count; i++) {
+    batches.pieces[i] =
+        add_piece(&batches, matrix, (Run){pieces[i], all.origin, batches.vectors}, plan);
+    for (int64_t leaf = pieces[i].begin; leaf < pieces[i].end; leaf++)
+      batches.vectors += MAX(matrix->leaves[leaf].rank, 0);
+  }
+  if (plan->batching != BATCH_SINGLE && plan->batching != BATCH_PLAIN)
+    count_waste(&batches, plan->batching);
   if (plan->batching == BATCH_PADDED) pad(&batches, matrix->mesh->count);
   return batches;
 }

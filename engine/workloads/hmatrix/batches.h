@@ -12,20 +12,27 @@ typedef struct {
 } Batch;
 
 typedef struct {
+  Range gemvs;
+  Range of_x, of_u; // batches. The second ones need the results of the first
+} BatchPiece;
+
+typedef struct {
   Gemv *gemvs;
   int64_t gemv_count;
   Batch *list;
   int64_t count;
-  int64_t first_of_u; // these batches must wait for all before them
-  int64_t vectors;    // numbers in the array
+  BatchPiece pieces[MOST_PIECES];
+  int64_t vectors; // numbers in the array
 
   // Of BATCH_PADDED: where each matrix lies in the H-matrix, since `gemvs` are of a padded copy.
   Gemv *unpadded;
   int64_t padded_numbers;
 
   double wasted; // the share of the blocks that find no work, or of the numbers that are padding
+  double idle_blocks;
 } Batches;
 
-// Of a run of the leaves. Offsets count from the first of them.
-Batches batches_make(const HMatrix *matrix, Range leaves, const BatchPlan *plan);
+// Of a run of the leaves, in pieces. Offsets count from the first leaf.
+Batches batches_make(const HMatrix *matrix, const Range *pieces, int piece_count,
+                     const BatchPlan *plan);
 void batches_free(Batches *batches);

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Two dot products are always summed together.
 typedef struct {
@@ -156,7 +157,7 @@ static bool prepare(Lab *lab, void *state) {
   int64_t stride = vector_room(lab_matrix(lab));
   double *all = allocate(COUNT_OF(vectors) * stride, sizeof(double));
   for (int i = 0; i < COUNT_OF(vectors); i++) *vectors[i] = all + i * stride;
-  return !lab->offload || gpu_solver_prepare(lab, &solver->product.gpu, solver->x, &solver->gpu);
+  return !lab->offload || gpu_solver_prepare(lab, &solver->product.gpu, &solver->gpu);
 }
 
 static Work count(void *state, int64_t steps) {
@@ -202,9 +203,9 @@ static bool verify(Lab *lab, void *state) {
       [SOLVE_CANCELLED] = "was cancelled",
   };
   Solver *solver = state;
-  if (!product_verify(lab, &solver->product) || !lab_step(lab, step, launch, solver) ||
-      !product_take(lab, &solver->product, solver->x))
-    return false;
+  if (!product_verify(lab, &solver->product) || !lab_step(lab, step, launch, solver)) return false;
+  if (lab->offload) memcpy(solver->x, solver->gpu.x, (size_t)solver->product.size * sizeof(double));
+  if (!product_take(lab, &solver->product, solver->x)) return false;
   solver->products = 0;
   solver->facts = gather_facts(solver);
   if (solver->facts.converged) return true;
@@ -231,7 +232,6 @@ static void report(const void *state, Snapshot *snapshot) {
 static void release(void *state) {
   Solver *solver = state;
   product_release(&solver->product);
-  gpu_solver_release(&solver->gpu);
   free(solver->parts);
   free(solver->course.history);
   free(solver->x);

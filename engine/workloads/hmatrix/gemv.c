@@ -1,14 +1,17 @@
 // The H-matrix-vector product on its own.
 #include "engine/workloads/hmatrix/product.h"
 
+#include <string.h>
+
 static bool prepare(Lab *lab, void *state) {
   Product *product = state;
   if (!product_prepare(lab, product)) return false;
   if (!lab->offload) return true;
   int64_t bytes = product->size * (int64_t)sizeof(double);
-  offload_join(lab->offload, product->matrix->reference.x, gpu_product_x(&product->gpu, 0), bytes,
-               SENT);
-  offload_join(lab->offload, product->y, gpu_product_y(&product->gpu, 0), bytes, FETCHED);
+  const GpuProduct *gpu = &product->gpu;
+  memcpy(gpu->host_x, product->matrix->reference.x, (size_t)bytes);
+  offload_join(lab->offload, gpu->host_x, gpu_product_x(gpu, 0), bytes, SENT);
+  offload_join(lab->offload, gpu->host_y, gpu_product_y(gpu, 0), bytes, FETCHED);
   return true;
 }
 
@@ -19,8 +22,7 @@ static void step(Worker *worker, void *state) {
 
 static void launch(Offload *offload, void *state) {
   const Product *product = state;
-  gpu_product_begin_step(offload, &product->gpu);
-  gpu_product_queue(offload, &product->gpu, 0);
+  gpu_product_queue(offload, &product->gpu, 0, true);
 }
 
 static Work count(void *state, int64_t steps) { return product_work(state, steps); }

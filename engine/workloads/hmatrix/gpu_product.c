@@ -1,160 +1,196 @@
 #include "engine/workloads/hmatrix/gpu_product.h"
 
+#include "engine/runtime/ranks.h"
 #include "engine/workloads/hmatrix/layout.h"
 
-#include <stdlib.h>
-
-static void pad(Offload *offload, const GpuProduct *product) {
-  if (product->batches.unpadded)
-    offload->cuda->pad(offload->device, &product->unpadded, product->all.gemvs,
-                       (void *)product->all.matrices);
+static Gemvs part_of(Gemvs list, Range gemvs) {
+  list.gemvs += gemvs.begin;
+  list.count = range_length(gemvs);
+  return list;
 }
 
-static int64_t start_of(const HMatrix *matrix, int64_t leaf) {
-  return leaf < matrix->leaf_count ? matrix->leaves[leaf].start : matrix->facts.bytes;
+static void pad(Offload *card, const CardProduct *own, Range gemvs) {
+  if (!own->batches.unpadded) return;
+  Gemvs unpadded = part_of(own->unpadded, gemvs);
+  card->cuda->pad(card->device, &unpadded, own->all.gemvs + gemvs.begin, (void *)own->all.matrices);
 }
 
-static bool prepare_card(Lab *lab, Offload *offload, Region *stored, GpuProduct *product) {
-  Range leaves = layout_leaves_in(lab_matrix(lab),
-                                  offload_part(offload, lab_matrix(lab)->facts.bytes, 1)),
-        bytes = {start_of(lab_matrix(lab), leaves.begin), start_of(lab_matrix(lab), leaves.end)};
+static Range bytes_of(const HMatrix *matrix, Range leaves) {
+  const Leaf *list = matrix->leaves;
+  int64_t count = matrix->leaf_count, end = matrix->facts.bytes;
+  return (Range){leaves.begin < count ? list[leaves.begin].start : end,
+                 leaves.end < count ? list[leaves.end].start : end};
+}
+
+// Those that each piece completes: no later one adds to them.
+static void find_rows(const HMatrix *matrix, const CardShare *leaves, int pieces, Range *rows) {
+  Range later = {matrix->mesh->count, 0};
+  for (int piece = pieces; piece--;) {
+    int64_t end = later.begin;
+    for (int64_t i = leaves->pieces[piece].begin; i < leaves->pieces[piece].end; i++) {
+      const Block *block = &matrix->leaves[i].block;
+      later = (Range){MIN(later.begin, block->row), MAX(later.end, block->row + block->rows)};
+    }
+    rows[piece] = (Range){later.begin, end};
+  }
+  for (int piece = 0; piece < pieces; piece++)
+    rows[piece] = (Range){MIN(rows[piece].begin, later.end), MIN(rows[piece].end, later.end)};
+}
+
+// The padding leaps whenever the largest leaves come to share a batch, so auto keeps it in bounds.
+static Batches make_batches(const Lab *lab, const CardShare *leaves, int pieces, BatchPlan *plan) {
+  static const double most_zeros = 0.9;
+  bool bounded =
+      plan->batching == BATCH_PADDED && settings_is_default(&lab->plan->asked, KNOB_BATCH_COUNT);
+  for (;; plan->batch_count /= 2) {
+    Batches batches = batches_make(lab_matrix(lab), leaves->pieces, pieces, plan);
+    if (!bounded || !(batches.wasted > most_zeros)) return batches;
+    batches_free(&batches);
+  }
+}
+
+static bool has_room(Lab *lab, const Offload *card, const Batches *batches, int64_t bytes) {
+  double padded = (double)batches->padded_numbers * type_bytes(lab->plan->type);
+  if (!offload_has_room(card, (double)bytes, &lab->error)) return false;
+  return offload_has_room(card, (double)bytes + padded, &lab->error) ||
+         fail(&lab->error, "%s; %s of the padded matrix is zeros, so try a smaller --batch-count",
+              text("%s", lab->error.text).s, percent_text(batches->wasted).s);
+}
+
+// cuBLAS adds without atomics, so each of its streams needs a y of its own.
+static const Segment *list_streams(Offload *card, const GpuProduct *product) {
+  Segment segments[MOST_STREAMS];
+  for (int i = 0; i < product->plan.streams; i++)
+    segments[i] = (Segment){0, product->size, i * product->size};
+  return offload_allocate(card, segments, product->plan.streams * (int64_t)sizeof *segments);
+}
+
+static bool prepare_card(Lab *lab, Offload *card, Region *stored, GpuProduct *product,
+                         Range *rows) {
+  const HMatrix *matrix = lab_matrix(lab);
   const Type type = lab->plan->type;
-  const Batches *batches = &product->batches;
-  product->plan = matrix_plan(lab->plan)->batches;
-  product->batches = batches_make(lab_matrix(lab), leaves, &product->plan);
-  product->size = lab_matrix(lab)->mesh->count;
-  // cuBLAS adds without atomics, so each of its streams needs a y of its own.
-  product->stride =
-      batches->vectors +
-      (product->plan.batching == BATCH_SINGLE ? product->plan.streams * product->size : 0);
-  offload->facts.wasted = batches->wasted;
-  offload->facts.launches = batches->count;
+  CardProduct *own = &product->cards[card->place];
+  const Batches *batches = &own->batches;
+  bool single = product->plan.batching == BATCH_SINGLE;
+  card->pieces = batch_pieces(lab->plan, (double)matrix->facts.bytes / card->count,
+                              card->count > 1 || rank_count() > 1);
+  CardShare bytes = offload_share(card, matrix->facts.bytes, 1),
+            leaves = {layout_leaves_in(matrix, bytes.all)};
+  bytes.all = bytes_of(matrix, leaves.all);
+  for (int i = 0; i < card->pieces; i++) {
+    leaves.pieces[i] = layout_leaves_in(matrix, bytes.pieces[i]);
+    bytes.pieces[i] = bytes_of(matrix, leaves.pieces[i]);
+  }
+  find_rows(matrix, &leaves, card->pieces, rows);
+  own->batches = make_batches(lab, &leaves, card->pieces, &product->plan);
+  own->stride = batches->vectors + (single ? product->plan.streams * product->size : 0);
+  card->facts.wasted = batches->wasted;
+  card->facts.idle_blocks = batches->idle_blocks;
+  card->facts.launches = batches->count;
 
   int64_t list_bytes = batches->gemv_count * (int64_t)sizeof(Gemv),
-          vector_bytes = 2 * product->stride * (int64_t)sizeof(double);
-  double needed = (double)(range_length(bytes) + 2 * list_bytes + vector_bytes);
-  if (!offload_has_room(offload, needed, &lab->error)) return false;
-  if (!offload_has_room(offload, needed + (double)batches->padded_numbers * type_bytes(type),
-                        &lab->error))
-    return fail(&lab->error, "%s; %s of the padded matrix is zeros, so try a smaller --batch-count",
-                text("%s", lab->error.text).s, percent_text(batches->wasted).s);
-  product->all =
-      (Gemvs){type, offload_array(offload, stored, bytes, SENT), .count = batches->gemv_count};
-  product->all.vectors = offload_allocate(offload, NULL, vector_bytes);
-  product->all.gemvs = offload_allocate(offload, batches->gemvs, list_bytes);
+          vector_bytes = 2 * own->stride * (int64_t)sizeof(double);
+  if (!has_room(lab, card, batches, range_length(bytes.all) + 2 * list_bytes + vector_bytes))
+    return false;
+  own->all = (Gemvs){type, offload_array(card, stored, &bytes, 1, SENT)};
+  own->all.vectors = offload_allocate(card, NULL, vector_bytes);
+  own->all.gemvs = offload_allocate(card, batches->gemvs, list_bytes);
+  if (single) own->streams = list_streams(card, product);
   if (batches->unpadded) {
-    product->unpadded = product->all;
-    product->unpadded.gemvs = offload_allocate(offload, batches->unpadded, list_bytes);
-    product->all.matrices =
-        offload_allocate(offload, NULL, batches->padded_numbers * type_bytes(type));
+    own->unpadded = own->all;
+    own->unpadded.gemvs = offload_allocate(card, batches->unpadded, list_bytes);
+    own->all.matrices = offload_allocate(card, NULL, batches->padded_numbers * type_bytes(type));
   }
-  pad(offload, product);
-  return offload_sound(offload, &lab->error);
-}
-
-bool gpu_product_prepare(Lab *lab, Region *stored, Exchange *exchange, GpuProduct *product) {
-  int64_t bytes = lab_matrix(lab)->mesh->count * (int64_t)sizeof(double);
-  product->exchange = exchange;
-  if (exchange) product->host_y = allocate(bytes, 1);
-  if (lab->offload->next)
-    product->parts = offload_allocate(lab->offload, NULL, lab->offload->count * bytes);
-  EACH_CARD (card, lab->offload) {
-    if (!prepare_card(lab, card, stored, product)) return false;
-    if (card->next) product = product->next = allocate(1, sizeof *product);
-  }
+  if (!offload_sound(card, &lab->error)) return false;
+  pad(card, own, (Range){0, batches->gemv_count});
   return true;
 }
 
+bool gpu_product_prepare(Lab *lab, Region *stored, GpuProduct *product) {
+  Range rows[MOST_DEVICES][MOST_PIECES] = {0};
+  product->size = lab_matrix(lab)->mesh->count;
+  product->plan = matrix_plan(lab->plan)->batches;
+  if (!product->plan.batch_count)
+    product->plan.batch_count = auto_batch_count(product->plan.batching, product->size);
+  EACH_CARD (card, lab->offload)
+    if (!prepare_card(lab, card, stored, product, rows[card->place])) return false;
+  product->gather = gather_create(lab->offload, rows);
+  product->host_x =
+      offload_allocate_host(lab->offload, 2 * product->size * (int64_t)sizeof(double));
+  product->host_y = product->host_x + product->size;
+  return offload_sound(lab->offload, &lab->error);
+}
+
 void gpu_product_release(GpuProduct *product) {
-  if (product->next) gpu_product_release(product->next);
-  batches_free(&product->batches);
-  free(product->next);
-  free(product->host_y);
+  for (int i = 0; i < MOST_DEVICES; i++) batches_free(&product->cards[i].batches);
+  gather_free(product->gather);
 }
 
-void gpu_product_begin_step(Offload *offload, const GpuProduct *product) {
-  for (; offload && offload->plan.mode == GPU_COPY;
-       offload = offload->next, product = product->next)
-    pad(offload, product);
+static double *x_on(const Offload *card, const GpuProduct *product, int pair) {
+  const CardProduct *own = &product->cards[card->place];
+  return own->all.vectors + pair * own->stride;
 }
 
-static void queue_single(Offload *offload, const GpuProduct *product, const Gemvs *list,
-                         Gemv gemv) {
-  if (!gemv.transposed) gemv.out += product->batches.vectors + (list->stream - 1) * product->size;
-  offload->cuda->gemv_single(offload->device, list, &gemv);
+static void queue_batch(Offload *card, const GpuProduct *product, int pair, int64_t number) {
+  const Cuda *cuda = card->cuda;
+  const CardProduct *own = &product->cards[card->place];
+  const Batch *batch = &own->batches.list[number];
+  Gemvs list = part_of(own->all, batch->gemvs);
+  list.vectors = x_on(card, product, pair);
+  list.stream = (int)(number % product->plan.streams);
+  Gemv gemv = own->batches.gemvs[batch->gemvs.begin];
+  switch (product->plan.batching) {
+  case BATCH_FUSED: cuda->gemv_tiles(card->device, &list); break;
+  case BATCH_PLAIN: cuda->gemv_plain(card->device, &list); break;
+  case BATCH_SINGLE:
+    if (!gemv.transposed) gemv.out += own->batches.vectors + (list.stream - 1) * product->size;
+    cuda->gemv_single(card->device, &list, &gemv);
+    break;
+  default: cuda->gemv_batch(card->device, &list, batch->rows, batch->columns);
+  }
 }
 
 // All are done before anything that is queued later.
-static void queue_batches(Offload *offload, const GpuProduct *product, int pair, Range batches) {
-  const Cuda *cuda = offload->cuda;
-  Device *device = offload->device;
-  cuda->fork(device, product->plan.streams);
-  for (int64_t i = batches.begin; i < batches.end && !*offload->cancel; i++) {
-    const Batch *batch = &product->batches.list[i];
-    Gemvs list = {product->all.type,
-                  product->all.matrices,
-                  gpu_product_x(product, pair),
-                  product->all.gemvs + batch->gemvs.begin,
-                  range_length(batch->gemvs),
-                  (int)(i % product->plan.streams)};
-    switch (product->plan.batching) {
-    case BATCH_FUSED: cuda->gemv_tiles(device, &list); break;
-    case BATCH_PLAIN: cuda->gemv_plain(device, &list); break;
-    case BATCH_SINGLE: queue_single(offload, product, &list, product->batches.gemvs[i]); break;
-    default: cuda->gemv_batch(device, &list, batch->rows, batch->columns);
+static void queue_batches(Offload *card, const GpuProduct *product, int pair, Range batches) {
+  Device *device = card->device;
+  for (int stream = 1; stream < product->plan.streams; stream++)
+    card->cuda->follow(device, stream, device, 0);
+  for (int64_t i = batches.begin; i < batches.end && !*card->cancel; i++)
+    queue_batch(card, product, pair, i);
+  for (int stream = 1; stream < product->plan.streams; stream++)
+    card->cuda->follow(device, 0, device, stream);
+}
+
+static void queue_piece(Offload *card, const GpuProduct *product, int pair, int piece, bool fresh) {
+  const CardProduct *own = &product->cards[card->place];
+  const BatchPiece *work = &own->batches.pieces[piece];
+  double *x = x_on(card, product, pair), *y = x + product->size;
+  offload_start_piece(card, piece);
+  if (fresh) pad(card, own, work->gemvs);
+  if (!piece)
+    card->cuda->clear(card->device, y, (own->stride - product->size) * (int64_t)sizeof *y);
+  queue_batches(card, product, pair, work->of_x);
+  queue_batches(card, product, pair, work->of_u);
+  if (own->streams)
+    card->cuda->add_up(card->device, product->size, own->streams, product->plan.streams,
+                       x + own->batches.vectors, y);
+}
+
+void gpu_product_queue(Offload *offload, const GpuProduct *product, int pair, bool first_in_step) {
+  EACH_CARD (card, offload->next) {
+    card->cuda->follow(card->device, 0, offload->device, 0);
+    card->cuda->copy_between(card->device, 0, x_on(card, product, pair), card->device,
+                             gpu_product_x(product, pair), offload->device,
+                             product->size * (int64_t)sizeof(double));
+  }
+  for (int piece = 0; piece < offload->pieces; piece++) {
+    EACH_CARD (card, offload) {
+      queue_piece(card, product, pair, piece, first_in_step && card->ways & SENT);
+      if (product->gather)
+        gather_piece(product->gather, offload, card, piece,
+                     x_on(card, product, pair) + product->size);
     }
   }
-  cuda->join(device, product->plan.streams);
-}
-
-static void queue_own(Offload *offload, const GpuProduct *product, int pair) {
-  const Batches *batches = &product->batches;
-  double *y = gpu_product_y(product, pair);
-  offload->cuda->clear(offload->device, y, (product->stride - product->size) * (int64_t)sizeof *y);
-  queue_batches(offload, product, pair, (Range){0, batches->first_of_u});
-  queue_batches(offload, product, pair, (Range){batches->first_of_u, batches->count});
-  if (product->plan.batching == BATCH_SINGLE)
-    offload->cuda->add_up(offload->device, product->size, product->plan.streams,
-                          gpu_product_x(product, pair) + batches->vectors, y);
-}
-
-static void add_up_cards(Offload *first, const GpuProduct *product, int pair) {
-  const GpuProduct *own = product;
-  for (Offload *card = first; card; card = card->next, own = own->next)
-    first->cuda->fetch_from(first->device, product->parts + card->place * product->size,
-                            card->device, gpu_product_y(own, pair),
-                            product->size * (int64_t)sizeof(double));
-  first->cuda->add_up(first->device, product->size, first->count, product->parts,
-                      gpu_product_y(product, pair));
-}
-
-// MPI is not asked to reach into a device, so the parts of y go by way of the host.
-static void add_up_ranks(Offload *offload, const GpuProduct *product, double *y) {
-  const Cuda *cuda = offload->cuda;
-  int64_t bytes = product->size * (int64_t)sizeof *y;
-  cuda->wait(offload->device);
-  double began = clock_now();
-  cuda->copy(offload->device, product->host_y, y, bytes, TO_HOST);
-  cuda->wait(offload->device);
-  offload_charge(offload, ACTIVITY_FETCH, &began);
-  if (!offload_sound(offload, &(Error){""})) return; // this rank is about to end the job
-  exchange_parts(product->exchange, product->host_y);
-  offload_charge(offload, ACTIVITY_MPI, &began);
-  exchange_add_up(product->exchange, (Range){0, product->size}, product->host_y);
-  offload_charge(offload, ACTIVITY_GATHER, &began);
-  cuda->copy(offload->device, y, product->host_y, bytes, TO_DEVICE);
-  cuda->wait(offload->device);
-  offload_charge(offload, ACTIVITY_SEND, &began);
-}
-
-void gpu_product_queue(Offload *offload, const GpuProduct *product, int pair) {
-  const GpuProduct *own = product->next;
-  for (Offload *card = offload->next; card; card = card->next, own = own->next) {
-    card->cuda->fetch_from(card->device, gpu_product_x(own, pair), offload->device,
-                           gpu_product_x(product, pair), product->size * (int64_t)sizeof(double));
-    queue_own(card, own, pair);
-  }
-  queue_own(offload, product, pair);
-  if (offload->next) add_up_cards(offload, product, pair);
-  if (product->exchange) add_up_ranks(offload, product, gpu_product_y(product, pair));
+  if (product->gather)
+    gather_finish(product->gather, offload, product->size, gpu_product_y(product, pair));
 }

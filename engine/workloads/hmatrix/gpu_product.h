@@ -1,37 +1,38 @@
-// y = A x on a GPU. There are two pairs of x and y, so that a solver need not copy its vectors.
+// y = A x on GPUs. There are two pairs of x and y, so that a solver need not copy its vectors.
 //
-// Each further card takes a run of the leaves. It gets x from the first, which adds up their y.
+// Each card takes a run of the leaves. The others get x from the first, which also gets the sum.
 #pragma once
 
 #include "engine/workloads/hmatrix/batches.h"
-#include "engine/workloads/hmatrix/exchange.h"
+#include "engine/workloads/hmatrix/gpu_gather.h"
 
-typedef struct GpuProduct {
-  BatchPlan plan;
+typedef struct {
   Batches batches;
-  int64_t size;
-  int64_t stride;          // from one pair's array of vectors to the other's
-  Gemvs all;               // as they are multiplied
-  Gemvs unpadded;          // of BATCH_PADDED
-  struct GpuProduct *next; // on the next card
+  int64_t stride;         // from one pair's array of vectors to the other's
+  Gemvs all;              // as they are multiplied
+  Gemvs unpadded;         // of BATCH_PADDED
+  const Segment *streams; // of BATCH_SINGLE: the y of each
+} CardProduct;
 
-  // Of the first card:
-  double *parts;      // every card's y
-  Exchange *exchange; // or NULL
-  double *host_y;     // for that
+typedef struct {
+  BatchPlan plan;
+  int64_t size;
+  CardProduct cards[MOST_DEVICES];
+  Gather *gather;          // or NULL
+  double *host_x, *host_y; // through which the first pair crosses the link
 } GpuProduct;
 
 // Sends the lab's matrix, which lies in `stored`.
-bool gpu_product_prepare(Lab *lab, Region *stored, Exchange *exchange, GpuProduct *product);
+bool gpu_product_prepare(Lab *lab, Region *stored, GpuProduct *product);
 void gpu_product_release(GpuProduct *product);
 
+// On the first card.
 static inline double *gpu_product_x(const GpuProduct *product, int pair) {
-  return product->all.vectors + pair * product->stride;
+  return product->cards->all.vectors + pair * product->cards->stride;
 }
 static inline double *gpu_product_y(const GpuProduct *product, int pair) {
   return gpu_product_x(product, pair) + product->size;
 }
 
-// Before the products of a step, in which the matrix may have been sent anew.
-void gpu_product_begin_step(Offload *offload, const GpuProduct *product);
-void gpu_product_queue(Offload *offload, const GpuProduct *product, int pair);
+// Before the first product of a step, the matrix may have been sent anew.
+void gpu_product_queue(Offload *offload, const GpuProduct *product, int pair, bool first_in_step);

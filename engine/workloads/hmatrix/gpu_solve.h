@@ -15,10 +15,9 @@ typedef struct {
   SolverArrays arrays;
   int64_t max_iterations;
   Iteration *iterations; // the host's copy
+  double *x;             // into which the solution is fetched
 } GpuSolver;
 
-// The solution is fetched into `x`.
-bool gpu_solver_prepare(Lab *lab, const GpuProduct *product, double *x, GpuSolver *solver);
-void gpu_solver_release(GpuSolver *solver);
+bool gpu_solver_prepare(Lab *lab, const GpuProduct *product, GpuSolver *solver);
 // Returns when the solve has ended. `course` holds the last one's, which tells what to expect.
 void gpu_solve(Offload *offload, GpuSolver *solver, Course *course);

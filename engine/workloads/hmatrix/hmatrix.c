@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { DEFAULT_PANELS = 20000, FEWEST_PANELS = 2, SINGLE_STREAMS = 5, GROUPED_STREAMS = 3 };
+enum { DEFAULT_PANELS = 20000, FEWEST_PANELS = 2 };
 
 static bool check_mesh(const char *path, Error *error) {
   Mesh *mesh = mesh_load(&(MeshSource){.body = BODY_FILE, .path = path}, error);
@@ -51,7 +51,8 @@ static const Knob own_knobs[] = {
     {"variable", "in batches, each with a grid sized for its largest submatrix"},
     {"grouped", "like variable, with a batch for each range of sizes"}}},
   {"batch-count", .help = "The most submatrices in one batch", .reach = ACTS_ON_GPU,
-    .numeric = true, .free_form = "a count", .choices = {
+    .numeric = true, .usual = "5000", .free_form = "a count", .choices = {
+    {"auto", "in proportion to the mesh; 5000 for grouped"},
     {"5000", "few GPU launches, but much wasted work"},
     {"500", "more GPU launches, but less wasted work"}}},
   {"streams", .help = "CUDA streams for --batch single or grouped", .reach = ACTS_ON_GPU,
@@ -80,14 +81,14 @@ static double estimated_bytes(const Plan *plan, int64_t panels) {
 }
 
 static int64_t default_panels(const Machine *machine, const Plan *plan) {
-  double caches = machine_cache_bytes(machine, &machine->usable, LEVEL_LLC);
+  double wanted = plan_uncached_bytes(machine, plan, 0);
   int64_t panels = DEFAULT_PANELS;
   // Every type and implementation gets as many panels, so that their trials differ in one way only.
-  while (8 * numbers_stored(IMPL_TUNED, matrix_plan(plan)->eps, panels) < 4 * caches &&
+  while (8 * numbers_stored(IMPL_TUNED, matrix_plan(plan)->eps, panels) < wanted &&
          2 * panels <= PANEL_LIMIT)
     panels *= 2;
   while (8 * numbers_stored(IMPL_PLAIN, matrix_plan(plan)->eps, panels) >
-             plan_default_bytes(machine) &&
+             plan_default_bytes_of(machine, plan) &&
          panels > 100)
     panels /= 2;
   return panels;
@@ -98,38 +99,6 @@ static bool plan_accuracy(const Plan *plan, KnobId knob, double least, double *v
   return (parse_real(settings_get(&plan->asked, knob), value) && *value >= least &&
           *value <= 0.1) ||
          refuse(error, &plan->asked, knob, "expected %s", knobs[knob].free_form);
-}
-
-static bool plan_batches(Plan *plan, Error *error) {
-  const Settings *asked = &plan->asked;
-  BatchPlan *batches = &matrix_plan(plan)->batches;
-  batches->batching = plan->impl == IMPL_BLAS    ? BATCH_SINGLE
-                      : plan->impl == IMPL_PLAIN ? BATCH_PLAIN
-                                                 : (Batching)settings_choice(asked, KNOB_BATCH);
-  bool single = batches->batching == BATCH_SINGLE,
-       concurrent = single || batches->batching == BATCH_GROUPED;
-  int64_t streams = single ? SINGLE_STREAMS : GROUPED_STREAMS;
-  if (!plan_count(plan, KNOB_BATCH_COUNT, 1, INT32_MAX, &batches->batch_count, error)) return false;
-  if (!settings_is_default(asked, KNOB_STREAMS) &&
-      !plan_count(plan, KNOB_STREAMS, 1, MOST_STREAMS, &streams, error))
-    return false;
-  batches->streams = concurrent ? (int)streams : 1;
-  if (!plan->gpu.mode) return true;
-
-  if (single && plan->type != TYPE_F64)
-    return refuse(error, asked, plan->impl == IMPL_BLAS ? KNOB_IMPL : KNOB_BATCH,
-                  "cuBLAS cannot sum an f32 matrix in f64");
-  plan->gpu.uses_cublas = single;
-  plan_resolve_count(plan, KNOB_BATCH_COUNT, batches->batch_count);
-  plan_resolve_count(plan, KNOB_STREAMS, batches->streams);
-  if (single) settings_put(&plan->resolved, KNOB_BATCH, "single");
-  if (plan->impl != IMPL_TUNED && !settings_is_default(asked, KNOB_BATCH))
-    plan_note_inert(plan, KNOB_BATCH, text("--batch changes nothing: only --impl tuned uses it."));
-  if (!concurrent && !settings_is_default(asked, KNOB_STREAMS))
-    plan_note_inert(
-        plan, KNOB_STREAMS,
-        text("--streams changes nothing: only --batch single and --batch grouped use it."));
-  return true;
 }
 
 static bool plan_mesh(const Machine *machine, Plan *plan, Error *error) {
@@ -154,10 +123,7 @@ static bool plan_mesh(const Machine *machine, Plan *plan, Error *error) {
 
 static const char *unmodelled(const Plan *plan, double bytes, double products) {
   if (isnan(bytes)) return "a mesh file, until it is assembled";
-  if (plan->gpu.mode == GPU_COPY && isnan(products)) return "the iterations of a solve";
-  bool other_batches =
-      plan->impl != IMPL_PLAIN && matrix_plan(plan)->batches.batching != BATCH_FUSED;
-  return plan->gpu.mode && other_batches ? "batches other than fused" : NULL;
+  return plan->gpu.mode == GPU_COPY && isnan(products) ? "the iterations of a solve" : NULL;
 }
 
 // Each of a step's products reads the matrix once, and sums in f64 whatever is stored.
@@ -198,18 +164,18 @@ static bool plan_matrix(const Machine *machine, Plan *plan, double products, Err
   matrix->packed = is_packed(&plan->asked);
   matrix->sort = (Sort)settings_choice(&plan->asked, KNOB_SORT);
   if (matrix->packed && !check_packing(plan, error)) return false;
-  if (!plan_batches(plan, error)) return false;
-  if (plan->impl == IMPL_BLAS && plan->type == TYPE_F32)
+  if (plan->impl == IMPL_BLAS && plan->type == TYPE_F32 && !plan->gpu.mode)
     return refuse(error, &plan->asked, KNOB_IMPL, "BLAS cannot sum an f32 matrix in f64");
   if (!plan_accuracy(plan, KNOB_EPS, 1e-12, &matrix->eps, error) ||
       !plan_accuracy(plan, KNOB_TOL, 1e-15, &matrix->tol, error) ||
       !plan_count(plan, KNOB_MAX_ITERATIONS, 1, 1000000, &matrix->max_iterations, error) ||
-      !plan_mesh(machine, plan, error))
+      !plan_mesh(machine, plan, error) || !plan_batches(plan, error))
     return false;
   plan_resolve_count(plan, KNOB_MAX_ITERATIONS, matrix->max_iterations);
   double bytes = matrix->mesh.path ? NAN : estimated_bytes(plan, matrix->mesh.panels);
   bytes /= 1 + machine->rank.other_ranks;
   set_demand(plan, bytes / bytes_per_number(plan), bytes, products);
+  if (plan->gpu.mode) demand_batches(plan, matrix->mesh.panels, NULL);
   if (matrix->packed) plan_unpacking(machine, plan);
   return true;
 }
@@ -233,6 +199,8 @@ static void refine(Plan *plan, const Snapshot *seen) {
   set_demand(plan, bytes / each, bytes,
              facts->solver.iterations ? 2 * (double)facts->solver.iterations
                                       : 1 + plan->demand.further_passes);
+  if (plan->gpu.mode)
+    demand_batches(plan, matrix->panels ? matrix->panels : plan->demand.size, seen);
 }
 
 static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladder *ladder) {
@@ -242,7 +210,11 @@ static void suggest(const Machine *machine, const Plan *plan, KnobId knob, Ladde
       ladder_add(ladder, text("%d", sizes[i]).s);
 }
 
-static const Reasons reasons = {.on_gpu = poor_batches, .offer = offer_packing, .refine = refine};
+static const Reasons reasons = {
+    .on_gpu = poor_batches,
+    .cure = {"batch", NULL, "fused", "Cut the submatrices into equal tiles"},
+    .offer = offer_packing,
+    .refine = refine};
 
 #define ON_AN_HMATRIX                                                                              \
   .metric = &metric_gbs, .knobs = own_knobs, .timed_knobs = "type impl eps tol",                   \

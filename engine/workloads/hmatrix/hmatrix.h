@@ -34,7 +34,7 @@ typedef enum {
 // How the leaves are handed to a GPU.
 typedef struct {
   Batching batching;
-  int64_t batch_count;
+  int64_t batch_count; // 0 for auto, until a mesh file has been read
   int streams;
 } BatchPlan;
 
@@ -104,6 +104,13 @@ static inline bool is_packed(const Settings *settings) {
 
 // The bytes that the matrix stores, over those of all its entries in f32 or else in f64.
 Text share_of_full_matrix(const Snapshot *snapshot);
+// gpu_plan.c
+bool plan_batches(Plan *plan, Error *error);
+int64_t auto_batch_count(Batching batching, int64_t panels);
+// That a card's part of the matrix is multiplied in. `shared` if there are other cards or ranks.
+int batch_pieces(const Plan *plan, double bytes, bool shared);
+// Adds a GPU's part to the rest of the demand. `seen` may be NULL.
+void demand_batches(Plan *plan, int64_t panels, const Snapshot *seen);
 // reasons.c
 Reason poor_batches;
 void offer_packing(const Evidence *evidence, Explanation *explanation);

@@ -23,9 +23,8 @@ bool product_prepare(Lab *lab, Product *product) {
   product->low_rank = packed ? kernels->packed_low_rank : kernels->low_rank;
   product->error = NAN;
   product->y = allocate(product->size, sizeof(double));
+  if (lab->offload) return gpu_product_prepare(lab, product->stored, &product->gpu);
   product->exchange = exchange_create(lab_matrix(lab));
-  if (lab->offload)
-    return gpu_product_prepare(lab, product->stored, product->exchange, &product->gpu);
   product->loop = loop_create(layout_loop_shape(lab, lab_matrix(lab)));
   product->partials = allocate(threads, sizeof(Partial));
   // Small pages, so that each thread's sum comes to lie on its own node.
@@ -144,13 +143,17 @@ static void take_on_gpu(Offload *offload, void *context) {
   const Taking *taking = context;
   const GpuProduct *gpu = &taking->product->gpu;
   int64_t bytes = gpu->size * (int64_t)sizeof(double);
-  offload->cuda->copy(offload->device, gpu_product_x(gpu, 0), taking->x, bytes, TO_DEVICE);
-  gpu_product_queue(offload, gpu, 0);
-  offload->cuda->copy(offload->device, taking->product->y, gpu_product_y(gpu, 0), bytes, TO_HOST);
+  offload->cuda->copy(offload->device, 0, gpu_product_x(gpu, 0), gpu->host_x, bytes, TO_DEVICE);
+  gpu_product_queue(offload, gpu, 0, true);
+  offload->cuda->copy(offload->device, 0, gpu->host_y, gpu_product_y(gpu, 0), bytes, TO_HOST);
 }
 
 bool product_take(Lab *lab, Product *product, const double *x) {
-  return lab_step(lab, take_by_team, take_on_gpu, &(Taking){product, x});
+  size_t bytes = (size_t)product->size * sizeof *x;
+  if (lab->offload) memcpy(product->gpu.host_x, x, bytes);
+  if (!lab_step(lab, take_by_team, take_on_gpu, &(Taking){product, x})) return false;
+  if (lab->offload) memcpy(product->y, product->gpu.host_y, bytes);
+  return true;
 }
 
 static double error_aimed_at(const Recipe *recipe) {
@@ -175,6 +178,9 @@ void product_report(const Product *product, Snapshot *snapshot) {
   facts->matrix = product->matrix->whole;
   snapshot->data_bytes = (double)product->matrix->facts.bytes;
   facts->matrix.error = product->error;
+  if (product->gpu.size) // the panels of a mesh file are known only now
+    settings_put(&snapshot->resolved, KNOB_BATCH_COUNT,
+                 text("%lld", (long long)product->gpu.plan.batch_count).s);
   const Recipe *recipe = &product->matrix->recipe;
   if (product->error > recipe->plan.eps)
     notes_add(

@@ -4,6 +4,7 @@
 // are then summed in order: no atomics, and under the static schedule the same bits every time.
 #pragma once
 
+#include "engine/workloads/hmatrix/exchange.h"
 #include "engine/workloads/hmatrix/gpu_product.h"
 #include "engine/workloads/hmatrix/provide.h"
 
@@ -29,7 +30,7 @@ typedef struct {
   Partial *partials;
   double *y; // for products that no one else wants the result of
   double error;
-  Exchange *exchange; // NULL unless there are other ranks
+  Exchange *exchange; // NULL unless there are other ranks, on the CPUs
   GpuProduct gpu;     // if the lab has one
 } Product;
 

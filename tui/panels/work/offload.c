@@ -20,15 +20,16 @@ int draw_step_part(Area row, const char *name, Role role, double share, double s
   return x + 16;
 }
 
-static void draw_copy(const Snapshot *snapshot, Area row, Activity activity, double bytes) {
+static void draw_copy(const Snapshot *snapshot, Area row, Activity activity, double bytes,
+                      double gbs) {
   double share = snapshot->time_split[activity], step = snapshot->rates.step_seconds;
+  if (isnan(gbs)) gbs = bytes / (share * step) / 1e9; // in version 0.1, nothing overlapped
   int x = draw_step_part(row, activity_names[activity],
                          activity == ACTIVITY_SEND ? ROLE_PAGES : ROLE_OTHER, share, step);
   if (bytes == 0)
     draw(row, x, 0, ROLE_DIM, "nothing");
   else
-    draw(row, x, 0, ROLE_DIM, "%s at %s GB/s", bytes_text(bytes).s,
-         figure_text(bytes / (share * step) / 1e9).s);
+    draw(row, x, 0, ROLE_DIM, "%s at %s GB/s", bytes_text(bytes).s, figure_text(gbs).s);
 }
 
 static void draw_title(const Snapshot *snapshot, Area row) {
@@ -51,11 +52,13 @@ static void draw_offload(const Scene *scene, Area area) {
          kernel = snapshot->time_split[ACTIVITY_COMPUTE];
   area.width = MIN(area.width, WIDEST);
   draw_title(snapshot, area_take_top(&area, 1));
-  draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_SEND, offload->sent_bytes);
+  draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_SEND, offload->sent_bytes,
+            offload->send_gbs);
   Area row = area_take_top(&area, 1);
   draw(row, draw_step_part(row, "kernel", ROLE_LOCAL, kernel, step), 0, ROLE_DIM, "%s %s alone",
        figure_text(rate / kernel).s, headline_unit(workload));
-  draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_FETCH, offload->fetched_bytes);
+  draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_FETCH, offload->fetched_bytes,
+            offload->fetch_gbs);
   row = area_take_top(&area, 2);
   draw(row, draw_step_part(row, "total", ROLE_FIGURE, isnan(step) ? NAN : 1, step), 0, ROLE_DIM,
        "%s %s", figure_text(rate).s, headline_unit(workload));
