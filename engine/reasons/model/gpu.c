@@ -6,6 +6,7 @@
 
 // Before a kernel that follows another, the card idles for about this much of a launch.
 static const double gap_share = 0.5;
+enum { FAR_ABOVE = 20 };          // a ceiling so many times the lowest is not listed
 enum { LAUNCHES_FOR_COPIES = 4 }; // as long as the least that sending and fetching take
 
 static double known(double seconds) { return either(seconds, 0); }
@@ -103,10 +104,11 @@ static void bound_kernels(Model *model, const GpuTimes *times) {
   largest->seconds = times->kernels;
   add_time_ceiling(model, largest->seconds, largest->name);
   for (int i = 0; i < COUNT_OF(parts); i++)
-    if (&parts[i] != largest) add_time_ceiling(model, parts[i].seconds, parts[i].name);
+    if (&parts[i] != largest && parts[i].seconds > times->kernels / FAR_ABOVE)
+      add_time_ceiling(model, parts[i].seconds, parts[i].name);
   if (times->cache == 0 && !isnan(limits->gbs))
     add_time_ceiling(model, times->memory * limits->gbs / limits->peak_gbs,
-                     text("the GPU's memory, by its clock and bus"));
+                     text("the GPU's memory, by its clock"));
 }
 
 static const char *missing(const Model *model) {

@@ -50,12 +50,12 @@ static Text contents(const Snapshot *snapshot) {
     return isnan(local) ? (Text){""}
                         : text("%s of the sampled accesses are local", percent_text(local).s);
   }
-  if (snapshot->source == SOURCE_MODELLED && isnan(snapshot->local)) return (Text){""};
   const Facts *kind = snapshot->facts_kind;
   Text caption = kind && kind->caption ? kind->caption(snapshot) : (Text){""};
   if (*caption.s) return caption;
   if (*snapshot->offload.device.name)
     return text("%s of that time is copying", percent_text(copy_share(snapshot)).s);
+  if (snapshot->source == SOURCE_MODELLED && isnan(snapshot->local)) return (Text){""};
   return text("%s of the work is on local pages", percent_text(snapshot->local).s);
 }
 

@@ -32,6 +32,14 @@ static void draw_copy(const Snapshot *snapshot, Area row, Activity activity, dou
     draw(row, x, 0, ROLE_DIM, "%s at %s GB/s", bytes_text(bytes).s, figure_text(gbs).s);
 }
 
+static bool copies_overlap(const Snapshot *snapshot) {
+  const OffloadFacts *offload = &snapshot->offload;
+  double under_way =
+      offload->sent_bytes / offload->send_gbs + offload->fetched_bytes / offload->fetch_gbs;
+  return under_way / offload->cards / 1e9 >
+         1.1 * copy_share(snapshot) * snapshot->rates.step_seconds;
+}
+
 static void draw_title(const Snapshot *snapshot, Area row) {
   const Settings *used = &snapshot->resolved;
   int x = draw(row, 0, 0, ROLE_TITLE, "%s", snapshot->offload.device.name);
@@ -59,9 +67,13 @@ static void draw_offload(const Scene *scene, Area area) {
        figure_text(rate / kernel).s, headline_unit(workload));
   draw_copy(snapshot, area_take_top(&area, 1), ACTIVITY_FETCH, offload->fetched_bytes,
             offload->fetch_gbs);
-  row = area_take_top(&area, 2);
+  row = area_take_top(&area, 1);
   draw(row, draw_step_part(row, "total", ROLE_FIGURE, isnan(step) ? NAN : 1, step), 0, ROLE_DIM,
        "%s %s", figure_text(rate).s, headline_unit(workload));
+  row = area_take_top(&area, 1);
+  if (copies_overlap(snapshot))
+    draw(row, 0, 0, ROLE_DIM,
+         "Copies overlap with other work. The bars show only the time that they add.");
   if (workload_gpu_panel(snapshot)) workload_gpu_panel(snapshot)->draw(scene, area);
 }
 
