@@ -85,6 +85,40 @@ TEST(a_block_that_is_partly_taken_was_freed) {
   blocks_free(&blocks);
 }
 
+// Four threads each use a quarter of an array, and only the first one's quarter is local. That one
+// is twice as fast, and so is seen at the start of the time between two surveys, but hardly at its
+// end.
+TEST(a_thread_that_finishes_early_keeps_its_share_of_the_local_accesses) {
+  enum { SAMPLES = 1200, QUARTER = 16 * MIB };
+  Machine *machine = model(SMALL_MACHINE);
+  Arrays *arrays = allocate(1, sizeof *arrays);
+  Space space = {.pid = 1};
+  blocks_put(&space.blocks, (Block){GIB, GIB + 4UL * QUARTER, BLOCK_MAPPING});
+  for (int i = 0; i < SAMPLES; i++)
+    for (int thread = 0; thread < 4; thread++) {
+      int pace = thread ? 1 : 2;
+      if (i * pace >= SAMPLES && i % 25) continue;
+      Sample sample = {&(Event){.cpu = thread}, &(Lane){.pid = 1, .index = thread}};
+      sample.accesses.list[sample.accesses.count++].address =
+          GIB + (uint64_t)thread * QUARTER + (uint64_t)(i * pace % SAMPLES) * (QUARTER / SAMPLES);
+      arrays_use(arrays, &space, &sample);
+    }
+  for (const Visit *visit = space.visits; visit < space.visits + MOST_VISITS; visit++) {
+    if (visit->part % 8 == 2 || visit->part == 5) continue; // their pages were not found
+    visit->site->parts[visit->part].located++;
+    visit->site->parts[visit->part].local += !visit->cpu;
+  }
+  ProgramView *program = allocate(1, sizeof *program);
+  arrays_report(arrays, machine, (int16_t[]){0, 1, 2, 3}, program);
+  assert_near(program->arrays->local, 0.25, 0.02);
+  program_free(program);
+  free(space.visits);
+  blocks_free(&space.blocks);
+  arrays_free(arrays);
+  free(arrays);
+  machine_free(machine);
+}
+
 TEST(each_fault_is_wanted_only_where_malloc_may_be_next) {
   Pacer pacer = pacer_create(0);
   Block block = {GIB, 2UL * GIB, BLOCK_ALLOCATED};
@@ -144,6 +178,7 @@ TEST(kernel_time_that_is_reported_late_is_not_charged_to_other_code) {
 
 TEST_MAIN(RUN(symbols_get_the_names_of_their_source), RUN(a_line_names_what_it_allocates),
           RUN(mallocs_faults_tell_its_blocks), RUN(a_block_that_is_partly_taken_was_freed),
+          RUN(a_thread_that_finishes_early_keeps_its_share_of_the_local_accesses),
           RUN(each_fault_is_wanted_only_where_malloc_may_be_next),
           RUN(kernel_time_goes_to_what_causes_it),
           RUN(kernel_time_that_is_reported_late_is_not_charged_to_other_code))

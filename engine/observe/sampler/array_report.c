@@ -123,14 +123,28 @@ static bool draw_strip(Visitors *visitors, const Site *site, const int16_t *thre
   return mixed;
 }
 
+// Of a part; or, if none of its accesses was located, of the nearest parts that have some.
+static double local_share_near(const Part *parts, int part) {
+  int64_t located = 0, local = 0;
+  for (int reach = 0; !located && reach < SITE_PARTS; reach++)
+    for (int i = MAX(part - reach, 0); i <= MIN(part + reach, SITE_PARTS - 1); i++) {
+      located += parts[i].located;
+      local += parts[i].local;
+    }
+  return (double)local / (double)located;
+}
+
 // Samples weigh time, and remote accesses take longer. So a part of the array with more samples
-// than the others counts for no more than they do.
-static double local_share(const Site *site, int64_t samples) {
-  double most = fmax((double)samples / SITE_PARTS / 3, 2), weights = 0, local = 0;
+// than the others counts for no more than they do. How many of them were located is chance, and
+// does not change its weight.
+static double local_share(const Part *parts) {
+  double samples = 0, weights = 0, local = 0;
+  for (int part = 0; part < SITE_PARTS; part++) samples += (double)parts[part].used;
+  double most = fmax(samples / SITE_PARTS / 3, 2);
   for (int part = 0; part < SITE_PARTS; part++) {
-    double count = (double)site->located[part], weight = fmin(count, most);
+    double weight = fmin((double)parts[part].used, most);
     weights += weight;
-    local += count > 0 ? weight * (double)site->local[part] / count : 0;
+    local += weight * local_share_near(parts, part);
   }
   return local / weights;
 }
@@ -141,9 +155,8 @@ static void place_pages(const Machine *machine, const Site *site, ProgramArray *
     memset(array->view.node, 0, sizeof array->view.node);
     return;
   }
-  for (int part = 0; part < SITE_PARTS; part++) array->located_samples += site->located[part];
-  if (array->located_samples >= SAMPLES_FOR_A_PART)
-    array->local = local_share(site, array->located_samples);
+  for (int part = 0; part < SITE_PARTS; part++) array->located_samples += site->parts[part].located;
+  if (array->located_samples >= SAMPLES_FOR_A_PART) array->local = local_share(site->parts);
   double probes = 0;
   for (int node = 0; site->nodes && node < machine->node_count; node++)
     probes += site->node_probes[node];

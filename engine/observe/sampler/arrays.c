@@ -5,6 +5,7 @@
 #include <math.h>
 #include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
   MOST_MARKS = 1024,
@@ -175,7 +176,17 @@ static void forget_lone_use(Site *site, const Lane *lane) {
   site->lone_samples = users->samples;
   users->lanes.of[first] = 0;
   users->samples = users->offered = users->mark_count = 0;
-  for (int part = 0; part < SITE_PARTS; part++) site->located[part] = site->local[part] = 0;
+  memset(site->parts, 0, sizeof site->parts);
+}
+
+// Only some can be located. The last ones would not do: they are those of the threads that happened
+// to run last.
+static void offer_visit(Arrays *arrays, Space *space, Visit visit) {
+  if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
+  visit.site->parts[visit.part].used++;
+  uint64_t index = (uint64_t)space->visit_count++;
+  if (index >= MOST_VISITS) index = next_random(arrays) % (index + 1); // a reservoir
+  if (index < MOST_VISITS) space->visits[index] = visit;
 }
 
 static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *block, Use *use) {
@@ -190,14 +201,13 @@ static void add_use(Arrays *arrays, Space *space, const Sample *sample, Block *b
     site->filling_samples += sample->event->time < site->last_touch + filling_seconds;
     visit(arrays, site, &site->users, block, use->vague ? 0 : use->address, sample->lane);
   }
-  if (!counted && !use->vague) {
-    if (!space->visits) space->visits = allocate(MOST_VISITS, sizeof(Visit));
-    space->visits[space->visit_count++ % MOST_VISITS] =
+  if (!counted && !use->vague)
+    offer_visit(
+        arrays, space,
         (Visit){use->address, site, sample->event->cpu,
                 (int)(SITE_PARTS * site_offset(site, block, use->address) /
                       (uint64_t)fmax(site->extent, (double)site_offset(site, block, block->end))),
-                site->was_shared};
-  }
+                site->was_shared});
   if (arrays->keeps_accesses && !use->vague) {
     if (!space->accesses) space->accesses = reallocate(NULL, KEPT_ACCESSES, sizeof(Mark));
     space->accesses[space->access_count++ % KEPT_ACCESSES] =

@@ -21,6 +21,12 @@ void marks_sort(Mark *marks, int count);
 
 enum { TOUCH_PLACES = 3, SITE_LINES = 4, SITE_PARTS = 32 };
 
+// The sampled accesses to one part of a site's blocks.
+typedef struct {
+  int64_t used;           // all of them
+  int64_t located, local; // those whose page was found, and found near their thread
+} Part;
+
 struct Site {
   uint64_t key; // its variable, its mapping's address or a hash of its calls; or 0 for all the rest
                 // of its kind
@@ -49,9 +55,9 @@ struct Site {
   // See locate.c.
   double live_bytes, probe_step, next_probe, probes_made;
   int live_processes, last_pid;
-  float *node_probes, *new_probes;                // for each node
-  int16_t *nodes;                                 // a strip
-  int64_t located[SITE_PARTS], local[SITE_PARTS]; // of the accesses to each part of its blocks
+  float *node_probes, *new_probes; // for each node
+  int16_t *nodes;                  // a strip
+  Part parts[SITE_PARTS];
 
   int line_count; // 0 until it is needed
   SourceLine lines[SITE_LINES];

@@ -60,8 +60,8 @@ static void ask(Batch *batch) {
     int node = status[i] < 0 ? -1 : machine_node(machine, status[i]), cpu = batch->about[i].cpu;
     if (node < 0) continue; // untouched, or hidden by NUMA balancing
     if (cpu >= 0) {
-      site->located[batch->about[i].cell]++;
-      site->local[batch->about[i].cell] += idset_has(&machine->nodes[node].cpus, cpu);
+      site->parts[batch->about[i].cell].located++;
+      site->parts[batch->about[i].cell].local += idset_has(&machine->nodes[node].cpus, cpu);
       continue;
     }
     site->new_probes[node]++;
@@ -140,9 +140,7 @@ void arrays_locate(Arrays *arrays, const Spaces *spaces, const Machine *machine)
 }
 
 void arrays_forget_places(Arrays *arrays, const Spaces *spaces) {
-  for (int i = 0; i < arrays->count; i++) {
-    memset(arrays->sites[i]->located, 0, sizeof arrays->sites[i]->located);
-    memset(arrays->sites[i]->local, 0, sizeof arrays->sites[i]->local);
-  }
+  for (int i = 0; i < arrays->count; i++)
+    memset(arrays->sites[i]->parts, 0, sizeof arrays->sites[i]->parts);
   for (int i = 0; i < spaces->count; i++) spaces->list[i]->visit_count = 0;
 }

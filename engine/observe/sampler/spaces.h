@@ -29,7 +29,7 @@ typedef struct {
   Blocks blocks;
   double maps_due;
   Visit *visits;
-  int64_t visit_count; // of which the last ones are kept
+  int64_t visit_count; // of which a fair choice is kept
   Mark *accesses;
   int64_t access_count;                            // likewise
   double cpu_seconds, page_faults, resident_bytes; // at the last poll
