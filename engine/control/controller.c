@@ -135,6 +135,7 @@ static void steer(Controller *controller, const Request *request) {
 static void watch(Controller *controller, const Request *request) {
   Watcher *watcher = watcher_create(controller->machine, &request->targets);
   Gpus *gpus = gpus_open(controller->machine, PCI_DEVICES);
+  watcher_add_gpus(watcher, gpus);
   Sampler *sampler = NULL;
   while (!controller->pending) {
     Snapshot *snapshot = watcher_look(watcher);
@@ -143,14 +144,13 @@ static void watch(Controller *controller, const Request *request) {
       sampler = sampler_for_running(controller->machine);
     sampler_follow(sampler, snapshot);
     snapshot->program = sampler_report(sampler, NULL);
-    gpus_report(gpus, snapshot);
     explain(controller->machine, snapshot);
     publish(controller, snapshot);
     rest(controller, watcher_rest(watcher, WATCH_CPU_SHARE));
   }
   sampler_free(sampler);
-  gpus_close(gpus);
   watcher_free(watcher);
+  gpus_close(gpus);
 }
 
 static void stop_monitoring(Controller *controller) {

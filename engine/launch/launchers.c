@@ -125,6 +125,8 @@ const Launcher launchers[] = {
      .granted = "SLURM_CPUS_ON_NODE",
      .job_cpus = "SLURM_JOB_CPUS_PER_NODE",
      .node = "SLURM_NODEID",
+     .step_gpus = "SLURM_STEP_GPUS",
+     .job_gpus = "SLURM_JOB_GPUS",
      .near_gpu = "--gres-flags=enforce-binding on sbatch or salloc",
      .others = "SLURM_NTASKS "
                "SLURM_THREADS_PER_CORE SLURM_MEM_BIND_TYPE SLURM_MPI_TYPE"},
@@ -202,6 +204,13 @@ int scheduler_job_cpus(const char *environment) {
                          whole ? environment_number(environment, scheduler->node) : -1);
   int of_step = environment_number(environment, scheduler->granted);
   return (int)MIN(MAX(of_job, of_step), INT32_MAX);
+}
+
+Text scheduler_gpus(const char *environment) {
+  const Launcher *scheduler = scheduler_of(environment);
+  if (!scheduler) return (Text){""};
+  bool of_step = environment_has(environment, scheduler->step_gpus);
+  return environment_word(environment, of_step ? scheduler->step_gpus : scheduler->job_gpus);
 }
 
 const Launcher *launcher_with_command(const char *name) {
@@ -321,7 +330,8 @@ bool is_launcher_variable(const char *name) {
   for (const Launcher *launcher = launchers; launcher->name; launcher++)
     if (words_hold(launcher->binding, name) || words_hold(launcher->granted, name) ||
         words_hold(launcher->others, name) || words_hold(launcher->task_cpus, name) ||
-        words_hold(launcher->whole_cores, name) || words_hold(launcher->overruling, name))
+        words_hold(launcher->whole_cores, name) || words_hold(launcher->overruling, name) ||
+        words_hold(launcher->step_gpus, name) || words_hold(launcher->job_gpus, name))
       return true;
-  return !strcmp(name, "CUDA_VISIBLE_DEVICES") || is_launcher_bookkeeping(name);
+  return !strcmp(name, VISIBLE_GPUS) || is_launcher_bookkeeping(name);
 }

@@ -4,6 +4,8 @@
 
 #include "engine/base/text.h"
 
+#define VISIBLE_GPUS "CUDA_VISIBLE_DEVICES"
+
 typedef struct {
   const char *name;
   const char *commands; // with spaces between: the processes that users start,
@@ -47,7 +49,8 @@ typedef struct {
   const char *node;      // this one's place in its step
   const char *host_file; // which lists each rank's host, where `granted` is only one rank's
   const char *enclosing; // which is set in a batch script that does not get `job`
-  const char *near_gpu;  // not a variable, but how to ask for the CPUs beside the GPU
+  const char *step_gpus, *job_gpus; // lists of their numbers on this node
+  const char *near_gpu;             // not a variable, but how to ask for the CPUs beside the GPU
   // The ways in which users write a job's id, with {VARIABLE} for its value. The first that has all
   // its values tells the job from every other.
   const char *ids;
@@ -70,6 +73,8 @@ const Launcher *scheduler_of(const char *environment);
 const Launcher *scheduler_around(const char *environment);
 // The CPUs that its whole job has on this node, or 0 if no variable says.
 int scheduler_job_cpus(const char *environment);
+// The list of the GPUs that its step, or else its job, has on this node. Empty if no variable says.
+Text scheduler_gpus(const char *environment);
 // By the name of a process: the first whose command, or whose daemon, it is. Else NULL.
 const Launcher *launcher_with_command(const char *name);
 const Launcher *launcher_with_daemon(const char *name);

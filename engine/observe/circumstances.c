@@ -4,6 +4,7 @@
 #include "engine/launch/launchers.h"
 #include "engine/launch/runtimes.h"
 #include "engine/machine/cgroup.h"
+#include "engine/observe/gpus.h"
 #include "engine/observe/program.h"
 
 #include <glob.h>
@@ -96,38 +97,53 @@ static void read_ancestors(const Census *census, ProcessView *process) {
   }
 }
 
-// The NUMA node of a device file, or NaN if it is no GPU's.
-static double gpu_node(const char *device) {
-  if (!strncmp(device, "/dev/dri/renderD", 16))
-    return file_number(text("/sys/class/drm/%s/device", basename(device)).s, "numa_node");
-  double minor, node = NAN;
-  glob_t cards;
-  if (strncmp(device, "/dev/nvidia", 11) != 0 || !parse_real(device + 11, &minor) ||
-      glob("/proc/driver/nvidia/gpus/*", 0, NULL, &cards))
-    return NAN;
+#define NVIDIA_CARDS "/proc/driver/nvidia/gpus"
+
+// The bus id of the card that /dev/nvidiaN stands for, or nothing.
+static Text nvidia_bus_id(int minor) {
+  Text bus_id = {""};
+  glob_t cards = {0};
+  glob(NVIDIA_CARDS "/*", 0, NULL, &cards);
   for (size_t i = 0; i < cards.gl_pathc; i++) {
     char information[2048];
     file_peek(cards.gl_pathv[i], "information", information, sizeof information);
     if (keyed_number(information, "Minor") == minor)
-      node =
-          file_number(text("/sys/bus/pci/devices/%s", basename(cards.gl_pathv[i])).s, "numa_node");
+      bus_id = text("%s", basename(cards.gl_pathv[i]));
   }
   globfree(&cards);
-  return node;
+  return bus_id;
 }
 
-static void read_gpus(ProcessView *process) {
-  if (access("/proc/driver/nvidia", F_OK) && access("/sys/class/drm/renderD128", F_OK)) return;
+static void add_gpu_node(const Machine *machine, ProcessView *process, const char *device) {
+  double node = machine->node_count > 1 ? file_number(device, "numa_node") : NAN;
+  if (node >= 0) idset_add(&process->gpu_nodes, (int)node);
+}
+
+static void read_gpus(const Machine *machine, ProcessView *process) {
+  bool has_nvidia = !access(NVIDIA_CARDS, F_OK), readable = false;
+  if (!has_nvidia && (machine->node_count == 1 || access("/sys/class/drm/renderD128", F_OK)))
+    return;
+  IdSet minors = {0}; // CUDA opens each of them many times
   int count, *descriptors = proc_list(text("/proc/%d/fd", process->pid).s, &count);
   for (int i = 0; i < count; i++) {
     char device[64] = "";
-    if (readlink(text("/proc/%d/fd/%d", process->pid, descriptors[i]).s, device,
-                 sizeof device - 1) <= 0)
-      continue;
-    double node = gpu_node(device);
-    if (node >= 0) idset_add(&process->gpu_nodes, (int)node);
+    int64_t minor;
+    readable |= readlink(text("/proc/%d/fd/%d", process->pid, descriptors[i]).s, device,
+                         sizeof device - 1) > 0;
+    if (!strncmp(device, "/dev/dri/renderD", 16))
+      add_gpu_node(machine, process, text("/sys/class/drm/%s/device", basename(device)).s);
+    if (!strncmp(device, "/dev/nvidia", 11) && parse_count(device + 11, &minor) && minor < ID_LIMIT)
+      idset_add(&minors, (int)minor);
   }
   free(descriptors);
+  Text bus_ids = {""};
+  IDSET_EACH (minor, &minors) {
+    Text bus_id = nvidia_bus_id(minor);
+    if (!*bus_id.s) continue;
+    text_join(&bus_ids, " ", bus_id.s);
+    add_gpu_node(machine, process, text(PCI_DEVICES "/%s", bus_id.s).s);
+  }
+  if (has_nvidia && readable) process->open_gpus = text_intern(bus_ids.s);
 }
 
 bool circumstances_read(const Machine *machine, const Census *census, ProcessView *process) {
@@ -138,6 +154,6 @@ bool circumstances_read(const Machine *machine, const Census *census, ProcessVie
   process->launcher_pid = 0;
   process->driver = NULL;
   read_ancestors(census, process);
-  if (machine->node_count > 1) read_gpus(process);
+  read_gpus(machine, process);
   return readable;
 }

@@ -11,5 +11,10 @@ typedef struct Gpus Gpus;
 // `directory` is laid out as PCI_DEVICES.
 Gpus *gpus_open(const Machine *machine, const char *directory);
 void gpus_close(Gpus *gpus);
-// The latest readings. The card that the snapshot's trial runs on is listed even if PCI hides it.
+// The latest readings. A card that PCI hides is listed if NVML knows it, or if the snapshot's trial
+// runs on it. The first call starts NVML.
 void gpus_report(Gpus *gpus, Snapshot *snapshot);
+// Whether NVML has been started, but has not answered within so many seconds from now.
+bool gpus_are_late(Gpus *gpus, double seconds);
+// Sets the cards on which a process has a context. False if none is found, but it may have one.
+bool gpus_find_uses(Gpus *gpus, ProcessView *process);

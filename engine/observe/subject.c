@@ -80,6 +80,7 @@ unsigned subject_gaps(const Machine *machine, const Subject *subject, const Snap
   unsigned gaps = 0;
   if (subject->environment_hidden) gaps |= GAP_ENVIRONMENT;
   if (subject->pages_hidden) gaps |= GAP_PAGES;
+  if (subject->gpus_hidden) gaps |= GAP_GPUS;
   if (is_stopped(subject)) gaps |= GAP_STOPPED;
   if (is_held_up(threads, view)) gaps |= GAP_HELD_UP;
   if (!view->busy_count) return gaps;

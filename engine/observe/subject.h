@@ -32,7 +32,7 @@ struct Subject {
   unsigned gaps;         // at its last look
   unsigned passing_gaps; // that the observer found in this look
   double circumstances_due, pages_due, located_bytes;
-  bool environment_hidden, pages_hidden;
+  bool environment_hidden, pages_hidden, gpus_hidden;
 };
 
 // Reads its CPU clock, which takes a tenth of the time that its stat does. False if it has not run.

@@ -32,6 +32,7 @@ struct Watcher {
   const Machine *machine;
   Roster roster;
   Observer *observer;
+  Gpus *gpus; // or NULL
   Restraints restraints;
   int looks;
   bool newly_disturbed; // so that a process which seemed asleep may have woken
@@ -58,6 +59,7 @@ void watcher_free(Watcher *watcher) {
   free(watcher);
 }
 
+void watcher_add_gpus(Watcher *watcher, Gpus *gpus) { watcher->gpus = gpus; }
 void watcher_choose(Watcher *watcher, int pid) { watcher->chosen = pid; }
 const Roster *watcher_roster(const Watcher *watcher) { return &watcher->roster; }
 
@@ -282,6 +284,8 @@ static Snapshot *assemble(const Watcher *watcher, const Snapshot *threads, Obser
   snapshot->progress =
       fmin(fmin((double)watcher->looks / (LOOKS_FOR_A_VERDICT - 1), threads->progress), 1);
   snapshot->gaps = observed->gaps | (roster->partial && roster->targets.everyone ? GAP_HIDDEN : 0);
+  if (watcher->gpus) gpus_report(watcher->gpus, snapshot);
+  if (watcher->gpus && gpus_are_late(watcher->gpus, 0)) snapshot->gaps |= GAP_GPUS_LATE;
   job_pages_report(machine, snapshot);
   gaps_describe(snapshot);
   return snapshot;
@@ -294,11 +298,18 @@ static void mark_notable(const Observed *observed, const Snapshot *threads) {
   for (int i = 0; i < observed->count; i++) {
     Subject *subject = observed->list[i];
     if (observed->targets > FEW_PROCESSES && i + 1 < observed->count &&
-        !is_active(threads, &subject->view))
+        !is_active(threads, &subject->view) && !subject->view.gpu_count)
       continue;
     for (; subject && subject->view.target && !subject->notable; subject = subject->parent)
       subject->notable = true;
   }
+}
+
+// A process that has just begun to use a GPU has opened files that were not there before.
+static void find_gpus(const Watcher *watcher, Subject *subject) {
+  int before = subject->view.gpu_count;
+  subject->gpus_hidden = !gpus_find_uses(watcher->gpus, &subject->view);
+  if (subject->view.gpu_count > before) subject->circumstances_due = 0;
 }
 
 Snapshot *watcher_look(Watcher *watcher) {
@@ -317,6 +328,7 @@ Snapshot *watcher_look(Watcher *watcher) {
     view->thread_count = threads->processes[i].thread_count;
     view->busy_count = threads->processes[i].busy_count;
     observed.list[i]->passing_gaps = threads->processes[i].gaps;
+    if (watcher->gpus) find_gpus(watcher, observed.list[i]);
   }
   if (!watcher->roster.targets.only_awake) mark_notable(&observed, threads);
   watcher->active_targets = 0;

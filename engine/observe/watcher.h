@@ -1,6 +1,7 @@
 // Observes other processes: the targets, and the neighbours that are in their way.
 #pragma once
 
+#include "engine/observe/gpus.h"
 #include "engine/observe/roster.h"
 #include "engine/snapshot/snapshot.h"
 
@@ -15,6 +16,8 @@ typedef struct Watcher Watcher;
 Watcher *watcher_create(const Machine *machine, const Targets *targets);
 void watcher_free(Watcher *watcher);
 
+// From now on its looks have the GPUs, and who uses them. They must outlast the watcher.
+void watcher_add_gpus(Watcher *watcher, Gpus *gpus);
 // Where the targets are only those that are awake, this one counts as such.
 void watcher_choose(Watcher *watcher, int pid);
 // All the processes of the last look.

@@ -1,6 +1,8 @@
 #include "engine/reasons/doctor.h"
 
 #include "engine/reasons/program/program.h"
+#include "engine/snapshot/gpu_use.h"
+#include "engine/snapshot/jobs.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,6 +23,7 @@ static Rule *const rules[RULE_COUNT] = {
     [RULE_AUTONUMA] = rule_autonuma,
     [RULE_PACKED_DOMAIN] = rule_packed_domain,
     [RULE_MIXED_CORES] = rule_mixed_cores,
+    [RULE_SHARED_GPU] = rule_shared_gpu,
     [RULE_FAR_GPU] = rule_far_gpu,
     [RULE_SERIAL_FIRST_TOUCH] = rule_serial_first_touch,
     [RULE_SERIAL_SECTION] = rule_serial_section,
@@ -139,5 +142,7 @@ Text job_summary(const Snapshot *snapshot) {
                      : text("%s of %s thread%s busy,", count_text(busy).s, count_text(threads).s,
                             plural(threads));
   text_add(&summary, " in %d process%s.", processes, processes > 1 ? "es" : "");
+  Text gpus = has_several_jobs(snapshot) ? (Text){""} : gpu_summary(snapshot);
+  if (*gpus.s) text_join(&summary, " ", gpus.s);
   return summary;
 }

@@ -21,7 +21,7 @@ Snapshot *job_alone(const Machine *machine, const Snapshot *snapshot, int job);
 // line may name pids.
 void prescribe(const Machine *machine, Snapshot *snapshot, bool running);
 
-// "2 busy threads of 3, in 1 process."
+// "2 busy threads of 3, in 1 process.", and which GPUs it uses.
 Text job_summary(const Snapshot *snapshot);
 
 typedef enum { WITHIN_CPUSETS, WITHIN_MASKS } Within;

@@ -21,6 +21,7 @@ const char *const rule_names[RULE_COUNT + 1] = {
     [RULE_AUTONUMA] = "autonuma",
     [RULE_PACKED_DOMAIN] = "packed-domain",
     [RULE_MIXED_CORES] = "mixed-cores",
+    [RULE_SHARED_GPU] = "shared-gpu",
     [RULE_FAR_GPU] = "far-gpu",
     [RULE_SERIAL_FIRST_TOUCH] = "serial-first-touch",
     [RULE_SERIAL_SECTION] = "serial-section",

@@ -20,6 +20,7 @@ typedef enum {
   RULE_AUTONUMA,
   RULE_PACKED_DOMAIN,
   RULE_MIXED_CORES,
+  RULE_SHARED_GPU,
   RULE_FAR_GPU,
   // These judge what has been sampled of a program, which is about its whole run.
   RULE_SERIAL_FIRST_TOUCH,
@@ -50,6 +51,7 @@ typedef enum {
   MEASURE_MOVE_PROCESSES = 1 << 10, // taskset on the running job, for each process
   MEASURE_MOVE_THREADS = 1 << 11,   // or for each thread
   MEASURE_USE_ALL = 1 << 12,        // the ranks divide the whole allocation
+  MEASURE_SPREAD_GPUS = 1 << 13,    // each rank sees only one of the job's GPUs
 } Measure;
 
 // One for each job, rule and cause. Where several processes have it, the evidence is the first

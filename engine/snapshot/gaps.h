@@ -24,7 +24,8 @@ typedef enum {
   GAP_UNREAD_PAGES = 1 << 16,
   GAP_UNKNOWN_RULE = 1 << 17, // a later version recorded a fault
   GAP_INSIDE = 1 << 18,       // of a program that was to be sampled
-
+  GAP_GPUS = 1 << 19,         // that a process uses
+  GAP_GPUS_LATE = 1 << 20,    // NVML had not answered yet
 } Gap;
 
 // Whether threads went unseen or unjudged, so that "no fault" cannot be said.

@@ -1,6 +1,7 @@
 #include "engine/snapshot/jobs.h"
 
 #include "engine/launch/launchers.h"
+#include "engine/snapshot/gpu_use.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -113,7 +114,7 @@ static JobView job_of(const Snapshot *snapshot, const ProcessView *const *member
                  .busiest = *members,
                  .first_pid = (*members)->pid,
                  .processes = count,
-                 .judgement.gaps = snapshot->gaps & (GAP_TOO_MANY | GAP_RECORDING),
+                 .judgement.gaps = snapshot->gaps & (GAP_TOO_MANY | GAP_RECORDING | GAP_GPUS_LATE),
                  .plumbing = true};
   IdSet all = {0};
   double most = 0;
@@ -124,9 +125,13 @@ static JobView job_of(const Snapshot *snapshot, const ProcessView *const *member
       load += fmax(thread->running, 0);
       idset_unite(thread->busy ? &job.cpus : &all, &thread->allowed);
     }
-    double work = process->busy_count + (load >= active_load ? load : 0);
+    // One that only waits for its GPU is at work too.
+    double work = process->busy_count + (load >= active_load ? load : 0) +
+                  (process->gpu_count ? active_load : 0);
     if (work > most || (most == 0 && is_shell(job.busiest->name))) job.busiest = process;
     most = fmax(most, work);
+    IdSet gpus = process_gpus(snapshot, process);
+    idset_unite(&job.gpus, &gpus);
     job.load += load;
     job.threads += process->thread_count;
     job.busy_threads += process->busy_count;
@@ -171,7 +176,7 @@ Jobs snapshot_jobs(const Snapshot *snapshot) {
   }
   for (JobView *job = jobs.list; job < jobs.list + jobs.count; job++) {
     job->idle = !job->busiest->job_name && !job->busy_threads && job->load < active_load &&
-                is_all_clear(&job->judgement) && !job->judgement.notes;
+                !idset_count(&job->gpus) && is_all_clear(&job->judgement) && !job->judgement.notes;
     job->plumbing &= job->idle && jobs.count > 1;
     jobs.active += !job->idle;
     jobs.listed += !job->plumbing;

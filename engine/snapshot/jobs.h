@@ -25,6 +25,7 @@ typedef struct {
   int processes, threads, busy_threads;
   double load; // the CPUs that it uses
   IdSet cpus;  // that its busy threads may use; or without any, all its threads
+  IdSet gpus;  // the numbers of those that it works on
   Judgement judgement;
   bool idle;     // outside a scheduler, with nothing running and nothing to report
   bool plumbing; // idle, and nothing but shells and services

@@ -6,7 +6,7 @@
 #include "engine/machine/machine.h"
 #include "engine/snapshot/gaps.h"
 
-enum { NAME_SIZE = 16, MASK_TEXT_SIZE = 24 };
+enum { NAME_SIZE = 16, MASK_TEXT_SIZE = 24, MOST_GPUS = 16 };
 
 // A thread is busy if it asks for this share of a CPU. Its CPU time alone would not tell: 48
 // threads on one CPU get 2% each.
@@ -41,6 +41,13 @@ typedef struct {
   int data_node;        // the node with most of its data
 } ThreadView;
 
+// A process's CUDA context on one card.
+typedef struct {
+  char bus_id[16];
+  double bytes;
+  bool through_mps;
+} GpuUse;
+
 // What a memory policy asks of its NUMA nodes.
 typedef enum { POLICY_BIND, POLICY_PREFER, POLICY_INTERLEAVE, POLICY_COUNT } MemoryPolicy;
 
@@ -57,6 +64,8 @@ typedef struct {
   const char *job_name; // "Slurm job 4711"
   int first_thread, thread_count, busy_count;
   unsigned gaps;
+  int gpu_count;
+  GpuUse gpus[MOST_GPUS];
 
   // The rest is read only once a process shows some activity.
   IdSet cpuset;
@@ -80,6 +89,7 @@ typedef struct {
   int launcher_pid;        // the nearest ancestor with a wider mask, or 0
   const char *driver;      // the program of a narrowed ancestor in which OpenMP binds threads
   IdSet gpu_nodes;         // of the GPUs that it has open
+  const char *open_gpus;   // the bus ids of NVIDIA's among those, with spaces between
 
   double anonymous_bytes;    // with its huge pages
   bool steady;               // that amount is not growing
@@ -91,6 +101,10 @@ typedef struct {
   IdSet bound_nodes;  // if most of its own pages are under that policy
   IdSet memory_nodes; // that its cpuset allows; empty if unknown
 } ProcessView;
+
+#define EACH_GPU_USE(use, process)                                                                 \
+  for (const GpuUse *use = (process)->gpus; /* NOLINT(bugprone-macro-parentheses) */               \
+       (use) < (process)->gpus + (process)->gpu_count; (use)++)
 
 // Both allocate `node_bytes`.
 ProcessView process_unknown(const Machine *machine);

@@ -81,12 +81,16 @@ static bool is_due(Recorder *recorder, const Snapshot *snapshot) {
          traits_of(snapshot) & ~recorder->written_traits;
 }
 
+int64_t pid_namespace(void) {
+  struct stat status;
+  return stat("/proc/self/ns/pid", &status) ? 0 : (int64_t)status.st_ino;
+}
+
 static Origin own_origin(void) {
   Origin origin = {0};
   file_peek("/proc/sys/kernel/random", "boot_id", origin.boot, sizeof origin.boot);
   origin.boot[strcspn(origin.boot, "\n")] = '\0';
-  struct stat status;
-  if (!stat("/proc/self/ns/pid", &status)) origin.pid_namespace = (int64_t)status.st_ino;
+  origin.pid_namespace = pid_namespace();
   return origin;
 }
 

@@ -27,6 +27,10 @@ typedef struct {
   int64_t pid_namespace; // and containers on one host
 } Origin;
 
+// This process's, or 0 if it is unknown. The host's is the kernel's PROC_PID_INIT_INO.
+int64_t pid_namespace(void);
+#define HOST_PID_NAMESPACE INT64_C(0xEFFFFFFC)
+
 typedef struct Recording Recording;
 
 Recording *recording_open(const char *path, Error *error);

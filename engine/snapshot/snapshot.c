@@ -22,8 +22,13 @@ const Prediction unknown_prediction = {
     false, NAN, NAN, NAN, .roofs = {{NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}, {NAN, NAN}}};
 const char *const activity_names[ACTIVITY_COUNT] = {
     "kernel", "pack_a", "pack_b", "gather", "vectors", "barrier", "send", "fetch", "mpi"};
-const GpuView unknown_gpu = {
-    .node = -1, .bytes = NAN, .used_bytes = NAN, .busy = NAN, .watts = NAN};
+const GpuView unknown_gpu = {.node = -1,
+                             .bytes = NAN,
+                             .used_bytes = NAN,
+                             .busy = NAN,
+                             .watts = NAN,
+                             .mean_busy = NAN,
+                             .processes = -1};
 
 Snapshot *snapshot_create(const Machine *machine, int process_count, int thread_count) {
   Snapshot *snapshot = allocate(1, sizeof *snapshot);
@@ -149,6 +154,8 @@ Snapshot *snapshot_blank(const Machine *machine, const Snapshot *loads, int proc
   snapshot->phase = PHASE_WATCHING;
   snapshot->time = loads->time;
   memcpy(snapshot->cpus, loads->cpus, (size_t)machine->cpu_count * sizeof(CpuView));
+  snapshot->gpu_count = loads->gpu_count;
+  memcpy(snapshot->gpus, loads->gpus, sizeof loads->gpus);
   return snapshot;
 }
 

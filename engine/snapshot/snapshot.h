@@ -9,8 +9,6 @@
 #include "engine/snapshot/program.h"
 #include "engine/snapshot/rates.h"
 
-enum { MOST_GPUS = 16 };
-
 // Other work on a CPU is worth a word from this share of its time on.
 #define NOTABLE_LOAD 0.2
 
@@ -37,6 +35,10 @@ typedef struct {
   char bus_id[16], name[64];
   int node;
   double bytes, used_bytes, busy, watts; // of the whole card, whoever uses it
+  double mean_busy, seconds;             // over the time for which it has been watched
+  int processes;                         // of anyone, that have a context on it
+  bool mig;                              // it is split into instances
+  char uuid[48];                         // empty unless NVML knows the card
 } GpuView;
 
 typedef enum { PART_COMPUTE, PART_COPY, PART_MPI, PART_OTHER, PART_COUNT } StepPart;
@@ -188,7 +190,7 @@ void snapshot_count_threads(Snapshot *snapshot);
 // Appends a process of another snapshot, with its threads. There must be room: see snapshot_blank.
 void snapshot_append(const Machine *machine, Snapshot *snapshot, const Snapshot *from,
                      const ProcessView *process);
-// A watching one with no processes yet, but room for so many.
+// A watching one with the loads of CPUs and GPUs, and no processes yet, but room for so many.
 Snapshot *snapshot_blank(const Machine *machine, const Snapshot *loads, int processes, int threads);
 // A watcher's look, without what was concluded from it.
 Snapshot *snapshot_copy_look(const Machine *machine, const Snapshot *look);

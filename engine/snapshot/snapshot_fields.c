@@ -43,11 +43,29 @@ static const Field cpu_fields[] = {FIELD(CpuView, busy, FIELD_REAL),
                                    FIELD(CpuView, stolen, FIELD_REAL),
                                    {0}};
 
-static const Field gpu_fields[] = {
-    FIELD(GpuView, bus_id, FIELD_TEXT),     FIELD(GpuView, name, FIELD_TEXT),
-    FIELD(GpuView, node, FIELD_INT),        FIELD(GpuView, bytes, FIELD_REAL),
-    FIELD(GpuView, used_bytes, FIELD_REAL), FIELD(GpuView, busy, FIELD_REAL),
-    FIELD(GpuView, watts, FIELD_REAL),      {0}};
+static const Field gpu_fields[] = {FIELD(GpuView, bus_id, FIELD_TEXT),
+                                   FIELD(GpuView, name, FIELD_TEXT),
+                                   FIELD(GpuView, node, FIELD_INT),
+                                   FIELD(GpuView, bytes, FIELD_REAL),
+                                   FIELD(GpuView, used_bytes, FIELD_REAL),
+                                   FIELD(GpuView, busy, FIELD_REAL),
+                                   FIELD(GpuView, watts, FIELD_REAL),
+                                   FIELD(GpuView, mean_busy, FIELD_REAL),
+                                   FIELD(GpuView, seconds, FIELD_REAL),
+                                   FIELD(GpuView, processes, FIELD_ID),
+                                   FIELD(GpuView, mig, FIELD_BOOL),
+                                   FIELD(GpuView, uuid, FIELD_TEXT),
+                                   {0}};
+
+const Field gpu_use_fields[] = {FIELD(GpuUse, bus_id, FIELD_TEXT),
+                                FIELD(GpuUse, bytes, FIELD_WHOLE),
+                                FIELD(GpuUse, through_mps, FIELD_BOOL),
+                                {0}};
+
+static void clear_gpu_use(const Machine *machine, void *use) {
+  (void)machine;
+  ((GpuUse *)use)->bytes = NAN;
+}
 
 // Threads and processes
 
@@ -107,6 +125,11 @@ static const Field process_fields[] = {
     FIELD(ProcessView, driver, FIELD_STRING),
     FIELD(ProcessView, libraries, FIELD_STRING),
     FIELD(ProcessView, gpu_nodes, FIELD_SET),
+    FIELD(ProcessView, open_gpus, FIELD_STRING),
+    FIELD(ProcessView, gpus, FIELD_LIST,
+          &(const List){ELEMENT(ProcessView, gpus, FIELD_RECORD, .detail = gpu_use_fields),
+                        .most = MOST_GPUS, .counted = true,
+                        .count_offset = offsetof(ProcessView, gpu_count), .clear = clear_gpu_use}),
     FIELD(ProcessView, anonymous_bytes, FIELD_REAL),
     FIELD(ProcessView, steady, FIELD_BOOL),
     FIELD(ProcessView, directed, FIELD_BOOL),

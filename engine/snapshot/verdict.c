@@ -10,9 +10,10 @@
 static const double lasting_seconds = 5, lasting_share = 0.1;
 // What has ended, and filled less than this of the time since it began, is forgotten.
 static const double rare_share = 0.02;
-// The last look has these if the run had. Before that, tasks may only be waiting in the queue.
-static const unsigned final_gaps = GAP_TASKS | GAP_PROCESSES | GAP_OTHER_NODES,
-                      early_gaps = GAP_TASKS;
+// The last look has these if the run had. Before that, tasks may only be waiting in the queue, and
+// NVML may only be starting.
+static const unsigned final_gaps = GAP_TASKS | GAP_PROCESSES | GAP_OTHER_NODES | GAP_GPUS_LATE,
+                      early_gaps = GAP_TASKS | GAP_GPUS_LATE;
 
 enum { EVERY_JOB = -1 };
 
@@ -35,6 +36,7 @@ struct Verdict {
   void *tree;      // of the same
   int count, room;
   Snapshot *busiest;
+  Snapshot *on_gpus; // the last look with the most processes on GPUs
   unsigned last_gaps;
   int looks, judged_looks;
   double began, last_time;
@@ -64,6 +66,7 @@ Verdict *verdict_create(void) { return allocate(1, sizeof(Verdict)); }
 void verdict_free(Verdict *verdict) {
   tdestroy(verdict->tree, free_tally);
   snapshot_free(verdict->busiest);
+  snapshot_free(verdict->on_gpus);
   free(verdict->tallies);
   free(verdict);
 }
@@ -159,6 +162,12 @@ static bool is_busier(const Snapshot *snapshot, const Snapshot *other) {
   return more ? more > 0 : count_targets(snapshot, false) >= count_targets(other, false);
 }
 
+static int count_gpu_users(const Snapshot *snapshot) {
+  int count = 0;
+  EACH_PROCESS (process, snapshot) count += process->target && process->gpu_count;
+  return count;
+}
+
 void verdict_add(Verdict *verdict, Snapshot *snapshot) {
   if (!verdict->looks++) verdict->began = verdict->last_time = snapshot->time;
   int targets = count_targets(snapshot, false);
@@ -178,6 +187,9 @@ void verdict_add(Verdict *verdict, Snapshot *snapshot) {
       if (process->target) count_gaps(verdict, snapshot, process->job, process->gaps);
     if (!verdict->busiest || is_busier(snapshot, verdict->busiest))
       replace(&verdict->busiest, snapshot);
+    if (snapshot->gpu_count &&
+        (!verdict->on_gpus || count_gpu_users(snapshot) >= count_gpu_users(verdict->on_gpus)))
+      replace(&verdict->on_gpus, snapshot);
   }
   verdict->last_time = snapshot->time;
   verdict->last_gaps = snapshot->gaps;
@@ -195,6 +207,13 @@ static bool has_lasting_cause(const Findings *findings, const Finding *finding) 
   return false;
 }
 
+// A GPU's load decides the level of this one, and that load may have risen during the run.
+static bool is_outranked(const Findings *lasting, const Finding *finding) {
+  return finding->rule == RULE_SHARED_GPU && !finding->fault &&
+         has_lasting_cause(lasting,
+                           &(Finding){.rule = finding->rule, .fault = true, .job = finding->job});
+}
+
 // Faults first. Where no one cause has lasted, but all together have, one stands for them.
 static Findings lasting_findings(const Verdict *verdict) {
   Findings lasting = {.list = allocate(verdict->count, sizeof(Finding))};
@@ -204,6 +223,7 @@ static Findings lasting_findings(const Verdict *verdict) {
         const Tally *tally = verdict->tallies[i];
         if (tally->topic == topic && tally->finding.fault == (kind < RULE_COUNT) &&
             (int)tally->finding.rule == kind % RULE_COUNT && has_lasted(verdict, tally) &&
+            !is_outranked(&lasting, &tally->finding) &&
             (topic == OF_CAUSE || !has_lasting_cause(&lasting, &tally->finding)))
           finding_set(&lasting.list[lasting.count++], &tally->finding);
       }
@@ -241,6 +261,24 @@ static void set_gaps(const Verdict *verdict, Snapshot *snapshot, unsigned gaps) 
   if (described) gaps_describe(snapshot);
 }
 
+// The most telling look may be from before the job began to use its GPUs. And their load is told
+// for the whole run.
+static void take_gpus(Snapshot *snapshot, const Snapshot *from) {
+  snapshot->gpu_count = from->gpu_count;
+  for (int i = 0; i < from->gpu_count; i++) {
+    snapshot->gpus[i] = from->gpus[i];
+    snapshot->gpus[i].busy = from->gpus[i].mean_busy;
+  }
+  ProcessView *end = snapshot->processes + snapshot->process_count;
+  for (ProcessView *process = snapshot->processes; process < end; process++)
+    EACH_PROCESS (later, from) {
+      if (!later->gpu_count || later->pid != process->pid || later->started != process->started)
+        continue;
+      process->gpu_count = later->gpu_count;
+      memmove(process->gpus, later->gpus, sizeof later->gpus);
+    }
+}
+
 Snapshot *verdict_close_as(Verdict *verdict, Summary summary) {
   Snapshot *telling = verdict->busiest;
   const Finding *first = summary.findings.count ? summary.findings.list : NULL;
@@ -251,6 +289,7 @@ Snapshot *verdict_close_as(Verdict *verdict, Summary summary) {
   telling->findings = summary.findings;
   if (verdict->busiest && telling->progress < 1) telling->progress = 1;
   set_gaps(verdict, telling, summary.gaps);
+  if (verdict->on_gpus) take_gpus(telling, verdict->on_gpus);
   return snapshot_hold(telling);
 }
 

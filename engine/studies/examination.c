@@ -7,6 +7,9 @@
 #include <sched.h>
 #include <unistd.h>
 
+// A short examination would else be over before NVML has started.
+static const double gpu_patience_seconds = 3;
+
 static bool wait_until_judged(void *judged, double seconds) {
   if (*(bool *)judged) return false;
   for (double end = clock_now() + seconds, left; (left = end - clock_now()) > 0;)
@@ -83,6 +86,8 @@ Snapshot *examine(const Machine *machine, const Examination *examination) {
   const Targets *targets = examination->targets;
   Recorder *recorder = examination->recorder;
   Watcher *watcher = watcher_create(machine, targets);
+  Gpus *gpus = gpus_open(machine, PCI_DEVICES);
+  watcher_add_gpus(watcher, gpus);
   Verdict *verdict = verdict_create();
   Snapshot *last = NULL; // that had processes, if any did
   int looks = 0;
@@ -101,6 +106,7 @@ Snapshot *examine(const Machine *machine, const Examination *examination) {
     judged = snapshot->progress >= 1 || gone;
     snapshot_free(gone ? snapshot : last);
     if (!gone) last = snapshot;
+    if (!looks && !examination->wait) gpus_are_late(gpus, gpu_patience_seconds);
     double rest = watcher_rest(watcher, cpu_share_after(++looks));
     goes_on = examination->wait
                   ? !(gone && !targets->supervisor) && examination->wait(examination->context, rest)
@@ -114,5 +120,6 @@ Snapshot *examine(const Machine *machine, const Examination *examination) {
   snapshot_free(last);
   verdict_free(verdict);
   watcher_free(watcher);
+  gpus_close(gpus);
   return telling;
 }

@@ -4,6 +4,7 @@
 #include "engine/launch/launchers.h"
 #include "engine/observe/job_pages.h"
 #include "engine/reasons/rules/rule.h"
+#include "engine/snapshot/gpu_use.h"
 #include "engine/snapshot/jobs.h"
 
 #include <math.h>
@@ -12,7 +13,6 @@
 
 // Ranks look at nearly the same times, and judging after each would repeat the same work.
 static const double shortest_step_seconds = 0.15;
-static const int64_t host_pid_namespace = 0xEFFFFFFC; // the kernel's PROC_PID_INIT_INO
 
 typedef struct {
   Recording *recording;
@@ -57,7 +57,7 @@ static bool is_same_process(const Track *track, const ProcessView *process,
           other_space = recording_origin(other_track->recording)->pid_namespace;
   // The host sees a container's process under another pid.
   if (space && other_space && space != other_space)
-    return (space == host_pid_namespace || other_space == host_pid_namespace) &&
+    return (space == HOST_PID_NAMESPACE || other_space == HOST_PID_NAMESPACE) &&
            !strcmp(process->name, other->name) && process_rank(process) == process_rank(other);
   if (process->pid != other->pid) return false;
   int rank = process_rank(process), other_rank = process_rank(other);
@@ -112,6 +112,16 @@ static void discount_targets(const Overlay *overlay, Snapshot *merged) {
   free(used);
 }
 
+// A rank's doctor may reach only that rank's card.
+static void add_gpus(Snapshot *merged, const Snapshot *part) {
+  for (const GpuView *gpu = part->gpus; gpu < part->gpus + part->gpu_count; gpu++) {
+    int number = gpu_number(merged, gpu->bus_id);
+    if (number < 0 && merged->gpu_count < MOST_GPUS) merged->gpus[merged->gpu_count++] = *gpu;
+    if (number >= 0 && isnan(merged->gpus[number].mean_busy) && *gpu->uuid)
+      merged->gpus[number] = *gpu;
+  }
+}
+
 static Snapshot *merge_looks(const Overlay *overlay, const Snapshot *newest) {
   const Machine *machine = overlay->machine;
   int processes = 0, threads = 0;
@@ -127,6 +137,7 @@ static Snapshot *merge_looks(const Overlay *overlay, const Snapshot *newest) {
       const Snapshot *part = track->latest;
       if (!(part->progress < 1)) merged->progress = 1;
       merged->gaps |= part->gaps;
+      add_gpus(merged, part);
       for (int i = 0; targets && i < part->unseen.count; i++)
         notes_add(&merged->unseen, part->unseen.lines[i]);
       EACH_PROCESS (process, part) {

@@ -16,7 +16,7 @@ void pretend_gpus(Snapshot *snapshot, int count, int nodes) {
     GpuView *gpu = &snapshot->gpus[snapshot->gpu_count++];
     *gpu = (GpuView){"",         "NVIDIA A100-SXM4-40GB", (2 * i + 1) % nodes,
                      40.0 * GIB, (25.0 - i) * GIB,        0.97 / (i + 1),
-                     213};
+                     213,        .mean_busy = NAN,        .processes = -1};
     snprintf(gpu->bus_id, sizeof gpu->bus_id, "0000:%02x:00.0", 3 + 0x11 * i);
   }
 }

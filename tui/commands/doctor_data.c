@@ -47,6 +47,7 @@ static json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
                                               "program", json_of_text(process->program), "user",
                                               json_of_text(process->user), "job", process->job,
                                               "job_name", json_of_text(process->job_name)));
+  json_object_set_new(described, "gpus", json_of_gpu_uses(snapshot, process));
   double mapped = 0;
   for (int node = 0; node < machine->node_count; node++) mapped += process->mapped_node_bytes[node];
   bool located = machine->node_count > 1 && !isnan(process->node_bytes[0]);
@@ -186,6 +187,7 @@ void report_print_data(const Report *report) {
                       report->jobs, "findings", findings, "unseen", unseen, "gaps",
                       json_of_gaps(report->judgement.gaps), "cover", json_of_text(report->cover),
                       "verdict", json_of_verdict(&report->judgement)));
+  json_object_set(rest, "gpus", report->gpus);
   if (report->request->looks_inside)
     json_object_set_new(
         rest, "program",

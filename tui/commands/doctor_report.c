@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 Report report_begin(const Request *request) {
-  return (Report){.request = request, .jobs = json_array()};
+  return (Report){.request = request, .jobs = json_array(), .gpus = json_array()};
 }
 
 static Whose whose_of(const Snapshot *snapshot, const Finding *finding) {
@@ -98,6 +98,7 @@ static void add_snapshot(Report *report, const Machine *machine, const Snapshot 
   for (int i = 0; i < snapshot->unseen.count; i++)
     notes_add(&report->unseen, snapshot->unseen.lines[i]);
   report->judgement.gaps |= snapshot->gaps;
+  report_add_gpus(report, machine, snapshot);
   if (report->request->looks_inside) program_merge(&report->program, snapshot->program);
   if (!report->cover) report->cover = covering_line(report->request, snapshot);
 }
@@ -172,6 +173,7 @@ int report_end(Report *report, unsigned gaps, const Notes *unseen) {
   findings_free(&report->findings);
   free(report->whose);
   json_decref(report->jobs);
+  json_decref(report->gpus);
   program_free(report->program);
   snapshot_free(report->inside);
   return report->judgement.faults           ? EXIT_FAULT

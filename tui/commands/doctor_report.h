@@ -21,7 +21,9 @@ typedef struct {
   Judgement judgement;
   Notes unseen;
   const char *cover; // a line for the shell that sees the nodes that were not seen, or NULL
-  json_t *jobs;
+  json_t *jobs, *gpus;
+  int gpu_hosts;   // on which the job uses a GPU
+  Notes gpu_lines; // about the first of them
 
   // The first host with the weightiest finding. Without a snapshot, none could be judged.
   const Machine *machine;
@@ -44,6 +46,12 @@ int print_report(const Request *request, const Machine *machine, const Snapshot 
 
 // In explain_text.c.
 void report_print_inside(const Report *report);
+
+// In doctor_gpus.c.
+void report_add_gpus(Report *report, const Machine *machine, const Snapshot *snapshot);
+void report_print_gpus(const Report *report);
+// Null if they were not seen.
+json_t *json_of_gpu_uses(const Snapshot *snapshot, const ProcessView *process);
 
 // In doctor_text.c.
 void report_print_findings(const Report *report);

@@ -215,6 +215,7 @@ void report_print_text(const Report *report) {
   if (unseen_first) putchar('\n');
   Jobs jobs = snapshot_jobs(report->snapshot);
   print_host(report, &jobs);
+  report_print_gpus(report);
   print_findings(report, jobs.active > 1 || wants_table(request));
   free(jobs.list);
   if (unseen_first || !report->unseen.count) return;

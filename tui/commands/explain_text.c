@@ -83,6 +83,7 @@ void report_print_inside(const Report *report) {
     print_machine(report->machine);
     print_map(report->request, report->machine, report->snapshot);
   }
+  report_print_gpus(report);
   report_print_findings(report);
   putchar('\n');
   print_method(report);

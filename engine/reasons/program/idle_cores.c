@@ -25,6 +25,7 @@ void rule_idle_cores(const Case *job) {
   const ProgramView *program = job->snapshot->program;
   const ProcessView *process = working_process(job);
   if (!process || program->efficiency < 0.5) return;
+  if (process->gpu_count) return; // one thread is enough to feed a GPU
   int asked = environment_number(process->environment, "OMP_NUM_THREADS"),
       cores = cores_meant(job, process, asked), team = program->team;
   if (cores < 2 * team) return;

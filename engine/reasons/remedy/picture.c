@@ -129,6 +129,15 @@ static void start_threads(const Patient *patient, const Restart *restart, const 
   }
 }
 
+static void give_gpu(const Patient *patient, const Restart *restart, ProcessView *process) {
+  int rank = environment_number(process->environment, patient->launcher->local_rank),
+      number = idset_next(&restart->gpus, -1);
+  for (int i = 0; i < rank % idset_count(&restart->gpus); i++)
+    number = idset_next(&restart->gpus, number);
+  process->gpu_count = 1;
+  memcpy(process->gpus->bus_id, patient->snapshot->gpus[number].bus_id, sizeof(BusId));
+}
+
 static void start_process(const Patient *patient, const Restart *restart, const Member *member,
                           int threads, Snapshot *picture) {
   ProcessView process = process_copy(patient->machine, member->process);
@@ -138,6 +147,8 @@ static void start_process(const Patient *patient, const Restart *restart, const 
     process.directed = restart->measures & MEASURE_INTERLEAVE;
     process.bound_nodes = (IdSet){0};
   }
+  if (restart->measures & MEASURE_SPREAD_GPUS && process.gpu_count)
+    give_gpu(patient, restart, &process);
   start_threads(patient, restart, member, threads, picture);
   picture->processes[picture->process_count++] = process;
 }

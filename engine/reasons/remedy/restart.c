@@ -1,6 +1,7 @@
 #include "engine/reasons/remedy/restart.h"
 
 #include "engine/reasons/pinners.h"
+#include "engine/reasons/remedy/gpu_wrapper.h"
 #include "engine/reasons/remedy/sizing.h"
 #include "engine/reasons/rules/rule.h"
 
@@ -105,8 +106,10 @@ static const char *divide_among_ranks(const Patient *patient, unsigned measures,
 
 static bool add_launcher(const Patient *patient, const Wishes *wishes, Restart *restart) {
   const Launcher *launcher = patient->launcher;
+  // The threads that a rank is seen to use say little about the CPUs that its GPU needs.
+  bool keeps_binding = restart->measures == MEASURE_SPREAD_GPUS;
   const char *environment = patient->lead->environment,
-             *binding = divide_among_ranks(patient, wishes->measures, restart);
+             *binding = keeps_binding ? "" : divide_among_ranks(patient, wishes->measures, restart);
   if (!binding || wishes->measures & (MEASURE_CONFINE | MEASURE_SKIP_HELPERS)) return false;
   int cores = machine_groups_in(patient->machine, &restart->cpus, LEVEL_CORE),
       siblings = restart->unit == LEVEL_CORE ? idset_count(&restart->cpus) / MAX(cores, 1) : 1;
@@ -120,7 +123,7 @@ static bool add_launcher(const Patient *patient, const Wishes *wishes, Restart *
   for (int i = 0; i < COUNT_OF(launcher->kept); i++)
     if (environment_find(environment, launcher->kept[i].sign))
       words_add_each(&restart->launch.launcher, launcher->kept[i].option);
-  launch_unset_each(&restart->launch, launcher->overruling, environment);
+  if (!keeps_binding) launch_unset_each(&restart->launch, launcher->overruling, environment);
   return true;
 }
 
@@ -213,7 +216,10 @@ bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart
   *restart = (Restart){.launch.program = patient->program,
                        .measures = wishes->measures &
                                    ~(unsigned)(MEASURE_MOVE_PROCESSES | MEASURE_MOVE_THREADS)};
-  if (!restart->measures || !patient_member(patient, patient->lead) ||
+  if (!patient_member(patient, patient->lead)) return false;
+  if (restart->measures & MEASURE_SPREAD_GPUS && !wrap_for_gpus(patient, restart))
+    restart->measures &= ~(unsigned)MEASURE_SPREAD_GPUS;
+  if (!restart->measures ||
       !(patient->launcher ? add_launcher : list_cpus)(patient, wishes, restart))
     return false;
   settle_pinning(patient, restart);

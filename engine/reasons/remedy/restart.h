@@ -17,6 +17,7 @@ typedef struct {
   IdSet cpus; // that are listed, or that the ranks divide
   Level unit; // cores or hardware threads,
   int each;   // of which each rank gets so many
+  IdSet gpus; // the numbers of those that the ranks take in turn
   int option_threads;
   const Runtime *sized_by_option, *unpinned_by_option; // or NULL
   const Runtime *resized;                              // the first whose pool it sizes, or NULL

@@ -1,6 +1,8 @@
 // The whole team is held in one NUMA node, while others of the allocation idle.
 #include "engine/reasons/rules/rule.h"
 
+#include "engine/snapshot/gpu_use.h"
+
 void rule_packed_domain(const Case *job) {
   IdSet masks = {0};
   int threads = 0;
@@ -14,8 +16,9 @@ void rule_packed_domain(const Case *job) {
     return;
   EACH_BUSY_TARGET (process, job) {
     int idle = idle_groups(job, process, LEVEL_DOMAIN);
+    IdSet gpu_nodes = process_gpu_nodes(job->machine, job->snapshot, process);
     // Beside its GPU or its memory is where a team should be.
-    if (!idle || nodes_serve(job->machine, &process->gpu_nodes, &masks) ||
+    if (!idle || nodes_serve(job->machine, &gpu_nodes, &masks) ||
         idset_count(&process->memory_nodes) == 1)
       continue;
     Finding finding = {

@@ -15,7 +15,7 @@ typedef void Rule(const Case *job);
 Rule rule_cpu_quota, rule_memory_limit, rule_shared_cpu, rule_oversubscribed, rule_isolated_cpus,
     rule_smt_siblings, rule_memory_binding, rule_remote_memory, rule_narrow_mask,
     rule_helper_thread, rule_other_load, rule_drifting, rule_autonuma, rule_packed_domain,
-    rule_mixed_cores, rule_far_gpu;
+    rule_mixed_cores, rule_shared_gpu, rule_far_gpu;
 
 #define EACH_BUSY_TARGET(process, job)                                                             \
   EACH_PROCESS (process, (job)->snapshot)                                                          \

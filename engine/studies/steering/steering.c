@@ -80,12 +80,18 @@ void steering_free(Steering *steering) {
   free(steering);
 }
 
+static void watch_below(Steering *steering, int supervisor) {
+  Run *run = &steering->run;
+  if (run->watcher) watcher_free(run->watcher);
+  if (!steering->gpus) steering->gpus = gpus_open(steering->machine, PCI_DEVICES);
+  run->watcher = watcher_create(steering->machine, &(Targets){.supervisor = supervisor});
+  watcher_add_gpus(run->watcher, steering->gpus);
+}
+
 // What was seen before says nothing about the new masks and pages.
 static void look_afresh(Steering *steering) {
   Run *run = &steering->run;
-  if (run->watcher) watcher_free(run->watcher);
-  run->watcher =
-      watcher_create(steering->machine, &(Targets){.supervisor = execution_keeper(run->execution)});
+  watch_below(steering, execution_keeper(run->execution));
   program_free(run->baseline);
   run->baseline = sampler_report(run->sampler, NULL);
   sampler_forget_places(run->sampler);
@@ -245,8 +251,7 @@ static Snapshot *look_at_running(Steering *steering) {
 
 // We have no children now, so the watcher sees only the load of the CPUs.
 static Snapshot *look_at_ended(Steering *steering) {
-  if (!steering->run.watcher)
-    steering->run.watcher = watcher_create(steering->machine, &(Targets){.supervisor = getpid()});
+  if (!steering->run.watcher) watch_below(steering, getpid());
   Snapshot *snapshot = watcher_look(steering->run.watcher);
   snapshot->program = program_for(steering->machine, steering->run.whole);
   snapshot->status = steering->run.end;
@@ -281,8 +286,6 @@ Snapshot *steering_look(void *context, const Settings *settings, double *rest_se
   *rest_seconds = run->execution && migration_goes_on(&run->migration)
                       ? 0
                       : watcher_rest(run->watcher, WATCH_CPU_SHARE);
-  if (!steering->gpus) steering->gpus = gpus_open(steering->machine, PCI_DEVICES);
-  gpus_report(steering->gpus, snapshot);
   settings_put(&wanted, KNOB_WORKLOAD, program_workloads[run->progress.metric].name);
   snapshot->asked = snapshot->resolved = wanted;
   int threads = program_shape(steering->program, &wanted).threads;

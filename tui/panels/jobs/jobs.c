@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { USER, JOB, PROGRAM, BUSY, CPUS, VERDICT, UNSEEN, COLUMNS };
+enum { USER, JOB, PROGRAM, BUSY, CPUS, GPUS, VERDICT, UNSEEN, COLUMNS };
 enum { MARK_WIDTH = 2, GUTTER = 2, WIDEST_CPUS = 20 };
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 } Row;
 
 static const Row heading = {
-    {{"user"}, {"job"}, {"program"}, {"busy"}, {"on CPUs"}, {"verdict"}, {"not seen"}}};
+    {{"user"}, {"job"}, {"program"}, {"busy"}, {"on CPUs"}, {"GPUs"}, {"verdict"}, {"not seen"}}};
 
 static Text verdict_of(const Snapshot *snapshot, const JobView *job) {
   if (snapshot->progress < 1) return text("…");
@@ -27,6 +27,7 @@ static Row row_of(const Snapshot *snapshot, const JobView *job) {
        [PROGRAM] = text("%s", process_title(process)),
        [BUSY] = text("%s/%d", busy.s, job->threads),
        [CPUS] = idset_text(&job->cpus, WIDEST_CPUS),
+       [GPUS] = idset_count(&job->gpus) ? idset_text(&job->gpus, WIDEST_CPUS) : (Text){""},
        [VERDICT] = verdict_of(snapshot, job),
        [UNSEEN] = gaps_ids(job->judgement.gaps)}};
 }
@@ -81,11 +82,12 @@ static void draw_jobs(const Scene *scene, Area area) {
     Row row = row_of(snapshot, &jobs.list[i]);
     measure(&row, widths);
   }
-  bool all_seen = !widths[UNSEEN];
+  bool all_seen = !widths[UNSEEN], no_gpus = !widths[GPUS];
   measure(&heading, widths);
   if (all_seen) widths[UNSEEN] = 0;
+  if (no_gpus) widths[GPUS] = 0;
   // The verdict can go last, since its mark remains.
-  static const int dispensable[] = {CPUS, UNSEEN, BUSY, VERDICT};
+  static const int dispensable[] = {CPUS, UNSEEN, GPUS, BUSY, VERDICT};
   for (int i = 0; i < COUNT_OF(dispensable) && width_of(widths) > area.width; i++)
     widths[dispensable[i]] = 0;
   draw_row(area, 0, &heading, widths, ROLE_DIM, ROLE_DIM);

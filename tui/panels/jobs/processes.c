@@ -2,6 +2,7 @@
 #include "tui/panels/panel.h"
 
 #include "engine/launch/launchers.h"
+#include "engine/snapshot/gpu_use.h"
 
 enum { NAME_COLUMN = 9, LONGEST_NAME = 32, BUSY_WIDTH = 6, ROOMY = 70 };
 
@@ -51,6 +52,10 @@ static void draw_processes(const Scene *scene, Area area) {
                snapshot->progress < 1 ? "?" : text("%d", process->busy_count).s,
                process->thread_count);
     int x = draw(area, cpus, y, style, "%s", idset_text(&masks, MAX(area.width - cpus, 8)).s);
+    IdSet gpus = process_gpus(snapshot, process);
+    if (idset_count(&gpus))
+      x = draw(area, x, y, style, " and GPU%s %s", plural(idset_count(&gpus)),
+               idset_text(&gpus, 20).s);
     draw(area, x, y, ROLE_DIM, "%s", remark_on(process).s);
   }
   if (rows < count) draw(area, NAME_COLUMN, rows + 1, ROLE_DIM, "and %d more", count - rows);

@@ -1,6 +1,8 @@
 // The machine's GPUs, a line each, under the map.
 #include "tui/panels/panel.h"
 
+#include "engine/snapshot/gpu_use.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -31,11 +33,16 @@ static void draw_readings(const GpuView *gpu, Area *line, Style style) {
 }
 
 static void draw_gpu(const Scene *scene, const GpuView *gpu, Area line) {
-  bool ours = offload_uses(&scene->snapshot->offload, gpu->bus_id);
-  if (!isnan(gpu->bytes)) draw_readings(gpu, &line, ours ? ROLE_LOCAL : ROLE_OTHER);
+  const Snapshot *snapshot = scene->snapshot;
+  int number = (int)(gpu - snapshot->gpus);
+  bool watched = snapshot->phase == PHASE_WATCHING,
+       ours = watched ? gpu_share(snapshot, number).processes
+                      : offload_uses(&snapshot->offload, gpu->bus_id);
+  if (!isnan(gpu->bytes) || *gpu->uuid) draw_readings(gpu, &line, ours ? ROLE_LOCAL : ROLE_OTHER);
   draw_glyph(line, 0, 0, node_style(gpu->node), GPU_GLYPH);
-  int x = draw(line, 1, 0, node_style(gpu->node), " NUMA %s",
-               gpu->node < 0 ? "?" : text("%d", scene->machine->nodes[gpu->node].id).s);
+  int x = watched ? draw(line, 1, 0, ours ? ROLE_TITLE : ROLE_TEXT, " GPU %d", number) : 1;
+  x = draw(line, x, 0, node_style(gpu->node), " NUMA %s",
+           gpu->node < 0 ? "?" : text("%d", scene->machine->nodes[gpu->node].id).s);
   if (ours) draw_glyph(line, x + 1, 0, ROLE_LOCAL, L'▸');
   const char *name = gpu->name;
   if (x + 3 + text_width(name) > line.width && !strncmp(name, "NVIDIA ", 7)) name += 7;
