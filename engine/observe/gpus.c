@@ -184,7 +184,9 @@ void gpus_report(Gpus *gpus, Snapshot *snapshot) {
   memcpy(snapshot->gpus, gpus->list, (size_t)gpus->count * sizeof(GpuView));
   pthread_mutex_unlock(&gpus->lock);
   if (place >= 0) memcpy(snapshot->gpus[place].name, first->name, sizeof first->name);
-  if (!gpus->tried) start_reading(gpus);
+  // An experiment on the CPUs is not disturbed just to look for hidden cards.
+  if (!gpus->tried && (snapshot->gpu_count || snapshot->phase == PHASE_WATCHING))
+    start_reading(gpus);
 }
 
 bool gpus_are_late(Gpus *gpus, double seconds) {

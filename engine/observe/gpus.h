@@ -12,7 +12,7 @@ typedef struct Gpus Gpus;
 Gpus *gpus_open(const Machine *machine, const char *directory);
 void gpus_close(Gpus *gpus);
 // The latest readings. A card that PCI hides is listed if NVML knows it, or if the snapshot's trial
-// runs on it. The first call starts NVML.
+// runs on it. NVML is started once a card is known, or a job is watched.
 void gpus_report(Gpus *gpus, Snapshot *snapshot);
 // Whether NVML has been started, but has not answered within so many seconds from now.
 bool gpus_are_late(Gpus *gpus, double seconds);

@@ -134,10 +134,11 @@ static Snapshot *read_node(const char *description, ProcessView *process, bool *
   set_node(text("%s", description));
   Gpus *gpus = gpus_open(this_machine(), scratch_path("no-pci"));
   Snapshot *snapshot = snapshot_create(this_machine(), 0, 0);
+  snapshot->phase = PHASE_WATCHING;
   gpus_report(gpus, snapshot);
   assert_false(gpus_are_late(gpus, patience_seconds()));
   snapshot->offload.cards = 1;
-  strcpy(snapshot->offload.bus_ids[0], "0000:01:00.0"); // which only CUDA knows
+  snprintf(snapshot->offload.bus_ids[0], sizeof(BusId), "0000:01:00.0"); // which only CUDA knows
   gpus_report(gpus, snapshot);
   *seen = gpus_find_uses(gpus, process);
   gpus_close(gpus);

@@ -147,7 +147,7 @@ static void start_process(const Patient *patient, const Restart *restart, const 
     process.directed = restart->measures & MEASURE_INTERLEAVE;
     process.bound_nodes = (IdSet){0};
   }
-  if (restart->measures & MEASURE_SPREAD_GPUS && process.gpu_count)
+  if (patient->launcher && restart->measures & MEASURE_SPREAD_GPUS && process.gpu_count)
     give_gpu(patient, restart, &process);
   start_threads(patient, restart, member, threads, picture);
   picture->processes[picture->process_count++] = process;
