@@ -6,8 +6,6 @@
 
 typedef struct Gpus Gpus;
 
-#define PCI_DEVICES "/sys/bus/pci/devices"
-
 // `directory` is laid out as PCI_DEVICES.
 Gpus *gpus_open(const Machine *machine, const char *directory);
 void gpus_close(Gpus *gpus);
