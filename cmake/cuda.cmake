@@ -38,8 +38,10 @@ add_library(cuda_kernels OBJECT ${cuda_sources})
 set_target_properties(cuda_kernels PROPERTIES CUDA_STANDARD 17)
 target_link_libraries(cuda_kernels PRIVATE kernels)
 target_compile_definitions(cuda_kernels PRIVATE "CUDA_BUILD=\"CUDA ${cuda_release} for sm ${architectures}\"")
+# -lineinfo lets compute-sanitizer and the profilers name source lines. It does not change the code.
+# From 12.8 on, nvcc warns of sm_70 itself.
 target_compile_options(cuda_kernels PRIVATE -Xptxas=--warn-on-spills,--warn-on-local-memory-usage -Xfatbin=-compress-all
-                       $<$<BOOL:${NUMAWHY_WERROR}>:-Werror=all-warnings>)
+                       -lineinfo -Wno-deprecated-gpu-targets $<$<BOOL:${NUMAWHY_WERROR}>:-Werror=all-warnings>)
 add_library(cuda_objects INTERFACE)
 target_sources(cuda_objects INTERFACE $<TARGET_OBJECTS:cuda_kernels>)
 target_link_libraries(cuda_objects INTERFACE cuda_kernels ${CMAKE_DL_LIBS})

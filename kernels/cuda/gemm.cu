@@ -9,8 +9,9 @@ constexpr int SIDE = GEMM_SIDE, THREADS = 256;
 constexpr int PAD = 4;  // so that the lanes of a warp meet different banks
 constexpr int BAND = 8; // squares of C down one band: their slices share the L2 cache
 
-// Two blocks on a multiprocessor leave a thread 128 registers, too few for the code of sm_120.
-#if __CUDA_ARCH__ >= 1200
+// Two blocks on a multiprocessor leave a thread 128 registers, too few for the code of sm_70,
+// sm_72 and sm_120.
+#if __CUDA_ARCH__ < 750 || __CUDA_ARCH__ >= 1200
 constexpr int F32_BLOCKS = 1;
 #else
 constexpr int F32_BLOCKS = 2;
