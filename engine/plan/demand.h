@@ -68,6 +68,11 @@ static inline double demand_flops_per_byte(const Demand *demand) {
   return demand->step.flops / demand->step.bytes;
 }
 
+// A padded copy lies beside the data.
+static inline double demand_gpu_bytes(const Demand *demand) {
+  return demand->footprint * (demand->gpu.padding > 0 ? 2 + demand->gpu.padding : 1);
+}
+
 // Whether it waits for one cache line at a time. Then neither bandwidth nor more cores help it.
 static inline bool demand_waits(const Demand *demand) {
   return demand->access == ACCESS_DEPENDENT || demand->access == ACCESS_SHARES_LINES;

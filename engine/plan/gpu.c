@@ -82,6 +82,15 @@ bool plan_devices(const Machine *machine, Plan *plan, Error *error) {
   return true;
 }
 
+// A real card is asked what it has free.
+bool plan_fits_gpu(const Machine *machine, const Plan *plan, Error *error) {
+  double needed = demand_gpu_bytes(&plan->demand) / MAX(plan->gpu.card_count, 1),
+         room = plan->gpu.device.limits.bytes;
+  return !plan->gpu.mode || !machine->modelled || !(needed > room) ||
+         fail(error, "this needs %s of a GPU's memory, and it has %s", bytes_text(needed).s,
+              bytes_text(room).s);
+}
+
 // The size of the L2 cache tells that of the card. Copies from pageable memory overlap with
 // nothing.
 int gpu_most_pieces(const GpuPlan *gpu, double bytes) {

@@ -85,7 +85,9 @@ static bool plan_schedule(Plan *plan, Error *error) {
 
 static bool plan_memory(const Machine *machine, Plan *plan, Error *error) {
   // Twice, since only the arrays of a size that fits can be counted in bytes.
-  if (!plan_fits(machine, plan, plan->demand.footprint, error)) return false;
+  if (!plan_fits(machine, plan, plan->demand.footprint, error) ||
+      !plan_fits_gpu(machine, plan, error))
+    return false;
   plan_resolve_pages(machine, plan);
   plan_note_spill(machine, plan);
   return plan_fits(machine, plan, plan->demand.footprint, error);

@@ -79,11 +79,11 @@ static bool lacks_links(const Machine *machine) {
   return machine->node_count > 1 && isnan(machine->profile->pair_gbs[1]);
 }
 
-// A card tells its own limits, so this needs no profile. They are not those of a job's total.
+// A card tells its own limits, so this needs no profile.
 static void predict_on_gpu(const Machine *machine, Snapshot *snapshot) {
   Prediction prediction =
       predict_settings(machine, &snapshot->asked, snapshot, &snapshot->offload.modelled);
-  if (machine->rank.other_ranks || (!machine->profile && !prediction.count)) return;
+  if (!machine->profile && !prediction.count) return;
   snapshot->prediction = prediction;
   if (machine->profile) add_roofs(machine, &snapshot->prediction);
   if (!machine->modelled) return;

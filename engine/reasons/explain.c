@@ -44,9 +44,9 @@ static void explain_rate(const Machine *machine, Snapshot *snapshot) {
                              own->major,        short_steps,  fits_in_cache, pages_on_one_node,
                              remote_pages,      smt_siblings, packed_domain, own->minor,
                              shared_memory,     imbalance,    idle_cores,    nothing_amiss};
-  Reason *const on_gpu[] = {pageable_copies,  far_from_gpu, link_bound,
-                            own->on_gpu,      launch_bound, too_few_blocks,
-                            arithmetic_bound, fits_in_l2,   device_bound};
+  Reason *const on_gpu[] = {pageable_copies, far_from_gpu,   link_bound,  own->on_gpu,
+                            launch_bound,    too_few_blocks, shared_card, arithmetic_bound,
+                            fits_in_l2,      device_bound};
   Evidence evidence = gather(machine, snapshot);
   bottleneck_predict(machine, snapshot);
   snapshot->delivery = estimate_delivery(machine, snapshot);

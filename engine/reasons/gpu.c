@@ -1,9 +1,9 @@
 // Reasons that lie in a GPU, and in the link to it.
 #include "engine/reasons/model/gpu.h"
 #include "engine/reasons/reasons.h"
+#include "engine/snapshot/gpu_use.h"
 
 #include <math.h>
-#include <string.h>
 
 static const double most_of_the_step = 0.5, notable_copies = 0.2, notable_far_pages = 0.25,
                     slow_copies = 0.8;
@@ -40,10 +40,8 @@ bool pageable_copies(const Evidence *evidence, Explanation *explanation) {
 }
 
 static int node_of_card(const Snapshot *snapshot, int card) {
-  for (int i = 0; i < snapshot->gpu_count; i++)
-    if (!strcmp(snapshot->gpus[i].bus_id, snapshot->offload.bus_ids[card]))
-      return snapshot->gpus[i].node;
-  return -1;
+  int number = gpu_number(snapshot, snapshot->offload.bus_ids[card]);
+  return number < 0 ? -1 : snapshot->gpus[number].node;
 }
 
 // Each card copies its own run of the arrays. NaN if the pages or the card's node are not known.
@@ -63,27 +61,40 @@ static double far_share(const Snapshot *snapshot, int card) {
   return far / seen;
 }
 
-// Far pages often cost nothing, as within one socket. So the copies must be slow too.
-bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
+// What a card gets from nearby pages. Several may share a PCIe switch, so only a fellow can tell.
+static double nearby_gbs(const Evidence *evidence) {
   const OffloadFacts *offload = offload_of(evidence);
   const GpuLimits *limits = &offload->device.limits;
-  double near = settings_is_default(evidence->knobs, KNOB_HOST_MEMORY) ? limits->link_gbs
-                                                                       : limits->pageable_link_gbs,
-         far = 0;
-  if (!copies_matter(evidence) || !(offload->send_gbs < slow_copies * near)) return false;
-  int farthest = 0;
-  for (int card = 0; card < offload->cards; card++) {
-    if (!(far_share(evidence->snapshot, card) > far)) continue;
-    far = far_share(evidence->snapshot, card);
-    farthest = card;
-  }
-  if (far < notable_far_pages) return false;
-  int id = evidence->machine->nodes[node_of_card(evidence->snapshot, farthest)].id;
+  if (offload->cards == 1)
+    return settings_is_default(evidence->knobs, KNOB_HOST_MEMORY) ? limits->link_gbs
+                                                                  : limits->pageable_link_gbs;
+  double least = NAN;
+  for (int card = 0; card < offload->cards; card++)
+    if (far_share(evidence->snapshot, card) < notable_far_pages)
+      least = fmin(least, offload->one_way_gbs[card]);
+  return least;
+}
+
+// Far pages often cost nothing, as within one socket. So the copies must be slow too, and so large
+// that this is not the time to start them.
+bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
+  const OffloadFacts *offload = offload_of(evidence);
+  if (!copies_matter(evidence) ||
+      offload->sent_bytes / offload->cards < offload->device.limits.l2_bytes)
+    return false;
+  double near = nearby_gbs(evidence), far = NAN;
+  int card = 0;
+  while (card < offload->cards &&
+         !((far = far_share(evidence->snapshot, card)) >= notable_far_pages &&
+           offload->one_way_gbs[card] < slow_copies * near))
+    card++;
+  if (card == offload->cards) return false;
+  int id = evidence->machine->nodes[node_of_card(evidence->snapshot, card)].id;
   explanation->why =
       text("%s GPU is attached to NUMA node %d, but %s of the pages that it copies are on other "
-           "NUMA nodes. It gets %s GB/s, and a plain copy from nearby memory %s.",
+           "NUMA nodes. It gets %s GB/s, where nearby pages give %s.",
            offload->cards > 1 ? "One" : "The", id, percent_text(far).s,
-           figure_text(offload->send_gbs).s, figure_text(near).s);
+           figure_text(offload->one_way_gbs[card]).s, figure_text(near).s);
   if (offload->cards > 1)
     explanation->advice = text("Run one MPI rank for each GPU, so that each has its pages nearby.");
   else
@@ -94,13 +105,17 @@ bool far_from_gpu(const Evidence *evidence, Explanation *explanation) {
 
 bool link_bound(const Evidence *evidence, Explanation *explanation) {
   const OffloadFacts *offload = offload_of(evidence);
-  double share = copy_share(evidence->snapshot);
-  if (!copies_are_large(evidence) || !(share >= most_of_the_step)) return false;
-  explanation->why =
-      text("Every step sends %s over the link at %s GB/s%s, so the GPU waits for copies %s of the "
-           "time.",
-           bytes_text(offload->sent_bytes).s, figure_text(offload->send_gbs).s,
-           offload->cards > 1 ? " for each GPU" : "", percent_text(share).s);
+  const Snapshot *snapshot = evidence->snapshot;
+  double share = copy_share(snapshot),
+         sending = offload->sent_bytes / offload->cards / offload->send_gbs / 1e9,
+         computing = (1 - share) * snapshot->rates.step_seconds;
+  if (!copies_are_large(evidence) || !(share >= most_of_the_step || sending > computing))
+    return false;
+  explanation->why = text(
+      "Every step sends %s over the link%s at %s GB/s, so the GPU waits for copies %s of the "
+      "time.",
+      bytes_text(offload->sent_bytes / offload->cards).s, offload->cards > 1 ? " of each GPU" : "",
+      figure_text(offload->send_gbs).s, percent_text(share).s);
   advise(evidence, explanation, KNOB_GPU, "resident", "Leave the data on the GPU");
   return true;
 }
@@ -152,6 +167,19 @@ static bool falls_short(const Evidence *evidence) {
   const Snapshot *snapshot = evidence->snapshot;
   return snapshot->prediction.count &&
          snapshot->rates.gbs < NEAR_CEILING * snapshot->prediction.gbs;
+}
+
+// Its limits were measured beside that work too, so even they may be too low.
+bool shared_card(const Evidence *evidence, Explanation *explanation) {
+  const GpuView *gpu = gpu_in_use(evidence->snapshot);
+  const GpuLimits *limits = &offload_of(evidence)->device.limits;
+  if (!gpu || gpu->processes < 2 || gpu->mig ||
+      !(falls_short(evidence) || limits->gbs < limits->peak_gbs / 2))
+    return false;
+  explanation->why = text("%d processes have this GPU open. If the others use it too, they take "
+                          "turns on it.",
+                          gpu->processes);
+  return explanation->caveat = true;
 }
 
 bool arithmetic_bound(const Evidence *evidence, Explanation *explanation) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const double outlying = 0.85, notable_mpi = 0.15, notable_imbalance = 0.1;
 enum { MOST_NAMED = 4 };
@@ -75,12 +76,16 @@ static Text name_outliers(Snapshot *snapshot) {
               headline_unit(workload));
 }
 
+static double mpi_share(const Snapshot *snapshot) {
+  return ranks_mean_seconds(snapshot, PART_MPI) / snapshot->rates.step_seconds;
+}
+
 static Text tell_of_exchange(const Snapshot *snapshot) {
-  double mpi = ranks_mean_seconds(snapshot, PART_MPI) / snapshot->rates.step_seconds;
+  double mpi = mpi_share(snapshot);
   Text why =
       text("The %d ranks spend %s of their time in MPI", snapshot->rank_count, percent_text(mpi).s);
   if (!(mpi >= notable_mpi))
-    text_add(&why, ", so computation limits the rate.");
+    text_add(&why, "%s.", *snapshot->ranks->gpu ? "" : ", so computation limits the rate");
   else if (snapshot->imbalance >= notable_imbalance)
     text_add(&why,
              ", partly waiting for the slowest rank, which computes for %s longer than the mean.",
@@ -91,10 +96,24 @@ static Text tell_of_exchange(const Snapshot *snapshot) {
   return why;
 }
 
+static void note_shared_gpu(Snapshot *snapshot) {
+  const RankView *end = snapshot->ranks + snapshot->rank_count;
+  for (const RankView *rank = snapshot->ranks; rank < end && *rank->gpu_bus_id; rank++) {
+    int sharers = 0;
+    for (const RankView *other = rank; other < end; other++)
+      sharers += !strcmp(other->host, rank->host) && !strcmp(other->gpu_bus_id, rank->gpu_bus_id);
+    if (sharers == 1) continue;
+    notes_add(&snapshot->notes,
+              text("%d ranks on %s share the GPU at %s.", sharers, rank->host, rank->gpu_bus_id));
+    return;
+  }
+}
+
 void explain_ranks(Snapshot *snapshot, const Findings *placement) {
   Explanation own = snapshot->explanation, *explanation = &snapshot->explanation;
   add_up(snapshot);
-  snapshot->delivery.gbs = NAN; // rank 0's would pass for all that its memory delivers
+  snapshot->delivery.gbs = NAN;              // rank 0's would pass for all that its memory delivers
+  snapshot->prediction = unknown_prediction; // and its GPU's ceilings for those of the job
   findings_free(&snapshot->findings);
   for (int i = 0; i < placement->count; i++) findings_add(&snapshot->findings, &placement->list[i]);
   if (snapshot->phase != PHASE_RUNNING || !rates_known(&snapshot->rates)) return;
@@ -109,6 +128,12 @@ void explain_ranks(Snapshot *snapshot, const Findings *placement) {
     notes_add(&snapshot->notes, explanation->why);
     *explanation = (Explanation){finding->evidence, text("%s.", finding->remedy.s), .fault = true};
     return;
+  }
+  note_shared_gpu(snapshot);
+  if (*snapshot->ranks->gpu && !own.fault && !explanation->fault &&
+      !(mpi_share(snapshot) >= notable_mpi)) {
+    own.why = text("%s On rank 0: %s", explanation->why.s, own.why.s);
+    *explanation = own;
   }
   if (own.fault) notes_add(&snapshot->notes, text("On rank 0: %s", own.why.s));
 }

@@ -70,8 +70,8 @@ const char *doubt_about_cache(const Evidence *evidence);
 void admit_low_rate(const Evidence *evidence, Explanation *explanation);
 
 // gpu.c
-Reason pageable_copies, far_from_gpu, link_bound, launch_bound, too_few_blocks, arithmetic_bound,
-    fits_in_l2, device_bound;
+Reason pageable_copies, far_from_gpu, link_bound, launch_bound, too_few_blocks, shared_card,
+    arithmetic_bound, fits_in_l2, device_bound;
 // For a workload's reason on a GPU: with impl plain, `why` is what its plain kernels do badly.
 bool plain_kernels(const Evidence *evidence, Explanation *explanation, const char *why);
 

@@ -22,8 +22,11 @@ typedef struct {
   double send_gbs, fetch_gbs;       // while those are under way, on the slowest card
   int64_t launches;                 // in a pass over the data, where it takes several
   double wasted;                    // the share of their blocks that is idle, or that is padding
+
+  // These are only for the reasons, and are not stored.
   double idle_blocks;
-  GpuTimes modelled; // not stored
+  double one_way_gbs[MOST_DEVICES]; // of each card's first piece, while nothing is fetched yet
+  GpuTimes modelled;
 } OffloadFacts;
 
 OffloadFacts offload_unknown(void);

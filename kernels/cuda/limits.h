@@ -18,6 +18,11 @@ typedef struct {
 } GpuLimits;
 
 static inline GpuLimits gpu_limits_unknown(void) {
-  GpuLimits unknown = {NAN, NAN, NAN, NAN, NAN, NAN, NAN, false, NAN, NAN, NAN, NAN, NAN};
+  GpuLimits unknown;
+  unknown.bytes = unknown.l2_bytes = unknown.multiprocessors = NAN;
+  unknown.peak_gbs = unknown.l2_gbs = unknown.gflops = unknown.f32_gflops = NAN;
+  unknown.gbs = unknown.link_gbs = unknown.pageable_link_gbs = NAN;
+  unknown.launch_ns = unknown.block_ns = NAN;
+  unknown.reads_pageable = false;
   return unknown;
 }

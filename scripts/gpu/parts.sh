@@ -104,6 +104,9 @@ of_the_matrix() {
   ratio 'fused gemv f64 over a copy within the card, in GB/s' "$fused" "$copy" '>= 0.8' 0.95
   ratio 'fused gemv f32 over a copy within the card, in GB/s' "${rates[1]:-}" "$copy"
   measure 'the solver' bicgstab "${matrix[@]}"
+  # The two are separate runs, so another user or a changing clock can set them apart.
+  [[ $source != measured ]] || awk -v a="${rates[0]:-0}" -v b="${fused:-0}" 'BEGIN { exit a > 1.03 * b }' ||
+    cannot_run "the solver's time" 'the solver ran faster than its products alone, so repeat this part'
   figure "the solver's time outside its products, by GB/s" '1 - a / b' "${rates[0]:-}" "$fused" '< 0.15' 0.05
   # One by one, since the padded matrix may not fit.
   for batch in grouped variable padded single; do

@@ -29,7 +29,7 @@ attempt() {
   wait "$running" 2>/dev/null
   status=$? running=
   awk -f "$here/gpu/flatten.awk" "$work/out" >"$work/flat" || : >"$work/flat"
-  judge "$limit"
+  judge "$limit" "$2"
 }
 
 # A failed check, or an error of CUDA that comes from our kernels or calls and not from the machine.
@@ -38,11 +38,13 @@ shows_our_fault() {
     -e 'CUDA error (1|9|400|7[01][0-9]) |cannot be used until' "$work"/{out,err,recording}
 }
 
-# judge LIMIT
+# judge LIMIT OWN_LIMIT: the first is shorter if the time of the whole call ran out.
 judge() {
   verdict=could-not-run reason=$(tail -n 1 "$work/err" | cut -c -300)
   if shows_our_fault; then
     verdict=wrong reason=${reason:-"a result failed its check"}
+  elif ((status == 124 && $1 == $2)); then
+    verdict=slow reason="it did not end within $1 s: it hangs, or is far too slow"
   elif ((status == 124 || status == 137)); then
     reason="it was stopped, at its limit of $1 s or for lack of memory"
   elif ((status == 1 || status == sanitizer_status || status > 128)); then

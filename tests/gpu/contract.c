@@ -247,6 +247,8 @@ TEST(copies_overlap_with_each_other_and_with_the_kernels) {
   assert_near(snapshot->rates.gbs, snapshot->prediction.gbs, 0.03);
   snapshot = gpu_trial("axpy gpu=copy host-memory=pageable");
   assert_true(snapshot->rates.step_seconds > 2 * (send + fetch));
+  assert_near(snapshot->time_split[ACTIVITY_FETCH], 1.0 / 3, 0.03);
+  assert_true(snapshot->time_split[ACTIVITY_COMPUTE] < 0.02);
   assert_contains(snapshot->explanation.why.s, "cannot read pageable memory");
   setenv("EMULATED_THREAD_PS", "64000", 1); // so that the kernels take twice as long as the sending
   snapshot = gpu_trial("axpy gpu=copy");

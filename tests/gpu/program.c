@@ -35,7 +35,7 @@ TEST(each_failure_has_its_message) {
   assert_refused("try --host-memory pageable",
                  "EMULATED_FAILURE=no-pinning numawhy-emulated run gemm --size 9 --gpu copy");
   assert_refused("try a smaller --batch-count",
-                 "EMULATED_BYTES=12000000 numawhy-emulated run gemv --size 1500 --gpu copy --batch "
+                 "EMULATED_BYTES=24000000 numawhy-emulated run gemv --size 1500 --gpu copy --batch "
                  "padded --batch-count 5000");
   assert_refused("CUDA error 700",
                  "EMULATED_LAUNCHES=423 numawhy-emulated run bicgstab --size 200 --gpu copy");
@@ -102,6 +102,24 @@ TEST(results_say_where_they_ran_and_how_fast) {
                       "Emulated GPU");
 }
 
+TEST(another_process_on_the_card_is_named_only_if_the_rate_is_low) {
+  const char *node = scratch_file("node", "card 100\ncard 0\ncontext 0 1 500\ncontext 0 2 500\n");
+  for (int slow = 0; slow < 2; slow++) {
+    json_t *run = shell_json(0,
+                             "EMULATED_NVML=%s EMULATED_THREAD_PS=%d numawhy-emulated run axpy "
+                             "--gpu resident --time 0.5 --format json",
+                             node, slow ? 5000 : 1024);
+    assert_contains(text_at(run, "results.0.why"),
+                    slow ? "2 processes have this GPU open" : "The data stays");
+  }
+}
+
+TEST(padded_batches_shrink_until_they_fit) {
+  json_t *run = shell_json(0, "EMULATED_BYTES=24000000 numawhy-emulated run gemv --size 2000 --gpu "
+                              "resident --batch padded --time 0.001 --format json");
+  assert_between(number_at(run, "results.0.knobs.batch-count"), 1, 20);
+}
+
 TEST(a_recording_keeps_the_gpu) {
   const char *path = scratch_path("gpu.nwy");
   assert_int_equal(
@@ -127,5 +145,7 @@ TEST(calibrate_takes_the_cards_limits_and_not_our_kernels) {
 
 TEST_MAIN(RUN(each_failure_has_its_message), RUN(the_cpus_go_on_after_each_failure),
           RUN(g_moves_every_workload_to_the_gpu_and_back),
-          RUN(results_say_where_they_ran_and_how_fast), RUN(a_recording_keeps_the_gpu),
+          RUN(results_say_where_they_ran_and_how_fast),
+          RUN(another_process_on_the_card_is_named_only_if_the_rate_is_low),
+          RUN(padded_batches_shrink_until_they_fit), RUN(a_recording_keeps_the_gpu),
           RUN(calibrate_takes_the_cards_limits_and_not_our_kernels))

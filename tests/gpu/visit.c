@@ -133,6 +133,8 @@ TEST(slow_is_not_wrong) {
   static const char *const targets[] = {"axpy f64", "gemm f64", "fused gemv f64", "the solver"};
   for (int i = 0; i < COUNT_OF(targets); i++)
     assert_string_equal(text_at(named(run, "figures", targets[i]), "verdict"), "slow");
+  plant("*' spmv '*) exit 124;;"); // as `timeout` does
+  assert_step(visit(SLOW, "", "cores"), "spmv", "slow", "it hangs");
   plant("lesson?offload*) numawhy \"$@\" | sed 's/: \"holds\"/: \"fails\"/'; exit 1;;");
   assert_step(visit(SLOW, "", "lessons"), "offload", "slow", "does not hold");
 }

@@ -61,7 +61,9 @@ TEST(and_so_do_emulated_gpus) {
       result_of(OPEN_MPI " -n 3 numawhy-mpi-emulated run axpy --size 99 --gpu copy --time 0.01");
   for (int rank = 0; rank < 3; rank++)
     assert_string_equal(text_at(result, text("ranks.%d.gpu", rank).s), rank == 1 ? "1" : "0");
-  assert_true(number_at(result, "gbs") > 0);
+  assert_true(number_at(result, "gbs") > 0 && json_is_null(field(result, "model")));
+  assert_contains(text_at(result, "why"), "On rank 0: Starting a kernel or a copy");
+  assert_contains(text_at(result, "warnings.0"), "share the GPU at 0000:e0:00.0");
   // As with a CUDA-aware MPI, whose buffers a reset would destroy. The ranks differ in their cards,
   // their pieces, and the order of their blocks.
 #define ON_GPUS " numawhy-mpi-emulated " SOLVE " --size 300 --gpu copy --format json"

@@ -95,6 +95,7 @@ static void first_is_split(Snapshot *job) { job->gpus[0].mig = true; }
 static void second_has_a_stranger(Snapshot *job) { job->gpus[1].processes++; }
 static void second_was_busy(Snapshot *job) { job->gpus[1].mean_busy = 0.4; }
 static void second_is_unseen(Snapshot *job) { job->gpus[1].processes = -1; }
+static void second_is_for_a_display(Snapshot *job) { job->gpus[1].name[0] = 'T'; }
 static void through_mps(Snapshot *job) { job->processes->gpus->through_mps = true; }
 static void one_is_a_helper(Snapshot *job) { job->processes[1].parent = job->processes->pid; }
 static void environment_is_hidden(Snapshot *job) { job->processes[1].environment = NULL; }
@@ -122,12 +123,16 @@ TEST(a_line_that_could_take_anothers_gpu_is_not_given) {
   CHECK_EXAMPLES(RULE_SHARED_GPU, {"0|0", MPIRUN, NOTE, NULL, second_has_a_stranger},
                  {"0|0", SRUN "SLURM_STEP_GPUS=0,1 " SEES "0,1,2,3 ", FAULT},
                  {"0|0", SRUN "SLURM_STEP_GPUS=0,1 ", FAULT},
+                 {"0|0", SRUN "SLURM_JOB_GPUS=0,1 " SEES "0 ", FAULT},
+                 {"1|1", MPIRUN SEES "0,1 ", FAULT},
                  {"0|0", MPIRUN "PBS_JOBID=3 " SEES "0,1 ", FAULT}, {"0|0", SEES "0,1 ", NOTE});
 }
 
 TEST(idle_gpus_count_only_if_they_are_the_jobs) {
-  CHECK_EXAMPLES(RULE_SHARED_GPU, {"0|0", MPIRUN SEES "0 "}, {"0|0", MPIRUN SEES "0,-1,1 "},
-                 {"0|0", SRUN}, {"0|0", SRUN "SLURM_JOB_GPUS=0 "},
+  CHECK_EXAMPLES(RULE_SHARED_GPU, {"0|0", MPIRUN SEES "0 "},
+                 {"0|0", MPIRUN SEES "0,1 ", .change = second_is_for_a_display},
+                 {"0|0", SRUN "SLURM_JOB_GPUS=0,1 SLURM_STEP_GPUS=0 " SEES "0 "},
+                 {"0|0", MPIRUN SEES "0,-1,1 "}, {"0|0", SRUN}, {"0|0", SRUN "SLURM_JOB_GPUS=0 "},
                  {"0|0", SRUN "SLURM_JOB_GPUS=0,1 SLURM_STEP_GPUS=0 "},
                  {"0|0", SRUN "SLURM_STEP_GPUS=0 " SEES "0,1 "},
                  {"0|0", SRUN "SLURM_STEP_GPUS=2,3 " SEES "0,1 "}, {"2|2", MPIRUN SEES "0,1 "},

@@ -66,6 +66,9 @@ TEST(default_sizes_follow_the_card) {
   assert_true(on_gpu(machine, "axpy")->demand.footprint == GIB);
   assert_int_equal(on_gpu(machine, "gemv")->demand.size, 80000);
   assert_int_equal(on_gpu(machine, "gemm")->demand.size, 4096);
+  assert_contains(refusal_of(machine, "gpu=resident size=50GiB"), "and it has 40 GiB");
+  assert_contains(refusal_of(machine, "gemv gpu=resident size=400000 batch=padded"),
+                  "GPU's memory");
   card->l2_bytes = 6 * MIB, card->multiprocessors = 40;
   assert_true(on_gpu(machine, "axpy")->demand.footprint == 128 * MIB);
   assert_int_equal(on_gpu(machine, "gemv")->demand.size, 20000);
@@ -94,6 +97,7 @@ TEST(each_limit_of_a_gpu_is_named_where_it_binds) {
       {"axpy gpu=copy host-memory=pageable", "cannot read pageable", "--host-memory pinned"},
       {"gemm", "arithmetic is the limit", ""},
       {"gemm size=512", "76 of the GPU's 108 multiprocessors are idle", "--size auto"},
+      {"gemm size=8192 gpu=copy", "Every step sends 1.5 GiB", "--gpu resident"},
       {"gemm size=16384 gpu=copy", "arithmetic is the limit. It waits for copies only 20%", ""},
       {"gemv batch=single", "ceiling is the rate of launches", "--batch fused"},
       {"gemv batch=padded", "are padding", "--batch fused"},
@@ -115,13 +119,15 @@ TEST(each_limit_of_a_gpu_is_named_where_it_binds) {
 }
 
 // Each of the four cards copies a quarter of the arrays, and the last of them is at node 0.
-static Explanation on_all_cards(const Machine *machine, double send_gbs, int node_of_last_quarter) {
+static Explanation on_all_cards(const Machine *machine, double other_gbs, double last_gbs,
+                                int node_of_last_quarter) {
   Snapshot *snapshot = modelled(machine, "axpy gpu=copy device=all");
   for (int array = 0; array < snapshot->array_count; array++)
     for (int cell = 0, quarter; quarter = 4 * cell / STRIP_CELLS, cell < STRIP_CELLS; cell++)
       snapshot->arrays[array].node[cell] =
           (int16_t)(quarter < 3 ? 3 - quarter : node_of_last_quarter);
-  snapshot->offload.send_gbs = send_gbs;
+  snapshot->offload.one_way_gbs[3] = last_gbs;
+  for (int card = 0; card < 3; card++) snapshot->offload.one_way_gbs[card] = other_gbs;
   Explanation explanation = {0};
   far_from_gpu(&(Evidence){machine, snapshot, &snapshot->resolved, &snapshot->demand},
                &explanation);
@@ -131,11 +137,12 @@ static Explanation on_all_cards(const Machine *machine, double send_gbs, int nod
 
 TEST(far_pages_are_blamed_for_any_card_but_only_if_its_copies_are_slow) {
   Machine *machine = perlmutter();
-  Explanation far = on_all_cards(machine, 12, 2);
+  Explanation far = on_all_cards(machine, 26, 12, 2);
   assert_contains(far.why.s, "One GPU is attached to NUMA node 0, but 100%");
   assert_contains(far.advice.s, "one MPI rank for each GPU");
-  assert_true(far.fault && !on_all_cards(machine, 25, 2).fault &&
-              !on_all_cards(machine, 12, 0).fault);
+  assert_true(far.fault && !on_all_cards(machine, 26, 25, 2).fault &&
+              !on_all_cards(machine, 26, 12, 0).fault);
+  assert_false(on_all_cards(machine, 12, 12, 2).fault); // as behind one PCIe switch
   machine_free(machine);
 }
 

@@ -96,7 +96,7 @@ void print_map(const Request *request, const Machine *machine, const Snapshot *s
 void print_ceilings(const Snapshot *snapshot) {
   const Prediction *model = &snapshot->prediction;
   if (*model->lacking)
-    printf("No modelled rate: the profile has no figure for %s.\n\n", model->lacking);
+    printf("No modelled rate: the model has no figure for %s.\n\n", model->lacking);
   if (!model->count) return;
   const Metric *metric = settings_workload(&snapshot->asked)->metric;
   print_line(stdout, "%s by the model, in %s:",

@@ -146,7 +146,7 @@ void offload_as_planned(const Machine *machine, const Plan *plan, Snapshot *snap
   for (int i = 0; i < offload->cards; i++)
     memcpy(offload->bus_ids[i], card_at(machine, plan->gpu.devices[i]).device.bus_id,
            sizeof(BusId));
-  offload->bytes = plan->demand.footprint * (gpu->padding > 0 ? 2 + gpu->padding : 1);
+  offload->bytes = demand_gpu_bytes(&plan->demand);
   offload->sent_bytes = gpu->sent;
   offload->fetched_bytes = gpu->fetched;
   offload->launches = (int64_t)gpu->batches;
@@ -162,5 +162,6 @@ void offload_as_modelled(Snapshot *snapshot) {
   split[ACTIVITY_FETCH] = times->fetch / snapshot->demand.gpu.pieces / times->all;
   split[ACTIVITY_SEND] = fmax(1 - split[ACTIVITY_COMPUTE] - split[ACTIVITY_FETCH], 0);
   offload->send_gbs = offload->sent_bytes / offload->cards / (passes * times->send) / 1e9;
+  for (int i = 0; i < offload->cards; i++) offload->one_way_gbs[i] = offload->send_gbs;
   offload->fetch_gbs = offload->fetched_bytes / offload->cards / (passes * times->fetch) / 1e9;
 }

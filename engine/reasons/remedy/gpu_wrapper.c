@@ -23,7 +23,8 @@ bool wrap_for_gpus(const Patient *patient, Restart *restart) {
   int count = idset_count(&choice.own);
   Text list = environment_word(environment, VISIBLE_GPUS);
   // The ranks take all the cards of the list, and a script round them must leave it alone.
-  if (!choice.is_all || idset_count(&choice.idle) != count - 1 ||
+  // A program that asks for a later card would fail if it saw only one.
+  if (!choice.is_all || !choice.took_first || idset_count(&choice.idle) != count - 1 ||
       strcmp(list.s, environment_word(patient->environment, VISIBLE_GPUS).s) != 0)
     return false;
   // The next job may get other cards, so only the scheduler can give the list.

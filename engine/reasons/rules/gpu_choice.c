@@ -71,14 +71,21 @@ GpuChoice gpu_choice(const Snapshot *snapshot, const ProcessView *process, int u
     return choice;
   IdSet reach = cards_in_reach(snapshot, process),
         visible = *listed.s ? cards_listed(snapshot, &reach, listed.s, used) : reach;
-  choice.own = visible;
   // A scheduler numbers all of the host's cards, which we cannot do from inside a container.
-  if (*granted.s && count_entries(granted.s) < idset_count(&reach)) {
-    IdSet cards = cards_listed(snapshot, &reach, granted.s, used);
-    idset_intersect(&choice.own, &cards);
-  }
+  choice.own = *granted.s && count_entries(granted.s) < idset_count(&reach)
+                   ? cards_listed(snapshot, &reach, granted.s, used)
+                   : reach;
+  choice.hidden = *granted.s && idset_count(&visible) == 1 && idset_count(&choice.own) > 1;
+  if (!choice.hidden) idset_intersect(&choice.own, &visible);
   choice.is_all = idset_equal(&choice.own, &visible);
+  const char *rest = listed.s;
+  Text entry;
+  IdSet first = words_next(&rest, &entry) ? cards_listed(snapshot, &reach, entry.s, used) : reach;
+  choice.took_first = idset_next(&first, -1) == used;
+  // A card of another model may be there only for a display.
   IDSET_EACH (number, &choice.own)
-    if (number != used && is_idle(snapshot, number)) idset_add(&choice.idle, number);
+    if (number != used && is_idle(snapshot, number) &&
+        !strcmp(snapshot->gpus[number].name, snapshot->gpus[used].name))
+      idset_add(&choice.idle, number);
   return choice;
 }

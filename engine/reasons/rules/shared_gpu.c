@@ -25,8 +25,19 @@ static bool are_copies(const ProcessView *a, const ProcessView *b) {
   return a != b && a->parent == b->parent && !strcmp(a->name, b->name);
 }
 
-static Text remedy_for(const ProcessView *process, bool ranks, bool surely_its_own) {
-  const char *give = surely_its_own ? "Give" : "If the idle GPUs are yours to use, give";
+static Text cause_of(const GpuChoice *choice, const char *worker) {
+  if (choice->hidden)
+    return text(VISIBLE_GPUS " hides the job's other GPUs from every %s.", worker);
+  if (!choice->took_first) return text("Every %s asks for the same GPU.", worker);
+  return text("Every %s chooses the same GPU. CUDA takes the first one that it sees, unless the "
+              "program asks for another.",
+              worker);
+}
+
+static Text remedy_for(const ProcessView *process, bool ranks, const GpuChoice *choice) {
+  const char *give = choice->hidden  ? "Stop setting one GPU for the whole job, and give"
+                     : choice->named ? "Give"
+                                     : "If the idle GPUs are yours to use, give";
   const char *variable = ranks ? launcher_of(process->environment)->local_rank : NULL;
   if (!variable)
     return text("%s each process its own GPU, with cudaSetDevice or " VISIBLE_GPUS, give);
@@ -66,10 +77,8 @@ void rule_shared_gpu(const Case *job) {
                        "%s idle.",
                        share.processes, used, percent_text(gpu->mean_busy).s, plural(idle),
                        idset_text(&choice.idle, 40).s, idle > 1 ? "were" : "was"),
-      .cause = text("Every %s chooses the same GPU. CUDA takes the first one that it sees, unless "
-                    "the program asks for another.",
-                    worker),
-      .remedy = remedy_for(first, ranks, choice.named),
+      .cause = cause_of(&choice, worker),
+      .remedy = remedy_for(first, ranks, &choice),
       .measures = ranks ? MEASURE_SPREAD_GPUS : 0};
   EACH_GPU_USER (process, job) report(job, &finding, process);
 }

@@ -56,6 +56,7 @@ OffloadFacts offload_facts(const Offload *offload) {
     memcpy(facts.bus_ids[card->place], card->facts.device.bus_id, sizeof(BusId));
     facts.send_gbs = fmin(facts.send_gbs, card->send_gbs);
     facts.fetch_gbs = fmin(facts.fetch_gbs, card->fetch_gbs);
+    facts.one_way_gbs[card->place] = card->one_way_gbs;
     if (card == offload) continue;
     facts.bytes += card->facts.bytes;
     facts.sent_bytes += card->facts.sent_bytes;
@@ -75,7 +76,7 @@ bool offload_begin_trial(Offload *offload, const Plan *plan, Error *error) {
   fresh.device = offload->facts.device;
   fresh.peer_copies = offload->facts.peer_copies;
   offload->facts = fresh;
-  offload->send_gbs = offload->fetch_gbs = NAN;
+  offload->send_gbs = offload->fetch_gbs = offload->one_way_gbs = NAN;
   offload->pieces = plan->demand.gpu.pieces;
   offload->cublas = plan->gpu.uses_cublas ? offload->cuda->load_cublas(offload->device) : NULL;
   return offload_has_room(offload, plan->demand.footprint / offload->count, error) &&

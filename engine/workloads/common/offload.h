@@ -71,7 +71,7 @@ struct Offload {
   Holding holdings[MOST_BUFFERS];
   Transfer transfers[MOST_BUFFERS];
   int holding_count, transfer_count;
-  _Atomic double send_gbs, fetch_gbs; // in the last timing
+  _Atomic double send_gbs, fetch_gbs, one_way_gbs; // in the last timing
 
   // Of the present step:
   unsigned ways;

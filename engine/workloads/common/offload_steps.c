@@ -45,13 +45,18 @@ void offload_start_piece(Offload *card, int piece) {
   }
 }
 
-void offload_end_piece(Offload *card, int piece) {
+static void fetch_up_to(Offload *card, int piece) {
   for (; card->ways & FETCHED && card->pieces_done <= piece; card->pieces_done++) {
     card->cuda->follow(card->device, STREAM_OUT, card->device, 0);
     card->cuda->mark(card->device, STREAM_OUT, MARK_FETCHING + card->pieces_done);
     copy_piece(card, card->pieces_done, FETCHED);
     card->cuda->mark(card->device, STREAM_OUT, MARK_FETCHED + card->pieces_done);
   }
+}
+
+// The last is fetched after MARK_COMPUTED, since a copy to pageable memory holds up the host.
+void offload_end_piece(Offload *card, int piece) {
+  if (piece + 1 < card->pieces) fetch_up_to(card, piece);
 }
 
 void offload_pause(Offload *first) {
@@ -79,7 +84,7 @@ static void run(Offload *offload, GpuStep *launch, void *state, int64_t launches
   EACH_CARD (card, offload) offload_start_piece(card, card->pieces - 1); // if it was cancelled
   mark_together(offload, MARK_COMPUTED);
   EACH_CARD (card, offload) {
-    offload_end_piece(card, card->pieces);
+    fetch_up_to(card, card->pieces);
     if (ways & FETCHED) card->cuda->follow(card->device, 0, card->device, STREAM_OUT);
   }
   mark_together(offload, MARK_ENDED);
@@ -126,26 +131,40 @@ static double charge(Offload *offload, Worker *worker) {
   return all;
 }
 
+static double bytes_of_first_piece(const Offload *card) {
+  double bytes = 0;
+  for (int i = 0; i < card->transfer_count; i++)
+    if (card->transfers[i].ways & SENT) bytes += (double)range_length(card->transfers[i].sent[0]);
+  return bytes;
+}
+
+static double gbs_of(double bytes, int64_t steps, double seconds) {
+  return bytes > 0 ? (double)steps * bytes / seconds / 1e9 : NAN;
+}
+
 double offload_time(Offload *offload, Worker *worker, GpuStep *launch, void *state, int64_t steps) {
   if (offload->plan.mode == GPU_RESIDENT) { // all in one queue, so that the device never waits
     run(offload, launch, state, steps, 0);
     return charge(offload, worker);
   }
-  double seconds = 0, sending[MOST_DEVICES] = {0}, fetching[MOST_DEVICES] = {0};
+  struct {
+    double first_piece, sending, fetching;
+  } sums[MOST_DEVICES] = {0};
+  double seconds = 0;
   for (int64_t step = 0; step < steps && !*offload->cancel; step++) {
     offload_step(offload, launch, state);
     seconds += charge(offload, worker);
     EACH_CARD (card, offload) {
-      sending[card->place] += between(card, MARK_BEGAN, MARK_ARRIVED + card->pieces - 1);
-      fetching[card->place] += between_runs(card, MARK_FETCHING, MARK_FETCHED, card->pieces + 1);
+      sums[card->place].first_piece += between(card, MARK_BEGAN, MARK_ARRIVED);
+      sums[card->place].sending += between(card, MARK_BEGAN, MARK_ARRIVED + card->pieces - 1);
+      sums[card->place].fetching +=
+          between_runs(card, MARK_FETCHING, MARK_FETCHED, card->pieces + 1);
     }
   }
   EACH_CARD (card, offload) {
-    const OffloadFacts *own = &card->facts;
-    if (own->sent_bytes > 0)
-      card->send_gbs = (double)steps * own->sent_bytes / sending[card->place] / 1e9;
-    if (own->fetched_bytes > 0)
-      card->fetch_gbs = (double)steps * own->fetched_bytes / fetching[card->place] / 1e9;
+    card->one_way_gbs = gbs_of(bytes_of_first_piece(card), steps, sums[card->place].first_piece);
+    card->send_gbs = gbs_of(card->facts.sent_bytes, steps, sums[card->place].sending);
+    card->fetch_gbs = gbs_of(card->facts.fetched_bytes, steps, sums[card->place].fetching);
   }
   return seconds;
 }

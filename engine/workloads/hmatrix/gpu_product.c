@@ -38,23 +38,30 @@ static void find_rows(const HMatrix *matrix, const CardShare *leaves, int pieces
 }
 
 // The padding leaps whenever the largest leaves come to share a batch, so auto keeps it in bounds.
-static Batches make_batches(const Lab *lab, const CardShare *leaves, int pieces, BatchPlan *plan) {
-  static const double most_zeros = 0.9;
+static Batches make_batches(const Lab *lab, const Offload *card, const CardShare *leaves,
+                            BatchPlan *plan) {
+  static const double most_zeros = 0.9, most_of_the_card = 0.9;
   bool bounded =
       plan->batching == BATCH_PADDED && settings_is_default(&lab->plan->asked, KNOB_BATCH_COUNT);
+  double room = most_of_the_card * (double)card->cuda->free_bytes(card->device) -
+                (double)range_length(bytes_of(lab_matrix(lab), leaves->all));
   for (;; plan->batch_count /= 2) {
-    Batches batches = batches_make(lab_matrix(lab), leaves->pieces, pieces, plan);
-    if (!bounded || !(batches.wasted > most_zeros)) return batches;
+    Batches batches = batches_make(lab_matrix(lab), leaves->pieces, card->pieces, plan);
+    bool too_large = batches.wasted > most_zeros ||
+                     (double)batches.padded_numbers * type_bytes(lab->plan->type) > room;
+    if (!bounded || !too_large || plan->batch_count == 1) return batches;
     batches_free(&batches);
   }
 }
 
 static bool has_room(Lab *lab, const Offload *card, const Batches *batches, int64_t bytes) {
   double padded = (double)batches->padded_numbers * type_bytes(lab->plan->type);
-  if (!offload_has_room(card, (double)bytes, &lab->error)) return false;
-  return offload_has_room(card, (double)bytes + padded, &lab->error) ||
-         fail(&lab->error, "%s; %s of the padded matrix is zeros, so try a smaller --batch-count",
+  if (offload_has_room(card, (double)bytes + padded, &lab->error)) return true;
+  if (padded > 0 &&
+      offload_has_room(card, (double)bytes + (1 - batches->wasted) * padded, &(Error){""}))
+    error_set(&lab->error, "%s; %s of the padded matrix is zeros, so try a smaller --batch-count",
               text("%s", lab->error.text).s, percent_text(batches->wasted).s);
+  return false;
 }
 
 // cuBLAS adds without atomics, so each of its streams needs a y of its own.
@@ -82,7 +89,7 @@ static bool prepare_card(Lab *lab, Offload *card, Region *stored, GpuProduct *pr
     bytes.pieces[i] = bytes_of(matrix, leaves.pieces[i]);
   }
   find_rows(matrix, &leaves, card->pieces, rows);
-  own->batches = make_batches(lab, &leaves, card->pieces, &product->plan);
+  own->batches = make_batches(lab, card, &leaves, &product->plan);
   own->stride = batches->vectors + (single ? product->plan.streams * product->size : 0);
   card->facts.wasted = batches->wasted;
   card->facts.idle_blocks = batches->idle_blocks;

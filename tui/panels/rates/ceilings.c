@@ -64,7 +64,7 @@ static void draw_ceilings(const Scene *scene, Area area) {
   const Prediction *model = &snapshot->prediction;
   if (!scene_is_current(scene)) return;
   if (*model->lacking)
-    draw_wrapped(area, ROLE_DIM, text("The profile has no figure for %s.", model->lacking).s);
+    draw_wrapped(area, ROLE_DIM, text("The model has no figure for %s.", model->lacking).s);
   if (!model->count) return;
   Table table = fit_table(snapshot, area.width);
   // Bars on a scale that is not named would mislead.
