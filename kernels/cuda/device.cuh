@@ -77,7 +77,8 @@ void device_gemv_tiles(Device *device, const Gemvs *list);
 void device_gemv_batch(Device *device, const Gemvs *list, int rows, int columns);
 void device_gemv_plain(Device *device, const Gemvs *list);
 void device_pad(Device *device, const Gemvs *list, const Gemv *padded, void *to);
-void device_add_up(Device *device, int64_t size, const Segment *segments, int count, const double *parts, double *out);
+void device_add_up(Device *device, int64_t size, const Segment *segments, int count,
+                   const double *parts, double *out);
 void device_solver_stage(Device *device, const SolverArrays *arrays, SolverStage stage,
                          int64_t iteration);
 
