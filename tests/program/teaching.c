@@ -145,7 +145,6 @@ static int play(const char *name, const char *options) {
   int shown = 0;
   for (int at = 0; at < lesson->count; at++) {
     const Step *step = &lesson->steps[at];
-    if (settings_on_gpu(&step->settings) && !strstr(options, "gpu.json")) continue;
     console_expect(console, text("%d/%d  %s", at + 1, lesson->count, step->title).s);
     if (step->passages[PASSAGE_ASK]) {
       console_expect(console, "Press → to see it");
@@ -285,6 +284,23 @@ TEST(the_menu_offers_what_can_be_shown) {
   console_quit(console);
 }
 
+TEST(without_a_gpu_its_lessons_run_on_a_model_or_in_part) {
+  for (int on_cpus = 0; on_cpus < 2; on_cpus++) {
+    Console *console = console_open(80, 24, "exec numawhy lesson offload --machine noctua2");
+    console_expect(console, "This lesson needs a GPU");
+    console_type(console, on_cpus ? "\033OB\r" : "\r");
+    console_expect(console, "1/6");
+    console_type(console, PAGE_DOWN);
+    console_expect(console, on_cpus ? "4/6" : "1331 GB/s: 8.5 times as fast");
+    assert_contains(console->screen, on_cpus ? " MODEL  noctua2" : " MODEL  perlmutter");
+    console_quit(console);
+  }
+  for (int i = 0; i < 2; i++)
+    assert_contains(
+        shell("numawhy lesson %s --check --machine perlmutter", i ? "batching" : "offload").out,
+        "That fail: 0. Steps not tested: 0.");
+}
+
 TEST_MAIN(RUN(a_calibration_is_kept_and_used),
           RUN(the_explorer_calibrates_when_asked_and_notices_other_work),
           RUN(calibration_can_be_stopped),
@@ -296,4 +312,5 @@ TEST_MAIN(RUN(a_calibration_is_kept_and_used),
           RUN(a_mesh_that_a_lesson_cannot_read_is_refused_at_the_start),
           RUN(text_is_read_alike_in_every_locale),
           RUN(a_locale_that_is_not_installed_is_known_by_its_name),
-          RUN(every_lesson_plays_to_its_end), RUN(the_menu_offers_what_can_be_shown))
+          RUN(every_lesson_plays_to_its_end), RUN(the_menu_offers_what_can_be_shown),
+          RUN(without_a_gpu_its_lessons_run_on_a_model_or_in_part))

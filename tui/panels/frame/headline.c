@@ -135,8 +135,7 @@ static void draw_waiting(const Scene *scene, Area area, int rows) {
   int x = rows == 1 ? 0 : draw_big_number(area, 0, rows, ROLE_RULE, "---") + 2, y = rows / 2;
   if (scene->machine->modelled) {
     if (current && *snapshot->prediction.lacking)
-      draw(area, x, y, ROLE_MODEL, "MODEL: there is no figure for %s",
-           snapshot->prediction.lacking);
+      draw(area, x, y, ROLE_MODEL, "The MODEL has no figure for %s", snapshot->prediction.lacking);
     return;
   }
   if (scene_has_program(scene)) {
