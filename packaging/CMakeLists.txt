@@ -7,13 +7,14 @@ foreach(writer manual completion)
 endforeach()
 target_compile_definitions(write_manual PRIVATE NUMAWHY_VERSION="${PROJECT_VERSION}")
 
-foreach(command "" run plan doctor explain tune watch replay calibrate lesson)
-  string(REGEX REPLACE "-$" "" page numawhy-${command})
-  add_custom_command(OUTPUT ${page}.1 COMMAND write_manual ${command} > ${page}.1 DEPENDS write_manual)
-  list(APPEND pages ${CMAKE_CURRENT_BINARY_DIR}/${page}.1)
-endforeach()
+# One page stands for all, since only the program knows its commands.
+set(pages ${CMAKE_CURRENT_BINARY_DIR}/man1)
+add_custom_command(OUTPUT ${pages}/numawhy.1
+                   COMMAND ${CMAKE_COMMAND} -E remove_directory ${pages}
+                   COMMAND ${CMAKE_COMMAND} -E make_directory ${pages}
+                   COMMAND write_manual ${pages} DEPENDS write_manual VERBATIM)
 add_custom_command(OUTPUT numawhy.bash COMMAND write_completion > numawhy.bash DEPENDS write_completion)
-add_custom_target(manuals ALL DEPENDS ${pages} numawhy.bash)
+add_custom_target(manuals ALL DEPENDS ${pages}/numawhy.1 numawhy.bash)
 
 # What is installed is linked with its final RPATH. CMake would otherwise make room for that with
 # empty entries, and those stand for the working directory. Only the installed program looks beside
@@ -26,7 +27,7 @@ set_target_properties(installed_numawhy PROPERTIES OUTPUT_NAME numawhy BUILD_WIT
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME main)
 set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(TARGETS installed_numawhy)
-install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(DIRECTORY ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy)
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../include/numawhy DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
@@ -34,7 +35,7 @@ install(DIRECTORY ../docs ../examples ../lessons ../themes ../profiles DESTINATI
 if(TARGET numawhy-mpi)
   set_target_properties(numawhy-mpi PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
   install(TARGETS numawhy-mpi COMPONENT mpi)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME numawhy-mpi.1 COMPONENT mpi)
+  install(FILES ${pages}/numawhy-run.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 RENAME numawhy-mpi.1 COMPONENT mpi)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy-mpi COMPONENT mpi)
 endif()
 

@@ -39,9 +39,8 @@ static void write_command(const Command *command) {
   if (command->operands == TAKES_WORKLOAD) write_choices(KNOB_WORKLOAD);
   for (int i = 0; command->operands == TAKES_LESSON && lesson_shipped(i); i++)
     printf("%s ", lesson_shipped(i));
-  printf("'%s ;;\n", command->operands == TAKES_LESSON || command->operands == TAKES_RECORDING
-                         ? " files=1"
-                         : "");
+  printf("'%s ;;\n",
+         command->operands == TAKES_LESSON || command->operands == TAKES_FILES ? " files=1" : "");
 }
 
 int main(void) {

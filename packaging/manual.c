@@ -1,12 +1,13 @@
-// Writes a command's man page, from the tables of commands, options and knobs.
+// Writes a man page for each command, from the tables of commands, options and knobs.
 //
-//   write_manual [COMMAND]    without one, the explorer's, which names the others
+//   write_manual DIRECTORY
+#include "engine/plan/program/knobs.h"
 #include "engine/workloads/list.h"
-#include "tui/commands/command.h"
+#include "tui/commands/help.h"
 #include "tui/panels/keymap.h"
 
+#include <ctype.h>
 #include <stdio.h>
-#include <string.h>
 
 static void line(const char *words) {
   fputs("\\&", stdout);
@@ -25,58 +26,84 @@ static void item(const char *term, const char *meaning) {
   line(meaning);
 }
 
-static void write_knobs(const Command *command) {
-  puts(".SH KNOBS\nThe first value is the default.");
-  EACH_KNOB (id) {
-    if (!command_takes_knob(command, id)) continue;
-    item(id == KNOB_WORKLOAD ? "WORKLOAD" : text("--%s VALUE", knobs[id].name).s,
-         knob_help(command, id).s);
-    const Knob *knob = command_knob(command, id);
-    puts(".RS");
-    for (const Choice *choice = knob->choices; choice->name; choice++)
-      item(choice->name, choice->help);
-    if (knob->free_form) item("or", knob->free_form);
-    puts(".RE");
-  }
+static void section(const char *title) {
+  fputs(".SH ", stdout);
+  for (; *title; title++) putchar(toupper((unsigned char)*title));
+  putchar('\n');
 }
 
-static void write_explorer(void) {
-  puts(".SH KEYS\nA knob's key selects its next value, and the capital letter selects the previous "
-       "one.");
+static void topic(const char *title) {
+  fputs(".SS ", stdout);
+  line(title);
+}
+
+static void value(const char *name, const char *meaning) {
+  puts(".RS");
+  item(name, meaning);
+  puts(".RE");
+}
+
+static const HelpWriter writer = {
+    .section = section, .topic = topic, .paragraph = line, .item = item, .value = value};
+
+static void write_keys(void) {
+  section("Keys");
+  line("A knob's key selects its next value, and the capital letter selects the previous one.");
   for (const Binding *binding = keymap; binding < keymap + ACTION_COUNT; binding++)
     item(*binding->label & 0x80 ? "Arrows" : binding->label, binding->help);
-  puts(".SH COMMANDS");
-  for (const Command *const *other = commands + 1; *other; other++)
-    item(text("numawhy-%s(1)", (*other)->name).s, (*other)->summary);
+}
+
+static Text page_name(const Command *command) {
+  return text("numawhy%s%s", *command->name ? "-" : "", command->name);
+}
+
+static void write_introduction(const Command *command) {
+  printf(".TH %s 1 \"\" \"numawhy " NUMAWHY_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- ",
+         page_name(command).s, page_name(command).s);
+  line(command->summary);
+  section("Synopsis");
+  for (const char *const *usage = command->usages; *usage; usage++) {
+    line(usage_text(command, *usage).s);
+    puts(".br");
+  }
+  if (command == &run_command) line(text("mpirun numawhy-mpi run %s", *command->usages).s);
+  section("Description");
+  line(text("%s.", command->summary).s);
+  if (command->details) line(command->details);
+  section("Examples");
+  for (const Example *example = command->examples; example->line; example++)
+    item(example_text(example).s, example->purpose);
+}
+
+static void write_page(const Command *command) {
+  write_introduction(command);
+  if (command == &explore_command) help_commands(&writer);
+  if (command->operands == TAKES_WORKLOAD) help_workloads(&writer);
+  help_options(&writer, command);
+  help_knobs(&writer, command, command->operands == TAKES_PROGRAM ? program_workloads : NULL);
+  if (command == &explore_command) write_keys();
+  help_statuses(&writer, command);
+  section("See also");
+  for (const Command *const *other = commands; *other; other++)
+    if (*other != command) line(text("%s(1),", page_name(*other).s).s);
+  line("and the manual in share/doc/numawhy.");
 }
 
 int main(int argc, char **argv) {
+  if (argc != 2) {
+    fputs("usage: write_manual DIRECTORY\n", stderr);
+    return 1;
+  }
   workloads_register();
-  const Command *command = &explore_command;
-  for (const Command *const *other = commands; argc > 1 && *other; other++)
-    if (!strcmp((*other)->name, argv[1])) command = *other;
-  Text name = text("numawhy%s%s", *command->name ? "-" : "", command->name);
-  printf(".TH %s 1 \"\" \"numawhy " NUMAWHY_VERSION "\"\n.nh\n.ad l\n.SH NAME\n%s \\- ", name.s,
-         name.s);
-  line(*command->name
-           ? command->summary
-           : "shows where threads run, where their memory is, and what limits their speed");
-  fputs(".SH SYNOPSIS\n.B numawhy\n", stdout);
-  line(command->usage);
-  if (command == &run_command)
-    fputs(".br\n.B mpirun numawhy\\-mpi\n", stdout), line(command->usage);
-  puts(".SH DESCRIPTION");
-  line(text("%s.", command->summary).s);
-  puts(".SH OPTIONS");
-  for (OptionId id = 0; id < OPTION_COUNT; id++)
-    if (command_takes(command, id))
-      item(text("--%s %s", options[id].name, options[id].argument ? options[id].argument : "").s,
-           options[id].help);
-  if (!*command->name) write_explorer();
-  if (command_takes_knob(command, KNOB_THREADS) || command->operands == TAKES_LESSON)
-    write_knobs(command);
-  puts(".SH EXIT STATUS");
-  line(EXIT_STATUSES);
-  puts(".SH SEE ALSO\nThe manual in share/doc/numawhy.");
-  return fflush(stdout) != 0;
+  for (const Command *const *command = commands; *command; command++) {
+    TextStream path;
+    fprintf(text_open(&path), "%s/%s.1", argv[1], page_name(*command).s);
+    bool opened = freopen(text_close_interned(&path), "w", stdout);
+    if (opened) write_page(*command);
+    if (!opened || fflush(stdout)) {
+      perror(page_name(*command).s);
+      return 1;
+    }
+  }
+  return 0;
 }

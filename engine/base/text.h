@@ -61,9 +61,11 @@ Text count_text(int64_t count);    // 21,600
 
 // A finite decimal number, and nothing after it.
 bool parse_real(const char *string, double *value);
-// A whole number from 0 to 2^62, as 4096, 2^12 or 4e3.
+// A whole number from 0 to 2^62, as 4096, 2^12, 4e3 or 4k. The suffixes k, M, G and T are decimal.
 bool parse_count(const char *string, int64_t *count);
 // An amount with a unit, as 512MiB or 1.5 GB.
 bool parse_bytes(const char *string, int64_t *bytes);
+// A time, as 50ms, 2s, 1m or 1.5h. A bare number counts units of `bare_unit` seconds.
+bool parse_seconds(const char *string, double bare_unit, double *seconds);
 // Positive counts joined by 'x', as 64x4000x2000. Returns how many, or 0 if it is anything else.
 int parse_product(const char *string, int64_t *factors, int most);

@@ -10,11 +10,12 @@ Knob knobs[MOST_KNOBS] = {
   [KNOB_WORKLOAD] = {"workload", .key = 'w', .help = "Which computation to run",
     .must_agree = true},
   [KNOB_THREADS] = {"threads", .key = 't', .help = "How many threads", .numeric = true,
-    .free_form = "a count", .choices = {
+    .free_form = "a count", .topic = KNOBS_OF_THREADS, .choices = {
     {"auto", "all cores, within any CPU quota; at most 4 on a shared host"},
     {"all", "one for each usable core"}}},
   [KNOB_PIN] = {"pin", .key = 'p', .help = "Which CPU each thread is pinned to",
-    .free_form = "a CPU list (0,2,4-6) or likwid expression (S0:0-3)", .choices = {
+    .free_form = "a CPU list (0,2,4-6) or likwid expression (S0:0-3)",
+    .topic = KNOBS_OF_THREADS, .choices = {
     {"numa", "round robin over the NUMA nodes; idle cores on a shared host"},
     {"cores", "one core after another; SMT siblings last"},
     {"sockets", "round robin over the sockets"},
@@ -24,19 +25,19 @@ Knob knobs[MOST_KNOBS] = {
     {"stacked", "all threads on one CPU: a common mistake in job scripts"},
     {"none", "not pinned: Linux may move them among the usable CPUs"}}},
   [KNOB_SCHEDULE] = {"schedule", .key = 's', .help = "How work is handed to threads",
-    .reach = ACTS_ON_CPU, .choices = {
+    .reach = ACTS_ON_CPU, .topic = KNOBS_OF_THREADS, .choices = {
     {"static", "each thread works on the same part of the data every time"},
     {"dynamic", "a thread takes the next chunk whenever it is free"},
     {"guided", "like dynamic, but the chunks get smaller"},
     {"steal", "like static, but a thread that finishes helps the others"}}},
   [KNOB_TOUCH] = {"touch", "first touch", .key = 'f', .help = "Which NUMA node gets each page",
-    .free_form = "node:N", .choices = {
+    .free_form = "node:N", .topic = KNOBS_OF_MEMORY, .choices = {
     {"parallel", "each thread fills the part that it will work on"},
     {"serial", "thread 0 fills all the data"},
     {"interleave", "the pages are spread round robin over all NUMA nodes"},
     {"remote", "each thread's part is put on a distant NUMA node"}}},
   [KNOB_GPU] = {"gpu", .key = 'g', .help = "Offloading to a GPU", .must_agree = true,
-    .choices = {
+    .topic = KNOBS_OF_GPU, .choices = {
     {"off", "everything runs on the CPUs"},
     {"resident", "the data stays in the GPU's memory"},
     {"copy", "the data is copied to and from the GPU in every step"}}},
@@ -49,7 +50,7 @@ Knob knobs[MOST_KNOBS] = {
     {"f32", "single precision, 4 bytes per number"},
     {"packed", "for an H-matrix: only the bits that --eps needs", .optional = true}}},
   [KNOB_IMPL] = {"impl", "code", .key = 'i', .help = "Which implementation is run",
-    .must_agree = true, .choices = {
+    .must_agree = true, .topic = KNOBS_OF_CODE, .choices = {
     {"tuned", "numawhy's own vectorised code"},
     {"plain", "simple loops, optimised only by the compiler"},
     {"blas", "a BLAS library, called by each thread; cuBLAS on a GPU"}}},
@@ -63,32 +64,34 @@ Knob knobs[MOST_KNOBS] = {
     {"pageable", "ordinary memory, which is copied through the driver's buffer"}}},
   [KNOB_CHUNK] = {"chunk", .help = "How much work a thread takes at a time", .reach = ACTS_ON_CPU,
     .numeric = true,
-    .free_form = "a count of elements, rows, planes, gemm tiles or H-matrix leaves", .choices = {
+    .free_form = "a count of elements, rows, planes, gemm tiles or H-matrix leaves",
+    .topic = KNOBS_OF_THREADS, .choices = {
     {"auto", "one block if static, else about 16 chunks per thread"},
     {"block", "one block per thread"}}},
   [KNOB_ISA] = {"isa", "instructions", .help = "The instruction set for --impl tuned",
-    .reach = ACTS_ON_CPU, .choices = {
+    .reach = ACTS_ON_CPU, .topic = KNOBS_OF_CODE, .choices = {
     {"auto", "the best that this CPU has"},
     {"avx512", "64-byte vectors"},
     {"avx2", "32-byte vectors"},
     {"neon", "Arm's 16-byte vectors"},
     {"portable", "only instructions that every CPU has"}}},
-  [KNOB_PAGES] = {"pages", "page size", .help = "The size of the pages", .choices = {
+  [KNOB_PAGES] = {"pages", "page size", .help = "The size of the pages",
+    .topic = KNOBS_OF_MEMORY, .choices = {
     {"auto", "huge, unless that would put data on the wrong NUMA node"},
     {"huge", "fewer TLB misses, but less exact placement"},
     {"small", "the base size, usually 4 KiB"}}},
   [KNOB_AUTONUMA] = {"autonuma", "NUMA balancing", .help = "Linux's automatic NUMA balancing",
-    .choices = {
+    .topic = KNOBS_OF_MEMORY, .choices = {
     {"auto", "off, if the system allows that"},
     {"off", "the pages stay where they were put"},
     {"on", "Linux may move the pages to another NUMA node"}}},
   [KNOB_SEED] = {"seed", .only_with = {KNOB_PIN, "random"},
     .help = "The random seed for --pin random", .numeric = true,
-    .free_form = "a whole number", .choices = {
+    .free_form = "a whole number", .topic = KNOBS_OF_THREADS, .choices = {
     {"1", "any other number gives another order"}}},
   [KNOB_BLAS] = {"blas", .only_with = {KNOB_IMPL, "blas"},
     .help = "The library for --impl blas", .free_form = "a shared library",
-    .reach = ACTS_ON_CPU, .path = true, .choices = {
+    .reach = ACTS_ON_CPU, .path = true, .topic = KNOBS_OF_CODE, .choices = {
     {"auto", "OpenBLAS, BLIS, MKL or libblas: the first that loads"}}},
 };
 // clang-format on

@@ -35,7 +35,9 @@ typedef enum {
   PIN_COMPACT,
   PIN_RANDOM,
   PIN_STACKED,
-  PIN_NONE
+  PIN_NONE,
+  PIN_SPREAD,
+  PIN_CLOSE
 } Pin;
 typedef enum { SCHEDULE_STATIC, SCHEDULE_DYNAMIC, SCHEDULE_GUIDED, SCHEDULE_STEAL } Schedule;
 typedef enum { TOUCH_PARALLEL, TOUCH_SERIAL, TOUCH_INTERLEAVE, TOUCH_REMOTE, TOUCH_NODE } Touch;
@@ -47,9 +49,21 @@ enum { MOST_KNOBS = 64, MOST_CHOICES = 16, NO_KNOB = -1 };
 
 typedef enum { ACTS_ANYWHERE, ACTS_ON_CPU, ACTS_ON_GPU } Reach;
 
+// The heading under which the help lists a knob.
+typedef enum {
+  KNOBS_OF_WORKLOAD,
+  KNOBS_OF_THREADS,
+  KNOBS_OF_MEMORY,
+  KNOBS_OF_CODE,
+  KNOBS_OF_GPU,
+  KNOB_TOPIC_COUNT
+} KnobTopic;
+
 typedef struct {
   const char *name, *help;
-  bool optional; // only for the workloads that name it
+  const char *same_as; // the choice for which this is another name; or NULL
+  bool optional;       // only for the workloads that name it
+  bool typed_only;     // the knob's key skips it
 } Choice;
 
 typedef struct {
@@ -60,8 +74,10 @@ typedef struct {
   const char *usual;     // what results give for an auto that no plan has resolved; or NULL
   const char *free_form; // what else may be written, or NULL if nothing
   Reach reach;
+  KnobTopic topic;
   char key;
   bool numeric;        // a number in JSON, once resolved
+  bool takes_list;     // so 0-3 is one value, and not a range to sweep
   bool path;           // its free form names a file, so case matters
   bool must_agree;     // between the ranks of a job, since it changes what they compute
   bool changes_work;   // so that none of its values is the best

@@ -1,6 +1,8 @@
 // run and plan, as a script uses them.
 #include "tests/support/patient.h"
 
+#include "tui/commands/help.h"
+
 #include <signal.h>
 
 #define QUICK "--size 4MiB --time 0.05"
@@ -98,6 +100,10 @@ TEST(bad_requests_get_one_line) {
       {"run axpy --thread 2", "did you mean --threads"},
       {"run axpy --pin", "needs a value"},
       {"run axpy -x", "unknown flag -x"},
+      {"run axpy -t", "-t needs a value"},
+      {"run axpy -time 1", "did you mean --time"},
+      {"-help", "did you mean --help"},
+      {"doctor -t 2", "takes no --threads (-t)"},
       {"run", "needs a workload"},
       {"rnu axpy", "did you mean run"},
       {"run axpy gemm", "unexpected argument"},
@@ -138,13 +144,54 @@ TEST(bad_requests_get_one_line) {
   assert_refused("No space left", "numawhy plan >/dev/full");
 }
 
-TEST(help_lists_every_knob) {
-  Outcome help = shell("numawhy run --help");
-  assert_int_equal(help.status, 0);
-  EACH_FLAG_KNOB (knob)
-    if (!words_hold("ranks wait malloc", knobs[knob].name)) // which are for the user's program
-      assert_contains(help.out, text("  --%s ", knobs[knob].name).s);
+static void assert_is_tidy(const char *help) {
+  assert_true(!strncmp(help, "Examples:\n  numawhy", 19));
+  for (const char *line = help; *line; line += strcspn(line, "\n") + 1)
+    check(strcspn(line, "\n") <= 80, "too wide: %.100s", line);
+}
+
+static bool names_flag(const char *help, const char *name) {
+  return strstr(help, text(" --%s ", name).s) || strstr(help, text(" --%s\n", name).s);
+}
+
+TEST(each_help_lists_the_flags_of_its_command) {
+  for (const Command *const *command = commands; *command; command++) {
+    Outcome help = shell("numawhy %s -h", (*command)->name);
+    assert_int_equal(help.status, 0);
+    assert_is_tidy(help.out);
+    for (OptionId id = 0; id < OPTION_COUNT; id++)
+      check(!command_takes(*command, id) || names_flag(help.out, options[id].name), "%s lacks --%s",
+            (*command)->name, options[id].name);
+    EACH_FLAG_KNOB (knob)
+      check(!command_takes_knob(*command, knob) || names_flag(help.out, knobs[knob].name),
+            "%s lacks --%s", (*command)->name, knobs[knob].name);
+  }
+  Outcome gemm = shell("numawhy gemm --help");
+  assert_is_tidy(gemm.out);
+  assert_contains(gemm.out, "round robin over the sockets");
+  assert_lacks(gemm.out, "--mesh");
   assert_contains(shell("numawhy --version").out, "portable");
+  assert_contains(shell("numawhy doctor -V").out, "portable");
+}
+
+// Those of plan are cheap enough to run. With --version, a command only reads its flags.
+TEST(the_examples_are_accepted) {
+  for (const Command *const *command = commands; *command; command++) {
+    for (const Example *example = (*command)->examples; example->line; example++) {
+      const char *line = example->line, *program = strstr(line, "-- ");
+      int length = (int)(program ? (size_t)(program - line) : strlen(line));
+      Outcome outcome = shell("numawhy %.*s %s %s", length, line,
+                              *command == &plan_command ? "" : "--version", line + length);
+      check(outcome.status == 0, "%s: %s", line, outcome.err);
+    }
+  }
+}
+
+TEST(t_is_short_for_threads) {
+  static const char *const spellings[] = {"-t 3", "-t3", "-t=3", "-tall -t 3"};
+  for (int i = 0; i < COUNT_OF(spellings); i++)
+    assert_true(number_at(shell_json(0, "numawhy plan %s --format json", spellings[i]),
+                          "knobs.threads") == 3);
 }
 
 TEST(no_library_is_taken_from_the_working_directory) {
@@ -183,6 +230,7 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(an_interrupted_sweep_prints_what_it_has),
           RUN(a_failed_check_exits_with_1_and_has_no_rate),
           RUN(the_benchmark_mesh_holds_its_known_charge), RUN(plan_describes_another_machine),
-          RUN(bad_requests_get_one_line), RUN(help_lists_every_knob),
+          RUN(bad_requests_get_one_line), RUN(each_help_lists_the_flags_of_its_command),
+          RUN(the_examples_are_accepted), RUN(t_is_short_for_threads),
           RUN(no_library_is_taken_from_the_working_directory),
           RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named))

@@ -176,9 +176,16 @@ static int measure_ceilings(const Request *request, const Machine *machine, Erro
 }
 
 const Command calibrate_command = {
-    "calibrate",
-    "calibrate [OPTIONS]",
-    "Measures this machine's ceilings (its highest rates), and saves them as its profile",
-    1U << OPTION_OUT | 1U << OPTION_FORCE | 1U << OPTION_FORMAT,
-    measure_ceilings,
-    TAKES_NOTHING};
+    .name = "calibrate",
+    .summary = "Measures this node's highest rates, and names its slow cores",
+    .details = "The rates are saved as the node's profile, from which other commands compute their "
+               "ceilings.",
+    .group = FOR_ADMINISTRATORS,
+    .usages = {"[OPTIONS]"},
+    .examples = {{"calibrate", "measure, and keep the profile"},
+                 {"calibrate --out node.json", "a profile to give to --machine"}},
+    .statuses = {[EXIT_SUCCESS] = "The profile was saved, even if a core is slow"},
+    .options = {[OPTION_OUT] = true, [OPTION_FORCE] = true, [OPTION_FORMAT] = true},
+    .run = measure_ceilings,
+    .operands = TAKES_NOTHING,
+};

@@ -48,19 +48,29 @@ typedef enum {
   OPTION_COUNT
 } OptionId;
 
+// The heading under which the help lists an option.
+typedef enum {
+  OPTIONS_OF_INPUT,
+  OPTIONS_OF_MEASURING,
+  OPTIONS_OF_OUTPUT,
+  OPTIONS_OF_SCREEN,
+  OPTIONS_OF_HELP,
+  OPTION_TOPIC_COUNT
+} OptionTopic;
+
 typedef struct {
   const char *name;
   const char *argument; // NULL if it takes none
   const char *help;
   const char *values; // for completion
-  bool everywhere;    // every command takes it
+  OptionTopic topic;
+  char letter;     // of its short form, or 0
+  bool everywhere; // every command takes it
 } Option;
 
 extern const Option options[OPTION_COUNT];
-enum {
-  RECORDS = 1 << OPTION_RECORD | 1 << OPTION_FORCE,
-  CHOOSES_JOBS = 1 << OPTION_JOB | 1 << OPTION_USER | 1 << OPTION_ALL
-};
+// The only knob with a short form.
+enum { THREADS_LETTER = 't' };
 
 typedef enum { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV } Format;
 
@@ -74,27 +84,49 @@ typedef struct {
   int sweep_count;
   const char **operands; // pids, names or files
   int operand_count;
-  char **program; // what follows "--", or NULL
-  bool looks_inside;
-  bool lists_machines; // --machine has no value   // its processes are to be sampled, as by explain
+  char **program;      // what follows "--", or NULL
+  bool looks_inside;   // its processes are to be sampled, as by explain
+  bool lists_machines; // --machine has no value
   SamplerKind sampler; // SAMPLER_NONE for the best that works
   Format format;
   Theme theme;
 } Request;
 
+// The heading under which the help lists a command.
+typedef enum {
+  FOR_LEARNERS,
+  FOR_USERS,
+  FOR_ADMINISTRATORS,
+  FOR_SAVED_RESULTS,
+  COMMAND_GROUP_COUNT
+} CommandGroup;
+
 typedef struct {
-  const char *name; // "" for the explorer
-  const char *usage, *summary;
-  unsigned options; // a bit for each that it takes, beside those that all do
+  const char *line; // all that follows "numawhy"
+  const char *purpose;
+} Example;
+
+enum { MOST_USAGES = 5, MOST_EXAMPLES = 7 };
+
+// Its help, its man page and its completion are all made from this record.
+typedef struct {
+  const char *name;    // "" for the explorer
+  const char *summary; // for the list of commands: up to 64 characters, without a full stop
+  const char *details; // further sentences for its own help, or NULL
+  CommandGroup group;
+  const char *usages[MOST_USAGES + 1]; // each is what follows its name
+  Example examples[MOST_EXAMPLES + 1];
+  const char *statuses[EXIT_UNSEEN + 1]; // what each means; EXIT_REFUSED has a text for all
+  bool options[OPTION_COUNT];            // those that it takes, beside those that all do
   // Returns the exit status. If it sets the error, that is printed. `machine` is NULL where the
-  // request is about recordings, which bring their own, or about a program that must run anyway.
+  // request is about files, which bring their own, or about a program that must run anyway.
   int (*run)(const Request *request, const Machine *machine, Error *error);
   // Only the first two take knobs.
   enum {
     TAKES_WORKLOAD,
     TAKES_PROGRAM,
     TAKES_PROCESSES,
-    TAKES_RECORDING,
+    TAKES_FILES,
     TAKES_LESSON,
     TAKES_NOTHING
   } operands;
@@ -104,6 +136,8 @@ extern const Command explore_command, run_command, plan_command, doctor_command,
     tune_command, watch_command, replay_command, calibrate_command, lesson_command;
 extern const Command *const commands[]; // ends with NULL
 
+// The explorer, unless the word is the name of another command.
+const Command *command_named(const char *word);
 bool command_takes(const Command *command, OptionId option);
 bool command_takes_knob(const Command *command, KnobId knob);
 // The knob as that command's help describes it.
@@ -130,14 +164,6 @@ bool request_check_choice(const Request *request, Error *error);
 // The processes that it names. Those that cannot be found go to `missing`, and a word on a pid that
 // may be meant as a job's id to `hints`. The caller frees the roots.
 Targets request_targets(const Request *request, Notes *missing, Notes *hints);
-
-#define EXIT_STATUSES                                                                              \
-  "0 success, or no fault; 1 a wrong result, or a fault; 2 refused; 3 the job cannot be seen."
-
-// With the workloads that it is for, and its key.
-Text knob_help(const Command *command, KnobId id);
-void print_help(const Command *command);
-void print_version(void);
 
 // For the thread that is about to end an MPI job: prints what `run` has measured, and stops it.
 void run_report_early(void);

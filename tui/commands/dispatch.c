@@ -6,6 +6,7 @@
 #include "engine/snapshot/profile_file.h"
 #include "engine/workloads/common/blas.h"
 #include "engine/workloads/list.h"
+#include "tui/commands/help.h"
 #include "tui/commands/inputs.h"
 #include "tui/display/glyphs.h"
 #include "tui/display/signals.h"
@@ -27,6 +28,12 @@ const Command *const commands[] = {&explore_command,
                                    &lesson_command,
                                    NULL};
 
+const Command *command_named(const char *word) {
+  for (const Command *const *command = commands; *command; command++)
+    if (!strcmp(word, (*command)->name)) return *command;
+  return &explore_command;
+}
+
 static int print_template(const Request *request, Error *error) {
   const Workload *workload = settings_workload(&request->settings);
   if (!workload->example)
@@ -41,7 +48,7 @@ static int execute(const Command *command, const Request *request, Error *error)
   ranks_take_largest(asked, COUNT_OF(asked)); // no rank may leave the others waiting
   if (asked[0] > 0 || asked[1] > 0) {
     if (asked[0] > 0)
-      print_help(command);
+      print_help(command, request);
     else
       print_version();
     return EXIT_SUCCESS;
@@ -49,7 +56,7 @@ static int execute(const Command *command, const Request *request, Error *error)
   if (request->given[OPTION_TEMPLATE]) return print_template(request, error);
   if (rank_count() > 1 && command != &run_command)
     return error_set(error, "only the command 'run' works with several ranks"), EXIT_REFUSED;
-  if (command->operands == TAKES_RECORDING || request->given[OPTION_FROM] ||
+  if (command->operands == TAKES_FILES || request->given[OPTION_FROM] ||
       (request->program && command->operands == TAKES_PROCESSES))
     return command->run(request, NULL, error);
   symbols_stay_on_this_host();
@@ -82,9 +89,7 @@ int numawhy(int argc, char **argv) {
   workloads_register();
   occupy_closed_streams();
   json_set_alloc_funcs(allocate_for_json, free);
-  const Command *command = &explore_command;
-  for (const Command *const *other = commands + 1; argc > 1 && *other; other++)
-    if (!strcmp(argv[1], (*other)->name)) command = *other;
+  const Command *command = command_named(argc > 1 ? argv[1] : "");
   int skipped = command != &explore_command;
   Request request;
   Error error = {""};

@@ -138,19 +138,56 @@ static int explain(const Request *request, const Machine *machine, Error *error)
 }
 
 const Command explain_command = {
-    "explain",
-    "explain [OPTIONS] -- COMMAND... | PID or NAME... | --job ID | --from FILE...",
-    "Looks inside your program: where its time goes, its hot functions and its arrays",
-    1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | 1U << OPTION_JOB |
-        1U << OPTION_SAMPLER | 1U << OPTION_TIME | RECORDS,
-    explain,
-    TAKES_PROCESSES};
+    .name = "explain",
+    .summary = "Shows where the time goes: hot functions and their arrays",
+    .details = "If it starts the program, it exits with the program's status.",
+    .group = FOR_USERS,
+    .usages = {"[OPTIONS] -- PROGRAM...", "[OPTIONS] PID or NAME...", "[OPTIONS] --job ID",
+               "[OPTIONS] --from FILE..."},
+    .examples = {{"explain -- ./solver input", "run it, and then print one page"},
+                 {"explain --time 5 solver", "a program that is already running"},
+                 {"explain --job 4711", "a scheduler's job on this node"},
+                 {"explain --from job.jsonl", "a recording made with --record"}},
+    .statuses = {[EXIT_SUCCESS] = "No fault",
+                 [EXIT_FAULT] = "A fault was found",
+                 [EXIT_UNSEEN] =
+                     "No fault was found, but a part of the job could not be seen or judged"},
+    .options = {[OPTION_FORMAT] = true,
+                [OPTION_FROM] = true,
+                [OPTION_OUT] = true,
+                [OPTION_JOB] = true,
+                [OPTION_SAMPLER] = true,
+                [OPTION_TIME] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = explain,
+    .operands = TAKES_PROCESSES,
+};
+
 const Command doctor_command = {
-    "doctor",
-    "doctor [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all | -- COMMAND... | --from "
-    "FILE...",
-    "Says what is wrong with a job's placement, and how to fix it. With no argument, checks all "
-    "your jobs",
-    1U << OPTION_FORMAT | 1U << OPTION_FROM | 1U << OPTION_OUT | CHOOSES_JOBS | RECORDS,
-    doctor,
-    TAKES_PROCESSES};
+    .name = "doctor",
+    .summary = "Says what is wrong with a job's placement, and how to fix it",
+    .details = "If it starts the program, it exits with the program's status.",
+    .group = FOR_USERS,
+    .usages = {"[OPTIONS] [PID or NAME]...", "[OPTIONS] --job ID | --user NAME | --all",
+               "[OPTIONS] -- PROGRAM...", "[OPTIONS] --from FILE..."},
+    .examples = {{"doctor", "each of your jobs on this node"},
+                 {"doctor solver", "a program, by its name or pid"},
+                 {"doctor --job 4711", "a scheduler's job"},
+                 {"doctor -- ./solver input", "run it, and report when it ends"},
+                 {"doctor --all", "everyone's jobs, as a table"}},
+    .statuses = {[EXIT_SUCCESS] = "No fault",
+                 [EXIT_FAULT] = "A fault was found",
+                 [EXIT_UNSEEN] =
+                     "No fault was found, but a part of the job could not be seen or judged"},
+    .options = {[OPTION_FORMAT] = true,
+                [OPTION_FROM] = true,
+                [OPTION_OUT] = true,
+                [OPTION_JOB] = true,
+                [OPTION_USER] = true,
+                [OPTION_ALL] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = doctor,
+    .operands = TAKES_PROCESSES,
+};

@@ -143,18 +143,57 @@ static int replay(const Request *request, const Machine *machine, Error *error) 
 }
 
 const Command explore_command = {
-    "", "[WORKLOAD] [KNOBS] [OPTIONS] | [KNOBS] [OPTIONS] -- COMMAND...",
-    "The explorer: live maps, and keys that change the settings. On its own, a monitor of this "
-    "node",
-    1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_TEMPLATE | 1U << OPTION_PROGRESS |
-        1U << OPTION_OUT | RECORDS,
-    explore};
-const Command watch_command = {"watch",
-                               "watch [OPTIONS] [PID or NAME]... | --job ID | --user NAME | --all",
-                               "The maps and the doctor's findings, live, for other processes",
-                               CHOOSES_JOBS | RECORDS,
-                               watch,
-                               TAKES_PROCESSES};
+    .name = "",
+    .summary = "Shows where threads run, where their memory is, and what limits their speed",
+    .details =
+        "Without a command it is the explorer: live maps, and keys that change the settings.",
+    .usages = {"[WORKLOAD] [KNOBS] [OPTIONS]", "[KNOBS] [OPTIONS] -- PROGRAM..."},
+    .examples = {{"", "what runs where on this node"},
+                 {"axpy -t 2", "a live experiment; ? lists the keys"},
+                 {"lesson", "a course, for a laptop or a projector"},
+                 {"doctor", "what is wrong with my running jobs?"},
+                 {"explain -- ./solver input", "where does its time go?"},
+                 {"-- ./solver input", "the maps and the keys on my program"}},
+    .statuses =
+        {[EXIT_SUCCESS] =
+             "Success. After -- PROGRAM that has ended by itself, the status is the program's"},
+    .options = {[OPTION_MACHINE] = true,
+                [OPTION_IDLE_STOP] = true,
+                [OPTION_TEMPLATE] = true,
+                [OPTION_PROGRESS] = true,
+                [OPTION_OUT] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = explore,
+    .operands = TAKES_WORKLOAD,
+};
+
+const Command watch_command = {
+    .name = "watch",
+    .summary = "Shows a running job's maps and the doctor's findings, live",
+    .group = FOR_USERS,
+    .usages = {"[OPTIONS] [PID or NAME]...", "[OPTIONS] --job ID | --user NAME | --all"},
+    .examples = {{"watch solver", "a program, by its name or pid"},
+                 {"watch --job 4711", "a scheduler's job"},
+                 {"watch --all", "all the jobs on this node"}},
+    .statuses = {[EXIT_SUCCESS] = "Success", [EXIT_UNSEEN] = "A process or job was not found"},
+    .options = {[OPTION_JOB] = true,
+                [OPTION_USER] = true,
+                [OPTION_ALL] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = watch,
+    .operands = TAKES_PROCESSES,
+};
+
 const Command replay_command = {
-    "replay", "replay FILE [OPTIONS]", "Plays a recording made with --record", 0,
-    replay,   TAKES_RECORDING};
+    .name = "replay",
+    .summary = "Plays a recording made with --record",
+    .group = FOR_SAVED_RESULTS,
+    .usages = {"FILE [OPTIONS]"},
+    .examples = {{"replay job.jsonl", "on any machine"},
+                 {"replay job.jsonl --theme projector", "for a talk"}},
+    .statuses = {[EXIT_SUCCESS] = "Success"},
+    .run = replay,
+    .operands = TAKES_FILES,
+};

@@ -305,11 +305,27 @@ static int teach(const Request *request, const Machine *machine, Error *error) {
   return status;
 }
 
-const Command lesson_command = {"lesson",
-                                "lesson [NAME or FILE] [OPTIONS]",
-                                "A guided demonstration; without a name, a menu of them",
-                                1U << OPTION_MACHINE | 1U << OPTION_IDLE_STOP | 1U << OPTION_STEP |
-                                    1U << OPTION_CHECK | 1U << OPTION_TIME | 1U << OPTION_FORMAT |
-                                    1U << OPTION_REPLAY | RECORDS,
-                                teach,
-                                TAKES_LESSON};
+const Command lesson_command = {
+    .name = "lesson",
+    .summary = "Plays a guided demonstration",
+    .group = FOR_LEARNERS,
+    .usages = {"[NAME or FILE] [OPTIONS]"},
+    .examples = {{"lesson", "a menu of the lessons"},
+                 {"lesson sharing --theme projector", "in a lecture"},
+                 {"lesson axpy --machine noctua2", "on a model of a 128-core node"},
+                 {"lesson mine.ini --check", "rehearse one of your own"}},
+    .statuses = {[EXIT_SUCCESS] = "Success",
+                 [EXIT_FAILED_CHECK] =
+                     "Under --check, a claim did not hold or a step had no figure"},
+    .options = {[OPTION_MACHINE] = true,
+                [OPTION_IDLE_STOP] = true,
+                [OPTION_STEP] = true,
+                [OPTION_CHECK] = true,
+                [OPTION_TIME] = true,
+                [OPTION_FORMAT] = true,
+                [OPTION_REPLAY] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = teach,
+    .operands = TAKES_LESSON,
+};

@@ -106,7 +106,20 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
 }
 
 const Command plan_command = {
-    "plan", "plan [WORKLOAD] [KNOBS] [OPTIONS]",
-    "Prints the map and the thread-to-CPU list that the knobs give. Measures nothing",
-    1U << OPTION_MACHINE | 1U << OPTION_EXPORT | 1U << OPTION_CODE | 1U << OPTION_FORMAT,
-    show_plan};
+    .name = "plan",
+    .summary = "Prints where the knobs would put the threads; measures nothing",
+    .group = FOR_LEARNERS,
+    .usages = {"[WORKLOAD] [KNOBS] [OPTIONS]"},
+    .examples = {{"plan -t 2 --pin compact", "the map, and the CPU of each thread"},
+                 {"plan -t 2 --export omp", "the same placement for any program"},
+                 {"plan gemm --machine noctua2", "a model of a 128-core node"},
+                 {"plan --machine", "the built-in machines"},
+                 {"plan stencil --code c", "the experiment as a program"}},
+    .statuses = {[EXIT_SUCCESS] = "Success"},
+    .options = {[OPTION_MACHINE] = true,
+                [OPTION_EXPORT] = true,
+                [OPTION_CODE] = true,
+                [OPTION_FORMAT] = true},
+    .run = show_plan,
+    .operands = TAKES_WORKLOAD,
+};

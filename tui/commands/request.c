@@ -5,74 +5,10 @@
 #include "engine/plan/program/knobs.h"
 #include "tui/display/glyphs.h"
 
+#include <ctype.h>
 #include <getopt.h>
 #include <string.h>
 #include <strings.h>
-
-const Option options[OPTION_COUNT] = {
-    [OPTION_TIME] =
-        {"time", "SECONDS",
-         "Seconds to measure each setting (default 2), or to sample a running job (10)"},
-    [OPTION_SWEEP] = {"sweep", "KNOB=V1,V2,...",
-                      "Run every combination; repeatable; ';' separates values with commas"},
-    [OPTION_ROUNDS] =
-        {"rounds", "N",
-         "Measure each combination N times, and take medians (default 1; for tune, 3)"},
-    [OPTION_BUDGET] = {"budget", "TIME",
-                       "How long all the runs may take: 90s, 20m, 2h (default 10m)"},
-    [OPTION_METRIC] = {"metric", "REGEX",
-                       "Compare runs by a number that the program prints, as in 'FOM = ([0-9.]+)'"},
-    [OPTION_BETTER] = {"better", "DIRECTION", "Whether a higher or a lower metric is better",
-                       "higher lower"},
-    [OPTION_OK_STATUS] = {"ok-status", "N,...", "The exit statuses that mean success (default 0)"},
-    [OPTION_PREPARE] = {"prepare", "COMMAND", "Have the shell run this before each run"},
-    [OPTION_DRY_RUN] = {"dry-run", NULL, "List the settings that may be tried, and run nothing"},
-    [OPTION_PROGRESS] = {"progress", "REGEX",
-                         "Count the program's lines that match, as its rate of progress"},
-    [OPTION_EXPORT] = {"export", "STYLE",
-                       "Print the placement for omp, slurm, likwid, taskset or julia",
-                       "omp slurm likwid taskset julia"},
-    [OPTION_CODE] = {"code", "LANGUAGE",
-                     "Print a complete program with these knobs: c, fortran or julia",
-                     "c fortran julia"},
-    [OPTION_STEP] = {"step", "N", "Start the lesson at this step"},
-    [OPTION_CHECK] = {"check", NULL, "Run the lesson without a screen, and tell which claims hold"},
-    [OPTION_REPLAY] = {"replay", "FILE",
-                       "Play the lesson with the figures of a recording; nothing runs"},
-    [OPTION_TEMPLATE] = {"template", NULL, "Print an example to start your own kernel from"},
-    [OPTION_FORMAT] = {"format", "FORMAT", "text, json or csv", "text json csv"},
-    [OPTION_MACHINE] =
-        {"machine", "MACHINE",
-         "Model a built-in machine (plan --machine lists them), a profile or a topology",
-         "noctua2"},
-    [OPTION_IDLE_STOP] =
-        {"idle-stop", "MINUTES",
-         "Pause the workload after so many minutes without a key (default 10); 0: never"},
-    [OPTION_JOB] = {"job", "ID,...",
-                    "A scheduler's job: 4711, a step 4711.0, an array task 4700_11"},
-    [OPTION_USER] = {"user", "NAME,...", "All the jobs of a user on this node, as a table"},
-    [OPTION_ALL] = {"all", NULL, "All the jobs on this node, as a table"},
-    [OPTION_FROM] = {"from", "FILE...", "Analyse recordings, of one rank or many"},
-    [OPTION_SAMPLER] = {"sampler", "SAMPLER",
-                        "auto, perf (the kernel's events) or preload (a library)",
-                        "auto perf preload"},
-    [OPTION_OUT] = {"out", "FILE",
-                    "Write the result there; %h, %j, %s, %r, %p: host, job, step, rank, pid"},
-    [OPTION_RECORD] = {"record", "FILE",
-                       "Record what is seen, for replay; %h, %j, %s, %r and %p are expanded"},
-    [OPTION_FORCE] = {"force", NULL, "Overwrite files that exist"},
-    [OPTION_THEME] = {"theme", "THEME",
-                      "default, light, colour-blind, projector, mono, or an INI file",
-                      "default light colour-blind projector mono", .everywhere = true},
-    [OPTION_ASCII] = {"ascii", NULL, "Draw with ASCII characters only", .everywhere = true},
-    [OPTION_NO_BRAILLE] = {"no-braille", NULL, "Draw plots with blocks, for a font without braille",
-                           .everywhere = true},
-    [OPTION_NO_MOUSE] = {"no-mouse", NULL, "Leave the mouse to the terminal, for copying text",
-                         .everywhere = true},
-    [OPTION_HELP] = {"help", NULL, "Print this help", .everywhere = true},
-    [OPTION_VERSION] = {"version", NULL, "Print the version, and what this build includes",
-                        .everywhere = true},
-};
 
 // Flags are numbered: the options, and then the knobs but for the workload.
 enum {
@@ -89,7 +25,7 @@ static const char *flag_name(int flag) {
 }
 
 bool command_takes(const Command *command, OptionId option) {
-  return options[option].everywhere || command->options >> option & 1;
+  return options[option].everywhere || command->options[option];
 }
 
 static bool is_for_workloads(KnobId knob) {
@@ -148,9 +84,9 @@ static bool take_knob(const Command *command, Request *request, KnobId knob, con
                       Error *error) {
   Allowed *allowed = &request->allowed;
   if (!command_takes_knob(command, knob))
-    return fail(error, "%s has no %s, so it takes no --%s", command->name,
-                command_takes_knob(command, KNOB_THREADS) ? "such knob" : "knobs",
-                knobs[knob].name);
+    return fail(error, "%s has no %s, so it takes no --%s%s", command->name,
+                command_takes_knob(command, KNOB_THREADS) ? "such knob" : "knobs", knobs[knob].name,
+                knob == KNOB_THREADS ? " (-t)" : "");
   values[knob] = optarg;
   if (!knobs[knob].only_from_user) return true;
   if (allowed->count == COUNT_OF(allowed->list))
@@ -210,22 +146,39 @@ static bool is_spelt_out(const char *written, int flag) {
   return strcspn(written, "=") == 2 + strlen(flag_name(flag));
 }
 
+// The flag that getopt has read from `written`, or -1.
+static int flag_read(int code, const char *written) {
+  if (code >= FLAG_CODE) return is_spelt_out(written, code - FLAG_CODE) ? code - FLAG_CODE : -1;
+  if (code == THREADS_LETTER) {
+    // -t4 and -tall are meant as they are read, but -time and -type lack a hyphen.
+    bool is_word = isalpha((unsigned char)written[2]) && knob_choice(KNOB_THREADS, written + 2) < 0;
+    return is_word ? -1 : FIRST_KNOB_FLAG + KNOB_THREADS;
+  }
+  for (OptionId option = 0; option < OPTION_COUNT; option++)
+    if (options[option].letter == code && !written[2]) return (int)option;
+  return -1;
+}
+
 static bool read_flags(const Command *command, int argc, char **argv, Request *request,
                        const char **values, Error *error) {
   struct option table[MOST_FLAGS + 1] = {0};
   for (int flag = 0; flag < flag_count(); flag++)
     table[flag] = (struct option){flag_name(flag), flag >= OPTION_COUNT || options[flag].argument,
                                   NULL, FLAG_CODE + flag};
+  Text letters = text("-:%c:", THREADS_LETTER);
+  for (OptionId option = 0; option < OPTION_COUNT; option++)
+    if (options[option].letter) text_add(&letters, "%c", options[option].letter);
   optind = 0;
-  for (int at = 1, code; (code = getopt_long(argc, argv, "-:h", table, NULL)) != -1; at = optind) {
-    int flag = code == 'h' ? OPTION_HELP : code - FLAG_CODE;
+  for (int at = 1, code; (code = getopt_long(argc, argv, letters.s, table, NULL)) != -1;
+       at = optind) {
+    int flag = flag_read(code, argv[at]);
     if (code == ':' && command == &plan_command && !strcmp(argv[at], "--machine")) {
       request->lists_machines = true;
       continue;
     }
     if (code == ':') return fail(error, "%s needs a value", argv[at]);
-    if (code == '?' || (code >= FLAG_CODE && !is_spelt_out(argv[at], flag)))
-      return refuse_flag(argv[at], error);
+    if (code != POSITIONAL && flag < 0) return refuse_flag(argv[at], error);
+    if (code == THREADS_LETTER && argv[at][2] == '=') optarg++;
     bool taken = code == POSITIONAL ? take_operand(command, request, optarg, error)
                  : flag < OPTION_COUNT
                      ? take_option(command, request, (OptionId)flag, error)

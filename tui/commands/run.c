@@ -190,6 +190,23 @@ static int run(const Request *request, const Machine *machine, Error *error) {
 }
 
 const Command run_command = {
-    "run", "run WORKLOAD [KNOBS] [OPTIONS]", "The same experiment without a screen",
-    1U << OPTION_TIME | 1U << OPTION_SWEEP | 1U << OPTION_ROUNDS | 1U << OPTION_FORMAT | RECORDS,
-    run};
+    .name = "run",
+    .summary = "Measures a workload without a screen, or sweeps its knobs",
+    .details = "numawhy-mpi takes the same command, and runs it on several MPI ranks.",
+    .group = FOR_LEARNERS,
+    .usages = {"WORKLOAD [KNOBS] [OPTIONS]"},
+    .examples = {{"run axpy", "the memory bandwidth"},
+                 {"run axpy -t 2 --size 1e6", "on two threads, with little data"},
+                 {"run axpy --sweep threads=1,2,4", "how it scales"},
+                 {"run gemm --format json", "for a script"}},
+    .statuses = {[EXIT_SUCCESS] = "Every result passed its check",
+                 [EXIT_FAILED_CHECK] = "A result failed its check, or the solver did not converge"},
+    .options = {[OPTION_TIME] = true,
+                [OPTION_SWEEP] = true,
+                [OPTION_ROUNDS] = true,
+                [OPTION_FORMAT] = true,
+                [OPTION_RECORD] = true,
+                [OPTION_FORCE] = true},
+    .run = run,
+    .operands = TAKES_WORKLOAD,
+};

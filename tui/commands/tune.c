@@ -247,11 +247,28 @@ static int tune(const Request *request, const Machine *machine, Error *error) {
 }
 
 const Command tune_command = {
-    "tune",
-    "tune [KNOBS] [OPTIONS] -- COMMAND...",
-    "Runs your program under many settings, and prints the command that runs it fastest",
-    1U << OPTION_BUDGET | 1U << OPTION_ROUNDS | 1U << OPTION_SWEEP | 1U << OPTION_METRIC |
-        1U << OPTION_BETTER | 1U << OPTION_OK_STATUS | 1U << OPTION_PREPARE | 1U << OPTION_DRY_RUN |
-        1U << OPTION_FORMAT | 1U << OPTION_OUT | 1U << OPTION_FORCE,
-    tune,
-    TAKES_PROGRAM};
+    .name = "tune",
+    .summary = "Tries many settings, and prints the command that runs fastest",
+    .group = FOR_USERS,
+    .usages = {"[KNOBS] [OPTIONS] -- PROGRAM..."},
+    .examples = {{"tune -- ./solver input", "search for up to 10 minutes"},
+                 {"tune --budget 90s -- mpirun ./solver", "ranks and threads"},
+                 {"tune --sweep threads=1,2,4 -- ./solver", "only these settings"},
+                 {"tune --dry-run -- ./solver", "what it would try"}},
+    .statuses = {[EXIT_SUCCESS] = "Success",
+                 [EXIT_FAILED_CHECK] =
+                     "The command as given failed, or ran longer than the budget"},
+    .options = {[OPTION_BUDGET] = true,
+                [OPTION_ROUNDS] = true,
+                [OPTION_SWEEP] = true,
+                [OPTION_METRIC] = true,
+                [OPTION_BETTER] = true,
+                [OPTION_OK_STATUS] = true,
+                [OPTION_PREPARE] = true,
+                [OPTION_DRY_RUN] = true,
+                [OPTION_FORMAT] = true,
+                [OPTION_OUT] = true,
+                [OPTION_FORCE] = true},
+    .run = tune,
+    .operands = TAKES_PROGRAM,
+};

@@ -205,7 +205,7 @@ bool program_can_start(const UserProgram *program, const Settings *settings, Err
 }
 
 // As OpenMP's spread does it: the first parts are the larger ones.
-static int spread_place(int thread, int threads, int places) {
+int place_when_spread(int thread, int threads, int places) {
   if (threads > places) return (int)((int64_t)thread * places / threads);
   return thread * (places / threads) + MIN(thread, places % threads);
 }
@@ -231,7 +231,7 @@ void program_pin_order(const UserProgram *program, const Settings *settings, Sha
   int each = MAX((by_core ? cores : places.count) / ranks, 1);
   order->count = places.count ? size : 0;
   for (int i = 0; i < order->count; i++) {
-    int place = spreads ? i / threads * each + spread_place(i % threads, threads, each) : i;
+    int place = spreads ? i / threads * each + place_when_spread(i % threads, threads, each) : i;
     order->ids[i] = places.ids[place % places.count];
   }
 }
