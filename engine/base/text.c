@@ -1,6 +1,7 @@
 #include "engine/base/text.h"
 
 #include <ctype.h>
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -194,24 +195,54 @@ static bool to_count(double value, int64_t *count) {
   return true;
 }
 
+// 1 for k, 2 for M, and so on, in either case; 0 for any other letter.
+static int prefix_power(char letter) {
+  static const char prefixes[] = "KMGTP";
+  const char *prefix = letter ? strchr(prefixes, toupper((unsigned char)letter)) : NULL;
+  return prefix ? (int)(prefix - prefixes) + 1 : 0;
+}
+
+// 1.1 has no exact binary form, but 1.1k is a whole number.
+static double scaled(double value, double base, int power) {
+  double product = value * pow(base, power), whole = round(product);
+  return power && fabs(product - whole) <= 2 * DBL_EPSILON * whole ? whole : product;
+}
+
 bool parse_count(const char *string, int64_t *count) {
   double value, power = 1;
   const char *rest = read_number(string, &value);
+  if (rest && prefix_power(*rest))
+    return !rest[1] && to_count(scaled(value, 1000, prefix_power(*rest)), count);
   if (rest && *rest == '^') rest = read_number(rest + 1, &power);
   return rest && !*rest && to_count(pow(value, power), count);
 }
 
 bool parse_bytes(const char *string, int64_t *bytes) {
-  static const char prefixes[] = "KMGTP";
   double value;
   const char *unit = read_number(string, &value);
   if (!unit) return false;
   unit += *unit == ' ';
-  const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
-  bool binary = prefix && !strcasecmp(unit + 1, "iB");
-  if (!binary && strcasecmp(unit + (prefix != NULL), "B") != 0) return false;
-  double power = prefix ? (double)(prefix - prefixes + 1) : 0;
-  return to_count(floor(value * pow(binary ? 1024 : 1000, power)), bytes);
+  int power = prefix_power(*unit);
+  bool binary = power && !strcasecmp(unit + 1, "iB");
+  if (!binary && strcasecmp(unit + (power > 0), "B") != 0) return false;
+  return to_count(floor(scaled(value, binary ? 1024 : 1000, power)), bytes);
+}
+
+bool parse_seconds(const char *string, double bare_unit, double *seconds) {
+  static const struct {
+    const char *name;
+    double seconds;
+  } units[] = {{"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+  double value, unit = NAN;
+  const char *rest = read_number(string, &value);
+  if (!rest) return false;
+  if (!*rest) unit = bare_unit;
+  rest += *rest == ' ';
+  for (int i = 0; i < COUNT_OF(units); i++)
+    if (!strcmp(rest, units[i].name)) unit = units[i].seconds;
+  if (!isfinite(value * unit)) return false;
+  *seconds = value * unit;
+  return true;
 }
 
 int parse_product(const char *string, int64_t *factors, int most) {

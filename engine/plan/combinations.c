@@ -2,6 +2,7 @@
 
 #include "engine/plan/program/knobs.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,17 +20,50 @@ bool sweep_varies(const Sweep *sweep, KnobId knob) {
   return false;
 }
 
-static bool read_values(Sweep *sweep, Axis *axis, const char *values, Error *error) {
+static void add_value(Axis *axis, const char *value) {
+  axis->values = reallocate(axis->values, axis->count + 1, sizeof *axis->values);
+  axis->values[axis->count++] = value;
+}
+
+// Two counts round a hyphen, which 1e-6 is not.
+static bool is_range(const Knob *knob, const char *value, int64_t *first, int64_t *last) {
+  const char *hyphen = strchr(value, '-');
+  return knob->numeric && !knob->takes_list && hyphen &&
+         parse_count(text("%.*s", (int)(hyphen - value), value).s, first) &&
+         parse_count(hyphen + 1, last);
+}
+
+static bool read_value(const Sweep *sweep, Axis *axis, const char *value, Error *error) {
+  const Knob *knob = settings_knob(&sweep->base, axis->knob);
+  int64_t first, last;
+  if (!is_range(knob, value, &first, &last)) {
+    Settings scratch = sweep->base;
+    if (!settings_parse(&scratch, axis->knob, value, error)) return false;
+    add_value(axis, settings_get(&scratch, axis->knob));
+    return true;
+  }
+  if (first > last)
+    return fail(error, "--sweep %s=%s: the range runs backwards", knob->name, value);
+  if (last - first >= COMBINATION_LIMIT)
+    return fail(error, "--sweep %s=%s: the range has %s values, and the limit is %s", knob->name,
+                value, count_text(last - first + 1).s, count_text(COMBINATION_LIMIT).s);
+  for (int64_t count = first; count <= last; count++)
+    add_value(axis, text_intern(text("%" PRId64, count).s));
+  return true;
+}
+
+static bool read_values(const Sweep *sweep, Axis *axis, const char *values, Error *error) {
   const char *separator = strchr(values, ';') ? ";" : ",";
   char *copy = strdup(values), *rest = copy;
-  axis->values = allocate((int64_t)strlen(values) + 1, sizeof(char *));
-  Settings scratch = sweep->base;
+  if (!copy) out_of_memory();
   bool good = true;
   // A last semicolon is how a single value with commas is written.
   while (good && rest && (*rest || !axis->count)) {
     char *value = strsep(&rest, separator);
-    good = settings_parse(&scratch, axis->knob, value + strspn(value, " "), error);
-    axis->values[axis->count++] = settings_get(&scratch, axis->knob);
+    good = read_value(sweep, axis, value + strspn(value, " "), error);
+    if (good && axis->count > COMBINATION_LIMIT / sweep->combinations)
+      good = fail(error, "--sweep: more than the limit of %s combinations",
+                  count_text(COMBINATION_LIMIT).s);
   }
   free(copy);
   return good;
@@ -47,11 +81,8 @@ bool sweep_add_axis(Sweep *sweep, const char *written, Error *error) {
     return fail(error, "--sweep: %s is not a knob of your program", name.s);
   if (sweep_varies(sweep, knob)) return fail(error, "--sweep: %s is swept twice", name.s);
   Axis *axis = &sweep->axes[sweep->axis_count++];
-  axis->knob = knob;
+  *axis = (Axis){.knob = knob};
   if (!read_values(sweep, axis, equals + 1, error)) return false;
-  if (axis->count > COMBINATION_LIMIT / sweep->combinations)
-    return fail(error, "--sweep: more than the limit of %s combinations",
-                count_text(COMBINATION_LIMIT).s);
   sweep->combinations *= axis->count;
   return true;
 }

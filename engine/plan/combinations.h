@@ -20,7 +20,7 @@ typedef struct {
 } Sweep;
 
 Sweep sweep_create(const Settings *base, double seconds, int rounds);
-// "KNOB=V1,V2,...", or with semicolons where the values hold commas.
+// "KNOB=V1,V2,...", or with semicolons where the values hold commas. A count may be a range, 1-8.
 bool sweep_add_axis(Sweep *sweep, const char *written, Error *error);
 void sweep_add_ladder(Sweep *sweep, KnobId knob, const Ladder *ladder);
 void sweep_free(Sweep *sweep);

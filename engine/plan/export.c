@@ -51,7 +51,8 @@ static bool write_order_by_name(const Export *export, FILE *out) {
     const char *pin, *binding, *places;
   } orders[] = {{"numa", "spread", "cores"},     {"sockets", "spread", "cores"},
                 {"l3", "spread", "cores"},       {"cores", "close", "cores"},
-                {"compact", "close", "threads"}, {"stacked", "master", "threads"}};
+                {"compact", "close", "threads"}, {"stacked", "master", "threads"},
+                {"spread", "spread", "cores"},   {"close", "close", "cores"}};
   for (int i = 0; i < COUNT_OF(orders); i++) {
     if (!settings_is(&export->plan->asked, KNOB_PIN, orders[i].pin)) continue;
     write_team(export, orders[i].binding, out);

@@ -23,7 +23,9 @@ Knob knobs[MOST_KNOBS] = {
     {"compact", "every hardware thread of a core, then the next core"},
     {"random", "a random order, which --seed determines"},
     {"stacked", "all threads on one CPU: a common mistake in job scripts"},
-    {"none", "not pinned: Linux may move them among the usable CPUs"}}},
+    {"none", "not pinned: Linux may move them among the usable CPUs"},
+    {"spread", "as in OpenMP: at even distances over all the cores", .typed_only = true},
+    {"close", "as in OpenMP: neighbouring threads on neighbouring cores", .typed_only = true}}},
   [KNOB_SCHEDULE] = {"schedule", .key = 's', .help = "How work is handed to threads",
     .reach = ACTS_ON_CPU, .topic = KNOBS_OF_THREADS, .choices = {
     {"static", "each thread works on the same part of the data every time"},
@@ -55,7 +57,7 @@ Knob knobs[MOST_KNOBS] = {
     {"plain", "simple loops, optimised only by the compiler"},
     {"blas", "a BLAS library, called by each thread; cuBLAS on a GPU"}}},
   [KNOB_DEVICE] = {"device", .help = "Which GPU, by its CUDA device number", .reach = ACTS_ON_GPU,
-    .numeric = true, .free_form = "a number, or a list (0,2-3)", .choices = {
+    .numeric = true, .takes_list = true, .free_form = "a number, or a list (0,2-3)", .choices = {
     {"auto", "the GPU nearest to the first thread; MPI ranks share them out"},
     {"all", "the work is divided between all visible GPUs"}}},
   [KNOB_HOST_MEMORY] = {"host-memory", .help = "The kind of host memory for --gpu copy",

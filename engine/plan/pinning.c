@@ -69,6 +69,37 @@ void pin_order(const Machine *machine, Pin pin, uint64_t seed, CpuOrder *order) 
   free(list);
 }
 
+// As in GCC's runtime, the first parts are the larger ones. The standard leaves that open.
+int place_when_spread(int thread, int threads, int places) {
+  if (threads > places) return (int)((int64_t)thread * places / threads);
+  return thread * (places / threads) + MIN(thread, places % threads);
+}
+
+// OpenMP knows nothing of fast and slow cores. It gives a thread a whole core, where we take one of
+// the core's CPUs: the next one for each thread that shares the core.
+void pin_as_openmp(const Machine *machine, Pin pin, int threads, CpuOrder *order) {
+  int *ids = allocate(machine->cpu_count, sizeof *ids),
+      *starts = allocate(machine->cpu_count + 1, sizeof *starts); // of each core, among the ids
+  int count = 0, cores = 0, last_core = -1;
+  for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    if (!idset_has(&machine->usable, cpu->id)) continue;
+    if (cpu->group[LEVEL_CORE] != last_core) cores++;
+    last_core = cpu->group[LEVEL_CORE];
+    ids[count++] = cpu->id;
+    starts[cores] = count;
+  }
+  int places = pin == PIN_CLOSE ? MIN(threads, cores) : cores;
+  for (int thread = 0, last_place = -1, sharers = 0; thread < threads; thread++) {
+    int place = place_when_spread(thread, threads, places);
+    sharers = place == last_place ? sharers + 1 : 0;
+    last_place = place;
+    order->ids[thread] = ids[starts[place] + sharers % (starts[place + 1] - starts[place])];
+  }
+  order->count = threads;
+  free(ids);
+  free(starts);
+}
+
 void pin_order_within(const Machine *machine, Pin pin, Level level, int nth, CpuOrder *order) {
   IdSet groups = {0};
   IDSET_EACH (id, &machine->usable) idset_add(&groups, machine_cpu(machine, id)->group[level]);

@@ -11,6 +11,7 @@ typedef struct {
   int ids[ID_LIMIT];
 } CpuOrder;
 
+// `PIN_SPREAD` and `PIN_CLOSE` depend on the number of threads, so here they are as `PIN_CORES`.
 void pin_order(const Machine *machine, Pin pin, uint64_t seed, CpuOrder *order);
 // `PIN_SPREAD` or `PIN_CLOSE`: a CPU for each thread, as OpenMP binds them with OMP_PLACES=cores.
 void pin_as_openmp(const Machine *machine, Pin pin, int threads, CpuOrder *order);

@@ -74,6 +74,8 @@ bool settings_parse(Settings *settings, KnobId knob, const char *value, Error *e
     knob_unknown_value(error, settings, knob, value);
     return false;
   }
+  if (choice >= 0 && record->choices[choice].same_as)
+    choice = choice_of(record, record->choices[choice].same_as);
   settings_put(settings, knob, choice < 0 ? value : record->choices[choice].name);
   return true;
 }

@@ -45,9 +45,10 @@ bool plan_elements_like(const Machine *machine, Plan *plan, int64_t element_byte
   else if (parse_bytes(size, &bytes))
     *elements = bytes / element_bytes;
   else if (!parse_count(size, elements))
-    return refuse(error, asked, KNOB_SIZE,
-                  "expected up to 2^62 elements (2^27, 1e8) or an amount of memory with its unit "
-                  "(512MiB, 1GB)");
+    return refuse(
+        error, asked, KNOB_SIZE,
+        "expected up to 2^62 elements (2^27, 1e8, 100M) or an amount of memory with its unit "
+        "(512MiB, 1GB)");
   if (!*elements) return refuse(error, asked, KNOB_SIZE, "the minimum is one element");
   plan_resolve_count(plan, KNOB_SIZE, *elements);
   return true;

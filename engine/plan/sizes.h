@@ -21,7 +21,7 @@ void plan_transfers(Plan *plan, double sent, double fetched);
 
 // For a size that counts elements, each with so many bytes in all the arrays together. The default
 // is a power of two that leaves the caches.
-#define ELEMENT_SIZES "2^27, 1e8, 512MiB"
+#define ELEMENT_SIZES "2^27, 1e8, 100M, 512MiB"
 bool plan_elements(const Machine *machine, Plan *plan, int64_t element_bytes, int64_t *elements,
                    Error *error);
 // The same, with the default that elements of `usual_bytes` would get.

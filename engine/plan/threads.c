@@ -52,6 +52,9 @@ static bool read_order(const Machine *machine, Plan *plan, CpuOrder *order, Erro
   plan_resolve_count(plan, KNOB_SEED, seed);
   int pin = settings_choice(asked, KNOB_PIN);
   const char *written = settings_get(asked, KNOB_PIN);
+  if (pin != PIN_RANDOM && !settings_is_default(asked, KNOB_SEED))
+    plan_note_inert(plan, KNOB_SEED,
+                    text("--seed changes nothing: it has an effect only with --pin random."));
   if (pin >= 0) {
     pin_order(machine, (Pin)pin, (uint64_t)seed, order);
     return true;
@@ -116,13 +119,17 @@ bool plan_threads(const Machine *machine, const double *load, Plan *plan, Error 
   int pin = settings_choice(&plan->asked, KNOB_PIN);
   if (pin == PIN_NUMA && load && plan_heeds_load(machine))
     prefer_quiet_cores(machine, load, plan, &order);
+  bool as_openmp = pin == PIN_SPREAD || pin == PIN_CLOSE;
+  if (as_openmp) pin_as_openmp(machine, (Pin)pin, plan->threads, &order);
   for (int thread = 0; thread < plan->threads; thread++)
     plan->cpus[thread] = pin == PIN_NONE ? UNPINNED : order.ids[thread % order.count];
   plan_find_borders(machine, plan);
-  if (plan->threads > order.count && pin != PIN_STACKED && pin != PIN_NONE)
+  IdSet taken = plan_team_cpus(machine, plan);
+  int cpus = as_openmp ? idset_count(&taken) : order.count;
+  if (plan->threads > cpus && pin != PIN_STACKED && pin != PIN_NONE)
     notes_add(&plan->notes,
               text("There are %d threads on %d CPU%s, so some threads are pinned to the same CPU.",
-                   plan->threads, order.count, plural(order.count)));
+                   plan->threads, cpus, plural(cpus)));
   if (pin >= 0 && pin != PIN_NUMA && pin != PIN_STACKED && pin != PIN_NONE &&
       is_as_pin_numa(machine, plan))
     plan_note_inert(plan, KNOB_PIN,

@@ -139,7 +139,7 @@ Ladder knob_ladder(const Machine *machine, const Settings *settings, KnobId knob
   for (const Choice *choice = knob_in(knob, workload)->choices; choice->name; choice++)
     if (knob == KNOB_WORKLOAD
             ? workload_is_offered(workloads[choice - knobs[knob].choices], settings)
-            : workload_has_value(workload, knob, choice->name))
+            : !choice->typed_only && workload_has_value(workload, knob, choice->name))
       ladder_add(&ladder, choice->name);
   if (knob == KNOB_SIZE && !workload->least_size) suggest_footprints(machine, &ladder);
   if (!workload->suggest) return ladder;

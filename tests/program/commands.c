@@ -112,6 +112,9 @@ TEST(bad_requests_get_one_line) {
       {"run axpy --size -1", "--size -1"},
       {"run axpy --pin 8000", "CPU 8000"},
       {"run axpy --time 0", "--time 0"},
+      {"run axpy --time 2x", "expected a time, such as"},
+      {"run axpy --time 99h", "at most"},
+      {"run axpy --sweep threads=4090-4100", "the limit is 4,096"},
       {"run axpy --rounds 1.5", "whole"},
       {"run axpy --format xml", "text, json or csv"},
       {"run axpy --gpu copy --device 999", "GPU"}, // whatever the build and the driver
@@ -194,6 +197,31 @@ TEST(t_is_short_for_threads) {
                           "knobs.threads") == 3);
 }
 
+TEST(a_range_is_swept_with_short_counts_and_times) {
+  json_t *results = field(
+      shell_json(0, "numawhy run axpy --sweep threads=1-2 --size 10k --time 10ms --format json"),
+      "results");
+  assert_true(number_at(results, "1.knobs.threads") == 2 &&
+              number_at(results, "1.knobs.size") == 1e4);
+}
+
+TEST(a_knob_that_goes_unused_is_remarked_on) {
+  static const char *const cases[][2] = {
+      {"plan gemm", "numawhy: gemm does not use --block\n"},
+      {"run gemm --time 1ms", "numawhy: gemm does not use --block\n"},
+      {"run --sweep workload=axpy,gemm --time 1ms", "numawhy: the sweep does not use --block\n"},
+      {"run --sweep workload=axpy,stencil --time 1ms", ""}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Outcome outcome = shell("numawhy %s --block 8 --size 16 -t 1", cases[i][0]);
+    assert_int_equal(outcome.status, 0);
+    assert_string_equal(outcome.err, cases[i][1]);
+  }
+}
+
+TEST(a_program_takes_the_words_of_openmp) {
+  assert_contains(shell("numawhy tune --dry-run --pin spread -t 1 -- true").out, "pin numa");
+}
+
 TEST(no_library_is_taken_from_the_working_directory) {
   scratch_file("shared/libm.so.6", "not a library");
   assert_int_equal(shell("cd %s; numawhy --version", scratch_path("shared")).status, 0);
@@ -232,5 +260,7 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(the_benchmark_mesh_holds_its_known_charge), RUN(plan_describes_another_machine),
           RUN(bad_requests_get_one_line), RUN(each_help_lists_the_flags_of_its_command),
           RUN(the_examples_are_accepted), RUN(t_is_short_for_threads),
+          RUN(a_range_is_swept_with_short_counts_and_times),
+          RUN(a_knob_that_goes_unused_is_remarked_on), RUN(a_program_takes_the_words_of_openmp),
           RUN(no_library_is_taken_from_the_working_directory),
           RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named))

@@ -51,7 +51,7 @@ TEST(knob_values) {
       {"spmv", "size", "1e5"},          {"latency", "size", "8MiB"},
       {"sharing", "pad", "64"},         {"axpy", "flops", "512"},
       {"gemv", "eps", "1e-4"},          {"gemv", "device", "0,2-3"},
-      {"gemv", "chunk", "12"}};
+      {"gemv", "chunk", "12"},          {"axpy", "size", "1.5M"}};
   Machine *machine = model(SMALL_MACHINE);
   int accepted = 0, all = turns(9000);
   for (int turn = 0; turn < all; turn++) {
@@ -63,6 +63,27 @@ TEST(knob_values) {
   }
   assert_mixed(accepted, all);
   machine_free(machine);
+}
+
+TEST(sweeps_and_times) {
+  static const char *const axes[] = {"threads=1-4,8,16", "size=1k-1010;2M", "seed=9-99"},
+                           *const times[] = {"50ms", "1.5 min", "2e1"};
+  Settings settings = settings_default();
+  int swept = 0, timed = 0, all = turns(3000);
+  for (int turn = 0; turn < all; turn++) {
+    Sweep sweep = sweep_create(&settings, 1, 1);
+    Error error = {""};
+    bool added = sweep_add_axis(&sweep, damaged(axes[turn / 3 % COUNT_OF(axes)], turn), &error);
+    assert_true(added || *error.text);
+    assert_between(sweep.combinations, 1, COMBINATION_LIMIT);
+    swept += added;
+    sweep_free(&sweep);
+    double seconds = 0;
+    timed += parse_seconds(damaged(times[turn / 3 % COUNT_OF(times)], turn), 60, &seconds);
+    assert_true(isfinite(seconds) && seconds >= 0);
+  }
+  assert_mixed(swept, all);
+  assert_mixed(timed, all);
 }
 
 TEST(lines_of_proc) {
@@ -179,5 +200,5 @@ TEST(numbers_that_once_overflowed_are_refused) {
   }
 }
 
-TEST_MAIN(RUN(numbers_that_once_overflowed_are_refused), RUN(knob_values), RUN(lines_of_proc),
-          RUN(recordings), RUN(profiles), RUN(lessons_and_themes))
+TEST_MAIN(RUN(numbers_that_once_overflowed_are_refused), RUN(knob_values), RUN(sweeps_and_times),
+          RUN(lines_of_proc), RUN(recordings), RUN(profiles), RUN(lessons_and_themes))

@@ -17,6 +17,12 @@ TEST(every_value_gives_its_documented_order) {
                                          {"pin=sockets threads=8", "0 2 1 3 4 6 5 7"},
                                          {"pin=numa threads=9", "0 2 1 3 4 6 5 7 0"},
                                          {"pin=l3", "0 2 1 3"},
+                                         {"pin=spread threads=2", "0 2"},
+                                         {"pin=spread threads=3", "0 2 3"},
+                                         {"pin=spread", "0 1 2 3"},
+                                         {"pin=close threads=2", "0 1"},
+                                         {"pin=close threads=6", "0 4 1 2 6 3"},
+                                         {"pin=spread threads=8", "0 4 1 5 2 6 3 7"},
                                          {"pin=stacked threads=3", "0 0 0"},
                                          {"pin=none threads=2", "-1 -1"},
                                          {"pin=0,2,4-6", "0 2 4 5 6"},
@@ -80,8 +86,23 @@ static void check_order(const Machine *machine, Pin pin) {
   assert_true(idset_equal(&seen, &machine->usable));
 }
 
+// Each thread has a core of its own while there are enough, in the order of the topology.
+static void check_openmp(const Machine *machine, const char *pin, int threads) {
+  const Plan *plan = plan_of(machine, text("size=64 pin=%s threads=%d", pin, threads).s);
+  IdSet cpus = plan_team_cpus(machine, plan);
+  assert_int_equal(machine_groups_in(machine, &cpus, LEVEL_CORE),
+                   MIN(threads, machine_groups_in(machine, &machine->usable, LEVEL_CORE)));
+  for (int i = 0; i < threads; i++) {
+    assert_true(idset_has(&machine->usable, plan->cpus[i]));
+    assert_true(!i || machine_cpu(machine, plan->cpus[i - 1])->group[LEVEL_CORE] <=
+                          machine_cpu(machine, plan->cpus[i])->group[LEVEL_CORE]);
+  }
+}
+
 static void check_machine(const Machine *machine) {
   int usable = idset_count(&machine->usable), counts[] = {1, usable, usable + 1};
+  check_openmp(machine, "spread", usable / 3 + 1);
+  check_openmp(machine, "close", usable + 1);
   for (Pin pin = 0; pin <= PIN_NONE; pin++) {
     if (pin < PIN_STACKED) check_order(machine, pin);
     for (int i = 0; i < COUNT_OF(counts); i++) {

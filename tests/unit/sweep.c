@@ -41,6 +41,35 @@ static Text sweep_of(const char *words, const char *axis, int rounds, const doub
   return script.order;
 }
 
+// The values between bars, or the cause of the refusal.
+static Text values_of(const char *written) {
+  Settings settings = settings_default();
+  Sweep sweep = sweep_create(&settings, 1, 1);
+  Error error;
+  Text values = {""};
+  if (sweep_add_axis(&sweep, written, &error))
+    for (int i = 0; i < sweep.combinations; i++) text_join(&values, "|", sweep.axes->values[i]);
+  else
+    values = text("%s", error.text);
+  sweep_free(&sweep);
+  return values;
+}
+
+TEST(only_counts_have_ranges) {
+  static const char *const cases[][2] = {{"threads=1-4,8,all", "1|2|3|4|8|all"},
+                                         {"threads=2-2;5-6", "2|5|6"},
+                                         {"size=1k-1001,1M", "1000|1001|1M"},
+                                         {"pin=0-3", "0-3"},
+                                         {"device=0-1", "0-1"},
+                                         {"eps=1e-4,1e-6", "1e-4|1e-6"}};
+  for (int i = 0; i < COUNT_OF(cases); i++)
+    assert_string_equal(values_of(cases[i][0]).s, cases[i][1]);
+  assert_contains(values_of("threads=8-1").s, "backwards");
+  assert_contains(values_of("size=1-1G").s, "1,000,000,000 values");
+  assert_contains(values_of("seed=0-2^62").s, "the limit is 10,000");
+  assert_contains(values_of("seed=1-9k,1-9k").s, "limit of 10,000");
+}
+
 TEST(rounds_alternate_and_the_median_round_stands_for_all) {
   assert_string_equal(
       sweep_of("axpy size=1000", "threads=1,2", 3, (double[]){9, 2, 4, 2.01, 5, 2.02}).s, "121212");
@@ -112,7 +141,7 @@ TEST(the_winner_is_in_the_json) {
       field(shell_json(0, "numawhy run axpy --size 9 --time 0.01 --format json"), "best")));
 }
 
-TEST_MAIN(RUN(rounds_alternate_and_the_median_round_stands_for_all),
+TEST_MAIN(RUN(only_counts_have_ranges), RUN(rounds_alternate_and_the_median_round_stands_for_all),
           RUN(a_lead_within_the_noise_is_said_to_be), RUN(a_setting_that_failed_once_never_wins),
           RUN(a_sweep_that_is_ended_keeps_what_it_has),
           RUN(fewer_bytes_for_the_same_problem_are_ranked_by_time),

@@ -7,9 +7,12 @@ TEST(counts_are_read_in_every_notation) {
   static const struct {
     const char *written;
     int64_t value;
-  } good[] = {{"0", 0}, {"4096", 4096}, {"2^27", 1 << 27}, {"1e8", 100000000}, {"1.5e3", 1500}};
-  static const char *const bad[] = {"",     "-1",  "1.5", "2^",  "2^63", "1e999",
-                                    "0x10", "nan", "inf", "1 2", "12k",  "1,000"};
+  } good[] = {{"0", 0},          {"4096", 4096},    {"2^27", 1 << 27}, {"1e8", 100000000},
+              {"1.5e3", 1500},   {"100k", 100000},  {"1M", 1000000},   {"1.1K", 1100},
+              {"4.1m", 4100000}, {"2G", 2000000000}};
+  static const char *const bad[] = {"",     "-1",  "1.5", "2^",   "2^63", "1e999", "0x10",
+                                    "nan",  "inf", "1 2", "k",    "1kk",  "1 k",   "1.0001k",
+                                    "2^3k", "1kB", "1Mi", "1e9P", "1,000"};
   int64_t count;
   for (int i = 0; i < COUNT_OF(good); i++)
     check(parse_count(good[i].written, &count) && count == good[i].value, "%s", good[i].written);
@@ -23,6 +26,20 @@ TEST(bytes_need_a_unit) {
   assert_true(parse_bytes("64B", &bytes) && bytes == 64);
   assert_false(parse_bytes("512", &bytes) || parse_bytes("512M", &bytes) ||
                parse_bytes("MiB", &bytes) || parse_bytes("1e9PiB", &bytes));
+}
+
+TEST(times_have_a_unit_or_take_the_usual_one) {
+  static const struct {
+    const char *written;
+    double seconds;
+  } good[] = {{"50ms", 0.05}, {"2s", 2}, {"1m", 60}, {"20 min", 1200}, {"1.5h", 5400}, {"1e-1", 6}};
+  static const char *const bad[] = {"", "s", "-1s", "1M", "2 ", "1m30s", "inf", "1e308h"};
+  double seconds;
+  for (int i = 0; i < COUNT_OF(good); i++) {
+    check(parse_seconds(good[i].written, 60, &seconds), "%s", good[i].written);
+    assert_near(seconds, good[i].seconds, 1e-12);
+  }
+  for (int i = 0; i < COUNT_OF(bad); i++) check(!parse_seconds(bad[i], 1, &seconds), "%s", bad[i]);
 }
 
 TEST(products_are_whole_and_positive) {
@@ -78,6 +95,7 @@ TEST(files_lose_their_mark_and_keep_their_limit) {
 }
 
 TEST_MAIN(RUN(counts_are_read_in_every_notation), RUN(bytes_need_a_unit),
-          RUN(products_are_whole_and_positive), RUN(figures_keep_three_digits_and_admit_ignorance),
-          RUN(only_near_misses_get_suggestions), RUN(id_sets_print_as_they_parse),
-          RUN(summaries_are_robust), RUN(files_lose_their_mark_and_keep_their_limit))
+          RUN(times_have_a_unit_or_take_the_usual_one), RUN(products_are_whole_and_positive),
+          RUN(figures_keep_three_digits_and_admit_ignorance), RUN(only_near_misses_get_suggestions),
+          RUN(id_sets_print_as_they_parse), RUN(summaries_are_robust),
+          RUN(files_lose_their_mark_and_keep_their_limit))

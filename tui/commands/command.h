@@ -65,6 +65,7 @@ typedef struct {
   const char *values; // for completion
   OptionTopic topic;
   char letter;     // of its short form, or 0
+  bool in_minutes; // its time, if that has no unit
   bool everywhere; // every command takes it
 } Option;
 
@@ -143,9 +144,9 @@ bool command_takes_knob(const Command *command, KnobId knob);
 // The knob as that command's help describes it.
 const Knob *command_knob(const Command *command, KnobId knob);
 bool request_parse(const Command *command, int argc, char **argv, Request *request, Error *error);
-// Leaves `value` alone if the option is absent.
-bool request_number(const Request *request, OptionId option, double least, double most,
-                    double *value, Error *error);
+// The time that an option gives. Leaves `seconds` alone if the option is absent.
+bool request_seconds(const Request *request, OptionId option, double least, double most,
+                     double *seconds, Error *error);
 
 // Adds --rounds and each --sweep.
 bool request_sweep(const Request *request, Sweep *sweep, Error *error);

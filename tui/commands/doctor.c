@@ -40,7 +40,7 @@ static Snapshot *examine_running(const Request *request, const Machine *machine,
 
 static int examine_processes(const Request *request, const Machine *machine, Error *error) {
   double seconds = SAMPLING_SECONDS;
-  if (!request_number(request, OPTION_TIME, 1, 1e7, &seconds, error)) return EXIT_REFUSED;
+  if (!request_seconds(request, OPTION_TIME, 1, 1e7, &seconds, error)) return EXIT_REFUSED;
   Notes missing = {0}, hints = {0};
   Targets targets = request_targets(request, &missing, &hints);
   for (int i = 0; i < hints.count; i++) print_line(stderr, "numawhy: %s.", hints.lines[i].s);
@@ -145,7 +145,7 @@ const Command explain_command = {
     .usages = {"[OPTIONS] -- PROGRAM...", "[OPTIONS] PID or NAME...", "[OPTIONS] --job ID",
                "[OPTIONS] --from FILE..."},
     .examples = {{"explain -- ./solver input", "run it, and then print one page"},
-                 {"explain --time 5 solver", "a program that is already running"},
+                 {"explain --time 5s solver", "a program that is already running"},
                  {"explain --job 4711", "a scheduler's job on this node"},
                  {"explain --from job.jsonl", "a recording made with --record"}},
     .statuses = {[EXIT_SUCCESS] = "No fault",

@@ -35,7 +35,7 @@ static void make_excursion(const Request *request, Explorer *explorer) {
   explorer->quit = explorer->next_is_lesson = false;
 }
 
-int open_screen(const Request *request, Explorer *explorer, double idle_minutes, Error *error) {
+int open_screen(const Request *request, Explorer *explorer, double idle_seconds, Error *error) {
   const Machine *machine = explorer->scene.machine;
   Machine calibrated = *machine; // with any profile that the user has made since the start
   Recorder *recorder = NULL;
@@ -47,7 +47,7 @@ int open_screen(const Request *request, Explorer *explorer, double idle_minutes,
   while (again && terminal_open(&request->theme, error)) {
     controller = controller_start(explorer->scene.machine, error);
     if (controller)
-      explorer_run(explorer, controller, recorder, idle_minutes > 0 ? 60 * idle_minutes : INFINITY);
+      explorer_run(explorer, controller, recorder, idle_seconds > 0 ? idle_seconds : INFINITY);
     again = explorer->next_model || explorer->next_is_lesson;
     do stopped = !controller || controller_stop(controller);
     while (!stopped && (again || request->is_excursion) && !signals_pending());
@@ -88,18 +88,21 @@ static int explore(const Request *request, const Machine *machine, Error *error)
     return error_set(error, "--%s is for your own program, which follows --",
                      options[request->given[OPTION_OUT] ? OPTION_OUT : OPTION_PROGRESS].name),
            EXIT_REFUSED;
-  double minutes = IDLE_MINUTES;
+  double idle_seconds = IDLE_SECONDS;
   Text instead = text("%s %s", machine->modelled ? "plan" : "run",
                       settings_get(&request->settings, KNOB_WORKLOAD));
-  if (!request_number(request, OPTION_IDLE_STOP, 0, 1e5, &minutes, error) ||
+  if (!request_seconds(request, OPTION_IDLE_STOP, 0, MOST_IDLE_SECONDS, &idle_seconds, error) ||
       !check_settings(machine, &request->settings, error) ||
       !has_terminal("the explorer", instead.s, error))
     return EXIT_REFUSED;
   if (machine->modelled && request->given[OPTION_RECORD])
     return error_set(error, "--record: nothing runs on a model, so there is nothing to record"),
            EXIT_REFUSED;
-  return open_screen(request, explorer_create(machine, &request->settings, request->names_workload),
-                     minutes, error);
+  Explorer *explorer = explorer_create(machine, &request->settings, request->names_workload);
+  Notes unused = unused_knobs(&(Sweep){.base = request->settings});
+  if (request->names_workload && unused.count)
+    explorer->scene.message = text("%s.", unused.lines[0].s);
+  return open_screen(request, explorer, idle_seconds, error);
 }
 
 static int watch_targets(const Request *request, const Machine *machine, const Targets *targets,
@@ -108,7 +111,7 @@ static int watch_targets(const Request *request, const Machine *machine, const T
   Explorer *explorer = explorer_create(machine, &request->settings, false);
   jobs_watch(explorer, targets);
   if (hints->count) explorer->scene.message = text("%s.", hints->lines[0].s);
-  return open_screen(request, explorer, IDLE_MINUTES, error);
+  return open_screen(request, explorer, IDLE_SECONDS, error);
 }
 
 static int watch(const Request *request, const Machine *machine, Error *error) {

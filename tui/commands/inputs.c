@@ -16,6 +16,35 @@ bool build_workload(const Settings *settings, Error *error) {
   return built;
 }
 
+static bool is_used(const Sweep *sweep, KnobId knob) {
+  for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
+    if (axis->knob != KNOB_WORKLOAD) continue;
+    for (int i = 0; i < axis->count; i++)
+      if (knob_applies(knob, workload_named(axis->values[i]))) return true;
+    return false;
+  }
+  return knob_applies(knob, settings_workload(&sweep->base));
+}
+
+Notes unused_knobs(const Sweep *sweep) {
+  Notes notes = {0};
+  EACH_FLAG_KNOB (knob) {
+    bool is_given = sweep_varies(sweep, knob) || !settings_is_default(&sweep->base, knob);
+    if (!is_given || is_used(sweep, knob)) continue;
+    notes_add(&notes,
+              text("%s does not use --%s",
+                   sweep_varies(sweep, KNOB_WORKLOAD) ? "the sweep"
+                                                      : settings_get(&sweep->base, KNOB_WORKLOAD),
+                   knobs[knob].name));
+  }
+  return notes;
+}
+
+void warn_of_unused_knobs(const Sweep *sweep) {
+  Notes unused = unused_knobs(sweep);
+  for (int i = 0; i < unused.count; i++) print_line(stderr, "numawhy: %s", unused.lines[i].s);
+}
+
 // With only those of its own knobs that the present workload does not use. False if none is given.
 static bool take_own_knobs(const Workload *other, const Settings *settings, Settings *alone) {
   bool given = false;

@@ -209,7 +209,7 @@ static int play_recorded(const Request *request, Lesson *lesson, int first, Erro
   return opened ? EXIT_SUCCESS : EXIT_REFUSED;
 }
 
-static int play(const Request *request, Lesson *lesson, int first, double idle_minutes,
+static int play(const Request *request, Lesson *lesson, int first, double idle_seconds,
                 Error *error) {
   Way way = choose_way(request, lesson, error);
   if (way == PLAY_HERE && !lesson->machine->modelled &&
@@ -221,7 +221,7 @@ static int play(const Request *request, Lesson *lesson, int first, double idle_m
   Machine *model = way == PLAY_MODEL ? machine_named(model_for(lesson), error) : NULL;
   if (model) lesson->without_gpu = false;
   if (model) lesson_fit(lesson, model);
-  int status = open_screen(request, open_at(request, lesson, first), idle_minutes, error);
+  int status = open_screen(request, open_at(request, lesson, first), idle_seconds, error);
   machine_free(model);
   return status;
 }
@@ -270,7 +270,7 @@ static Lesson *load(const Request *request, const char *name, const Machine *mac
   return ready ? lesson : NULL;
 }
 
-static int begin(const Request *request, Lesson *lesson, double idle_minutes, Error *error) {
+static int begin(const Request *request, Lesson *lesson, double idle_seconds, Error *error) {
   const char *written = request->given[OPTION_STEP];
   int64_t first = 1;
   *error = (Error){""};
@@ -280,14 +280,15 @@ static int begin(const Request *request, Lesson *lesson, double idle_minutes, Er
            EXIT_REFUSED;
   if (!has_terminal("a lesson", "lesson --check", error)) return EXIT_REFUSED;
   return lesson->steps->footage ? play_recorded(request, lesson, (int)first - 1, error)
-                                : play(request, lesson, (int)first - 1, idle_minutes, error);
+                                : play(request, lesson, (int)first - 1, idle_seconds, error);
 }
 
 static int teach(const Request *request, const Machine *machine, Error *error) {
-  double minutes = IDLE_MINUTES;
+  double idle_seconds = IDLE_SECONDS;
   if (request->operand_count > 1)
     return error_set(error, "lesson takes one name or file"), EXIT_REFUSED;
-  if (!request_number(request, OPTION_IDLE_STOP, 0, 1e5, &minutes, error)) return EXIT_REFUSED;
+  if (!request_seconds(request, OPTION_IDLE_STOP, 0, MOST_IDLE_SECONDS, &idle_seconds, error))
+    return EXIT_REFUSED;
   if (!request->operand_count && (request->given[OPTION_CHECK] || request->given[OPTION_REPLAY]))
     return error_set(error, "--%s needs the name or the file of a lesson",
                      request->given[OPTION_CHECK] ? "check" : "replay"),
@@ -300,7 +301,7 @@ static int teach(const Request *request, const Machine *machine, Error *error) {
       request->operand_count ? request->operands[0] : choose_lesson(request, machine, error);
   if (!name) return *error->text ? EXIT_REFUSED : EXIT_SUCCESS;
   Lesson *lesson = load(request, name, machine, error);
-  int status = lesson ? begin(request, lesson, minutes, error) : EXIT_REFUSED;
+  int status = lesson ? begin(request, lesson, idle_seconds, error) : EXIT_REFUSED;
   lesson_free(lesson);
   return status;
 }

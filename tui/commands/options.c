@@ -3,10 +3,12 @@
 
 // clang-format off
 const Option options[OPTION_COUNT] = {
-  [OPTION_TIME] = {.name = "time", .argument = "SECONDS", .topic = OPTIONS_OF_MEASURING,
-    .help = "Seconds to measure each setting (default 2), or to sample a running job (10)"},
-  [OPTION_SWEEP] = {.name = "sweep", .argument = "KNOB=V1,V2,...", .topic = OPTIONS_OF_MEASURING,
-    .help = "Run every combination; repeatable; ';' separates values with commas"},
+  [OPTION_TIME] = {.name = "time", .argument = "TIME", .topic = OPTIONS_OF_MEASURING,
+    .help = "How long to measure each setting (default 2s), or to sample a running job (10s). "
+            "Units: ms, s, m, h"},
+  [OPTION_SWEEP] = {.name = "sweep", .argument = "KNOB=V1,V2", .topic = OPTIONS_OF_MEASURING,
+    .help = "Run every combination; repeatable. A count may be a range, as in threads=1-4,8. "
+            "Values that hold commas are separated by ';'"},
   [OPTION_ROUNDS] = {.name = "rounds", .argument = "N", .topic = OPTIONS_OF_MEASURING,
     .help = "Measure each combination N times, and take medians (default 1; for tune, 3)"},
   [OPTION_BUDGET] = {.name = "budget", .argument = "TIME", .topic = OPTIONS_OF_MEASURING,
@@ -44,8 +46,10 @@ const Option options[OPTION_COUNT] = {
   [OPTION_MACHINE] = {.name = "machine", .argument = "MACHINE", .topic = OPTIONS_OF_INPUT,
     .values = "noctua2",
     .help = "Model a built-in machine (plan --machine lists them), a profile or a topology"},
-  [OPTION_IDLE_STOP] = {.name = "idle-stop", .argument = "MINUTES", .topic = OPTIONS_OF_MEASURING,
-    .help = "Pause the workload after so many minutes without a key (default 10); 0: never"},
+  [OPTION_IDLE_STOP] = {.name = "idle-stop", .argument = "TIME", .topic = OPTIONS_OF_MEASURING,
+    .in_minutes = true,
+    .help = "Pause the workload after so long without a key (default 10m); 0 means never. "
+            "A bare number is minutes"},
   [OPTION_JOB] = {.name = "job", .argument = "ID,...", .topic = OPTIONS_OF_INPUT,
     .help = "A scheduler's job: 4711, a step 4711.0, an array task 4700_11"},
   [OPTION_USER] = {.name = "user", .argument = "NAME,...", .topic = OPTIONS_OF_INPUT,

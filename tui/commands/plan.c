@@ -79,6 +79,7 @@ static int show_plan(const Request *request, const Machine *machine, Error *erro
   bool planned = plan_make_beside(machine, load, &request->settings, &plan, error);
   free(load);
   if (!planned || !executor_check_data(&request->settings, error)) return EXIT_REFUSED;
+  warn_of_unused_knobs(&(Sweep){.base = request->settings});
   if (request->given[OPTION_CODE])
     return print_code(request, machine, &plan, error) ? EXIT_SUCCESS : EXIT_REFUSED;
   if (style) {
@@ -110,7 +111,7 @@ const Command plan_command = {
     .summary = "Prints where the knobs would put the threads; measures nothing",
     .group = FOR_LEARNERS,
     .usages = {"[WORKLOAD] [KNOBS] [OPTIONS]"},
-    .examples = {{"plan -t 2 --pin compact", "the map, and the CPU of each thread"},
+    .examples = {{"plan -t 2 --pin spread", "the map, and the CPU of each thread"},
                  {"plan -t 2 --export omp", "the same placement for any program"},
                  {"plan gemm --machine noctua2", "a model of a 128-core node"},
                  {"plan --machine", "the built-in machines"},

@@ -158,7 +158,7 @@ static void print_outcome(const Request *request, const Lesson *lesson, json_t *
 
 int rehearse(const Request *request, Lesson *lesson, Text lack, Error *error) {
   Rehearsal rehearsal = {lesson, usual_seconds};
-  if (!request_number(request, OPTION_TIME, 0.001, 1e5, &rehearsal.seconds, error) ||
+  if (!request_seconds(request, OPTION_TIME, 0.001, 1e5, &rehearsal.seconds, error) ||
       !request_recorder(request, lesson->machine, getpid(), &rehearsal.recorder, error))
     return EXIT_REFUSED;
   int claims[CLAIM_COUNT] = {0};

@@ -231,20 +231,26 @@ bool request_parse(const Command *command, int argc, char **argv, Request *reque
   return theme_load(&request->theme, "default", error);
 }
 
-bool request_number(const Request *request, OptionId option, double least, double most,
-                    double *value, Error *error) {
-  const char *written = request->given[option];
-  return !written || (parse_real(written, value) && *value >= least && *value <= most) ||
-         fail(error, "--%s %s: expected a number from %g to %g", options[option].name, written,
-              least, most);
+bool request_seconds(const Request *request, OptionId option, double least, double most,
+                     double *seconds, Error *error) {
+  const char *name = options[option].name, *written = request->given[option];
+  if (!written) return true;
+  if (!parse_seconds(written, options[option].in_minutes ? 60 : 1, seconds))
+    return fail(error, "--%s %s: expected a time, such as 500ms, 2s, 10m or 1h", name, written);
+  if (*seconds < least)
+    return fail(error, "--%s %s: expected a time of at least %gs", name, written, least);
+  if (*seconds > most)
+    return fail(error, "--%s %s: expected a time of at most %.0fs", name, written, most);
+  return true;
 }
 
 bool request_sweep(const Request *request, Sweep *sweep, Error *error) {
   enum { MOST_ROUNDS = 1000 };
-  double rounds = sweep->rounds;
-  if (!request_number(request, OPTION_ROUNDS, 1, MOST_ROUNDS, &rounds, error)) return false;
+  const char *written = request->given[OPTION_ROUNDS];
+  int64_t rounds = sweep->rounds;
+  if (written && (!parse_count(written, &rounds) || rounds < 1 || rounds > MOST_ROUNDS))
+    return fail(error, "--rounds %s: expected a whole number from 1 to %d", written, MOST_ROUNDS);
   sweep->rounds = (int)rounds;
-  if (sweep->rounds != rounds) return fail(error, "--rounds %g: expected a whole number", rounds);
   for (int i = 0; i < request->sweep_count; i++)
     if (!sweep_add_axis(sweep, request->sweeps[i], error)) return false;
   return true;

@@ -110,25 +110,19 @@ static void on_progress(void *unused, int done, const Snapshot *snapshot) {
 }
 
 static bool read_sweep(const Request *request, Sweep *sweep, Error *error) {
-  if (!request_number(request, OPTION_TIME, 0.001, 1e5, &sweep->seconds, error) ||
+  if (!request_seconds(request, OPTION_TIME, 0.001, 1e5, &sweep->seconds, error) ||
       !request_sweep(request, sweep, error))
     return false;
   return request->names_workload || sweep_varies(sweep, KNOB_WORKLOAD) ||
          fail(error, "run needs a workload: %s", knob_values_text(&knobs[KNOB_WORKLOAD]).s);
 }
 
-static void warn_of_unused_knobs(const Sweep *sweep) {
+static void warn_of_overridden_knobs(const Sweep *sweep) {
   for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++)
     if (!settings_is_default(&sweep->base, axis->knob) &&
         (axis->knob != KNOB_WORKLOAD || !settings_workload(&sweep->base)->needed_knob))
       print_line(stderr, "numawhy: the sweep of %s overrides the value given",
                  knobs[axis->knob].name);
-  if (sweep_varies(sweep, KNOB_WORKLOAD)) return;
-  EACH_KNOB (knob)
-    if (!knob_applies(knob, settings_workload(&sweep->base)) &&
-        (sweep_varies(sweep, knob) || !settings_is_default(&sweep->base, knob)))
-      print_line(stderr, "numawhy: %s does not use --%s", settings_get(&sweep->base, KNOB_WORKLOAD),
-                 knobs[knob].name);
 }
 
 static bool begin_report(const Request *request, const Machine *machine, Error *error) {
@@ -137,8 +131,10 @@ static bool begin_report(const Request *request, const Machine *machine, Error *
   if (ready) current.request = request;
   current.machine = machine;
   pthread_mutex_unlock(&current.results.lock);
-  if (ready) warn_of_unused_knobs(&current.results.sweep);
-  return ready;
+  if (!ready) return false;
+  warn_of_overridden_knobs(&current.results.sweep);
+  warn_of_unused_knobs(&current.results.sweep);
+  return true;
 }
 
 // Takes over the sweep.
@@ -196,9 +192,9 @@ const Command run_command = {
     .group = FOR_LEARNERS,
     .usages = {"WORKLOAD [KNOBS] [OPTIONS]"},
     .examples = {{"run axpy", "the memory bandwidth"},
-                 {"run axpy -t 2 --size 1e6", "on two threads, with little data"},
-                 {"run axpy --sweep threads=1,2,4", "how it scales"},
-                 {"run gemm --format json", "for a script"}},
+                 {"run axpy -t 2 --size 100k", "two threads, little data"},
+                 {"run axpy --sweep threads=1-4", "how it scales"},
+                 {"run gemm --time 500ms --format json", "for a script"}},
     .statuses = {[EXIT_SUCCESS] = "Every result passed its check",
                  [EXIT_FAILED_CHECK] = "A result failed its check, or the solver did not converge"},
     .options = {[OPTION_TIME] = true,

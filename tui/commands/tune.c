@@ -234,7 +234,7 @@ static int tune(const Request *request, const Machine *machine, Error *error) {
   if (!request->program)
     error_set(error, "tune needs a command, as in 'numawhy tune -- ./solver input'");
   bool ready = request->program && request_sweep(request, &session.sweep, error) &&
-               request_budget(request, &session.tuning.budget, error) &&
+               request_seconds(request, OPTION_BUDGET, 0.001, 1e9, &session.tuning.budget, error) &&
                request_statuses(request, &session.runs.ok_statuses, error) &&
                read_metric(&session, error) && read_program(&session, machine, error);
   int status = ready ? tune_program(&session, error) : EXIT_REFUSED;
@@ -253,7 +253,7 @@ const Command tune_command = {
     .usages = {"[KNOBS] [OPTIONS] -- PROGRAM..."},
     .examples = {{"tune -- ./solver input", "search for up to 10 minutes"},
                  {"tune --budget 90s -- mpirun ./solver", "ranks and threads"},
-                 {"tune --sweep threads=1,2,4 -- ./solver", "only these settings"},
+                 {"tune --sweep threads=1-4 -- ./solver", "only these settings"},
                  {"tune --dry-run -- ./solver", "what it would try"}},
     .statuses = {[EXIT_SUCCESS] = "Success",
                  [EXIT_FAILED_CHECK] =

@@ -1,30 +1,8 @@
 #include "tui/commands/tune_options.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { HIGHEST_STATUS = 255 };
-
-bool request_budget(const Request *request, double *budget, Error *error) {
-  static const struct {
-    const char *names;
-    double seconds;
-  } units[] = {{"s sec", 1}, {"m min", 60}, {"h", 3600}};
-  const char *written = request->given[OPTION_BUDGET];
-  if (!written) return true;
-  char *unit;
-  *budget = strtod(written, &unit);
-  unit += *unit == ' ';
-  bool known = !*unit;
-  for (int i = 0; i < COUNT_OF(units); i++) {
-    if (!words_hold(units[i].names, unit)) continue;
-    *budget *= units[i].seconds;
-    known = true;
-  }
-  return (known && *budget > 0 && isfinite(*budget)) ||
-         fail(error, "--budget %s: expected a time, such as 90s, 20m or 2h", written);
-}
 
 bool request_statuses(const Request *request, IdSet *statuses, Error *error) {
   const char *written = request->given[OPTION_OK_STATUS];

@@ -3,8 +3,6 @@
 
 #include "tui/commands/command.h"
 
-// In seconds. It is left alone without --budget.
-bool request_budget(const Request *request, double *budget, Error *error);
 // Those that mean success.
 bool request_statuses(const Request *request, IdSet *statuses, Error *error);
 // Of --metric.

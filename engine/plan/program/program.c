@@ -204,12 +204,6 @@ bool program_can_start(const UserProgram *program, const Settings *settings, Err
   return true;
 }
 
-// As OpenMP's spread does it: the first parts are the larger ones.
-int place_when_spread(int thread, int threads, int places) {
-  if (threads > places) return (int)((int64_t)thread * places / threads);
-  return thread * (places / threads) + MIN(thread, places % threads);
-}
-
 void program_pin_order(const UserProgram *program, const Settings *settings, Shape shape,
                        CpuOrder *order) {
   Machine room = *program->machine;
