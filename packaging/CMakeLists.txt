@@ -13,8 +13,10 @@ add_custom_command(OUTPUT ${pages}/numawhy.1
                    COMMAND ${CMAKE_COMMAND} -E remove_directory ${pages}
                    COMMAND ${CMAKE_COMMAND} -E make_directory ${pages}
                    COMMAND write_manual ${pages} DEPENDS write_manual VERBATIM)
-add_custom_command(OUTPUT numawhy.bash COMMAND write_completion > numawhy.bash DEPENDS write_completion)
-add_custom_target(manuals ALL DEPENDS ${pages}/numawhy.1 numawhy.bash)
+foreach(shell bash zsh)
+  add_custom_command(OUTPUT numawhy.${shell} COMMAND write_completion ${shell} > numawhy.${shell} DEPENDS write_completion)
+endforeach()
+add_custom_target(manuals ALL DEPENDS ${pages}/numawhy.1 numawhy.bash numawhy.zsh)
 
 # What is installed is linked with its final RPATH. CMake would otherwise make room for that with
 # empty entries, and those stand for the working directory. Only the installed program looks beside
@@ -29,6 +31,10 @@ set(completions ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(TARGETS installed_numawhy)
 install(DIRECTORY ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR})
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy)
+# Under /usr, Debian's zsh searches only the second.
+foreach(functions site-functions vendor-completions)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.zsh DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/${functions} RENAME _numawhy)
+endforeach()
 install(FILES ../README.md ../CHANGELOG.md ../LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ../include/numawhy DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ../docs ../examples ../lessons ../themes ../profiles DESTINATION ${CMAKE_INSTALL_DOCDIR})
