@@ -16,12 +16,12 @@ include(cmake/embed.cmake)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.5)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.2)
 pkg_check_modules(numa REQUIRED IMPORTED_TARGET numa)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.13)
+pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
 pkg_check_modules(ncursesw REQUIRED IMPORTED_TARGET ncursesw)
-
 pkg_check_modules(dw REQUIRED IMPORTED_TARGET libdw)
+include(cmake/compat.cmake)
 
 # The layers, from the bottom up. Each may include and call only what it lists, and what those list.
 add_layer(kernels kernels USES m)
@@ -71,6 +71,8 @@ endif()
 if(NUMAWHY_MPI AND MPI_C_FOUND)
   add_executable(numawhy-mpi mpi/main.c)
   target_link_libraries(numawhy-mpi PRIVATE commands cuda_objects MPI::MPI_C)
+else()
+  message(STATUS "Building without numawhy-mpi, which needs MPI")
 endif()
 add_subdirectory(packaging)
 

@@ -8,21 +8,25 @@ target_link_options(preloaded PRIVATE -fno-sanitize=all -s LINKER:-z,now)
 target_link_libraries(preloaded PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 set_target_properties(preloaded PROPERTIES PREFIX "" SKIP_BUILD_RPATH ON)
 set(preloaded_file ${PROJECT_BINARY_DIR}/preloaded.so)
+# Some compilers add an RPATH. The user's program must not look for its C library there.
+add_custom_command(TARGET preloaded POST_BUILD VERBATIM
+                   COMMAND ${CMAKE_COMMAND} -Dfile=${preloaded_file} -P ${CMAKE_CURRENT_LIST_DIR}/remove_rpath.cmake)
 add_dependencies(observe preloaded)
 set_source_files_properties(engine/observe/sampler/preload.c PROPERTIES OBJECT_DEPENDS ${preloaded_file}
                             COMPILE_DEFINITIONS PRELOADED_LIBRARY="${preloaded_file}")
 
-# For __cxa_demangle. By this name it needs no C++ compiler.
-target_link_libraries(observe PUBLIC :libstdc++.so.6)
+# By this name libstdc++ needs no C++ compiler.
+set(NUMAWHY_DEMANGLER :libstdc++.so.6 CACHE STRING "The library that has __cxa_demangle")
+target_link_libraries(observe PUBLIC ${NUMAWHY_DEMANGLER})
 
 if(NUMAWHY_ZYDIS AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   find_path(zydis_headers Zydis/Disassembler.h) # which came with version 4
   find_library(zydis_library Zydis)
-  if(zydis_headers AND zydis_library)
-    target_compile_definitions(observe PRIVATE HAVE_ZYDIS)
-    target_include_directories(observe SYSTEM PRIVATE ${zydis_headers})
-    target_link_libraries(observe PUBLIC ${zydis_library})
-  else()
-    message(STATUS "Zydis 4 is not found: explain will not see which arrays a loop uses")
-  endif()
+endif()
+if(NUMAWHY_ZYDIS AND zydis_headers AND zydis_library)
+  target_compile_definitions(observe PRIVATE HAVE_ZYDIS)
+  target_include_directories(observe SYSTEM PRIVATE ${zydis_headers})
+  target_link_libraries(observe PUBLIC ${zydis_library})
+else()
+  message(STATUS "Building without Zydis 4 (for x86-64): explain will not see which arrays a loop uses")
 endif()

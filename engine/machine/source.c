@@ -77,10 +77,10 @@ static Machine *load(TopologySource source, const char *description, Error *erro
     error_set(error, "hwloc cannot start: %s", strerror(errno));
     return NULL;
   }
-  // Other people's jobs run on the CPUs that we may not use, so those stay on the map. Left to
-  // itself, hwloc would visit every CPU to ask what it is.
-  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED |
-                                         HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+  // Other people's jobs run on the CPUs that we may not use, so those stay on the map.
+  hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+  // This component would visit every CPU to ask what it is.
+  hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
   bool loaded = source == TOPOLOGY_XML_FILE    ? load_xml(topology, description, error)
                 : source == TOPOLOGY_SYNTHETIC ? load_synthetic(topology, description, error)
                                                : load_this_machine(topology, error);

@@ -2,6 +2,10 @@
 
 #include "engine/base/basics.h"
 
+// A prefix that holds our other libraries may hold GNU libiconv's header, which renames these.
+#pragma redefine_extname libiconv_open iconv_open
+#pragma redefine_extname libiconv iconv
+
 #include <ctype.h>
 #include <iconv.h>
 #include <langinfo.h>
@@ -35,7 +39,8 @@ void glyphs_choose(Glyphs wanted) {
   bool utf8 = strcasestr(encoding, "UTF-8") || strcasestr(encoding, "utf8");
   // The user's locale has told what the terminal shows. It must not say how words compare: in
   // Turkish, I is not the capital of i.
-  if (!setlocale(LC_CTYPE, "C.UTF-8") && (!installed || !utf8 || tolower('I') != 'i')) {
+  bool neutral = setlocale(LC_CTYPE, "C.UTF-8") || setlocale(LC_CTYPE, "en_US.UTF-8"); // RHEL 7's
+  if (!neutral && (!installed || !utf8 || tolower('I') != 'i')) {
     setlocale(LC_CTYPE, "C");
     utf8 = false;
   }

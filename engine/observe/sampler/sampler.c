@@ -211,7 +211,8 @@ static void tell_limits(const Sampler *sampler, ProgramView *program) {
                    "serves another array. With --sampler preload, each allocation is seen."));
   if (!instructions_are_decoded)
     notes_add(unseen, text("Which arrays a loop uses, what limits its speed, and false sharing: "
-                           "this build of numawhy does not decode instructions."));
+                           "this build of numawhy does not decode instructions, which needs "
+                           "Zydis 4 and x86-64."));
   const ProgramArray *most_used = program->array_count ? program->arrays : NULL;
   if (most_used && most_used->user_threads && isnan(most_used->local))
     notes_add(unseen, text("How many of the accesses are local: %s.",

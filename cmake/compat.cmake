@@ -1,0 +1,26 @@
+# RHEL 8 and other old systems get compat.h, which supplies what they lack. Others never see it.
+include(CheckSymbolExists)
+
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(gettid unistd.h has_gettid)
+unset(CMAKE_REQUIRED_DEFINITIONS)
+if(NOT has_gettid)
+  list(APPEND old_parts OLD_GLIBC)
+endif()
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 9)
+  list(APPEND old_parts OLD_GCC)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Wno-conversion> # it warns of harmless code
+                      $<$<COMPILE_LANGUAGE:C,CXX>:-Wno-sign-conversion>)
+endif()
+if(jansson_VERSION VERSION_LESS 2.13)
+  list(APPEND old_parts OLD_JANSSON)
+endif()
+if(hwloc_VERSION VERSION_LESS 2.4)
+  list(APPEND old_parts OLD_HWLOC)
+  message(STATUS "hwloc is older than 2.4: the fast and slow cores of a hybrid CPU will look alike")
+endif()
+
+if(old_parts)
+  add_compile_definitions(${old_parts})
+  add_compile_options($<$<COMPILE_LANGUAGE:C>:-include${PROJECT_SOURCE_DIR}/cmake/compat.h>)
+endif()
