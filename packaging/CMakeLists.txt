@@ -45,22 +45,17 @@ if(TARGET numawhy-mpi)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/numawhy.bash DESTINATION ${completions} RENAME numawhy-mpi COMPONENT mpi)
 endif()
 
-# All but the C library, which must be the node's own.
-install(CODE [[
-  file(GET_RUNTIME_DEPENDENCIES EXECUTABLES $<TARGET_FILE:numawhy> RESOLVED_DEPENDENCIES_VAR libraries
-       PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread)\\.so")
-  file(INSTALL ${libraries} DESTINATION ${CMAKE_INSTALL_PREFIX}/lib/numawhy FOLLOW_SYMLINK_CHAIN)
-  foreach(library IN LISTS libraries)
-    get_filename_component(name ${library} NAME)
-    execute_process(COMMAND dpkg-query --search */${name} OUTPUT_VARIABLE owner ERROR_QUIET)
-    string(REGEX MATCH "^[^:]*" package "${owner}")
-    if(EXISTS /usr/share/doc/${package}/copyright)
-      configure_file(/usr/share/doc/${package}/copyright ${CMAKE_INSTALL_PREFIX}/lib/numawhy/licences/${package} COPYONLY)
-    endif()
-  endforeach()
-]] COMPONENT libraries EXCLUDE_FROM_ALL)
+install(CODE "set(program \"$<TARGET_FILE:installed_numawhy>\")
+              set(installed \"\${CMAKE_INSTALL_PREFIX}/${CMAKE_INSTALL_BINDIR}/numawhy\")
+              set(terminfo_sources \"${ncursesw_LIBRARY_DIRS}\")
+              include(\"${CMAKE_CURRENT_SOURCE_DIR}/bundle.cmake\")"
+        COMPONENT libraries EXCLUDE_FROM_ALL)
 
-set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_GENERATOR TGZ)
+find_program(shlibdeps dpkg-shlibdeps)
+if(shlibdeps)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
 set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_SOURCE_DIR}/generators.cmake)
 set(CPACK_PACKAGE_FILE_NAME numawhy-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "terminal performance explorer for HPC nodes")

@@ -7,6 +7,7 @@
 #include <curses.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -64,12 +65,34 @@ static const char *capability(const char *name) {
   return string && (intptr_t)string != -1 ? string : "";
 }
 
+static SCREEN *start_as(const char *terminal) {
+  int found;
+  bool known = setupterm(terminal, STDOUT_FILENO, &found) == OK, able = known && *capability("cup");
+  if (known) del_curterm(cur_term);
+  return able ? newterm(terminal, output, stdin) : NULL;
+}
+
+// The tarball brings descriptions of the usual terminals, for a node that lacks them.
+static SCREEN *start_from_tarball(const char *terminal) {
+  static const char beside[] = "/../lib/numawhy/terminfo";
+  char path[PATH_MAX + sizeof beside];
+  if (!realpath("/proc/self/exe", path)) return NULL;
+  memcpy(strrchr(path, '/'), beside, sizeof beside);
+  const char *users = getenv("TERMINFO");
+  setenv("TERMINFO", path, true);
+  SCREEN *started = start_as(terminal);
+  if (users) setenv("TERMINFO", users, true); // the programs that we start inherit it
+  if (!users) unsetenv("TERMINFO");
+  return started;
+}
+
 // A terminal that we do not know, or that claims it cannot move its cursor, is taken for a VT100.
 static SCREEN *start_curses(void) {
-  int found;
-  bool known = setupterm(NULL, STDOUT_FILENO, &found) == OK, able = known && *capability("cup");
-  if (known) del_curterm(cur_term);
-  return newterm(able ? NULL : "vt100", output, stdin);
+  const char *const terminals[] = {NULL, "vt100"};
+  SCREEN *started = NULL;
+  for (int i = 0; !started && i < COUNT_OF(terminals); i++)
+    if (!(started = start_as(terminals[i]))) started = start_from_tarball(terminals[i]);
+  return started;
 }
 
 static void adopt_theme(const Theme *theme) {
