@@ -207,3 +207,8 @@ void launch_free(Launch *launch) {
   free(launch->last_options.list);
   *launch = (Launch){0};
 }
+
+void shell_write_flag(FILE *out, const char *name, const char *value) {
+  fprintf(out, " --%s ", name);
+  shell_write_word(out, value);
+}

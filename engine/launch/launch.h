@@ -68,3 +68,5 @@ void launch_free(Launch *launch);
 
 // Quoted if need be, so that a shell takes it as one word and a terminal as plain text.
 void shell_write_word(FILE *out, const char *word);
+// " --NAME VALUE"
+void shell_write_flag(FILE *out, const char *name, const char *value);

@@ -149,15 +149,15 @@ static void judge_memory(const Machine *machine, Concerns *concerns) {
         text("%s less than %s of the memory free, so Linux may put a job's pages on other NUMA "
              "nodes. Cached files often fill it.",
              these_have("NUMA node", &full).s, percent_text(least_free).s));
-  if (p->configuration.numa_balancing > 0)
+  if (machine->configuration.numa_balancing > 0)
     add(concerns, "numa-balancing",
         text("NUMA balancing is on. Its page faults cost time in jobs that are pinned and placed "
              "already (sysctl kernel.numa_balancing)."));
-  if (p->configuration.zone_reclaim_mode > 0)
+  if (machine->configuration.zone_reclaim_mode > 0)
     add(concerns, "zone-reclaim",
         text("vm.zone_reclaim_mode is %d, so a job stalls while Linux drops cached files from a "
              "full NUMA node.",
-             p->configuration.zone_reclaim_mode));
+             machine->configuration.zone_reclaim_mode));
 }
 
 static void judge_settings(const Configuration *settings, Concerns *concerns) {
@@ -184,6 +184,6 @@ Concerns profile_concerns(const Machine *machine) {
   if (*contradiction.figures) add(&concerns, "contradiction", contradiction.words);
   name_outliers(machine, &concerns);
   if (machine->node_count > 1) judge_memory(machine, &concerns);
-  judge_settings(&machine->profile->configuration, &concerns);
+  judge_settings(&machine->configuration, &concerns);
   return concerns;
 }

@@ -49,3 +49,20 @@ double node_free_bytes(const char *root, int id) {
   file_peek(text("%s/sys/devices/system/node/node%d", root, id).s, "meminfo", lines, sizeof lines);
   return KIB * keyed_number(lines, "MemFree");
 }
+
+static Text switch_text(int value) { return value < 0 ? (Text){""} : text("%d", value); }
+
+void configuration_describe(const Configuration *configuration, Property *properties) {
+  const Configuration *c = configuration;
+  const Property all[CONFIGURATION_PROPERTIES] = {
+      {"Linux kernel", text("%s", c->kernel)},
+      {"SMT", text("%s", strcmp(c->smt, "notsupported") ? c->smt : "not supported")},
+      {"offline CPUs", idset_count(&c->offline_cpus) ? idset_text(&c->offline_cpus, 40)
+                                                     : text("%s", *c->kernel ? "none" : "")},
+      {"frequency governor",
+       *c->governor ? text("%s (%s)", c->governor, c->scaling_driver) : (Text){""}},
+      {"transparent huge pages", text("%s", c->huge_pages)},
+      {"kernel.numa_balancing", switch_text(c->numa_balancing)},
+      {"vm.zone_reclaim_mode", switch_text(c->zone_reclaim_mode)}};
+  memcpy(properties, all, sizeof all);
+}

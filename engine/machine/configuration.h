@@ -13,6 +13,17 @@ typedef struct {
   int numa_balancing, zone_reclaim_mode;
 } Configuration;
 
+#define UNKNOWN_CONFIGURATION ((Configuration){.numa_balancing = -1, .zone_reclaim_mode = -1})
+
+// A setting, for people. The value is empty if it is not known.
+typedef struct {
+  const char *name;
+  Text value;
+} Property;
+
+enum { CONFIGURATION_PROPERTIES = 7 };
+void configuration_describe(const Configuration *configuration, Property *properties);
+
 // From the /proc and /sys below `root`, which is "" for this machine's.
 Configuration configuration_read(const char *root, const IdSet *cpus);
 // A NUMA node's memory that holds nothing, not even cached files. NaN if that is unknown.

@@ -86,6 +86,8 @@ Machine *machine_discover(Error *error) {
   for (Node *node = machine->nodes; node < machine->nodes + machine->node_count; node++)
     node->available_bytes = node_available_bytes(node->id);
   file_id_set("/sys/devices/system/cpu", "isolated", &machine->isolated);
+  IdSet all = machine_all_cpus(machine);
+  machine->configuration = configuration_read("", &all);
   probe_abilities(machine);
   machine->sandboxed = counts_no_cpu_time();
   machine_pair_nodes(machine);
@@ -111,6 +113,7 @@ void machine_make_model(Machine *machine) {
 static Machine *as_model(Machine *machine, const char *name, Error *error) {
   if (!machine) return NULL;
   machine_make_model(machine);
+  machine->configuration = UNKNOWN_CONFIGURATION;
   snprintf(machine->name, sizeof machine->name, "%s", name);
   char *extension = strrchr(machine->name, '.');
   if (extension) *extension = '\0';

@@ -6,6 +6,7 @@
 
 #include "engine/base/idset.h"
 #include "engine/base/notes.h"
+#include "engine/machine/configuration.h"
 #include "engine/machine/huge_pages.h"
 #include "engine/machine/limits.h"
 #include "engine/machine/profile.h"
@@ -62,6 +63,7 @@ typedef struct {
   char host[HOST_NAME_MAX + 1]; // the name with what follows its first dot; empty if unknown
   bool sandboxed;               // its kernel only pretends to place threads, as gVisor does
   bool modelled;                // described by a file or a string: nothing can run on it
+  bool is_sketch;               // from a document without a topology: it has only some of its CPUs
   const char *source;           // of a model, as --machine named it
   int group_count[LEVEL_COUNT];
   int cpu_count, node_count;
@@ -79,6 +81,7 @@ typedef struct {
     int gpu;                     // that `device auto` means, beside neighbours
   } rank;
   Abilities can;
+  Configuration configuration;
   Profile *profile; // NULL until it is calibrated
   int16_t cpu_by_id[ID_LIMIT];
 } Machine;

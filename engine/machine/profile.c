@@ -17,7 +17,6 @@ Profile *profile_create(int node_count) {
       NAN;
   p->gpu = gpu_limits_unknown();
   p->knee_gbs = p->remote_gbs = p->l3_bytes = p->far_increment_ns = p->socket_increment_ns = NAN;
-  p->configuration.numa_balancing = p->configuration.zone_reclaim_mode = -1;
   for (int i = 0; i < ID_LIMIT; i++) p->cpu_gflops[i] = p->cpu_gbs[i] = NAN;
   for (int i = 0; i < MOST_NODES; i++) p->free_bytes[i] = NAN;
   int pairs = node_count * node_count;

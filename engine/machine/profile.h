@@ -3,7 +3,7 @@
 // Bandwidths are in GB/s as axpy counts them, unless they are of reading.
 #pragma once
 
-#include "engine/machine/configuration.h"
+#include "engine/base/idset.h"
 #include "kernels/cuda/limits.h"
 
 enum { MOST_NODES = 1024 }; // the kernel's own limit
@@ -39,7 +39,6 @@ typedef struct {
   double *latency_ns; // of one
 
   // What tells this node from its like. The lists are in the order of the machine's CPUs and nodes.
-  Configuration configuration;
   double cpu_gflops[ID_LIMIT], cpu_gbs[ID_LIMIT]; // as `loaded_core_gflops`, and as `core_gbs`
   double free_bytes[MOST_NODES];
 } Profile;

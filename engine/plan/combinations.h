@@ -4,6 +4,7 @@
 #include "engine/plan/workload.h"
 
 enum { COMBINATION_LIMIT = 10000 };
+enum { USUAL_SECONDS = 2 }; // of each measurement of run
 
 typedef struct {
   KnobId knob;

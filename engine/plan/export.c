@@ -150,19 +150,39 @@ static bool write_julia(const Export *export, FILE *out, Error *error) {
   return true;
 }
 
-static void write_flag(const char *name, const char *value, FILE *out) {
-  fprintf(out, " --%s ", name);
-  shell_write_word(out, value);
+static void write_axis(const Axis *axis, FILE *out) {
+  bool has_commas = false;
+  for (int i = 0; i < axis->count; i++) has_commas |= strchr(axis->values[i], ',') != NULL;
+  TextStream value;
+  fprintf(text_open(&value), "%s=", knobs[axis->knob].name);
+  for (int i = 0; i < axis->count; i++)
+    fprintf(value.file, "%s%s", !i ? "" : has_commas ? ";" : ",", axis->values[i]);
+  shell_write_flag(out, "sweep", text_close(&value));
+  free(value.string);
 }
 
-void plan_export_command(const Machine *machine, const Plan *plan, FILE *out) {
-  fprintf(out, "numawhy %s %s", machine->modelled ? "plan" : "run",
-          settings_get(&plan->asked, KNOB_WORKLOAD));
-  if (machine->source) write_flag("machine", machine->source, out);
-  EACH_FLAG_KNOB (knob)
-    if (knob_applies(knob, plan->workload) && !settings_is_default(&plan->asked, knob))
-      write_flag(knobs[knob].name, settings_get(&plan->asked, knob), out);
-  fputc('\n', out);
+void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks, FILE *out) {
+  const Settings *base = &sweep->base;
+  bool of_workloads = sweep_varies(sweep, KNOB_WORKLOAD);
+  if (ranks > 1) fprintf(out, "mpirun -n %d ", ranks);
+  fprintf(out, "numawhy%s %s", ranks > 1 ? "-mpi" : "", machine->modelled ? "plan" : "run");
+  if (!of_workloads) {
+    fputc(' ', out);
+    shell_write_word(out, settings_get(base, KNOB_WORKLOAD));
+  }
+  if (machine->modelled)
+    shell_write_flag(out, "machine", machine->source ? machine->source : machine->name);
+  EACH_FLAG_KNOB (knob) {
+    bool acts = of_workloads || (knob_applies(knob, settings_workload(base)) &&
+                                 (!knob_is_idle(base, knob) || sweep_varies(sweep, KNOB_GPU)));
+    if (acts && !settings_is_default(base, knob) && !sweep_varies(sweep, knob))
+      shell_write_flag(out, knobs[knob].name, settings_get(base, knob));
+  }
+  for (int i = 0; i < sweep->axis_count; i++) write_axis(&sweep->axes[i], out);
+  if (machine->modelled) return;
+  if (sweep->seconds > 0 && sweep->seconds != USUAL_SECONDS)
+    fprintf(out, " --time %g", sweep->seconds);
+  if (sweep->rounds > 1) fprintf(out, " --rounds %d", sweep->rounds);
 }
 
 bool plan_export(const Machine *machine, const Plan *plan, const char *environment,

@@ -62,7 +62,7 @@ json_t *csv_row_of_result(json_t *result) {
   json_t *row = json_object(), *value, *inner;
   const char *key, *inner_key;
   json_object_foreach (result, key, value) {
-    if (json_is_array(value) || (!strcmp(key, "try") && json_is_null(value)) ||
+    if (json_is_array(value) || !strcmp(key, "asked") || (!strcmp(key, "try") && json_is_null(value)) ||
         (!strcmp(key, "model") && json_is_null(value)) ||
         (!strcmp(key, "page_share") && json_is_null(value)))
       continue;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 json_t *json_of_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
@@ -30,14 +31,32 @@ json_t *json_of_set(const IdSet *set) {
   return value;
 }
 
-json_t *json_document(const char *kind, const Machine *machine) {
-  json_t *described =
-      json_pack("{so so si si si si so sn}", "name", json_of_text(machine->name), "processor",
-                machine->processor[0] ? json_of_text(machine->processor) : json_null(), "packages",
-                machine->group_count[LEVEL_PACKAGE], "numa_nodes", machine->node_count, "cores",
-                machine->group_count[LEVEL_CORE], "cpus", machine->cpu_count, "usable",
-                json_of_set(&machine->usable), "gpus");
-  return json_pack("{si ss so}", "format", JSON_FORMAT, "kind", kind, "machine", described);
+bool json_has_too_many_values(const char *bytes, int64_t length) {
+  enum { MOST_RECORDS = 1000000, MOST_VALUES = 8000000 };
+  int records = 0, values = 0;
+  for (int64_t i = 0; i < length; i++) {
+    records += bytes[i] == '{' || bytes[i] == '[';
+    values += bytes[i] == ',';
+  }
+  return records > MOST_RECORDS || values > MOST_VALUES;
+}
+
+json_t *json_of_date(double seconds) {
+  char date[32];
+  struct tm parts;
+  bool known = fabs(seconds) < 1e11 && gmtime_r(&(time_t){(time_t)seconds}, &parts) &&
+               strftime(date, sizeof date, "%FT%TZ", &parts);
+  return json_of_text(known ? date : NULL);
+}
+
+const char *json_text_in(const json_t *object, const char *key) {
+  const char *string = json_string_value(json_object_get(object, key));
+  return string ? string : "";
+}
+
+double json_number_in(const json_t *object, const char *key) {
+  const json_t *value = json_object_get(object, key);
+  return json_is_number(value) && fabs(json_number_value(value)) < 1e18 ? json_number_value(value) : NAN;
 }
 
 enum { LAYOUT = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9) };
@@ -84,15 +103,4 @@ json_t *json_of_page_share(const Machine *machine, const double *amounts) {
     json_object_set_new(shares, text("%d", machine->nodes[node].id).s,
                         json_of_number(amounts[node] / all));
   return shares;
-}
-
-void json_add_gpus(json_t *document, const Machine *machine, const Snapshot *snapshot) {
-  json_t *list = json_array();
-  for (const GpuView *gpu = snapshot->gpus; gpu < snapshot->gpus + snapshot->gpu_count; gpu++)
-    json_array_append_new(list,
-                          json_pack("{so so so so}", "bus_id", json_of_text(gpu->bus_id), "name",
-                                    json_of_text(gpu->name), "node",
-                                    json_of_id(gpu->node < 0 ? -1 : machine->nodes[gpu->node].id),
-                                    "bytes", json_of_whole(gpu->bytes)));
-  json_object_set_new(json_object_get(document, "machine"), "gpus", list);
 }

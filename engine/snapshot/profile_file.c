@@ -16,16 +16,6 @@
 
 extern const char *const built_in_profiles[]; // name, content, name, content, ..., NULL
 
-static const Field configuration_fields[] = {FIELD(Configuration, kernel, FIELD_TEXT),
-                                             FIELD(Configuration, smt, FIELD_TEXT),
-                                             FIELD(Configuration, offline_cpus, FIELD_SET),
-                                             FIELD(Configuration, governor, FIELD_TEXT),
-                                             FIELD(Configuration, scaling_driver, FIELD_TEXT),
-                                             FIELD(Configuration, huge_pages, FIELD_TEXT),
-                                             FIELD(Configuration, numa_balancing, FIELD_ID),
-                                             FIELD(Configuration, zone_reclaim_mode, FIELD_ID),
-                                             {0}};
-
 #define FIGURE(name) FIELD(Profile, name, FIELD_REAL)
 #define GPU_FIGURE(name) FIELD_AS("gpu_" #name, Profile, gpu.name, FIELD_REAL)
 static const Field profile_fields[] = {
@@ -74,7 +64,6 @@ static const Field profile_fields[] = {
     FIELD_AS("gpu_reads_pageable", Profile, gpu.reads_pageable, FIELD_BOOL),
     FIELD_AS("link_gbs", Profile, gpu.link_gbs, FIELD_REAL),
     FIELD_AS("pageable_link_gbs", Profile, gpu.pageable_link_gbs, FIELD_REAL),
-    FIELD_AS("settings", Profile, configuration, FIELD_RECORD, configuration_fields),
     {0}};
 
 typedef struct {
@@ -115,7 +104,6 @@ json_t *json_of_profile(const Machine *machine) {
     array_write(document, list.element, list.figures, list.count);
   }
   json_object_set_new(document, "concerns", json_of_concerns(machine));
-  machine_store(machine, json_object_get(document, "machine"));
   return document;
 }
 
@@ -159,40 +147,39 @@ static bool read_figures(const json_t *document, Machine *machine, Error *error)
 }
 
 static Machine *read_machine(const json_t *document, Error *error) {
-  const char *kind = json_string_value(json_object_get(document, "kind")),
-             *topology = json_string_value(json_object_get(document, "topology"));
-  json_int_t format = json_integer_value(json_object_get(document, "format"));
-  if (!kind || strcmp(kind, "profile") != 0)
-    error_set(error, "it is not a profile: its \"kind\" is %s", kind ? kind : "missing");
-  else if (format != JSON_FORMAT)
-    error_set(error, "its \"format\" is not %d, which is what this numawhy reads", JSON_FORMAT);
-  else if (topology)
-    return machine_synthetic(topology, error);
-  else if (json_object_get(document, "machine"))
-    return machine_restore(json_object_get(document, "machine"), error);
-  else
-    error_set(error, "it has neither a \"topology\" nor a \"machine\"");
+  const char *kind = json_text_in(document, "kind"), *topology = json_text_in(document, "topology");
+  const json_t *described = json_object_get(document, "machine");
+  if (strcmp(kind, "profile") != 0)
+    return error_set(error, "it is not a profile: its \"kind\" is %s", *kind ? kind : "missing"), NULL;
+  if (!document_check_format(document, error)) return NULL;
+  if (!*topology && !described)
+    return error_set(error, "it has neither a \"topology\" nor a \"machine\""), NULL;
+  if (!*topology) return machine_restore(described, error);
+  Machine *machine = machine_synthetic(topology, error);
+  if (!machine || !described || machine_amend(machine, described, error)) return machine;
+  machine_free(machine);
   return NULL;
 }
 
-static Machine *parse(const char *path, const char *content, Error *error) {
-  json_error_t syntax;
-  json_t *document = json_loads(content, JSON_REJECT_DUPLICATES, &syntax);
-  if (!document) error_set(error, "line %d: %s", syntax.line, syntax.text);
-  Machine *machine = document ? read_machine(document, error) : NULL;
-  const json_t *more =
-      json_object_get(document, "topology") ? json_object_get(document, "machine") : NULL;
-  if (machine && (!more || machine_amend(machine, more, error)) &&
-      read_figures(document, machine, error)) {
-    const char *name = json_string_value(json_object_get(document, "name"));
-    snprintf(machine->name, sizeof machine->name, "%s", name ? name : basename(path));
-    machine_make_model(machine);
-  } else {
-    error_set(error, "%s: %s", path, error->text);
+Machine *profile_read(const json_t *document, const char *path, Error *error) {
+  Machine *machine = read_machine(document, error);
+  if (!machine || !read_figures(document, machine, error)) {
     machine_free(machine);
-    machine = NULL;
+    return NULL;
   }
+  const char *name = json_string_value(json_object_get(document, "name"));
+  snprintf(machine->name, sizeof machine->name, "%s", name ? name : basename(path));
+  return machine;
+}
+
+static Machine *parse(const char *path, const char *content, Error *error) {
+  json_t *document = document_parse(content, error);
+  Machine *machine = document ? profile_read(document, path, error) : NULL;
   json_decref(document);
+  if (machine)
+    machine_make_model(machine);
+  else
+    error_set(error, "%s: %s", path, error->text);
   return machine;
 }
 

@@ -104,6 +104,12 @@ static const Field evidence_fields[] = {
              COUNTED_LIST(ProgramView, unseen.lines, unseen.count, FIELD_TEXT)),
     {0}};
 
+static const Field metric_fields[] = {
+    FIELD(ProgramView, serial_share, FIELD_REAL, OUTPUT),
+    FIELD(ProgramView, balance, FIELD_REAL, OUTPUT),
+    FIELD(ProgramView, efficiency, FIELD_REAL, OUTPUT),
+    {0}};
+
 static const Field program_fields[] = {
     FIELD(ProgramView, sampler, FIELD_NAME, sampler_names, .optional = true),
     FIELD(ProgramView, attached, FIELD_BOOL),
@@ -117,9 +123,7 @@ static const Field program_fields[] = {
     FIELD_AS("summary", ProgramView, verdict, FIELD_TEXT, .optional = true),
     FIELD(ProgramView, gain, FIELD_REAL),
     FIELD(ProgramView, cure, FIELD_TEXT, .optional = true),
-    FIELD(ProgramView, serial_share, FIELD_REAL, OUTPUT),
-    FIELD(ProgramView, balance, FIELD_REAL, OUTPUT),
-    FIELD(ProgramView, efficiency, FIELD_REAL, OUTPUT),
+    {"", FIELD_RECORD, .detail = metric_fields},
     FIELD(ProgramView, bound, FIELD_NAME, bound_names, .optional = true),
     FIELD_AS("helper_threads", ProgramView, helper_count, FIELD_INT),
     FIELD(ProgramView, threads, FIELD_LIST,
@@ -152,7 +156,10 @@ static bool read_program(const Document *document, json_t *object, void *at, Err
                   "an array of its program is on a NUMA node that its machine does not have");
   program_measure_mask(document->machine, program);
   program_derive(program);
-  return true;
+  if (document->form == IN_RECORDING) return true;
+  // The output has POP's metrics, but not all that they were derived from.
+  program->serial_share = program->balance = program->efficiency = NAN;
+  return fields_read_in(document, metric_fields, object, program, error);
 }
 
 const Codec program_codec = {write_program, read_program};

@@ -119,7 +119,6 @@ Recorder *recorder_open(const char *path, bool overwrite, const Machine *machine
     if (!recorder->held) out_of_memory();
   }
   json_t *header = json_document("recording", machine);
-  machine_store(machine, json_object_get(header, "machine"));
   json_object_set_new(header, "epoch", json_real(clock_of_day() - clock_now()));
   Origin origin = own_origin();
   json_object_update_new(header, fields_write(origin_fields, &origin));

@@ -12,12 +12,7 @@
 // The file is read, not mapped, and opened anew for each snapshot: it may be rewritten at any time,
 // and a job may have more recordings than we may have descriptors.
 
-enum {
-  LINE_LIMIT = 64 * MIB,
-  MOST_RECORDS = 1000000,
-  MOST_VALUES = 8000000,
-  MOST_DAMAGED_LINES = 1000
-};
+enum { LINE_LIMIT = 64 * MIB, MOST_DAMAGED_LINES = 1000 };
 static const double latest_time = 1e15;
 
 typedef struct {
@@ -86,16 +81,6 @@ static bool next_line(Scan *scan) {
   return line->length || scan->ended;
 }
 
-// The parser spends hundreds of bytes on each "{}," so the line's length is no bound on its memory.
-static bool has_too_many_values(const char *bytes, int64_t length) {
-  int records = 0, values = 0;
-  for (int64_t i = 0; i < length; i++) {
-    records += bytes[i] == '{' || bytes[i] == '[';
-    values += bytes[i] == ',';
-  }
-  return records > MOST_RECORDS || values > MOST_VALUES;
-}
-
 static json_t *parse(int descriptor, const Line *line, Error *error) {
   if (line->length > LINE_LIMIT) {
     error_set(error, "longer than the limit of %s", bytes_text(LINE_LIMIT).s);
@@ -107,7 +92,7 @@ static json_t *parse(int descriptor, const Line *line, Error *error) {
   json_error_t cause;
   if (got < 0)
     error_set(error, "%s", strerror(errno));
-  else if (has_too_many_values(bytes, got))
+  else if (json_has_too_many_values(bytes, got))
     error_set(error, "it has more values than any snapshot");
   else if (!(value = json_loadb(bytes, (size_t)got, 0, &cause)))
     error_set(error, "not JSON: %s", cause.text);

@@ -21,10 +21,11 @@ bool recorder_close(Recorder *recorder, Error *error);
 // is removed, and one that was to be overwritten is as it was.
 void recorder_abandon(Recorder *recorder);
 
-// Where its pids mean something. The first release left these empty.
+// Where its pids mean something, and who wrote it. The first release left these empty.
 typedef struct {
   char boot[40];         // tells hosts apart that have one name
   int64_t pid_namespace; // and containers on one host
+  char version[24];      // of the numawhy that wrote it
 } Origin;
 
 // This process's, or 0 if it is unknown. The host's is the kernel's PROC_PID_INIT_INO.

@@ -142,6 +142,9 @@ void results_write_json(FILE *out, const Machine *machine, const Results *result
   int count = results_count(results);
   json_t *document = json_document("run", machine);
   json_add_gpus(document, machine, results->list[count - 1]);
+  bool timed = results->list[0]->source == SOURCE_MEASURED;
+  json_object_set_new(document, "time", json_of_number(timed ? results->sweep.seconds : NAN));
+  json_object_set_new(document, "rounds", json_integer(results->sweep.rounds));
   json_write_head(out, document, "results");
   for (int i = 0; i < count; i++)
     json_write_element(out, snapshot_write(IN_RESULT, machine, results->list[i]), !i);

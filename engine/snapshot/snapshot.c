@@ -189,6 +189,13 @@ IdSet snapshot_allocation(const Machine *machine, const Snapshot *snapshot) {
   return idset_count(&cpus) ? cpus : machine->usable;
 }
 
+double snapshot_cpus_used(const Snapshot *snapshot) {
+  double used = NAN;
+  for (const ThreadView *thread = snapshot->threads; thread < snapshot->threads + snapshot->thread_count; thread++)
+    if (process_of(snapshot, thread)->target && !isnan(thread->running)) used = fmax(used, 0) + thread->running;
+  return used;
+}
+
 void snapshot_add_traffic(const Machine *machine, Snapshot *snapshot, int thread,
                           const double *bytes) {
   ThreadView *view = &snapshot->threads[thread];

@@ -197,6 +197,9 @@ Snapshot *snapshot_copy_look(const Machine *machine, const Snapshot *look);
 // The CPUs that the observed processes may use; without any, ours.
 IdSet snapshot_allocation(const Machine *machine, const Snapshot *snapshot);
 
+// How many CPUs its targets keep busy, or NaN.
+double snapshot_cpus_used(const Snapshot *snapshot);
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the first argument is being declared
 #define EACH_PROCESS(process, snapshot)                                                            \
   for (const ProcessView *process = (snapshot)->processes;                                         \

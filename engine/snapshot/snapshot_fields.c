@@ -95,12 +95,25 @@ static const Field recorded_thread_fields[] = {FIELD(ThreadView, process, FIELD_
                                                FIELD(ThreadView, short_lived, FIELD_BOOL),
                                                {0}};
 
+static json_t *write_node(const Document *document, const void *at) {
+  int node = *(const int *)at;
+  return json_of_id(node < 0 ? -1 : document->machine->nodes[node].id);
+}
+
+static bool read_node(const Document *document, json_t *id, void *at, Error *error) {
+  json_int_t number = json_is_integer(id) ? json_integer_value(id) : -1;
+  *(int *)at = machine_node(document->machine, (int)CLAMP(number, -1, ID_LIMIT));
+  return *(int *)at >= 0 || json_is_null(id) ||
+         fail(error, "it names a NUMA node that it does not have");
+}
+
 static const Field thread_fields[] = {
     {"", FIELD_RECORD, .detail = recorded_thread_fields, RECORDED},
     {"", FIELD_RECORD, .detail = thread_place_fields},
     FIELD(ThreadView, work_share, FIELD_REAL),
     FIELD(ThreadView, barrier_share, FIELD_REAL),
     FIELD(ThreadView, local, FIELD_REAL),
+    FIELD(ThreadView, data_node, FIELD_CUSTOM, &(const Codec){write_node, read_node}, OUTPUT),
     {0}};
 
 static void clear_thread(const Machine *machine, void *thread) {
@@ -353,8 +366,13 @@ static const Field delivery_fields[] = {
 #define PLANNED_CPUS                                                                               \
   HEAP_LIST(Snapshot, threads, thread_count, MOST_THREADS, clear_thread, FIELD_ID,                 \
             .offset = offsetof(ThreadView, planned_cpu))
+#define TRAFFIC MACHINE_LIST(Snapshot, traffic, each_pair, FIELD_REAL)
 #define LINES(notes)                                                                               \
   COUNTED_LIST(Snapshot, notes.lines, notes.count, FIELD_TEXT) // NOLINT(bugprone-macro-parentheses)
+
+static bool has_traffic(const void *snapshot) {
+  return !isnan(((const Snapshot *)snapshot)->local);
+}
 
 static bool is_refused(const void *snapshot) {
   return ((const Snapshot *)snapshot)->phase == PHASE_REFUSED;
@@ -393,8 +411,7 @@ static const Field recorded_fields[] = {
                     .detail = array_fields)),
     FIELD(Snapshot, page_share, FIELD_LIST,
           MACHINE_LIST(Snapshot, page_share, each_node, FIELD_REAL)),
-    FIELD(Snapshot, traffic, FIELD_LIST, MACHINE_LIST(Snapshot, traffic, each_pair, FIELD_REAL)),
-    FIELD(Snapshot, delivery, FIELD_RECORD, delivery_fields),
+    FIELD(Snapshot, traffic, FIELD_LIST, TRAFFIC),
     FIELD_AS("notes", Snapshot, notes.lines, FIELD_LIST, LINES(notes)),
     FIELD_AS("unseen", Snapshot, unseen.lines, FIELD_LIST, LINES(unseen)),
     {"", FIELD_RECORD, .detail = job_fields},
@@ -406,18 +423,23 @@ const Field snapshot_fields[] = {
     {"", FIELD_RECORD, .detail = recorded_fields, RECORDED},
     FIELD_AS("workload", Snapshot, resolved, FIELD_CUSTOM, &workload_codec, OUTPUT),
     FIELD_AS("knobs", Snapshot, resolved, FIELD_CUSTOM, &knobs_codec, OUTPUT),
+    FIELD(Snapshot, asked, FIELD_CUSTOM, &stored_settings_codec, OUTPUT),
     FIELD(Snapshot, source, FIELD_NAME, source_names),
     FIELD_AS("cpus", Snapshot, threads, FIELD_LIST, PLANNED_CPUS, .forms = IN_PLAN),
     FIELD(Snapshot, verified, FIELD_CUSTOM, &verified_codec, .forms = IN_RECORDING | IN_RESULT),
     FIELD_AS("", Snapshot, rates, FIELD_RECORD, rate_fields, RESULT),
     FIELD(Snapshot, setup_seconds, FIELD_REAL, .forms = IN_RECORDING | IN_RESULT),
-    FIELD_AS("workers", Snapshot, threads, FIELD_LIST, THREADS, RESULT),
+    FIELD_AS("workers", Snapshot, threads, FIELD_LIST, THREADS, OUTPUT),
     FIELD(Snapshot, interrupted, FIELD_BOOL, RESULT),
     FIELD(Snapshot, time_split, FIELD_RECORD, split_fields, .forms = IN_RECORDING | IN_RESULT),
     FIELD(Snapshot, data_bytes, FIELD_WHOLE),
     FIELD(Snapshot, page_share, FIELD_CUSTOM, &page_share_codec, OUTPUT),
     FIELD(Snapshot, local, FIELD_REAL),
+    FIELD(Snapshot, traffic, FIELD_LIST, TRAFFIC, OUTPUT, .when = has_traffic),
+    FIELD(Snapshot, delivery, FIELD_RECORD, delivery_fields),
     FIELD_AS("why", Snapshot, explanation.why, FIELD_TEXT, OUTPUT),
+    FIELD_AS("held_back", Snapshot, explanation.fault, FIELD_BOOL, OUTPUT),
+    FIELD_AS("advice", Snapshot, explanation.advice, FIELD_TEXT, OUTPUT, .optional = true),
     FIELD_AS("try", Snapshot, explanation, FIELD_CUSTOM, &advice_codec),
     FIELD_AS("warnings", Snapshot, notes.lines, FIELD_LIST, LINES(notes), OUTPUT),
     FIELD_AS("model", Snapshot, prediction, FIELD_CUSTOM, &(const Codec){write_model, read_model},

@@ -2,6 +2,7 @@
 // outside its array.
 #pragma once
 
+#include "engine/snapshot/document.h"
 #include "engine/snapshot/fields.h"
 #include "engine/snapshot/recording.h"
 

@@ -35,9 +35,25 @@ static const Field ability_fields[] = {FIELD(Abilities, memory_policy, FIELD_BOO
                                        {"neon", FIELD_BOOL, offsetof(Abilities, isa[ISA_NEON])},
                                        {0}};
 
+static const Field configuration_fields[] = {FIELD(Configuration, smt, FIELD_TEXT),
+                                             FIELD(Configuration, offline_cpus, FIELD_SET),
+                                             FIELD(Configuration, governor, FIELD_TEXT),
+                                             FIELD(Configuration, scaling_driver, FIELD_TEXT),
+                                             FIELD(Configuration, huge_pages, FIELD_TEXT),
+                                             FIELD(Configuration, numa_balancing, FIELD_ID),
+                                             FIELD(Configuration, zone_reclaim_mode, FIELD_ID),
+                                             {0}};
+
+static bool knows_kernel(const void *machine) {
+  return *((const Machine *)machine)->configuration.kernel;
+}
+
 static const Field machine_fields[] = {
     FIELD(Machine, name, FIELD_TEXT),
     FIELD(Machine, host, FIELD_TEXT),
+    FIELD_AS("kernel", Machine, configuration.kernel, FIELD_TEXT),
+    FIELD_AS("settings", Machine, configuration, FIELD_RECORD, configuration_fields, .when = knows_kernel),
+    FIELD(Machine, source, FIELD_STRING),
     FIELD(Machine, sandboxed, FIELD_BOOL),
     FIELD(Machine, processor, FIELD_TEXT),
     FIELD(Machine, modelled, FIELD_BOOL),
@@ -54,7 +70,7 @@ static const Field machine_fields[] = {
     {0}};
 
 const Field origin_fields[] = {
-    FIELD(Origin, boot, FIELD_TEXT), FIELD(Origin, pid_namespace, FIELD_INT64), {0}};
+    FIELD(Origin, boot, FIELD_TEXT), FIELD(Origin, pid_namespace, FIELD_INT64), FIELD(Origin, version, FIELD_TEXT), {0}};
 
 #define CPU_LIST ARRAY_OF("cpu_list", Cpu, FIELD_RECORD, cpu_fields)
 #define NODE_LIST ARRAY_OF("node_list", Node, FIELD_RECORD, node_fields)
@@ -119,6 +135,7 @@ Machine *machine_restore(const json_t *object, Error *error) {
                        .page_bytes = USUAL_PAGE,
                        .huge_page_bytes = USUAL_HUGE_PAGE,
                        .limits = {{INFINITY}, INFINITY},
+ .configuration = UNKNOWN_CONFIGURATION,
                        .can.isa[ISA_PORTABLE] = true};
   for (int node = 0; node < nodes; node++)
     machine->nodes[node].bytes = machine->nodes[node].available_bytes = NAN;

@@ -69,14 +69,21 @@ static bool finish_recorded(Snapshot *snapshot, Error *error) {
   return true;
 }
 
-// A result holds only what its knobs became, and tells its phase by its figures.
+// A result is of one team, and tells its phase by its figures. Those of the first release hold only
+// what their knobs became, and its plans only the planned CPUs.
 static bool finish_result(Snapshot *snapshot, const json_t *object, Error *error) {
   if (!json_object_get(object, "workload"))
     return fail(error, "it is not a result: it has no workload");
-  snapshot->asked = snapshot->resolved;
+  if (!json_object_get(object, "asked")) snapshot->asked = snapshot->resolved;
+  if (!settings_is(&snapshot->asked, KNOB_WORKLOAD,
+                   settings_get(&snapshot->resolved, KNOB_WORKLOAD)))
+    return fail(error, "it names two workloads");
   snapshot->latest = snapshot->rates;
   snapshot->phase = snapshot_passed(snapshot) ? PHASE_RUNNING : PHASE_FAILED;
   if (snapshot->source == SOURCE_MODELLED) snapshot->phase = PHASE_PLANNED;
+  snapshot->processes->target = true;
+  for (int i = 0; !json_object_get(object, "workers") && i < snapshot->thread_count; i++)
+    snapshot->threads[i].cpu = snapshot->threads[i].planned_cpu;
   return true;
 }
 

@@ -145,9 +145,7 @@ static bool take_until_sure(Calibration *c, const Machine *measured, const atomi
 }
 
 // Before the calibration's own data has changed any of it.
-static void note_configuration(const Machine *machine, Profile *profile) {
-  IdSet all = machine_all_cpus(machine);
-  profile->configuration = configuration_read("", &all);
+static void note_starting_state(const Machine *machine, Profile *profile) {
   profile->vector_bits = MAX(isa_vector_bits(machine_best_isa(machine)), 128);
   for (int node = 0; node < machine->node_count; node++)
     profile->free_bytes[node] = node_free_bytes("", machine->nodes[node].id);
@@ -170,7 +168,7 @@ Profile *calibrate(const Machine *machine, const atomic_bool *cancel, Publish *p
   strftime(date, sizeof date, "%F", localtime_r(&(time_t){time(NULL)}, &(struct tm){0}));
   snprintf(profile->source, sizeof profile->source, "measured on %s, %s, with up to %d thread%s",
            machine->name, date, c->most_threads, plural(c->most_threads));
-  note_configuration(machine, profile);
+  note_starting_state(machine, profile);
   Machine measured = *machine;
   measured.profile = profile;
   bool taken = take_until_sure(c, &measured, cancel, notes, error);

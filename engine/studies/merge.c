@@ -165,6 +165,11 @@ static Snapshot *judge_host(Recording **recordings, int count, Ledger *ledger) {
   return all;
 }
 
+void host_free(const Host *host) {
+  snapshot_free(host->snapshot);
+  machine_free(host->machine);
+}
+
 bool merge_next(Merge *merge, Host *host) {
   malloc_trim(0); // the little that is kept of each host would else pin the large holes between
   Recording **recordings = reallocate(NULL, merge->end - merge->next, sizeof(Recording *));

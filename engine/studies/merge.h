@@ -15,6 +15,8 @@ typedef struct {
   Snapshot *snapshot; // as from verdict_close, with fixes that name no pids
 } Host;
 
+void host_free(const Host *host);
+
 // Judges the next host's recordings, each alone and then together, so that collisions between them
 // show. False after the last.
 bool merge_next(Merge *merge, Host *host);

@@ -64,7 +64,6 @@ static json_t *json_of_reading(const Machine *machine, const Snapshot *job,
 void capture_write(FILE *file, const Machine *machine, const Snapshot *job, const char *command) {
   json_t *header = json_document("capture", machine),
          *stored = snapshot_write(IN_RECORDING, machine, job);
-  machine_store(machine, json_object_get(header, "machine"));
   json_object_set_new(header, "command", json_string(command));
   json_object_set_new(header, "job",
                       json_pack("{si sO}", "time", 0, "processes", field(stored, "processes")));

@@ -13,9 +13,9 @@ static Machine *healthy(void) {
   for (int cpu = 0; cpu < machine->cpu_count; cpu++)
     p->cpu_gflops[cpu] = 39 + 0.5 * (cpu % 5), p->cpu_gbs[cpu] = 34 + cpu % 7;
   for (int node = 0; node < machine->node_count; node++) p->free_bytes[node] = 20e9;
-  p->configuration = (Configuration){"5.14.0", "off", .governor = "performance",
+  machine->configuration = (Configuration){"5.14.0", "off", .governor = "performance",
                                      .scaling_driver = "acpi-cpufreq", .huge_pages = "always"};
-  idset_parse("128-255", &p->configuration.offline_cpus);
+  idset_parse("128-255", &machine->configuration.offline_cpus);
   return machine;
 }
 
@@ -39,8 +39,8 @@ static void expect_concern(Machine *machine, const char *id, const char *words) 
 
 TEST(a_healthy_node_is_accepted) {
   expect_concern(healthy(), NULL, NULL);
-  expect_concern(WITH(strcpy(p->configuration.governor, "powersave");
-                      strcpy(p->configuration.scaling_driver, "intel_pstate")),
+  expect_concern(WITH(strcpy(machine->configuration.governor, "powersave");
+                      strcpy(machine->configuration.scaling_driver, "intel_pstate")),
                  NULL, NULL);
   // The slow cores of a hybrid processor, and a NUMA node of which the job has only one core.
   expect_concern(WITH(for (int cpu = 0; cpu < 16;
@@ -72,11 +72,11 @@ TEST(a_reading_that_contradicts_another_is_noticed) {
 
 TEST(settings_that_hurt_get_a_note) {
   expect_concern(WITH(p->free_bytes[2] = 1e9), "full-node", "NUMA node 2 has");
-  expect_concern(WITH(p->configuration.numa_balancing = 1), "numa-balancing", "is on");
-  expect_concern(WITH(p->configuration.zone_reclaim_mode = 1), "zone-reclaim", "is 1");
-  expect_concern(WITH(strcpy(p->configuration.huge_pages, "never")), "huge-pages", "are off");
-  expect_concern(WITH(strcpy(p->configuration.governor, "powersave")), "governor", "lowest clock");
-  expect_concern(WITH(strcpy(p->configuration.smt, "on")), "offline-cpus", "CPUs 128-255 have");
+  expect_concern(WITH(machine->configuration.numa_balancing = 1), "numa-balancing", "is on");
+  expect_concern(WITH(machine->configuration.zone_reclaim_mode = 1), "zone-reclaim", "is 1");
+  expect_concern(WITH(strcpy(machine->configuration.huge_pages, "never")), "huge-pages", "are off");
+  expect_concern(WITH(strcpy(machine->configuration.governor, "powersave")), "governor", "lowest clock");
+  expect_concern(WITH(strcpy(machine->configuration.smt, "on")), "offline-cpus", "CPUs 128-255 have");
 }
 
 TEST(settings_are_read_and_kept) {
@@ -95,12 +95,12 @@ TEST(settings_are_read_and_kept) {
   for (int i = 0; i < COUNT_OF(files); i++)
     scratch_file(text("root/%s", files[i][0]).s, files[i][1]);
   Machine *machine = healthy();
-  machine->profile->configuration = configuration_read(scratch_path("root"), &machine->usable);
+  machine->configuration = configuration_read(scratch_path("root"), &machine->usable);
   machine->profile->free_bytes[1] = node_free_bytes(scratch_path("root"), 1);
   assert_true(profile_save(machine, scratch_path("node.json"), false, &(Error){""}));
   machine_free(machine);
   machine = machine_named(scratch_path("node.json"), &(Error){""});
-  const Configuration *kept = &machine->profile->configuration;
+  const Configuration *kept = &machine->configuration;
   assert_string_equal(kept->kernel, "5.14.0-427.el9.x86_64");
   assert_string_equal(kept->governor, "performance ondemand");
   assert_string_equal(kept->huge_pages, "madvise");

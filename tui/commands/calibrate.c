@@ -3,6 +3,7 @@
 
 #include "engine/base/file.h"
 #include "engine/machine/acceptance.h"
+#include "engine/machine/figures.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/calibration.h"
 #include "tui/display/glyphs.h"
@@ -20,49 +21,11 @@ static void tell_progress(void *context, Snapshot *snapshot) {
   snapshot_free(snapshot);
 }
 
-static void print_figures(const Profile *p) {
-  Text knee = text("  on %d of its cores", p->knee_threads);
-  const struct {
-    const char *name;
-    double figure;
-    const char *unit;
-  } rows[] = {{"f64 peak (FMA) of one core", p->core_gflops, "GFLOP/s"},
-              {"  per core, with all cores busy", p->loaded_core_gflops, "GFLOP/s"},
-              {"f64 gemm on one core", p->gemm_gflops, "GFLOP/s"},
-              {"  per core, with all cores busy", p->loaded_gemm_gflops, "GFLOP/s"},
-              {"axpy on one core, from L1", p->l1_gbs, "GB/s"},
-              {"  from L2", p->l2_gbs, "GB/s"},
-              {"  from L3", p->l3_gbs, "GB/s"},
-              {"  from local memory", p->core_gbs, "GB/s"},
-              {"  from remote memory", p->remote_core_gbs, "GB/s"},
-              {"axpy on an L3's cores, from L3", p->shared_l3_gbs, "GB/s"},
-              {"axpy on an L3's cores, from memory", p->l3_group_gbs, "GB/s"},
-              {"axpy on one NUMA node", p->node_gbs, "GB/s"},
-              {knee.s, p->knee_gbs, "GB/s"},
-              {"axpy on all cores, from remote memory", p->remote_gbs, "GB/s"},
-              {"reading on one core", p->core_read_gbs, "GB/s"},
-              {"reading on one NUMA node", p->node_read_gbs, "GB/s"},
-              {"the latency of L1", p->l1_ns, "ns"},
-              {"  of L2", p->l2_ns, "ns"},
-              {"  of L3", p->l3_ns, "ns"},
-              {"  of memory, on small pages", p->small_page_ns, "ns"},
-              {"an atomic increment", p->increment_ns, "ns"},
-              {"  on a line that two cores share", p->shared_increment_ns, "ns"},
-              {"  cores of two L3s or NUMA nodes", p->far_increment_ns, "ns"},
-              {"  cores of two sockets", p->socket_increment_ns, "ns"},
-              {"the room that one core has in L3", p->l3_bytes / MIB, "MiB"},
-              {"a barrier between two cores", p->barrier_ns, "ns"},
-              {"a context switch on one CPU", p->switch_ns, "ns"},
-              {"a copy in the GPU's memory", p->gpu.gbs, "GB/s"},
-              {"  the peak, by its clock and bus", p->gpu.peak_gbs, "GB/s"},
-              {"the GPU's f64 peak, by its clock", p->gpu.gflops, "GFLOP/s"},
-              {"  for f32", p->gpu.f32_gflops, "GFLOP/s"},
-              {"a launch on the GPU", p->gpu.launch_ns, "ns"},
-              {"the link to the GPU", p->gpu.link_gbs, "GB/s"},
-              {"  from pageable memory", p->gpu.pageable_link_gbs, "GB/s"}};
-  for (int i = 0; i < COUNT_OF(rows); i++)
-    if (!isnan(rows[i].figure))
-      print_line(stdout, "%-38s%6s %s", rows[i].name, figure_text(rows[i].figure).s, rows[i].unit);
+static void print_figures(const Machine *machine) {
+  Figure figures[MOST_FIGURES];
+  for (int i = 0, count = profile_figures(machine, figures); i < count; i++)
+    if (!isnan(figures[i].value))
+      print_line(stdout, "%-39s%6s %s", figures[i].name, figure_text(figures[i].value).s, figures[i].unit);
 }
 
 static void print_pairs(const Machine *machine, const char *title, const double *figures) {
@@ -101,41 +64,32 @@ static void print_nodes(const Machine *machine) {
                bytes_text(p->free_bytes[node]).s, bytes_text(machine->nodes[node].bytes).s);
 }
 
-static Text number_or_none(int number) { return number < 0 ? (Text){""} : text("%d", number); }
-
-static void print_configuration(const Configuration *c) {
-  Text offline = idset_count(&c->offline_cpus) ? idset_text(&c->offline_cpus, 40) : text("none"),
-       governor = *c->governor ? text("%s (%s)", c->governor, c->scaling_driver) : (Text){""},
-       balancing = number_or_none(c->numa_balancing),
-       reclaim = number_or_none(c->zone_reclaim_mode);
-  const char *const rows[][2] = {{"kernel", c->kernel},
-                                 {"SMT", strcmp(c->smt, "notsupported") ? c->smt : "not supported"},
-                                 {"offline CPUs", offline.s},
-                                 {"frequency governor", governor.s},
-                                 {"transparent huge pages", c->huge_pages},
-                                 {"kernel.numa_balancing", balancing.s},
-                                 {"vm.zone_reclaim_mode", reclaim.s}};
+static void print_configuration(const Machine *machine) {
+  Property rows[CONFIGURATION_PROPERTIES];
+  configuration_describe(&machine->configuration, rows);
   putchar('\n');
   for (int i = 0; i < COUNT_OF(rows); i++)
-    print_line(stdout, "%-24s%s", rows[i][0], *rows[i][1] ? rows[i][1] : "unknown");
+    print_line(stdout, "%-24s%s", rows[i].name, *rows[i].value.s ? rows[i].value.s : "unknown");
 }
 
 static void print_profile(const Request *request, const Machine *machine) {
   if (request->format == FORMAT_JSON) {
     print_json(json_of_profile(machine));
   } else if (request->format == FORMAT_CSV) {
-    json_t *profile = json_of_profile(machine);
+    json_t *profile = json_of_profile(machine), *described = json_object_get(profile, "machine");
+    json_object_set(profile, "kernel", json_object_get(described, "kernel"));
+    json_object_set(profile, "settings", json_object_get(described, "settings"));
     json_object_del(profile, "machine");
     csv_write(stdout, json_object(), json_pack("[o]", csv_row_of_result(profile)));
   } else {
     print_machine(machine);
     putchar('\n');
-    print_figures(machine->profile);
+    print_figures(machine);
     print_nodes(machine);
     if (machine->node_count > 1)
       print_pairs(machine, "Bandwidth in GB/s", machine->profile->pair_gbs);
     print_pairs(machine, "Latency in ns", machine->profile->latency_ns);
-    print_configuration(&machine->profile->configuration);
+    print_configuration(machine);
   }
 }
 

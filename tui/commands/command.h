@@ -8,7 +8,7 @@
 #include "tui/display/theme.h"
 #include "tui/lessons/lesson.h"
 
-enum { EXIT_FAILED_CHECK = 1, EXIT_FAULT = 1, EXIT_REFUSED = 2, EXIT_UNSEEN = 3 };
+enum { EXIT_FAILED_CHECK = 1, EXIT_FAULT = 1, EXIT_SLOWER = 1, EXIT_REFUSED = 2, EXIT_UNSEEN = 3 };
 
 // The options that are not knobs.
 typedef enum {
@@ -18,6 +18,7 @@ typedef enum {
   OPTION_BUDGET,
   OPTION_METRIC,
   OPTION_BETTER,
+  OPTION_TOLERANCE,
   OPTION_OK_STATUS,
   OPTION_PREPARE,
   OPTION_DRY_RUN,
@@ -134,7 +135,8 @@ typedef struct {
 } Command;
 
 extern const Command explore_command, run_command, plan_command, doctor_command, explain_command,
-    tune_command, watch_command, replay_command, calibrate_command, lesson_command;
+    tune_command, watch_command, replay_command, calibrate_command, lesson_command, report_command,
+    compare_command;
 extern const Command *const commands[]; // ends with NULL
 
 // The explorer, unless the word is the name of another command.

@@ -64,11 +64,6 @@ static int examine_processes(const Request *request, const Machine *machine, Err
   return recorder_close(files.recorder, error) ? status : EXIT_REFUSED;
 }
 
-static void host_free(const Host *host) {
-  snapshot_free(host->snapshot);
-  machine_free(host->machine);
-}
-
 static int examine_files(const Request *request, Error *error) {
   Merge *merge = merge_open(request->operands, request->operand_count, error);
   if (!merge) return EXIT_REFUSED;
@@ -83,13 +78,13 @@ static int examine_files(const Request *request, Error *error) {
   }
   files_redirect(&files);
   error->text[0] = '\0';
-  Report report = report_begin(request);
+  Diagnosis diagnosis = report_begin(request);
   do {
-    bool kept = report_add(&report, host.machine, host.snapshot);
+    bool kept = report_add(request, &diagnosis, host.machine, host.snapshot);
     host_free(kept ? &shown : &host);
     if (kept) shown = host;
   } while (merge_next(merge, &host));
-  int status = report_end(&report, merge_close(merge, &unseen), &unseen);
+  int status = report_end(request, &diagnosis, merge_close(merge, &unseen), &unseen);
   files_remove_if_unwritten(&files);
   host_free(&shown);
   return status;
@@ -99,7 +94,7 @@ static int doctor(const Request *request, const Machine *machine, Error *error) 
   if (!request_check_choice(request, error)) return EXIT_REFUSED;
   if (request->program && (request->operand_count || !*request->program))
     error_set(error, "%s takes either processes, or --from and recordings, or -- and a command",
-              command_name(request));
+              request->looks_inside ? "explain" : "doctor");
   else if (request->given[OPTION_FROM] && request->given[OPTION_RECORD])
     error_set(error, "--from reads recordings, so it takes no --record");
   else if (request->given[OPTION_FROM])

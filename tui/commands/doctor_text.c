@@ -56,33 +56,33 @@ void print_grounds(FILE *out, const Finding *finding, const char *preface) {
   if (finding->fix) print_line(out, "%*s%s", INDENT, "", finding_line(finding));
 }
 
-static void print_place(const Report *report, const Finding *finding, const Whose *whose) {
+static void print_place(const Diagnosis *diagnosis, const Finding *finding, const Whose *whose) {
   int pids = finding->pid_count, hosts = (int)json_array_size(whose->hosts),
-      count = report->host_count > 1 ? hosts : pids;
-  if (report->host_count > 1)
+      count = diagnosis->host_count > 1 ? hosts : pids;
+  if (diagnosis->host_count > 1)
     printf("%d process%s on", pids, pids > 1 ? "es" : "");
   else
     printf("process%s", pids > 1 ? "es" : "");
   for (int i = 0; i < MIN(count, MOST_LISTED); i++) {
     fputs(i ? ", " : " ", stdout);
-    print_text(stdout, report->host_count > 1
+    print_text(stdout, diagnosis->host_count > 1
                            ? json_string_value(json_array_get(whose->hosts, (size_t)i))
                            : text("%d", finding->pids[i]).s);
   }
   if (count > MOST_LISTED) printf(" and %d more", count - MOST_LISTED);
 }
 
-static void print_finding(const Report *report, const Finding *finding, bool among_jobs) {
-  const Whose *whose = &report->whose[finding - report->findings.list];
+static void print_finding(const Request *request, const Diagnosis *diagnosis, const Finding *finding, bool among_jobs) {
+  const Whose *whose = &diagnosis->whose[finding - diagnosis->findings.list];
   printf("\n%s %s, in ", finding->fault ? "FAULT" : "NOTE", rule_names[finding->rule]);
-  print_place(report, finding, whose);
+  print_place(diagnosis, finding, whose);
   Text owner = text("%s", among_jobs ? whose->title : "");
   if (among_jobs && whose->job) text_join(&owner, ", ", whose->job);
-  if (whose->user && (!whose->ours || wants_table(report->request)))
+  if (whose->user && (!whose->ours || wants_table(request)))
     text_join(&owner, ", ", text("user %s", whose->user).s);
   print_line(stdout, *owner.s ? " (%s)" : "%s", owner.s);
   const char *preface = json_array_size(whose->hosts) > 1 ? "On the first host: " : "";
-  if (!findings_repeat_fix(report->findings.list, finding)) {
+  if (!findings_repeat_fix(diagnosis->findings.list, finding)) {
     print_grounds(stdout, finding, preface);
     return;
   }
@@ -91,26 +91,26 @@ static void print_finding(const Report *report, const Finding *finding, bool amo
 }
 
 // A job's findings stand together, and the jobs with faults come first.
-static void print_findings(const Report *report, bool among_jobs) {
-  const Finding *list = report->findings.list, *end = list + report->findings.count;
+static void print_findings(const Request *request, const Diagnosis *diagnosis, bool among_jobs) {
+  const Finding *list = diagnosis->findings.list, *end = list + diagnosis->findings.count;
   for (const Finding *first = list; first < end; first++) among_jobs |= first->job != list->job;
   for (const Finding *first = list; first < end; first++) {
     const Finding *earlier = list;
     while (earlier->job != first->job) earlier++;
     for (const Finding *finding = first; earlier == first && finding < end; finding++)
-      if (finding->job == first->job) print_finding(report, finding, among_jobs);
+      if (finding->job == first->job) print_finding(request, diagnosis, finding, among_jobs);
   }
 }
 
-void report_print_findings(const Report *report) { print_findings(report, false); }
+void report_print_findings(const Request *request, const Diagnosis *diagnosis) { print_findings(request, diagnosis, false); }
 
-static void print_panel(const Report *report, const Panel *panel, const Snapshot *snapshot,
+static void print_panel(const Request *request, const Diagnosis *diagnosis, const Panel *panel, const Snapshot *snapshot,
                         int most_rows) {
-  Scene scene = {report->machine, snapshot, .trial = snapshot->trial};
+  Scene scene = {diagnosis->machine, snapshot, .trial = snapshot->trial};
   Canvas canvas = canvas_create(TABLE_WIDTH, panel->height(&scene, TABLE_WIDTH, most_rows));
   panel->draw(&scene, canvas_area(&canvas));
   putchar('\n');
-  print_canvas(report->request, &canvas);
+  print_canvas(request, &canvas);
 }
 
 static void print_variables(const char *environment) {
@@ -124,36 +124,36 @@ static void print_variables(const char *environment) {
 }
 
 // One job with its neighbours, and without whatever else is idle. The caller frees it.
-static Snapshot *part_of(const Report *report, const JobView *job) {
-  const Snapshot *whole = report->snapshot;
+static Snapshot *part_of(const Diagnosis *diagnosis, const JobView *job) {
+  const Snapshot *whole = diagnosis->snapshot;
   Snapshot *part =
-      snapshot_blank(report->machine, whole, whole->process_count, whole->thread_count);
+      snapshot_blank(diagnosis->machine, whole, whole->process_count, whole->thread_count);
   EACH_PROCESS (process, whole)
     if (!process->target || process->job == job->number)
-      snapshot_append(report->machine, part, whole, process);
+      snapshot_append(diagnosis->machine, part, whole, process);
   return part;
 }
 
-static Text summary_of(const Report *report, const Jobs *jobs) {
-  if (report->host_count > 1) return text("%d hosts; one of them is shown:", report->host_count);
+static Text summary_of(const Diagnosis *diagnosis, const Jobs *jobs) {
+  if (diagnosis->host_count > 1) return text("%d hosts; one of them is shown:", diagnosis->host_count);
   if (jobs->active != 1) {
     Text summary = jobs->active ? text("%d jobs: ", jobs->active) : (Text){""};
-    text_add(&summary, "%s", job_summary(report->snapshot).s);
+    text_add(&summary, "%s", job_summary(diagnosis->snapshot).s);
     return summary;
   }
-  Snapshot *part = part_of(report, jobs->list);
+  Snapshot *part = part_of(diagnosis, jobs->list);
   Text summary = job_summary(part);
   snapshot_free(part);
   return summary;
 }
 
-void report_print_verdict(const Report *report, FILE *out) {
+void report_print_verdict(const Diagnosis *diagnosis, FILE *out) {
   Text verdict = text("no verdict"), summary = {""};
-  if (report->snapshot) {
-    Jobs jobs = snapshot_jobs(report->snapshot);
-    verdict = judgement_text(&report->judgement, report->snapshot);
-    summary = summary_of(report, &jobs);
-    if (report->host_count == 1 && (jobs.count == 1 || jobs.active == 1)) {
+  if (diagnosis->snapshot) {
+    Jobs jobs = snapshot_jobs(diagnosis->snapshot);
+    verdict = judgement_text(&diagnosis->judgement, diagnosis->snapshot);
+    summary = summary_of(diagnosis, &jobs);
+    if (diagnosis->host_count == 1 && (jobs.count == 1 || jobs.active == 1)) {
       const ProcessView *process = jobs.list->busiest;
       Text owner = process_owner(process, process->user != user_name(getuid()));
       if (*owner.s)
@@ -161,36 +161,36 @@ void report_print_verdict(const Report *report, FILE *out) {
     }
     free(jobs.list);
   }
-  print_line(out, "numawhy %s%s: %s.%s%s", command_name(report->request),
-             report->request->given[OPTION_FROM] ? ", from a recording" : "", verdict.s,
+  print_line(out, "numawhy %s%s: %s.%s%s", inquiry_command(diagnosis->inquiry),
+             diagnosis->inquiry.subject == OF_RECORDINGS ? ", from a recording" : "", verdict.s,
              *summary.s ? " " : "", summary.s);
 }
 
-void report_print_unseen(const Report *report, FILE *out) {
-  for (int i = 0; i < report->unseen.count; i++) {
-    Text unseen = report->unseen.lines[i];
+void report_print_unseen(const Diagnosis *diagnosis, FILE *out) {
+  for (int i = 0; i < diagnosis->unseen.count; i++) {
+    Text unseen = diagnosis->unseen.lines[i];
     int column = fprintf(out, "Not seen:");
     print_words(out, column, column + 1, unseen.s);
   }
-  if (!report->cover) return;
+  if (!diagnosis->cover) return;
   const char *how =
-      !report->request->looks_inside ? "To see all of the job, run one doctor on each of its nodes:"
-      : strstr(report->cover, "--record")
+      !diagnosis->inquiry.looks_inside ? "To see all of the job, run one doctor on each of its nodes:"
+      : strstr(diagnosis->cover, "--record")
           ? "To see all of the job, record each rank, and give the files to numawhy explain --from:"
           : "To see all of the job, run explain on each of its nodes:";
   print_paragraph(out, text("%s", how));
-  print_line(out, "  %s", report->cover);
+  print_line(out, "  %s", diagnosis->cover);
 }
 
-static void print_host(const Report *report, const Jobs *jobs) {
-  print_machine(report->machine);
+static void print_host(const Request *request, const Diagnosis *diagnosis, const Jobs *jobs) {
+  print_machine(diagnosis->machine);
   putchar('\n');
-  print_map(report->request, report->machine, report->snapshot);
-  bool table = wants_table(report->request) || (jobs->count > 1 && jobs->active != 1);
-  if (table) print_panel(report, &jobs_panel, report->snapshot, jobs->count + 2);
+  print_map(request, diagnosis->machine, diagnosis->snapshot);
+  bool table = wants_table(request) || (jobs->count > 1 && jobs->active != 1);
+  if (table) print_panel(request, diagnosis, &jobs_panel, diagnosis->snapshot, jobs->count + 2);
   if (table || !jobs->count) return;
-  Snapshot *part = part_of(report, jobs->list);
-  print_panel(report, &processes_panel, part, MOST_PROCESSES + 1);
+  Snapshot *part = part_of(diagnosis, jobs->list);
+  print_panel(request, diagnosis, &processes_panel, part, MOST_PROCESSES + 1);
   print_variables(jobs->list->busiest->environment);
   snapshot_free(part);
   int others = 0;
@@ -199,26 +199,25 @@ static void print_host(const Report *report, const Jobs *jobs) {
     printf("  Apart from this job, %d process%s idle.\n", others, others > 1 ? "es are" : " is");
 }
 
-void report_print_text(const Report *report) {
-  const Request *request = report->request;
-  if (report->inside) {
-    report_print_inside(report);
+void report_print_text(const Request *request, const Diagnosis *diagnosis) {
+  if (diagnosis->inside) {
+    report_print_inside(request, diagnosis);
     return;
   }
   // A batch job's log gets one line from each healthy node.
-  bool brief = !report->snapshot ||
-               (request->program && !request->given[OPTION_OUT] && !report->findings.count);
-  bool unseen_first = brief || (!report->judgement.faults && !is_all_clear(&report->judgement));
-  report_print_verdict(report, stdout);
-  if (unseen_first) report_print_unseen(report, stdout);
+  bool brief = !diagnosis->snapshot ||
+               (request->program && !request->given[OPTION_OUT] && !diagnosis->findings.count);
+  bool unseen_first = brief || (!diagnosis->judgement.faults && !is_all_clear(&diagnosis->judgement));
+  report_print_verdict(diagnosis, stdout);
+  if (unseen_first) report_print_unseen(diagnosis, stdout);
   if (brief) return;
   if (unseen_first) putchar('\n');
-  Jobs jobs = snapshot_jobs(report->snapshot);
-  print_host(report, &jobs);
-  report_print_gpus(report);
-  print_findings(report, jobs.active > 1 || wants_table(request));
+  Jobs jobs = snapshot_jobs(diagnosis->snapshot);
+  print_host(request, diagnosis, &jobs);
+  report_print_gpus(diagnosis);
+  print_findings(request, diagnosis, jobs.active > 1 || wants_table(request));
   free(jobs.list);
-  if (unseen_first || !report->unseen.count) return;
+  if (unseen_first || !diagnosis->unseen.count) return;
   putchar('\n');
-  report_print_unseen(report, stdout);
+  report_print_unseen(diagnosis, stdout);
 }

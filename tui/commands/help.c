@@ -256,5 +256,5 @@ void print_version(void) {
                     .s);
   printf("numawhy %s\nkernels: %s\nmeshes: built-in, .pbf, .stl, .obj, .ply\n"
          "BLAS: loaded on demand\nGPU: %s\n",
-         NUMAWHY_VERSION, kernels.s, cuda_calls() ? cuda_calls()->build : "none");
+         numawhy_version, kernels.s, cuda_calls() ? cuda_calls()->build : "none");
 }

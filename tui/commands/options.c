@@ -18,6 +18,8 @@ const Option options[OPTION_COUNT] = {
   [OPTION_BETTER] = {.name = "better", .argument = "DIRECTION", .topic = OPTIONS_OF_MEASURING,
     .values = "higher lower",
     .help = "Whether a higher or a lower metric is better"},
+  [OPTION_TOLERANCE] = {.name = "tolerance", .argument = "PERCENT", .topic = OPTIONS_OF_MEASURING,
+    .help = "The least change that counts, as in 10% (default 5%; for most of a profile, 15%)"},
   [OPTION_OK_STATUS] = {.name = "ok-status", .argument = "N,...", .topic = OPTIONS_OF_MEASURING,
     .help = "The exit statuses that mean success (default 0)"},
   [OPTION_PREPARE] = {.name = "prepare", .argument = "COMMAND", .topic = OPTIONS_OF_MEASURING,

@@ -3,7 +3,7 @@
 
 #include "engine/plan/combinations.h"
 #include "engine/snapshot/csv.h"
-#include "engine/snapshot/json.h"
+#include "engine/snapshot/document.h"
 #include "tui/commands/command.h"
 #include "tui/display/canvas.h"
 

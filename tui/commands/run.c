@@ -174,7 +174,7 @@ static bool build_workloads(const Sweep *sweep, Error *error) {
 }
 
 static int run(const Request *request, const Machine *machine, Error *error) {
-  Sweep sweep = sweep_create(&request->settings, 2, 1);
+  Sweep sweep = sweep_create(&request->settings, USUAL_SECONDS, 1);
   Machine share = *machine;
   bool read = read_sweep(request, &sweep, error);
   if (read && rank_count() > 1) job_take_share(&share, &sweep);

@@ -9,28 +9,6 @@
 
 enum { PLOT_ROWS = 11 };
 
-static Text shape_text(const UserProgram *program, Shape shape) {
-  Text threads = text("%d thread%s", shape.threads, plural(shape.threads));
-  if (!program_has_ranks(program))
-    return !shape.threads    ? (Text){""}
-           : shape.ranks > 1 ? text("%d processes of %s", shape.ranks, threads.s)
-                             : threads;
-  return text("%d rank%s%s%s", shape.ranks, plural(shape.ranks), shape.threads ? " of " : "",
-              shape.threads ? threads.s : "");
-}
-
-static Text candidate_label(const Tuning *tuning, const Candidate *candidate) {
-  Text label = program_label(&candidate->settings),
-       shape = shape_text(tuning->program, candidate->shape);
-  if (candidate != *tuning->list) return label;
-  if (!settings_equal(&candidate->settings, (Settings[]){program_settings(BY_SPEEDUP)}))
-    return text("as given, with %s", label.s);
-  if (candidate->seen.lasting && candidate->seen.working &&
-      candidate->seen.working != candidate_size(tuning, candidate))
-    text_add(&shape, "; %d busy", candidate->seen.working);
-  return *shape.s ? text("%s (%s)", label.s, shape.s) : label;
-}
-
 Text duration_text(double seconds) {
   if (seconds < 99) return text("%.2g s", seconds);
   return seconds < 6000 ? text("%.0f min", seconds / 60) : text("%.1f h", seconds / 3600);
@@ -55,13 +33,35 @@ static void print_notes(const Request *request, const Tuning *tuning) {
     print_statement(request, ROLE_LIMIT, "NOTE", ROLE_TEXT, tuning->notes.lines[i].s);
 }
 
+// With the options that decide what is run and how it is judged.
+static json_t *json_of_command(const Request *request) {
+  static const OptionId kept[] = {OPTION_BUDGET, OPTION_ROUNDS,    OPTION_METRIC,
+                                  OPTION_BETTER, OPTION_OK_STATUS, OPTION_PREPARE};
+  TextStream line;
+  fputs("numawhy tune", text_open(&line));
+  EACH_FLAG_KNOB (knob)
+    if (knob_applies(knob, program_workloads) && !settings_is_default(&request->settings, knob))
+      shell_write_flag(line.file, knobs[knob].name, settings_get(&request->settings, knob));
+  for (int i = 0; i < request->sweep_count; i++)
+    shell_write_flag(line.file, "sweep", request->sweeps[i]);
+  for (int i = 0; i < COUNT_OF(kept); i++)
+    if (request->given[kept[i]])
+      shell_write_flag(line.file, options[kept[i]].name, request->given[kept[i]]);
+  fputs(" --", line.file);
+  for (char **word = request->program; *word; word++) {
+    fputc(' ', line.file);
+    shell_write_word(line.file, *word);
+  }
+  return json_of_text(text_close_interned(&line));
+}
+
 // False for text.
 static bool print_data(const Request *request, const Tuning *tuning) {
   if (request->format == FORMAT_TEXT) return false;
-  json_t *document = tuning_document(tuning), *rows = json_array(), *result;
-  size_t index;
-  json_array_foreach (json_object_get(document, "results"), index, result)
-    json_array_append_new(rows, csv_row_of_result(json_incref(result)));
+  json_t *document = tuning_document(tuning), *rows = json_array();
+  json_object_set_new(document, "command", json_of_command(request));
+  EACH_IN(result, document, "results")
+  json_array_append_new(rows, csv_row_of_result(json_incref(result)));
   if (request->format == FORMAT_CSV)
     csv_write(stdout, json_object(), json_incref(rows));
   else
@@ -111,13 +111,6 @@ static double gain_in(const Table *table, const Candidate *candidate) {
              : timings_gain(table->tuning, timings_in(table, candidate), timings_in(table, given));
 }
 
-static Text figure_of(const Tuning *tuning, const Timings *timings) {
-  double median = timings_measure(timings).median;
-  return !tuning->metric                 ? seconds_text(median)
-         : median >= 100 && median < 1e7 ? count_text((int64_t)llround(median))
-                                         : text("%.3g", median);
-}
-
 static void draw_figures(const Table *table, const Candidate *candidate, Style style, Area area) {
   const Tuning *tuning = table->tuning;
   const Timings *timings = timings_in(table, candidate);
@@ -129,7 +122,7 @@ static void draw_figures(const Table *table, const Candidate *candidate, Style s
     draw_right(area, TIME_END, 0, style, "> %s", seconds_text(candidate->stopped_after).s);
     return;
   }
-  draw_right(area, TIME_END, 0, style, "%s", figure_of(tuning, timings).s);
+  draw_right(area, TIME_END, 0, style, "%s", timings_text(tuning, timings).s);
   if (timings->count > 1)
     draw_right(area, SPREAD_END, 0, ROLE_DIM, "%s",
                percent_text(timings_measure(timings).spread).s);
@@ -215,36 +208,6 @@ static void print_scaling(const Request *request, const Tuning *tuning) {
   results_end(&results);
 }
 
-static Text measure_text(const Tuning *tuning, const Candidate *candidate) {
-  Text seconds = seconds_text(candidate_seconds(candidate));
-  return tuning->metric
-             ? text("%s, in %s", figure_of(tuning, candidate_timings(candidate)).s, seconds.s)
-             : seconds;
-}
-
-static Text fastest_text(const Tuning *tuning, const TuningVerdict *verdict) {
-  const Candidate *given = *tuning->list, *leader = tuning->leader;
-  Text said = text("%.120s: %s", candidate_label(tuning, verdict->best).s,
-                   measure_text(tuning, verdict->best).s),
-       rival = program_label(&leader->settings);
-  int runs = MIN(leader->fresh.count, given->fresh.count);
-  if (verdict->best != given)
-    text_add(&said, ", which is %s. In %d new run%s of each, its lead exceeds the noise of %s.",
-             gain_text(1 + verdict->lead).s, runs, plural(runs), percent_text(verdict->noise).s);
-  else if (leader == given)
-    text_add(&said, ". %s",
-             tuning->count > 1 ? "No other setting was faster." : "No other setting was tried.");
-  else if (isnan(verdict->noise))
-    text_add(&said, ". With %.120s it seemed faster, but no new runs have confirmed that.",
-             rival.s);
-  else if (verdict->lead <= 0)
-    text_add(&said, ". With %.120s it seemed faster, but in new runs it was not.", rival.s);
-  else
-    text_add(&said, ". With %.120s it led by %s in new runs, but that is within the noise of %s.",
-             rival.s, percent_text(verdict->lead).s, percent_text(verdict->noise).s);
-  return said;
-}
-
 static void print_verdict(const Request *request, const Tuning *tuning,
                           const TuningVerdict *verdict) {
   const Candidate *best = verdict->best, *smallest = verdict->smallest;
@@ -253,7 +216,7 @@ static void print_verdict(const Request *request, const Tuning *tuning,
         request, ROLE_TITLE, "SMALLEST", ROLE_TEXT,
         text(
             "%.120s: %s%s. Of the settings within 10%% of the fastest, it uses the fewest threads:",
-            candidate_label(tuning, smallest).s, measure_text(tuning, smallest).s,
+            candidate_label(tuning, smallest).s, candidate_measure_text(tuning, smallest).s,
             candidate_runs(smallest) == 1 ? ", in only one run" : "")
             .s);
     print_command(tuning, smallest, "         ");
@@ -266,7 +229,7 @@ static void print_verdict(const Request *request, const Tuning *tuning,
                     "More --rounds, or a less busy machine, may show this to be faster:");
     print_command(tuning, tuning->leader, "         ");
   }
-  print_statement(request, ROLE_LOCAL, "FASTEST", ROLE_TITLE, fastest_text(tuning, verdict).s);
+  print_statement(request, ROLE_LOCAL, "FASTEST", ROLE_TITLE, tuning_summary(tuning, verdict).s);
   putchar('\n');
   print_command(tuning, best, "");
 }

@@ -48,6 +48,10 @@ bool colour_parse(const char *word, int *colour) {
   return true;
 }
 
+unsigned colour_rgb(int colour) {
+  return (unsigned)(channel(colour, 0) << 16 | channel(colour, 1) << 8 | channel(colour, 2));
+}
+
 static int brightest(int colour) {
   return MAX(channel(colour, 0), MAX(channel(colour, 1), channel(colour, 2)));
 }

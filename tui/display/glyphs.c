@@ -64,13 +64,17 @@ static int spell_in_ascii(wchar_t glyph, wchar_t *glyphs, int most) {
   return count;
 }
 
-int glyphs_decode(const char *string, wchar_t *glyphs, int most) {
+int glyphs_from_utf8(const char *string, wchar_t *glyphs, int most) {
   static iconv_t converter;
   if (!converter) converter = iconv_open("WCHAR_T//IGNORE", "UTF-8");
   char *in = (char *)string, *out = (char *)glyphs;
   size_t in_left = strlen(string), out_left = (size_t)most * sizeof *glyphs;
   iconv(converter, &in, &in_left, &out, &out_left);
-  int count = (int)((wchar_t *)out - glyphs);
+  return (int)((wchar_t *)out - glyphs);
+}
+
+int glyphs_decode(const char *string, wchar_t *glyphs, int most) {
+  int count = glyphs_from_utf8(string, glyphs, most);
   for (int i = 0, length; i < count; i += length) {
     wchar_t shown[LONGEST_SPELLING] = {glyphs[i], SECOND_HALF};
     length = 1;

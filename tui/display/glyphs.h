@@ -16,8 +16,9 @@ bool glyphs_are_ascii(void);
 // Follows a glyph that is two columns wide, so that there is one glyph for each column.
 #define SECOND_HALF L'\1'
 
-// Drops what is not UTF-8, and turns control characters into '?'. In ASCII, é becomes e.
-// Returns the count.
+// Drops what is not UTF-8. Returns the count.
+int glyphs_from_utf8(const char *string, wchar_t *glyphs, int most);
+// The same for a terminal. It turns control characters into '?'. In ASCII, é becomes e.
 int glyphs_decode(const char *string, wchar_t *glyphs, int most);
 // What stands for a glyph on this terminal: always printable, and wide only if `next` is its half.
 wchar_t glyph_shown(wchar_t glyph, wchar_t next);

@@ -63,7 +63,7 @@ int plot_row(const Plot *plot, double y) {
   return cell_of(dot_y(plot, y), DOTS_DOWN, plot->area.height);
 }
 
-static Text tick_text(double value) {
+Text tick_text(double value) {
   if (value >= 1e7 || (value > 0 && value < 1e-2)) {
     int power = (int)floor(log10(value) + 1e-9);
     return text("%.0fe%d", value / pow(10, power), power);
@@ -77,20 +77,28 @@ static void draw_tick(const Plot *plot, Area axis, double value) {
   draw_glyph(axis, AXIS_WIDTH - 1, y, ROLE_RULE, L'┤');
 }
 
+int scale_ticks(Scale scale, int rows, double *ticks) {
+  int count = 0;
+  if (!scale.logarithmic) {
+    int parts = rows >= 16 ? 4 : rows >= 5 ? 2 : 1;
+    for (; count <= parts; count++) ticks[count] = scale.high * count / parts;
+    return count;
+  }
+  int low = round_number_below(scale.low), high = round_number_below(scale.high),
+      stride = 2 * (high - low) <= rows || high - low < 6
+                   ? 1
+                   : 3 * (int)divide_up(2 * (int64_t)(high - low), 3 * (int64_t)MAX(rows, 1));
+  for (int n = low; n <= high && count < MOST_TICKS; n++)
+    if (n % stride == 0 && round_number(n) >= scale.low * (1 - 1e-9))
+      ticks[count++] = round_number(n);
+  return count;
+}
+
 static void draw_axis(const Plot *plot, Area axis) {
   for (int y = 0; y < axis.height; y++) draw_glyph(axis, AXIS_WIDTH - 1, y, ROLE_RULE, L'│');
-  if (!plot->y.logarithmic) {
-    int parts = axis.height >= 16 ? 4 : axis.height >= 5 ? 2 : 1;
-    for (int i = 0; i <= parts; i++) draw_tick(plot, axis, plot->y.high * i / parts);
-    return;
-  }
-  int low = round_number_below(plot->y.low), high = round_number_below(plot->y.high),
-      stride =
-          2 * (high - low) <= axis.height || high - low < 6
-              ? 1
-              : 3 * (int)divide_up(2 * (int64_t)(high - low), 3 * (int64_t)MAX(axis.height, 1));
-  for (int n = low; n <= high; n++)
-    if (n % stride == 0) draw_tick(plot, axis, round_number(n));
+  double ticks[MOST_TICKS];
+  for (int i = 0, count = scale_ticks(plot->y, axis.height, ticks); i < count; i++)
+    draw_tick(plot, axis, ticks[i]);
 }
 
 Plot plot_open(Area area, Scale x, Scale y) {

@@ -16,6 +16,11 @@ Scale log_scale(double least, double most);
 // 0 at its low end, and 1 at its high one.
 double scale_share(Scale scale, double value);
 
+enum { MOST_TICKS = 64 };
+// Round values for an axis of so many rows. Returns how many there are.
+int scale_ticks(Scale scale, int rows, double *ticks);
+Text tick_text(double value);
+
 typedef struct {
   Area area;
   Scale x, y;

@@ -6,11 +6,12 @@
 #include "engine/snapshot/csv.h"
 #include "engine/snapshot/stored.h"
 #include "tui/explorer/menus.h"
+#include "tui/reports/page.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { AS_CSV, AS_JSON, AS_COMMAND, AS_CODE = 8 };
+enum { AS_CSV, AS_JSON, AS_COMMAND, AS_CODE = 8, AS_PAGE };
 static const char *const exports[][2] = {
     {"csv", "The trials, as a CSV file"},
     {"json", "The trials, as a JSON file"},
@@ -20,27 +21,68 @@ static const char *const exports[][2] = {
     {"likwid", "This placement for likwid-pin"},
     {"taskset", "This placement for taskset"},
     {"julia", "This placement for ThreadPinning.jl"},
-    [AS_CODE] = {"", "The code of view 8, as a complete program"}};
+    [AS_CODE] = {"", "The code of view 8, as a complete program"},
+    [AS_PAGE] = {"html", "The trials, the last sweep and the map, as an HTML page"}};
 
-static void write_trials(const Scene *scene, bool as_csv, FILE *out) {
+static json_t *trials_document(const Scene *scene) {
   const Journal *journal = scene->journal;
-  json_t *list = json_array();
+  json_t *document = json_document("run", scene->machine), *list = json_array();
   Text machine = text("%s%s", scene->machine->modelled ? "MODEL of " : "", scene->machine->name);
   for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
        trial++) {
     json_t *result = json_pack("{so}", "machine", json_of_text(machine.s));
     json_object_update_new(result, snapshot_write(IN_RESULT, scene->machine, trial->result));
-    json_array_append_new(list, as_csv ? csv_row_of_result(result) : result);
+    json_array_append_new(list, result);
   }
-  if (as_csv) {
-    csv_write(out, json_object(), list);
-    return;
-  }
-  json_t *document = json_document("run", scene->machine);
   json_object_set_new(document, "results", list);
   json_object_set_new(document, "best", json_null()); // the trials are not a sweep
-  json_write(out, document);
+  return document;
 }
+
+static void write_csv(json_t *document, FILE *out) {
+  json_t *rows = json_array();
+  EACH_IN(result, document, "results")
+  json_array_append_new(rows, csv_row_of_result(json_incref(result)));
+  csv_write(out, json_object(), rows);
+  json_decref(document);
+}
+
+static bool add_chapter(SavedList *all, json_t *document, Error *error) {
+  Saved *saved = document ? saved_from_document(document, NULL, error) : NULL;
+  if (saved) saved_list_add(all, saved);
+  return saved;
+}
+
+static json_t *sweep_document(const Scene *scene, Error *error) {
+  TextStream written;
+  results_write_json(text_open(&written), scene->machine, scene->swept);
+  json_t *document = document_parse(text_close(&written), error);
+  free(written.string);
+  return document;
+}
+
+// By way of the documents, so that it is the page that `report` makes of them.
+static bool write_page(const Scene *scene, FILE *out, Error *error) {
+  SavedList all = {0};
+  bool has_sweep = scene->swept && results_count(scene->swept) == scene->swept->sweep.combinations,
+       good = add_chapter(&all, trials_document(scene), error) &&
+              (!has_sweep || add_chapter(&all, sweep_document(scene, error), error));
+  if (good) page_write(out, &all);
+  saved_list_free(&all);
+  return good;
+}
+
+static bool write_trials(const Scene *scene, int form, FILE *out, Error *error) {
+  if (!scene->journal->trial_count) return fail(error, "no trial has a figure yet");
+  if (form == AS_PAGE) return write_page(scene, out, error);
+  if (form == AS_CSV)
+    write_csv(trials_document(scene), out);
+  else
+    json_write(out, trials_document(scene));
+  return true;
+}
+
+static bool is_of_trials(int form) { return form == AS_CSV || form == AS_JSON || form == AS_PAGE; }
 
 static Text save_trials(const Scene *scene, int form, const char *content) {
   const char *stem = scene->machine->modelled ? "numawhy-MODEL" : "numawhy-trials";
@@ -54,16 +96,12 @@ static Text save_trials(const Scene *scene, int form, const char *content) {
 
 static bool write_export(const Scene *scene, int form, FILE *out, Error *error) {
   Plan plan;
-  if (form < AS_COMMAND) {
-    write_trials(scene, form == AS_CSV, out);
-    return scene->journal->trial_count || fail(error, "no trial has a figure yet");
-  }
+  if (is_of_trials(form)) return write_trials(scene, form, out, error);
   if (!plan_make(scene->machine, &scene->settings, &plan, error)) return false;
   plan_pin_as_seen(scene->machine, &plan, scene->snapshot);
-  if (form == AS_COMMAND)
-    plan_export_command(scene->machine, &plan, out);
-  else if (!plan_export(scene->machine, &plan, environment_own(), exports[form][0], out, error))
-    return false;
+  if (form != AS_COMMAND)
+    return plan_export(scene->machine, &plan, environment_own(), exports[form][0], out, error);
+  sweep_export_command(scene->machine, &(Sweep){plan.asked}, 1, out);
   return true;
 }
 
@@ -100,10 +138,10 @@ static void export_choice(Explorer *explorer, int form) {
   FILE *out = open_memstream(&content, &size);
   bool written = write_export(scene, form, out, &error);
   fclose(out);
-  if (written) content[size - 1] = '\0'; // its newline
+  if (size && content[size - 1] == '\n') content[size - 1] = '\0';
   if (!written) {
     scene->message = text("Not exported: %s.", error.text);
-  } else if (form < AS_COMMAND) {
+  } else if (is_of_trials(form)) {
     scene->message = save_trials(scene, form, content);
   } else {
     if (scene->machine->modelled)

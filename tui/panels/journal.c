@@ -68,14 +68,8 @@ static int add_to_trials(Journal *journal, Snapshot *snapshot) {
 }
 
 static double busy_cpus(const Machine *machine, const Snapshot *snapshot) {
+  if (snapshot->phase == PHASE_WATCHING) return snapshot_cpus_used(snapshot);
   double busy = NAN;
-  if (snapshot->phase == PHASE_WATCHING) {
-    for (const ThreadView *thread = snapshot->threads;
-         thread < snapshot->threads + snapshot->thread_count; thread++)
-      if (process_of(snapshot, thread)->target && !isnan(thread->running))
-        busy = fmax(busy, 0) + thread->running;
-    return busy;
-  }
   for (int i = 0; i < machine->cpu_count; i++)
     if (!isnan(snapshot->cpus[i].busy)) busy = fmax(busy, 0) + snapshot->cpus[i].busy;
   return busy;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/snapshot/jobs.h"
+#include "tui/display/plot.h"
 #include "tui/display/shapes.h"
 #include "tui/panels/scene.h"
 
@@ -41,6 +42,9 @@ bool map_is_cramped(const Scene *scene, int width, int room);
 
 // The width that the traffic panel needs, or 0 if it has nothing to show.
 int traffic_width(const Scene *scene);
+
+// Of a snapshot's ceilings and its measured rate. The highest fills its bar.
+Scale ceilings_scale(const Snapshot *snapshot);
 
 // Of the scene's last sweep.
 bool sweep_has_picture(const Sweep *sweep);

@@ -2,9 +2,11 @@
 #include "engine/studies/tune/tuning.h"
 
 #include "engine/snapshot/codecs.h"
+#include "engine/snapshot/document.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // With the counts that the command has by itself, where those are known.
 static json_t *json_of_knobs(const Tuning *tuning, const Candidate *candidate) {
@@ -29,6 +31,7 @@ static json_t *json_of_candidate(const Tuning *tuning, const Candidate *candidat
                 json_of_number(measure.spread), "gain",
                 json_of_number(candidate_gain(tuning, candidate, *tuning->list)), "runs",
                 candidate_runs(candidate), "line", json_of_text(line));
+  json_object_set_new(object, "label", json_of_text(candidate_label(tuning, candidate).s));
   free(line);
   return object;
 }
@@ -65,5 +68,9 @@ json_t *tuning_document(const Tuning *tuning) {
                                    json_of_candidate(tuning, verdict.smallest), "lead",
                                    json_of_number(verdict.lead), "noise",
                                    json_of_number(verdict.noise), "notes", notes));
+  json_object_set_new(document, "program",
+                      json_of_text(basename(*tuning->program->invocation.program.list)));
+  json_object_set_new(document, "summary",
+                      json_of_text(verdict.best ? tuning_summary(tuning, &verdict).s : NULL));
   return document;
 }

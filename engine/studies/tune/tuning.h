@@ -143,5 +143,13 @@ typedef struct {
 
 TuningVerdict tuning_verdict(const Tuning *tuning);
 
+// In wording.c. "threads 4, pin cores (4 threads)"
+Text candidate_label(const Tuning *tuning, const Candidate *candidate);
+// The median: a time, or the program's own figure. The second adds the time to such a figure.
+Text timings_text(const Tuning *tuning, const Timings *timings);
+Text candidate_measure_text(const Tuning *tuning, const Candidate *candidate);
+// The fastest setting, and how sure that is. There must be one.
+Text tuning_summary(const Tuning *tuning, const TuningVerdict *verdict);
+
 // In document.c: of kind "tune".
 struct json_t *tuning_document(const Tuning *tuning);

@@ -99,7 +99,9 @@ static const char *cells_name(const MapLayout *layout) {
                                       : "";
 }
 
-static Text socket_name(const Socket *socket) {
+static Text socket_name(const Machine *machine, const Socket *socket) {
+  if (machine->is_sketch)
+    return text("%s", socket->first_package < 0 ? "without threads" : "the known CPUs");
   return socket->first_package < 0 ? text("in no socket")
          : socket->first_package == socket->last_package
              ? text("socket %d", socket->first_package)
@@ -117,7 +119,7 @@ static void draw_socket(Map *map, Area area, const Socket *socket) {
     draw_meter_headings(map->scene, meters_part(layout, top));
   if (!layout->banners && !place)
     draw(bottom, 0, 0, ROLE_DIM, " ↑ NUMA node%s ", bottom.width >= 26 ? cells_name(layout) : "");
-  int x = draw(area, 1, 0, ROLE_TITLE, " %s ", socket_name(socket).s);
+  int x = draw(area, 1, 0, ROLE_TITLE, " %s ", socket_name(map->scene->machine, socket).s);
   const char *processor = map->scene->machine->processor;
   if (layout->banners && *processor && socket->first_package >= 0 &&
       x + text_width(processor) + 3 < area.width)

@@ -140,7 +140,11 @@ static int list_meters(const Scene *scene, const Meter **meters) {
     if (has_clocks(scene)) meters[count++] = &clock_rate;
     return count;
   }
-  meters[count++] = snapshot->array_count || snapshot->phase == PHASE_PLANNED ? &pages : &load;
+  if (snapshot->array_count || snapshot->phase == PHASE_PLANNED ||
+      (scene->printed && !isnan(*snapshot->page_share)))
+    meters[count++] = &pages;
+  else if (!scene->printed || !isnan(snapshot->cpus->busy))
+    meters[count++] = &load;
   if (has_delivery(scene))
     meters[count++] = isnan(snapshot->delivery.node_ceiling) ? &bare_delivery : &delivery;
   else if (scene->watching)

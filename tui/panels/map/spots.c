@@ -12,11 +12,12 @@ static const struct {
 } kinds[SPOT_KIND_COUNT] = {
     [SPOT_NOT_OURS] = {L'x', ROLE_RULE, "not yours"},
     [SPOT_UNSEEN] = {L'?', ROLE_DIM, "not yet seen"},
+    [SPOT_UNUSED] = {L'·', ROLE_DIM, "not used"},
     [SPOT_FREE] = {L'·', ROLE_DIM, "idle"},
     [SPOT_OTHER_WORK] = {L'o', ROLE_OTHER, "other work"},
     [SPOT_IN_MASK] = {L'□', ROLE_EARLIER, "in the mask"},
     [SPOT_CHOSEN] = {L'○', ROLE_FIGURE, "it runs here"},
-    [SPOT_ASLEEP] = {L'◌', ROLE_TEXT, "asleep"},
+    [SPOT_ASLEEP] = {L'◌', ROLE_DIM, "asleep"},
     [SPOT_UNPINNED] = {L'○', ROLE_MODEL, "unpinned (guess)"},
     [SPOT_THREAD] = {L'○', ROLE_PAGES, "busy thread"},
     [SPOT_LOCAL] = {L'●', ROLE_LOCAL, "local data"},
@@ -57,6 +58,7 @@ static void light_up(const Machine *machine, const ProcessRow *process, Spot *sp
 // The model takes them to be spread over the NUMA nodes. Within one, any core is as likely.
 static void scatter_unpinned(const Machine *machine, const Snapshot *snapshot, Spot *spots) {
   const IdSet *mask = &snapshot->threads->allowed;
+  if (!idset_count(mask) || !idset_within(mask, &machine->usable)) return; // as a file may have it
   IDSET_EACH (id, mask) spots[machine_cpu(machine, id) - machine->cpus].kind = SPOT_IN_MASK;
   CpuOrder order;
   pin_order(machine, PIN_NUMA, 0, &order);
@@ -82,7 +84,8 @@ Spot *spots_of(const Scene *scene) {
                     : machine->sandboxed || (snapshot->phase == PHASE_WATCHING &&
                                              snapshot->progress < 1 && isnan(other))
                         ? SPOT_UNSEEN
-                        : SPOT_FREE;
+                    : scene->printed && isnan(other) ? SPOT_UNUSED
+                                                     : SPOT_FREE;
     spots[i] =
         (Spot){kind, .first_thread = -1, .data_node = -1, .other_load = other, .waiting = NAN};
   }

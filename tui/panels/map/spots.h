@@ -8,6 +8,7 @@
 typedef enum {
   SPOT_NOT_OURS,
   SPOT_UNSEEN, // before the first window of looking has passed
+  SPOT_UNUSED, // by the threads of a saved file, which does not tell of other work
   SPOT_FREE,
   SPOT_IN_MASK, // of the monitor's chosen process, or of a model's unpinned threads
   SPOT_OTHER_WORK,

@@ -6,8 +6,7 @@
 enum { SHARE_WIDTH = 6, REMARK_WIDTH = 18, LEAST_BAR = 6, LONGEST_BAR = 30 };
 static const double least_share = 0.02;
 
-// The first few, and those that take a notable part of the samples, or of the run on their own.
-static int list_notable(const ProgramView *program, const Hotspot **list) {
+int notable_hotspots(const ProgramView *program, const Hotspot **list) {
   enum { FEW = 3 };
   int count = 0;
   for (const Hotspot *hotspot = program ? program->hotspots : NULL;
@@ -18,35 +17,39 @@ static int list_notable(const ProgramView *program, const Hotspot **list) {
   return count;
 }
 
-static const char *line_of(const Hotspot *hotspot) {
+const char *hotspot_line(const Hotspot *hotspot) {
   return hotspot->place.at                                               ? hotspot->place.at
          : hotspot->object && hotspot->object != hotspot->place.function ? hotspot->object
                                                                          : "";
 }
 
-static Text name_of(const Hotspot *hotspot) {
+Text hotspot_name(const Hotspot *hotspot) {
   if (!hotspot->place.function) return text("(code that is in no file)");
   return text(hotspot->place.function == hotspot->object ? "(in %.60s)" : "%.200s",
               hotspot->place.function);
 }
 
+const char *hotspot_bound(const Hotspot *hotspot) {
+  static const char *const bounds[BOUND_COUNT] = {"?", "bandwidth", "latency", "arithmetic"};
+  return bounds[hotspot->bound];
+}
+
 static int height(const Scene *scene, int width, int room) {
   const ProgramView *program = scene->snapshot->program;
   const Hotspot *list[MOST_HOTSPOTS];
-  int count = list_notable(program, list);
+  int count = notable_hotspots(program, list);
   return count ? 1 + MIN(count, MAX(room - 3, 5)) + wrapped_rows(width, program->limit.s) : 3;
 }
 
 static void draw_functions(const Scene *scene, Area area) {
-  static const char *const bounds[] = {"", "bandwidth", "latency", "arithmetic"};
   const Hotspot *list[MOST_HOTSPOTS];
-  int count = list_notable(scene->snapshot->program, list), name_width = 8, line_width = 4;
+  int count = notable_hotspots(scene->snapshot->program, list), name_width = 8, line_width = 4;
   const ProgramView *program =
       program_to_draw(scene, area, count, "There are too few samples to tell.");
   if (!program) return;
   for (int i = 0; i < count; i++) {
-    name_width = MAX(name_width, text_width(name_of(list[i]).s));
-    line_width = MAX(line_width, text_width(line_of(list[i])));
+    name_width = MAX(name_width, text_width(hotspot_name(list[i]).s));
+    line_width = MAX(line_width, text_width(hotspot_line(list[i])));
   }
   bool has_serial = false;
   for (int i = 0; i < count; i++) has_serial |= list[i]->serial && !isnan(program->balance);
@@ -70,11 +73,10 @@ static void draw_functions(const Scene *scene, Area area) {
     draw_right(area, SHARE_WIDTH - 2, y, ROLE_FIGURE, "%s", percent_text(hotspot->share).s);
     draw_bar(area, SHARE_WIDTH, y, bar, serial ? ROLE_LIMIT : ROLE_LOCAL, hotspot->share);
     draw(area_part(area, name_x, y, name_width, 1), 0, 0, ROLE_TITLE, "%s",
-         tail_text(name_of(hotspot).s, name_width).s);
+         tail_text(hotspot_name(hotspot).s, name_width).s);
     draw(area_part(area, line_x, y, line_width, 1), 0, 0, hotspot->place.at ? ROLE_TEXT : ROLE_DIM,
-         "%s", tail_text(line_of(hotspot), line_width).s);
-    draw(area, bound_x, y, hotspot->bound ? ROLE_TEXT : ROLE_DIM, "%s",
-         hotspot->bound ? bounds[hotspot->bound] : "?");
+         "%s", tail_text(hotspot_line(hotspot), line_width).s);
+    draw(area, bound_x, y, hotspot->bound ? ROLE_TEXT : ROLE_DIM, "%s", hotspot_bound(hotspot));
     if (serial) draw(area, bound_x + 12, y, ROLE_LIMIT, "serial");
   }
 }

@@ -5,57 +5,51 @@
 
 enum { LABEL_WIDTH = 12, FIGURE_WIDTH = 6 };
 
-typedef struct {
-  const char *name;
-  wchar_t glyph;
-  Style style;
-} Part;
-
-static const Part parts[] = {
+const TimePart time_parts[TIME_PARTS] = {
     {"working", L'▇', ROLE_LOCAL},       {"working alone", L'▅', ROLE_LIMIT},
     {"in the kernel", L'▓', ROLE_PAGES}, {"spinning", L'▒', ROLE_REMOTE},
     {"in MPI", L'≈', ROLE_OTHER},        {"waiting for a CPU", L'×', ROLE_SHARED},
     {"asleep", L'░', ROLE_RULE}};
-enum { PART_KINDS = COUNT_OF(parts) };
 
 // Time in the kernel is taken from the serial and the parallel work alike.
-static void split(const ThreadTime *time, double *shares) {
+void time_split(const ThreadTime *time, double *shares) {
   double in_user_mode = time->work > 0 ? 1 - time->kernel / time->work : 0;
-  const double all[PART_KINDS] = {(time->work - time->serial) * in_user_mode,
+  const double all[TIME_PARTS] = {(time->work - time->serial) * in_user_mode,
                                   time->serial * in_user_mode,
                                   time->kernel,
                                   time->spin,
                                   time->mpi,
                                   time->waiting,
                                   time->asleep};
-  for (int i = 0; i < PART_KINDS; i++) shares[i] = fmax(all[i], 0);
+  for (int i = 0; i < TIME_PARTS; i++) shares[i] = fmax(all[i], 0);
 }
 
 static void draw_time(Area row, const char *label, Style style, const ThreadTime *time) {
-  double shares[PART_KINDS], sum = 0;
-  split(time, shares);
+  double shares[TIME_PARTS], sum = 0;
+  time_split(time, shares);
   draw(area_part(row, 0, 0, LABEL_WIDTH - 1, 1), 0, 0, style, "%s", label);
   draw_right(row, row.width, 0, style, "%s", percent_text(time->work).s);
   Area bar = area_part(row, LABEL_WIDTH, 0, row.width - LABEL_WIDTH - FIGURE_WIDTH, 1);
-  for (int i = 0, x = 0; i < PART_KINDS; i++) {
+  for (int i = 0, x = 0; i < TIME_PARTS; i++) {
     int end = (int)lround(fmin(sum += shares[i], 1) * bar.width);
-    draw_run(bar, x, 0, end - x, parts[i].style, parts[i].glyph);
+    draw_run(bar, x, 0, end - x, time_parts[i].style, time_parts[i].glyph);
     x = end;
   }
 }
 
 // Returns its rows.
 static int draw_legend(Area area, const ThreadTime *mean) {
-  double shares[PART_KINDS];
-  split(mean, shares);
+  double shares[TIME_PARTS];
+  time_split(mean, shares);
   int x = LABEL_WIDTH, y = 0;
-  for (int i = 0; i < PART_KINDS; i++) {
+  for (int i = 0; i < TIME_PARTS; i++) {
     if (shares[i] < 0.005) continue;
     Text share = percent_text(shares[i]);
-    int width = 3 + text_width(share.s) + text_width(parts[i].name);
+    int width = 3 + text_width(share.s) + text_width(time_parts[i].name);
     if (x > LABEL_WIDTH && x + width > area.width) x = LABEL_WIDTH, y++;
-    draw_glyph(area, x, y, parts[i].style, parts[i].glyph);
-    draw(area, draw(area, x + 2, y, ROLE_TEXT, "%s ", share.s), y, ROLE_DIM, "%s", parts[i].name);
+    draw_glyph(area, x, y, time_parts[i].style, time_parts[i].glyph);
+    draw(area, draw(area, x + 2, y, ROLE_TEXT, "%s ", share.s), y, ROLE_DIM, "%s",
+         time_parts[i].name);
     x += width + 2;
   }
   return y + 1;

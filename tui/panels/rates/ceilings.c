@@ -1,5 +1,4 @@
 // What the model says could bound the rate, the lowest first, beside what was measured.
-#include "tui/display/plot.h"
 #include "tui/panels/panel.h"
 
 #include <math.h>
@@ -31,8 +30,7 @@ static double measured_rate(const Snapshot *snapshot) {
              : NAN;
 }
 
-// The highest fills its bar.
-static Scale scale_of(const Snapshot *snapshot) {
+Scale ceilings_scale(const Snapshot *snapshot) {
   double least = measured_rate(snapshot), most = least;
   for (int i = 0; i < snapshot->prediction.count; i++) {
     least = fmin(least, snapshot->prediction.ceilings[i].rate);
@@ -48,7 +46,7 @@ static const char *unit_of(const Snapshot *snapshot) {
 
 // The names come first, then the bars, and then a unit after each figure.
 static Table fit_table(const Snapshot *snapshot, int width) {
-  Table table = {scale_of(snapshot), text(" %s", unit_of(snapshot)), text_width("measured")};
+  Table table = {ceilings_scale(snapshot), text(" %s", unit_of(snapshot)), text_width("measured")};
   for (int i = 0; i < snapshot->prediction.count; i++)
     table.name_width = MAX(table.name_width, text_width(snapshot->prediction.ceilings[i].name));
   table.name_width = MIN(table.name_width, width - FIGURE_WIDTH);

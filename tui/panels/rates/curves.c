@@ -1,17 +1,8 @@
 #include "tui/panels/rates/curves.h"
 
-#include "tui/display/plot.h"
-
 #include <math.h>
 
 enum { MOST_CURVES = 6, LABEL_WIDTH = 5 };
-
-typedef struct {
-  const Results *swept;
-  const Axis *axis;
-  const Metric *metric;
-  int count, stride; // of curves; of the combinations along one
-} Curves;
 
 const Axis *plotted_axis(const Sweep *sweep) {
   for (const Axis *axis = sweep->axes + sweep->axis_count; axis-- > sweep->axes;)
@@ -21,13 +12,22 @@ const Axis *plotted_axis(const Sweep *sweep) {
   return NULL;
 }
 
-static int combination_at(const Curves *curves, int curve, int position) {
+Curves curves_of(const Results *swept, const Axis *axis) {
+  const Sweep *sweep = &swept->sweep;
+  Curves curves = {swept, axis, settings_workload(&sweep->base)->metric,
+                   sweep->combinations / axis->count, 1};
+  while (sweep_position(sweep, axis, curves.stride) == 0) curves.stride++;
+  return curves;
+}
+
+int curves_combination(const Curves *curves, int curve, int position) {
   int stride = curves->stride;
   return (curve / stride * curves->axis->count + position) * stride + curve % stride;
 }
 
 static PlotPoint point_at(const Curves *curves, int curve, int position) {
-  return (PlotPoint){position, swept_rate(curves->swept, combination_at(curves, curve, position))};
+  return (PlotPoint){position,
+                     swept_rate(curves->swept, curves_combination(curves, curve, position))};
 }
 
 static Style curve_style(int curve) { return ROLE_SERIES + (Style)curve; }
@@ -45,19 +45,17 @@ static int best_curve(const Curves *curves, int position) {
   return best;
 }
 
-// NaN unless the axis is of threads.
-static double threads_at(const Curves *curves, int position) {
-  const Snapshot *result = curves->swept->list[combination_at(curves, 0, position)];
+double curves_threads(const Curves *curves, int position) {
+  const Snapshot *result = curves->swept->list[curves_combination(curves, 0, position)];
   int64_t count;
   if (curves->axis->knob != KNOB_THREADS) return NAN;
   if (parse_count(curves->axis->values[position], &count)) return (double)count;
   return result && result->thread_count ? (double)result->thread_count : NAN;
 }
 
-// If every thread did as much as each did at the first point.
-static PlotPoint ideal_at(const Curves *curves, int position) {
+PlotPoint curves_ideal(const Curves *curves, int position) {
   double first = point_at(curves, MAX(best_curve(curves, 0), 0), 0).y,
-         factor = threads_at(curves, position) / threads_at(curves, 0);
+         factor = curves_threads(curves, position) / curves_threads(curves, 0);
   return (PlotPoint){position, curves->metric->lower_is_better ? first / factor : first * factor};
 }
 
@@ -65,7 +63,8 @@ static Scale scale_of(const Curves *curves) {
   double least = INFINITY, most = 0;
   for (int position = 0; position < curves->axis->count; position++) {
     for (int curve = -1; curve < curves->count; curve++) {
-      double rate = (curve < 0 ? ideal_at(curves, position) : point_at(curves, curve, position)).y;
+      double rate =
+          (curve < 0 ? curves_ideal(curves, position) : point_at(curves, curve, position)).y;
       least = fmin(least, rate);
       most = fmax(most, rate);
     }
@@ -82,7 +81,7 @@ static int draw_legend(const Curves *curves, Area area, Scale scale) {
                knobs[curves->axis->knob].name, scale.logarithmic ? " (log)" : ""),
       y = 0;
   for (int curve = 0; curve < curves->count && sweep->axis_count > 1; curve++) {
-    Text name = sweep_label(sweep, combination_at(curves, curve, 0), curves->axis);
+    Text name = sweep_label(sweep, curves_combination(curves, curve, 0), curves->axis);
     if (x + 4 + text_width(name.s) > area.width) x = -2, y++;
     draw_glyph(area, x + 2, y, curve_style(curve), curve_glyph(curve));
     x = draw(area, x + 4, y, curve_style(curve), "%s", name.s);
@@ -116,7 +115,7 @@ static void draw_cache_steps(const Scene *scene, const Plot *plot, const Axis *a
 static void draw_lines(const Curves *curves, Plot *plot) {
   int count = curves->axis->count;
   for (int i = 1; i < count; i++)
-    plot_dashes(plot, ROLE_DIM, ideal_at(curves, i - 1), ideal_at(curves, i));
+    plot_dashes(plot, ROLE_DIM, curves_ideal(curves, i - 1), curves_ideal(curves, i));
   for (int curve = 0; curve < curves->count; curve++) {
     plot->turn = curve + 1;
     for (int i = 1; i < count; i++)
@@ -132,24 +131,22 @@ static void draw_lines(const Curves *curves, Plot *plot) {
   int best = best_curve(curves, count - 1);
   PlotPoint last = point_at(curves, MAX(best, 0), count - 1);
   if (best >= 0) plot_label(plot, curve_style(best), last, figure_text(last.y).s);
-  plot_label(plot, ROLE_DIM, ideal_at(curves, count - 1), "ideal");
+  plot_label(plot, ROLE_DIM, curves_ideal(curves, count - 1), "ideal");
 }
 
 // Of the best curve, in its colour.
 static void draw_efficiencies(const Curves *curves, const Plot *plot, Area row) {
   for (int i = 0, end = draw(row, 0, 0, ROLE_DIM, "efficiency"); i < curves->axis->count; i++) {
     int best = best_curve(curves, i);
-    double share =
-        metric_speedup(curves->metric, point_at(curves, MAX(best, 0), i).y, ideal_at(curves, i).y);
+    double share = metric_speedup(curves->metric, point_at(curves, MAX(best, 0), i).y,
+                                  curves_ideal(curves, i).y);
     if (!isnan(share)) plot_tick(plot, row, i, curve_style(best), percent_text(share).s, &end);
   }
 }
 
 void draw_curves(const Scene *scene, Area area, const Axis *axis) {
   const Sweep *sweep = &scene->swept->sweep;
-  Curves curves = {scene->swept, axis, settings_workload(&sweep->base)->metric,
-                   sweep->combinations / axis->count, 1};
-  while (sweep_position(sweep, axis, curves.stride) == 0) curves.stride++;
+  Curves curves = curves_of(scene->swept, axis);
   bool of_threads = axis->knob == KNOB_THREADS;
   Scale scale = scale_of(&curves);
   double margin = of_threads ? fmin(0.5, 0.1 * (axis->count - 1)) : 0.5; // in steps of the axis

@@ -1,0 +1,184 @@
+#include "tui/commands/doctor_report.h"
+
+#include "engine/studies/compare/compare.h"
+#include "tui/display/glyphs.h"
+
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+static bool is_pair(const json_t *document) {
+  return json_array_size(json_object_get(document, "files")) == 2;
+}
+
+static bool has_changed(const json_t *judged) {
+  return comparison_is_worse(judged) || !strcmp(json_text_in(judged, "verdict"), "faster");
+}
+
+static Text verdict_label(const json_t *judged) {
+  Text label = text("%s", has_changed(judged) ? json_text_in(judged, "verdict") : "");
+  for (char *letter = label.s; *letter; letter++) *letter = (char)toupper(*letter);
+  return label;
+}
+
+static void print_name(const char *name, int width) {
+  print_text(stdout, name);
+  printf("%*s", MAX(width - text_width(name), 0), "");
+}
+
+static void print_figures(const json_t *document) {
+  int width = 0;
+  EACH_IN(figure, document, "figures") width = MAX(width, text_width(json_text_in(figure, "name")));
+  printf("\n%*s%s\n", width + 8, "",
+         is_pair(document) ? "      A      B change noise" : " median lowest highest");
+  EACH_IN(figure, document, "figures") {
+    const json_t *second = json_array_get(json_object_get(figure, "values"), 1);
+    Extent extent = comparison_extent(figure);
+    print_name(json_text_in(figure, "name"), width);
+    printf(" %-7s%7s", json_text_in(figure, "unit"),
+           figure_text(json_number_in(figure, "reference")).s);
+    if (is_pair(document))
+      printf("%7s%7s%6s%s%s\n", figure_text(json_number_in(second, "value")).s,
+             comparison_change(second).s, percent_text(json_number_in(second, "noise")).s,
+             has_changed(second) ? " " : "", verdict_label(second).s);
+    else
+      printf("%7s%8s\n", figure_text(extent.lowest).s, figure_text(extent.highest).s);
+  }
+}
+
+// Of two files the table has told the figures, and only the reasons are left.
+static void print_outliers(const json_t *document) {
+  EACH_IN(file, document, "files") {
+    bool named = false;
+    EACH_IN(figure, document, "figures") {
+      const json_t *judged = json_array_get(json_object_get(figure, "values"), file_index);
+      const char *why = json_text_in(judged, "why");
+      if (!has_changed(judged) || (is_pair(document) && !*why)) continue;
+      if (!named) putchar('\n');
+      if (!named)
+        print_line(stdout, is_pair(document) ? "What %s says of itself:" : "%s",
+                   json_text_in(file, "name"));
+      named = true;
+      if (is_pair(document))
+        print_wrapped(stdout, "WHY", "%s: %s", json_text_in(figure, "name"), why);
+      else
+        print_wrapped(stdout, verdict_label(judged).s, "%s",
+                      comparison_outlier_text(figure, judged).s);
+    }
+  }
+}
+
+static void print_differences(const json_t *document) {
+  int width = 0;
+  EACH_IN(difference, document, "differences")
+  width = MAX(width, text_width(json_text_in(difference, "name")));
+  puts(width ? "\nWhat differs:"
+             : "\nNo difference is known between the machines or the settings.");
+  EACH_IN(difference, document, "differences") {
+    EACH_IN(value, difference, "values") {
+      fputs("  ", stdout);
+      print_name(value_index ? "" : json_text_in(difference, "name"), width);
+      print_line(stdout, "  %s: %s", comparison_holders(document, value).s,
+                 json_text_in(value, "value"));
+    }
+  }
+}
+
+static void print_as_text(const json_t *document) {
+  print_paragraph(stdout, text("numawhy compare: %s", json_text_in(document, "summary")));
+  EACH_IN(file, document, "files")
+  if (is_pair(document))
+    print_line(stdout, "%s  %s", json_text_in(file, "name"), comparison_file_text(file).s);
+  print_figures(document);
+  print_outliers(document);
+  print_differences(document);
+  EACH_IN(note, document, "notes") print_line(stdout, "NOTE %s", json_string_value(note));
+}
+
+// A row for each figure of each file.
+static void print_as_csv(const json_t *document) {
+  json_t *rows = json_array();
+  EACH_IN(figure, document, "figures") {
+    EACH_IN(judged, figure, "values") {
+      const json_t *file = json_array_get(json_object_get(document, "files"), judged_index);
+      json_t *row = json_pack("{sO sO}", "path", json_object_get(file, "path"), "host",
+                              json_object_get(file, "host"));
+      json_object_update_new(row, csv_row_of_result(json_incref(figure)));
+      json_object_update(row, judged);
+      json_array_append_new(rows, row);
+    }
+  }
+  csv_write(stdout, json_object(), rows);
+}
+
+static bool read_tolerance(const Request *request, double *tolerance, Error *error) {
+  const char *written = request->given[OPTION_TOLERANCE];
+  if (!written) return true;
+  size_t digits = strcspn(written, "%");
+  // Without the sign, 0.1 could mean either a tenth or a thousandth.
+  if (!strcmp(written + digits, "%") &&
+      parse_real(text("%.*s", (int)digits, written).s, tolerance) && *tolerance >= 0 &&
+      *tolerance <= 1000) {
+    *tolerance /= 100;
+    return true;
+  }
+  return fail(error, "--tolerance %s: expected a percentage from 0%% to 1000%%, such as 10%%",
+              written);
+}
+
+// One file at a time, so that a thousand need little more memory than two.
+static json_t *compare_files(const Request *request, double tolerance, Error *error) {
+  FileComparison comparison = comparison_begin(request->operand_count, tolerance);
+  Saved *first = NULL;
+  for (bool added = true; added && comparison.count < request->operand_count;) {
+    Saved *saved = saved_read(request->operands[comparison.count], error);
+    added = saved && comparison_add(&comparison, saved, error);
+    if (first)
+      saved_free(saved);
+    else
+      first = saved;
+  }
+  json_t *document =
+      comparison.count == request->operand_count ? comparison_document(&comparison, error) : NULL;
+  comparison_free(&comparison);
+  saved_free(first);
+  return document;
+}
+
+static int compare(const Request *request, const Machine *machine, Error *error) {
+  (void)machine;
+  double tolerance = NAN;
+  if (request->operand_count < 2)
+    return error_set(
+               error,
+               "compare needs two files or more, as in 'numawhy compare before.json after.json'"),
+           EXIT_REFUSED;
+  json_t *document =
+      read_tolerance(request, &tolerance, error) ? compare_files(request, tolerance, error) : NULL;
+  if (!document) return EXIT_REFUSED;
+  switch (request->format) {
+  case FORMAT_TEXT: print_as_text(document); break;
+  case FORMAT_CSV: print_as_csv(document); break;
+  case FORMAT_JSON: print_json(json_incref(document)); break;
+  }
+  int status = comparison_is_worse(document) ? EXIT_SLOWER : EXIT_SUCCESS;
+  json_decref(document);
+  return status;
+}
+
+const Command compare_command = {
+    .name = "compare",
+    .summary = "Says what got slower between saved results, and what differs",
+    .details =
+        "It reads profiles, or what run writes with --format json. Of two files, the second is "
+        "judged by the first. Of more, each is judged by the median of all.",
+    .group = FOR_SAVED_RESULTS,
+    .usages = {"A.json B.json [OPTIONS]", "FILE... [OPTIONS]"},
+    .examples = {{"compare before.json after.json", "is the node as fast as it was?"},
+                 {"compare cn*.json", "which nodes are outliers?"}},
+    .statuses = {[EXIT_SUCCESS] = "Nothing is slower beyond the noise",
+                 [EXIT_SLOWER] = "B, or an outlier, is slower or gave a wrong result"},
+    .options = {[OPTION_TOLERANCE] = true, [OPTION_FORMAT] = true},
+    .run = compare,
+    .operands = TAKES_FILES,
+};
