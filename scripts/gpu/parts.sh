@@ -80,20 +80,13 @@ measure() {
 
 ratio() { figure "$1" 'a / b' "${2:-}" "${3:-}" "${@:4}"; }
 
+# against_cublas WORKLOAD SIZE RATE UNIT TARGET...: only f64 has the target.
 against_cublas() {
-  local rate=gbs type
+  local rate=$3 target=("${@:5}") type
   for type in f64 f32; do
-    measure "axpy $type" axpy --gpu resident --size "$(sized 2^28 2^15)" --type $type --sweep impl=tuned,blas
-    local target=('>= 0.98' 1.02)
-    [[ $type == f64 ]] || target=()
-    ratio "axpy $type over cuBLAS, in GB/s" "${rates[0]:-}" "${rates[1]:-}" "${target[@]}"
-  done
-  rate=gflops
-  for type in f64 f32; do
-    measure "gemm $type" gemm --gpu resident --size "$(sized 8192 64)" --type $type --sweep impl=tuned,blas
-    local target=('>= 0.8' 0.95)
-    [[ $type == f64 ]] || target=()
-    ratio "gemm $type over cuBLAS, in GFLOP/s" "${rates[0]:-}" "${rates[1]:-}" "${target[@]}"
+    measure "$1 $type" "$1" --gpu resident --size "$2" --type $type --sweep impl=tuned,blas
+    ratio "$1 $type over cuBLAS, in $4" "${rates[0]:-}" "${rates[1]:-}" "${target[@]}"
+    target=()
   done
 }
 
@@ -122,7 +115,8 @@ part_speed() {
   timeout 3600 nvidia-smi --format=csv --loop=1 >>"$work/clocks" 2>/dev/null </dev/null \
     --query-gpu=timestamp,index,clocks.sm,clocks.mem,power.draw,temperature.gpu,clocks_throttle_reasons.active &
   monitor=$!
-  against_cublas
+  against_cublas axpy "$(sized 2^28 2^15)" gbs GB/s '>= 0.98' 1.02
+  against_cublas gemm "$(sized 8192 64)" gflops GFLOP/s '>= 0.8' 0.95
   of_the_matrix
   measure 'axpy with copies' axpy --gpu copy --size "$(sized 2^26 2^12)" --sweep host-memory=pinned,pageable
   ratio 'axpy with copies, pinned over pageable, in GB/s' "${rates[0]:-}" "${rates[1]:-}"
