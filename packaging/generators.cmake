@@ -1,6 +1,6 @@
 # Read by CPack, once for each generator.
 if(CPACK_GENERATOR STREQUAL DEB)
-  list(REMOVE_ITEM CPACK_COMPONENTS_ALL libraries)
+  list(REMOVE_ITEM CPACK_COMPONENTS_ALL libraries module)
   set(CPACK_DEB_COMPONENT_INSTALL ON)
   set(CPACK_DEBIAN_MAIN_PACKAGE_NAME numawhy)
   set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS ncurses-base)
@@ -10,5 +10,8 @@ if(CPACK_GENERATOR STREQUAL DEB)
 else()
   # numawhy-mpi is left out: it must be built against the site's MPI.
   list(GET CPACK_INSTALL_CMAKE_PROJECTS 0 build)
-  set(CPACK_INSTALL_CMAKE_PROJECTS "${build};numawhy;main;/;${build};numawhy;libraries;/")
+  set(CPACK_INSTALL_CMAKE_PROJECTS "")
+  foreach(component main module libraries)
+    list(APPEND CPACK_INSTALL_CMAKE_PROJECTS "${build}" numawhy ${component} /)
+  endforeach()
 endif()

@@ -1,0 +1,3 @@
+repo:
+  namespace: numawhy
+  api: v2.0
