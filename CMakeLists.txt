@@ -76,6 +76,8 @@ if(NUMAWHY_MPI AND MPI_C_FOUND)
 else()
   message(STATUS "Building without numawhy-mpi, which needs MPI")
 endif()
+set_property(SOURCE tui/commands/help.c PROPERTY COMPILE_DEFINITIONS HAS_MPI=$<TARGET_EXISTS:numawhy-mpi>
+             HWLOC_RELEASE="${hwloc_VERSION}" KNOWS_CPU_KINDS=$<VERSION_GREATER_EQUAL:${hwloc_VERSION},2.4>)
 add_subdirectory(packaging)
 
 if(NUMAWHY_TESTS)

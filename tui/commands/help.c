@@ -1,6 +1,7 @@
 // --help and --version, from the tables of commands, options and knobs.
 #include "tui/commands/help.h"
 
+#include "engine/observe/sampler/instruction.h"
 #include "engine/plan/program/knobs.h"
 #include "kernels/cuda/cuda.h"
 #include "tui/commands/output.h"
@@ -256,5 +257,11 @@ void print_version(void) {
                     .s);
   printf("numawhy %s\nkernels: %s\nmeshes: built-in, .pbf, .stl, .obj, .ply\n"
          "BLAS: loaded on demand\nGPU: %s\n",
-         numawhy_version, kernels.s, cuda_calls() ? cuda_calls()->build : "none");
+         numawhy_version, kernels.s,
+         cuda_calls() ? cuda_calls()->build : "none (built without CUDA)");
+  printf("MPI: %s\nexplain: %s\nhwloc: %s%s\n",
+         HAS_MPI ? "in the separate program numawhy-mpi" : "none (built without numawhy-mpi)",
+         instructions_are_decoded ? "sees which arrays a loop uses"
+                                  : "does not see which arrays a loop uses (built without Zydis)",
+         HWLOC_RELEASE, KNOWS_CPU_KINDS ? "" : " (too old to tell fast cores from slow ones)");
 }
