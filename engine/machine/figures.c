@@ -24,17 +24,22 @@ static double slowest_node(const Machine *machine) {
   return least;
 }
 
-#define ARITHMETIC(member, name) {FIGURES_OF_ARITHMETIC, #member, name, p->member, "GFLOP/s", .noise = STEADY}
-#define BANDWIDTH(member, name, noise) {FIGURES_OF_BANDWIDTH, #member, name, p->member, "GB/s", false, noise}
-#define TIME(group, member, name, noise) {group, #member, name, p->member, "ns", true, noise}
-#define ON_GPU(key, member, name, unit) {FIGURES_OF_GPU, key, name, p->gpu.member, unit, .noise = STEADY}
+#define ARITHMETIC(member, name)                                                                   \
+  { FIGURES_OF_ARITHMETIC, #member, name, p->member, "GFLOP/s", .noise = STEADY }
+#define BANDWIDTH(member, name, noise)                                                             \
+  { FIGURES_OF_BANDWIDTH, #member, name, p->member, "GB/s", false, noise }
+#define TIME(group, member, name, noise)                                                           \
+  { group, #member, name, p->member, "ns", true, noise }
+#define ON_GPU(key, member, name, unit)                                                            \
+  { FIGURES_OF_GPU, key, name, p->gpu.member, unit, .noise = STEADY }
 
 int profile_figures(const Machine *machine, Figure *figures) {
   const Profile *p = machine->profile;
   const Figure all[] = {
       ARITHMETIC(core_gflops, "f64 peak (FMA) of one core"),
       ARITHMETIC(loaded_core_gflops, "f64 peak per core, with all cores busy"),
-      {FIGURES_OF_ARITHMETIC, "slowest_core_gflops", "f64 peak of the slowest core", slowest_core(machine), "GFLOP/s", .noise = STEADY},
+      {FIGURES_OF_ARITHMETIC, "slowest_core_gflops", "f64 peak of the slowest core",
+       slowest_core(machine), "GFLOP/s", .noise = STEADY},
       ARITHMETIC(gemm_gflops, "f64 gemm on one core"),
       ARITHMETIC(loaded_gemm_gflops, "f64 gemm per core, with all cores busy"),
       BANDWIDTH(l1_gbs, "axpy on one core, from L1", STEADY),
@@ -44,13 +49,16 @@ int profile_figures(const Machine *machine, Figure *figures) {
       BANDWIDTH(remote_core_gbs, "axpy on one core, from remote memory", STEADY),
       BANDWIDTH(shared_l3_gbs, "axpy on an L3's cores, from L3", STEADY),
       BANDWIDTH(l3_group_gbs, "axpy on an L3's cores, from memory", STEADY),
-      BANDWIDTH(knee_gbs, text_intern(text("axpy on %d cores of a NUMA node", p->knee_threads).s), STEADY),
+      BANDWIDTH(knee_gbs, text_intern(text("axpy on %d cores of a NUMA node", p->knee_threads).s),
+                STEADY),
       BANDWIDTH(node_gbs, "axpy on one NUMA node", STEADY),
-      {FIGURES_OF_BANDWIDTH, "slowest_node_gbs", "axpy on the slowest NUMA node", slowest_node(machine), "GB/s", .noise = STEADY},
+      {FIGURES_OF_BANDWIDTH, "slowest_node_gbs", "axpy on the slowest NUMA node",
+       slowest_node(machine), "GB/s", .noise = STEADY},
       BANDWIDTH(remote_gbs, "axpy on all cores, from remote memory", STEADY),
       BANDWIDTH(core_read_gbs, "reading on one core", STEADY),
       BANDWIDTH(node_read_gbs, "reading on one NUMA node", STEADY),
-      {FIGURES_OF_BANDWIDTH, "l3_mib", "the room that one core has in L3", p->l3_bytes / MIB, "MiB", .noise = FICKLE},
+      {FIGURES_OF_BANDWIDTH, "l3_mib", "the room that one core has in L3", p->l3_bytes / MIB, "MiB",
+       .noise = FICKLE},
       TIME(FIGURES_OF_LATENCY, l1_ns, "the latency of L1", STEADY),
       TIME(FIGURES_OF_LATENCY, l2_ns, "the latency of L2", STEADY),
       TIME(FIGURES_OF_LATENCY, l3_ns, "the latency of L3", STEADY),
@@ -67,7 +75,8 @@ int profile_figures(const Machine *machine, Figure *figures) {
       ON_GPU("pageable_link_gbs", pageable_link_gbs, "the link, from pageable memory", "GB/s"),
       ON_GPU("gpu_gflops", gflops, "the GPU's f64 peak, by its clock", "GFLOP/s"),
       ON_GPU("gpu_f32_gflops", f32_gflops, "the GPU's f32 peak, by its clock", "GFLOP/s"),
-      {FIGURES_OF_GPU, "gpu_launch_ns", "a launch on the GPU", p->gpu.launch_ns, "ns", true, FICKLE}};
+      {FIGURES_OF_GPU, "gpu_launch_ns", "a launch on the GPU", p->gpu.launch_ns, "ns", true,
+       FICKLE}};
   _Static_assert(COUNT_OF(all) <= MOST_FIGURES, "there is room for all");
   memcpy(figures, all, sizeof all);
   return COUNT_OF(all);

@@ -161,11 +161,12 @@ static void write_axis(const Axis *axis, FILE *out) {
   free(value.string);
 }
 
-void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks, FILE *out) {
+void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks, bool only_plans,
+                          FILE *out) {
   const Settings *base = &sweep->base;
   bool of_workloads = sweep_varies(sweep, KNOB_WORKLOAD);
   if (ranks > 1) fprintf(out, "mpirun -n %d ", ranks);
-  fprintf(out, "numawhy%s %s", ranks > 1 ? "-mpi" : "", machine->modelled ? "plan" : "run");
+  fprintf(out, "numawhy%s %s", ranks > 1 ? "-mpi" : "", only_plans ? "plan" : "run");
   if (!of_workloads) {
     fputc(' ', out);
     shell_write_word(out, settings_get(base, KNOB_WORKLOAD));
@@ -179,7 +180,7 @@ void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks,
       shell_write_flag(out, knobs[knob].name, settings_get(base, knob));
   }
   for (int i = 0; i < sweep->axis_count; i++) write_axis(&sweep->axes[i], out);
-  if (machine->modelled) return;
+  if (only_plans) return;
   if (sweep->seconds > 0 && sweep->seconds != USUAL_SECONDS)
     fprintf(out, " --time %g", sweep->seconds);
   if (sweep->rounds > 1) fprintf(out, " --rounds %d", sweep->rounds);

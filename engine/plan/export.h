@@ -13,4 +13,5 @@ bool plan_export(const Machine *machine, const Plan *plan, const char *environme
 // OpenMP's variables, which name no CPU unless the pinning does. No newline follows.
 void plan_export_for_any_machine(const Machine *machine, const Plan *plan, FILE *out);
 // The numawhy command that runs it, which may have no axes. No newline follows.
-void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks, FILE *out);
+void sweep_export_command(const Machine *machine, const Sweep *sweep, int ranks, bool only_plans,
+                          FILE *out);

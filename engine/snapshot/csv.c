@@ -59,10 +59,12 @@ void csv_write_results(FILE *out, const Machine *machine, Snapshot *const *resul
 }
 
 json_t *csv_row_of_result(json_t *result) {
+  static const char for_the_report[] = "asked delivery held_back advice";
   json_t *row = json_object(), *value, *inner;
   const char *key, *inner_key;
   json_object_foreach (result, key, value) {
-    if (json_is_array(value) || !strcmp(key, "asked") || (!strcmp(key, "try") && json_is_null(value)) ||
+    if (json_is_array(value) || words_hold(for_the_report, key) ||
+        (!strcmp(key, "try") && json_is_null(value)) ||
         (!strcmp(key, "model") && json_is_null(value)) ||
         (!strcmp(key, "page_share") && json_is_null(value)))
       continue;

@@ -9,13 +9,13 @@ const char numawhy_version[] = NUMAWHY_VERSION;
 json_t *json_document(const char *kind, const Machine *machine) {
   // The stored machine leaves out what is unknown, but these members are always there.
   json_t *described =
-      json_pack("{so sn sn sn si si si si so sn}", "name", json_of_text(machine->name), "host", "kernel", "processor", "packages",
-                machine->group_count[LEVEL_PACKAGE], "numa_nodes", machine->node_count, "cores",
-                machine->group_count[LEVEL_CORE], "cpus", machine->cpu_count, "usable",
-                json_of_set(&machine->usable), "gpus");
+      json_pack("{so sn sn sn si si si si so sn}", "name", json_of_text(machine->name), "host",
+                "kernel", "processor", "packages", machine->group_count[LEVEL_PACKAGE],
+                "numa_nodes", machine->node_count, "cores", machine->group_count[LEVEL_CORE],
+                "cpus", machine->cpu_count, "usable", json_of_set(&machine->usable), "gpus");
   machine_store(machine, described);
-  return json_pack("{si ss ss so so}", "format", JSON_FORMAT, "kind", kind, "version", numawhy_version,
-                   "date", json_of_date(clock_of_day()), "machine", described);
+  return json_pack("{si ss ss so so}", "format", JSON_FORMAT, "kind", kind, "version",
+                   numawhy_version, "date", json_of_date(clock_of_day()), "machine", described);
 }
 
 void json_add_gpus(json_t *document, const Machine *machine, const Snapshot *snapshot) {

@@ -56,7 +56,8 @@ const char *json_text_in(const json_t *object, const char *key) {
 
 double json_number_in(const json_t *object, const char *key) {
   const json_t *value = json_object_get(object, key);
-  return json_is_number(value) && fabs(json_number_value(value)) < 1e18 ? json_number_value(value) : NAN;
+  return json_is_number(value) && fabs(json_number_value(value)) < 1e18 ? json_number_value(value)
+                                                                        : NAN;
 }
 
 enum { LAYOUT = JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(9) };

@@ -36,7 +36,9 @@ static inline bool json_true_in(const json_t *object, const char *key) {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `element` is being declared
 // Over the list that is a member of an object.
-#define EACH_IN(element, object, key) \
-  for (size_t element##_index = 0; element##_index < json_array_size(json_object_get(object, key)); element##_index++) \
-    for (json_t *element = json_array_get(json_object_get(object, key), element##_index); element; element = NULL)
+#define EACH_IN(element, object, key)                                                              \
+  for (size_t element##_index = 0;                                                                 \
+       element##_index < json_array_size(json_object_get(object, key)); element##_index++)         \
+    for (json_t *element = json_array_get(json_object_get(object, key), element##_index); element; \
+         element = NULL)
 // NOLINTEND(bugprone-macro-parentheses)

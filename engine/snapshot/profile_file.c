@@ -150,7 +150,8 @@ static Machine *read_machine(const json_t *document, Error *error) {
   const char *kind = json_text_in(document, "kind"), *topology = json_text_in(document, "topology");
   const json_t *described = json_object_get(document, "machine");
   if (strcmp(kind, "profile") != 0)
-    return error_set(error, "it is not a profile: its \"kind\" is %s", *kind ? kind : "missing"), NULL;
+    return error_set(error, "it is not a profile: its \"kind\" is %s", *kind ? kind : "missing"),
+           NULL;
   if (!document_check_format(document, error)) return NULL;
   if (!*topology && !described)
     return error_set(error, "it has neither a \"topology\" nor a \"machine\""), NULL;

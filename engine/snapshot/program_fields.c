@@ -104,11 +104,10 @@ static const Field evidence_fields[] = {
              COUNTED_LIST(ProgramView, unseen.lines, unseen.count, FIELD_TEXT)),
     {0}};
 
-static const Field metric_fields[] = {
-    FIELD(ProgramView, serial_share, FIELD_REAL, OUTPUT),
-    FIELD(ProgramView, balance, FIELD_REAL, OUTPUT),
-    FIELD(ProgramView, efficiency, FIELD_REAL, OUTPUT),
-    {0}};
+static const Field metric_fields[] = {FIELD(ProgramView, serial_share, FIELD_REAL, OUTPUT),
+                                      FIELD(ProgramView, balance, FIELD_REAL, OUTPUT),
+                                      FIELD(ProgramView, efficiency, FIELD_REAL, OUTPUT),
+                                      {0}};
 
 static const Field program_fields[] = {
     FIELD(ProgramView, sampler, FIELD_NAME, sampler_names, .optional = true),

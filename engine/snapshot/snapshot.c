@@ -191,8 +191,10 @@ IdSet snapshot_allocation(const Machine *machine, const Snapshot *snapshot) {
 
 double snapshot_cpus_used(const Snapshot *snapshot) {
   double used = NAN;
-  for (const ThreadView *thread = snapshot->threads; thread < snapshot->threads + snapshot->thread_count; thread++)
-    if (process_of(snapshot, thread)->target && !isnan(thread->running)) used = fmax(used, 0) + thread->running;
+  for (const ThreadView *thread = snapshot->threads;
+       thread < snapshot->threads + snapshot->thread_count; thread++)
+    if (process_of(snapshot, thread)->target && !isnan(thread->running))
+      used = fmax(used, 0) + thread->running;
   return used;
 }
 

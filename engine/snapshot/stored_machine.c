@@ -52,7 +52,8 @@ static const Field machine_fields[] = {
     FIELD(Machine, name, FIELD_TEXT),
     FIELD(Machine, host, FIELD_TEXT),
     FIELD_AS("kernel", Machine, configuration.kernel, FIELD_TEXT),
-    FIELD_AS("settings", Machine, configuration, FIELD_RECORD, configuration_fields, .when = knows_kernel),
+    FIELD_AS("settings", Machine, configuration, FIELD_RECORD, configuration_fields,
+             .when = knows_kernel),
     FIELD(Machine, source, FIELD_STRING),
     FIELD(Machine, sandboxed, FIELD_BOOL),
     FIELD(Machine, processor, FIELD_TEXT),
@@ -69,8 +70,10 @@ static const Field machine_fields[] = {
     {"shared", FIELD_BOOL, offsetof(Machine, limits.shared)},
     {0}};
 
-const Field origin_fields[] = {
-    FIELD(Origin, boot, FIELD_TEXT), FIELD(Origin, pid_namespace, FIELD_INT64), FIELD(Origin, version, FIELD_TEXT), {0}};
+const Field origin_fields[] = {FIELD(Origin, boot, FIELD_TEXT),
+                               FIELD(Origin, pid_namespace, FIELD_INT64),
+                               FIELD(Origin, version, FIELD_TEXT),
+                               {0}};
 
 #define CPU_LIST ARRAY_OF("cpu_list", Cpu, FIELD_RECORD, cpu_fields)
 #define NODE_LIST ARRAY_OF("node_list", Node, FIELD_RECORD, node_fields)
@@ -135,7 +138,7 @@ Machine *machine_restore(const json_t *object, Error *error) {
                        .page_bytes = USUAL_PAGE,
                        .huge_page_bytes = USUAL_HUGE_PAGE,
                        .limits = {{INFINITY}, INFINITY},
- .configuration = UNKNOWN_CONFIGURATION,
+                       .configuration = UNKNOWN_CONFIGURATION,
                        .can.isa[ISA_PORTABLE] = true};
   for (int node = 0; node < nodes; node++)
     machine->nodes[node].bytes = machine->nodes[node].available_bytes = NAN;

@@ -1,10 +1,12 @@
 // What format 1 has promised. The files of tests/formats/1 may be added to, but never changed.
 #include "tests/support/console.h"
 
+#include "engine/snapshot/codecs.h"
 #include "engine/snapshot/gaps.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/snapshot/recording.h"
 #include "engine/snapshot/stored.h"
+#include "engine/studies/saved/saved.h"
 #include "tests/support/patient.h"
 #include "tui/display/theme.h"
 #include "tui/lessons/lesson.h"
@@ -16,7 +18,8 @@ typedef enum { SAME_KINDS, SAME_VALUES } Strictness;
 // What a measured result may lack: without a profile, on a busy host or on another kernel. The
 // modelled and the replayed documents have these too, and may lack nothing.
 static bool may_be_absent(const char *path) {
-  static const char *const names[] = {".model", ".try", ".spread", ".waiting", ".migrations"};
+  static const char *const names[] = {".model",   ".try",        ".spread",
+                                      ".waiting", ".migrations", ".advice"};
   for (int i = 0; i < COUNT_OF(names); i++)
     if (strstr(path, ".results.") && !strcmp(strrchr(path, '.'), names[i])) return true;
   return false;
@@ -74,7 +77,8 @@ static void drop_placeholders(json_t *snapshot) {
 }
 
 TEST(recordings_open_whole) {
-  static const char *const paths[] = {KEPT "gemm.jsonl", KEPT "ranks.jsonl", KEPT "doctor.jsonl"};
+  static const char *const paths[] = {KEPT "gemm.jsonl", KEPT "ranks.jsonl", KEPT "doctor.jsonl",
+                                      KEPT "explain.jsonl"};
   for (int i = 0; i < COUNT_OF(paths); i++) {
     Error error;
     Recording *recording = recording_open(paths[i], &error);
@@ -86,7 +90,8 @@ TEST(recordings_open_whole) {
       Snapshot *snapshot = recording_read(recording, count, &error);
       check(snapshot, "%s", error.text);
       json_t *now = snapshot_write(IN_RECORDING, recording_machine(recording), snapshot);
-      json_object_del(old, "time"); // it has become the time of day
+      json_object_del(old, "time");    // it has become the time of day
+      json_object_del(old, "verdict"); // which is the recorder's, and no part of a snapshot
       drop_placeholders(old);
       assert_keeps(old, now, SAME_VALUES, basename(paths[i]));
       json_decref(old);
@@ -102,17 +107,24 @@ TEST(recordings_open_whole) {
                     SAME_KINDS);
 }
 
-TEST(a_profile_opens_whole) {
+static void assert_profile_opens_whole(const char *path) {
   Error error;
-  Machine *machine = machine_named(KEPT "profile.json", &error);
+  Machine *machine = machine_named(path, &error);
   check(machine, "%s", error.text);
-  json_t *now = json_of_profile(machine), *old = json_load_file(KEPT "profile.json", 0, NULL);
+  json_t *now = json_of_profile(machine), *old = json_load_file(path, 0, NULL);
   assert_keeps(field(old, "machine"), field(now, "machine"), SAME_KINDS, "machine");
   json_object_del(old, "machine"); // a model has no limits
+  json_object_del(old, "date");
+  json_object_del(old, "version");
   assert_keeps(old, now, SAME_VALUES, "profile");
   json_decref(old);
   json_decref(now);
   machine_free(machine);
+}
+
+TEST(a_profile_opens_whole) {
+  assert_profile_opens_whole(KEPT "profile.json");
+  assert_profile_opens_whole(KEPT "profile-gpu.json");
 }
 
 TEST(a_theme_and_a_lesson_open_whole) {
@@ -144,6 +156,36 @@ TEST(results_keep_their_fields) {
       shell_json(0, "numawhy plan --machine noctua2 --threads 8 --touch serial --format json");
   assert_keeps_file(KEPT "plan.json", plan, SAME_KINDS);
   assert_true(number_at(plan, "cpus.7") == 112 && number_at(plan, "page_share.0") == 1);
+}
+
+// A machine leaves out what is false, and these files come from other hosts.
+static void assert_keeps_but_machine(const char *path, json_t *now) {
+  json_t *old = json_load_file(path, 0, NULL);
+  static const char *const of_one_host[] = {"can", "settings", "shared", "processor"};
+  for (int i = 0; i < COUNT_OF(of_one_host); i++)
+    json_object_del(field(old, "machine"), of_one_host[i]);
+  assert_keeps(old, now, SAME_KINDS, basename(path));
+  json_decref(old);
+}
+
+TEST(so_do_later_documents) {
+  assert_keeps_but_machine(KEPT "run-sweep.json",
+                           shell_json(0, "numawhy run axpy --size 64MiB --time 0.1 --sweep "
+                                         "touch=parallel,serial --sweep threads=1 --format json"));
+  assert_keeps_file(
+      KEPT "compare.json",
+      shell_json(1,
+                 "cd " KEPT
+                 "; numawhy compare profile.json profile-gpu.json profile-gpu.json --format json"),
+      SAME_KINDS);
+  Error error;
+  Saved *saved = saved_read(KEPT "explain.json", &error);
+  check(saved, "%s", error.text);
+  json_t *program =
+      program_codec.write(&(Document){IN_RESULT, saved->machine}, &saved->look->program);
+  assert_keeps(field(saved->document, "program"), program, SAME_VALUES, "explain");
+  json_decref(program);
+  saved_free(saved);
 }
 
 TEST(so_do_those_of_ranks_and_gpus) {
@@ -242,4 +284,4 @@ TEST_MAIN(RUN(recordings_open_whole), RUN(results_and_plans_read_back_whole),
           RUN(a_workload_of_a_later_version_shows_all_but_its_own_fields),
           RUN(a_rule_of_a_later_version_is_skipped), RUN(a_profile_opens_whole),
           RUN(a_theme_and_a_lesson_open_whole), RUN(results_keep_their_fields),
-          RUN(so_do_those_of_ranks_and_gpus))
+          RUN(so_do_later_documents), RUN(so_do_those_of_ranks_and_gpus))

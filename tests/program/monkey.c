@@ -11,8 +11,9 @@
 static void play(Console *console, uint64_t seed) {
   // Neither q, nor the j that leads to the processes of whoever runs the tests.
   static const char keys[] = "wwWttTppPsSffFgnNNdiIykmM+--aaub cxe12345678v\t\r\ro?/C\177,0\f\xc3";
-  static const char *const sequences[] = {"\033OA",  "\033OB", "\033OC", "\033OD", "\033[5~",
-                                          "\033[6~", "\033",   "\033[",  "\033OP", "\033[<65;9;9M"};
+  static const char *const sequences[] = {"\033OA",  "\033OB",        "\033OC",   "\033OD",
+                                          "\033[5~", "\033[6~",       "\033",     "\033[",
+                                          "\033OP",  "\033[<65;9;9M", "e\033OF\r"};
   int64_t kind = random_below(seed, 0, 100);
   if (kind < 70) {
     console_type(console, (char[]){keys[random_below(seed, 1, sizeof keys - 1)], '\0'});

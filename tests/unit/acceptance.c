@@ -13,8 +13,9 @@ static Machine *healthy(void) {
   for (int cpu = 0; cpu < machine->cpu_count; cpu++)
     p->cpu_gflops[cpu] = 39 + 0.5 * (cpu % 5), p->cpu_gbs[cpu] = 34 + cpu % 7;
   for (int node = 0; node < machine->node_count; node++) p->free_bytes[node] = 20e9;
-  machine->configuration = (Configuration){"5.14.0", "off", .governor = "performance",
-                                     .scaling_driver = "acpi-cpufreq", .huge_pages = "always"};
+  machine->configuration =
+      (Configuration){"5.14.0", "off", .governor = "performance", .scaling_driver = "acpi-cpufreq",
+                      .huge_pages = "always"};
   idset_parse("128-255", &machine->configuration.offline_cpus);
   return machine;
 }
@@ -75,8 +76,10 @@ TEST(settings_that_hurt_get_a_note) {
   expect_concern(WITH(machine->configuration.numa_balancing = 1), "numa-balancing", "is on");
   expect_concern(WITH(machine->configuration.zone_reclaim_mode = 1), "zone-reclaim", "is 1");
   expect_concern(WITH(strcpy(machine->configuration.huge_pages, "never")), "huge-pages", "are off");
-  expect_concern(WITH(strcpy(machine->configuration.governor, "powersave")), "governor", "lowest clock");
-  expect_concern(WITH(strcpy(machine->configuration.smt, "on")), "offline-cpus", "CPUs 128-255 have");
+  expect_concern(WITH(strcpy(machine->configuration.governor, "powersave")), "governor",
+                 "lowest clock");
+  expect_concern(WITH(strcpy(machine->configuration.smt, "on")), "offline-cpus",
+                 "CPUs 128-255 have");
 }
 
 TEST(settings_are_read_and_kept) {

@@ -9,6 +9,7 @@
 #include "engine/reasons/explain.h"
 #include "engine/snapshot/profile_file.h"
 #include "tui/display/theme.h"
+#include "tui/reports/page.h"
 
 static int turns(int usual) { return soaking() ? 100 * usual : usual; }
 
@@ -159,6 +160,42 @@ TEST(profiles) {
   free(clean);
 }
 
+// Beside the clean file, so that the two are compared too.
+static bool makes_a_page(const char *name, const char *content) {
+  Text clean = text(SOURCE_DIRECTORY "/tests/formats/1/%s", name);
+  const char *paths[] = {clean.s, scratch_file("damaged-document", content)};
+  SavedList all = {0};
+  Error error = {""};
+  bool read = saved_read_all(paths, COUNT_OF(paths), MOST_CHAPTERS, &all, &error);
+  if (read) {
+    TextStream page;
+    page_write(text_open(&page), &all);
+    const char *at = text_close(&page);
+    while (*at == '\n' || (*at >= ' ' && *at < 0x7f)) at++;
+    assert_string_equal(at, "");
+    free(page.string);
+  } else {
+    assert_contains(error.text, "damaged-document");
+  }
+  saved_list_free(&all);
+  return read;
+}
+
+TEST(saved_documents) {
+  static const char *const names[] = {
+      "run-sweep.json",   "run-gemm.json", "run-ranks.json", "plan.json", "profile.json",
+      "profile-gpu.json", "doctor.json",   "explain.json",   "tune.json", "compare.json",
+      "gemm.jsonl",       "doctor.jsonl",  "explain.jsonl"};
+  int accepted = 0, all = turns(600);
+  for (int turn = 0; turn < all; turn++) {
+    const char *name = names[turn / 3 % COUNT_OF(names)];
+    char *clean = fixture(name);
+    accepted += makes_a_page(name, damaged(clean, turn));
+    free(clean);
+  }
+  assert_mixed(accepted, all);
+}
+
 TEST(lessons_and_themes) {
   char *lesson_text = fixture("lesson.ini"), *theme_text = fixture("theme.ini");
   Machine *machine = model(SMALL_MACHINE);
@@ -201,4 +238,5 @@ TEST(numbers_that_once_overflowed_are_refused) {
 }
 
 TEST_MAIN(RUN(numbers_that_once_overflowed_are_refused), RUN(knob_values), RUN(sweeps_and_times),
-          RUN(lines_of_proc), RUN(recordings), RUN(profiles), RUN(lessons_and_themes))
+          RUN(lines_of_proc), RUN(recordings), RUN(profiles), RUN(saved_documents),
+          RUN(lessons_and_themes))

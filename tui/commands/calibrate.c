@@ -25,7 +25,8 @@ static void print_figures(const Machine *machine) {
   Figure figures[MOST_FIGURES];
   for (int i = 0, count = profile_figures(machine, figures); i < count; i++)
     if (!isnan(figures[i].value))
-      print_line(stdout, "%-39s%6s %s", figures[i].name, figure_text(figures[i].value).s, figures[i].unit);
+      print_line(stdout, "%-39s%6s %s", figures[i].name, figure_text(figures[i].value).s,
+                 figures[i].unit);
 }
 
 static void print_pairs(const Machine *machine, const char *title, const double *figures) {

@@ -28,10 +28,11 @@ static void print_name(const char *name, int width) {
 
 static void print_figures(const json_t *document) {
   int width = 0;
-  EACH_IN(figure, document, "figures") width = MAX(width, text_width(json_text_in(figure, "name")));
+  EACH_IN (figure, document, "figures")
+    width = MAX(width, text_width(json_text_in(figure, "name")));
   printf("\n%*s%s\n", width + 8, "",
          is_pair(document) ? "      A      B change noise" : " median lowest highest");
-  EACH_IN(figure, document, "figures") {
+  EACH_IN (figure, document, "figures") {
     const json_t *second = json_array_get(json_object_get(figure, "values"), 1);
     Extent extent = comparison_extent(figure);
     print_name(json_text_in(figure, "name"), width);
@@ -48,9 +49,9 @@ static void print_figures(const json_t *document) {
 
 // Of two files the table has told the figures, and only the reasons are left.
 static void print_outliers(const json_t *document) {
-  EACH_IN(file, document, "files") {
+  EACH_IN (file, document, "files") {
     bool named = false;
-    EACH_IN(figure, document, "figures") {
+    EACH_IN (figure, document, "figures") {
       const json_t *judged = json_array_get(json_object_get(figure, "values"), file_index);
       const char *why = json_text_in(judged, "why");
       if (!has_changed(judged) || (is_pair(document) && !*why)) continue;
@@ -70,12 +71,12 @@ static void print_outliers(const json_t *document) {
 
 static void print_differences(const json_t *document) {
   int width = 0;
-  EACH_IN(difference, document, "differences")
-  width = MAX(width, text_width(json_text_in(difference, "name")));
+  EACH_IN (difference, document, "differences")
+    width = MAX(width, text_width(json_text_in(difference, "name")));
   puts(width ? "\nWhat differs:"
              : "\nNo difference is known between the machines or the settings.");
-  EACH_IN(difference, document, "differences") {
-    EACH_IN(value, difference, "values") {
+  EACH_IN (difference, document, "differences") {
+    EACH_IN (value, difference, "values") {
       fputs("  ", stdout);
       print_name(value_index ? "" : json_text_in(difference, "name"), width);
       print_line(stdout, "  %s: %s", comparison_holders(document, value).s,
@@ -86,20 +87,20 @@ static void print_differences(const json_t *document) {
 
 static void print_as_text(const json_t *document) {
   print_paragraph(stdout, text("numawhy compare: %s", json_text_in(document, "summary")));
-  EACH_IN(file, document, "files")
-  if (is_pair(document))
-    print_line(stdout, "%s  %s", json_text_in(file, "name"), comparison_file_text(file).s);
+  EACH_IN (file, document, "files")
+    if (is_pair(document))
+      print_line(stdout, "%s  %s", json_text_in(file, "name"), comparison_file_text(file).s);
   print_figures(document);
   print_outliers(document);
   print_differences(document);
-  EACH_IN(note, document, "notes") print_line(stdout, "NOTE %s", json_string_value(note));
+  EACH_IN (note, document, "notes") print_line(stdout, "NOTE %s", json_string_value(note));
 }
 
 // A row for each figure of each file.
 static void print_as_csv(const json_t *document) {
   json_t *rows = json_array();
-  EACH_IN(figure, document, "figures") {
-    EACH_IN(judged, figure, "values") {
+  EACH_IN (figure, document, "figures") {
+    EACH_IN (judged, figure, "values") {
       const json_t *file = json_array_get(json_object_get(document, "files"), judged_index);
       json_t *row = json_pack("{sO sO}", "path", json_object_get(file, "path"), "host",
                               json_object_get(file, "host"));

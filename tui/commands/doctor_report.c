@@ -13,7 +13,8 @@ Diagnosis report_begin(const Request *request) {
                                                                           : OF_ANY_JOB});
 }
 
-static void print_processes(const Diagnosis *diagnosis, const Machine *machine, const Snapshot *snapshot) {
+static void print_processes(const Diagnosis *diagnosis, const Machine *machine,
+                            const Snapshot *snapshot) {
   if (!diagnosis->host_count)
     printf("{\n  \"format\": %d,\n  \"kind\": \"%s\",\n  \"processes\": [", JSON_FORMAT,
            inquiry_command(diagnosis->inquiry));
@@ -22,7 +23,8 @@ static void print_processes(const Diagnosis *diagnosis, const Machine *machine, 
                        !diagnosis->process_count && !i);
 }
 
-bool report_add(const Request *request, Diagnosis *diagnosis, const Machine *machine, const Snapshot *snapshot) {
+bool report_add(const Request *request, Diagnosis *diagnosis, const Machine *machine,
+                const Snapshot *snapshot) {
   if (request->format == FORMAT_JSON) print_processes(diagnosis, machine, snapshot);
   return diagnosis_add(diagnosis, machine, snapshot);
 }
@@ -66,7 +68,8 @@ static json_t *join_jobs(json_t *jobs, json_t *findings) {
 static void print_csv(const Request *request, const Diagnosis *diagnosis) {
   json_t *columns = json_of_finding(&(Finding){0}, &(Whose){0}), *rows = json_array(), *row;
   for (int i = 0; i < diagnosis->findings.count; i++)
-    json_array_append_new(rows, json_of_finding(&diagnosis->findings.list[i], &diagnosis->whose[i]));
+    json_array_append_new(rows,
+                          json_of_finding(&diagnosis->findings.list[i], &diagnosis->whose[i]));
   if (wants_table(request)) {
     json_t *of_findings = columns;
     columns = json_of_job(diagnosis->machine, &(JobView){.busiest = &(ProcessView){0}});

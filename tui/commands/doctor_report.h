@@ -6,7 +6,8 @@
 
 Diagnosis report_begin(const Request *request);
 // As diagnosis_add. JSON's processes are printed as their hosts come.
-bool report_add(const Request *request, Diagnosis *diagnosis, const Machine *machine, const Snapshot *snapshot);
+bool report_add(const Request *request, Diagnosis *diagnosis, const Machine *machine,
+                const Snapshot *snapshot);
 // Concludes, prints and frees it. Returns the exit status.
 int report_end(const Request *request, Diagnosis *diagnosis, unsigned gaps, const Notes *unseen);
 

@@ -72,7 +72,8 @@ static void print_place(const Diagnosis *diagnosis, const Finding *finding, cons
   if (count > MOST_LISTED) printf(" and %d more", count - MOST_LISTED);
 }
 
-static void print_finding(const Request *request, const Diagnosis *diagnosis, const Finding *finding, bool among_jobs) {
+static void print_finding(const Request *request, const Diagnosis *diagnosis,
+                          const Finding *finding, bool among_jobs) {
   const Whose *whose = &diagnosis->whose[finding - diagnosis->findings.list];
   printf("\n%s %s, in ", finding->fault ? "FAULT" : "NOTE", rule_names[finding->rule]);
   print_place(diagnosis, finding, whose);
@@ -102,10 +103,12 @@ static void print_findings(const Request *request, const Diagnosis *diagnosis, b
   }
 }
 
-void report_print_findings(const Request *request, const Diagnosis *diagnosis) { print_findings(request, diagnosis, false); }
+void report_print_findings(const Request *request, const Diagnosis *diagnosis) {
+  print_findings(request, diagnosis, false);
+}
 
-static void print_panel(const Request *request, const Diagnosis *diagnosis, const Panel *panel, const Snapshot *snapshot,
-                        int most_rows) {
+static void print_panel(const Request *request, const Diagnosis *diagnosis, const Panel *panel,
+                        const Snapshot *snapshot, int most_rows) {
   Scene scene = {diagnosis->machine, snapshot, .trial = snapshot->trial};
   Canvas canvas = canvas_create(TABLE_WIDTH, panel->height(&scene, TABLE_WIDTH, most_rows));
   panel->draw(&scene, canvas_area(&canvas));
@@ -135,7 +138,8 @@ static Snapshot *part_of(const Diagnosis *diagnosis, const JobView *job) {
 }
 
 static Text summary_of(const Diagnosis *diagnosis, const Jobs *jobs) {
-  if (diagnosis->host_count > 1) return text("%d hosts; one of them is shown:", diagnosis->host_count);
+  if (diagnosis->host_count > 1)
+    return text("%d hosts; one of them is shown:", diagnosis->host_count);
   if (jobs->active != 1) {
     Text summary = jobs->active ? text("%d jobs: ", jobs->active) : (Text){""};
     text_add(&summary, "%s", job_summary(diagnosis->snapshot).s);
@@ -174,7 +178,8 @@ void report_print_unseen(const Diagnosis *diagnosis, FILE *out) {
   }
   if (!diagnosis->cover) return;
   const char *how =
-      !diagnosis->inquiry.looks_inside ? "To see all of the job, run one doctor on each of its nodes:"
+      !diagnosis->inquiry.looks_inside
+          ? "To see all of the job, run one doctor on each of its nodes:"
       : strstr(diagnosis->cover, "--record")
           ? "To see all of the job, record each rank, and give the files to numawhy explain --from:"
           : "To see all of the job, run explain on each of its nodes:";
@@ -207,7 +212,8 @@ void report_print_text(const Request *request, const Diagnosis *diagnosis) {
   // A batch job's log gets one line from each healthy node.
   bool brief = !diagnosis->snapshot ||
                (request->program && !request->given[OPTION_OUT] && !diagnosis->findings.count);
-  bool unseen_first = brief || (!diagnosis->judgement.faults && !is_all_clear(&diagnosis->judgement));
+  bool unseen_first =
+      brief || (!diagnosis->judgement.faults && !is_all_clear(&diagnosis->judgement));
   report_print_verdict(diagnosis, stdout);
   if (unseen_first) report_print_unseen(diagnosis, stdout);
   if (brief) return;

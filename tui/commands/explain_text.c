@@ -27,8 +27,9 @@ static void print_heading(const Request *request, const Diagnosis *diagnosis) {
            bytes_text(program->peak_bytes).s);
   if (program->exit_status > 0) text_add(&facts, " · exit status %d", program->exit_status);
   print_line(stdout, "numawhy explain%s: %s%s%s",
-             diagnosis->inquiry.subject == OF_RECORDINGS ? ", from a recording" : "", subject_of(request, diagnosis).s,
-             program->sampler ? " · " : "", program->sampler ? facts.s : "");
+             diagnosis->inquiry.subject == OF_RECORDINGS ? ", from a recording" : "",
+             subject_of(request, diagnosis).s, program->sampler ? " · " : "",
+             program->sampler ? facts.s : "");
 }
 
 static void print_verdict(const Request *request, const Diagnosis *diagnosis) {
@@ -41,12 +42,11 @@ static void print_verdict(const Request *request, const Diagnosis *diagnosis) {
   putchar('\n');
   print_statement(request, ROLE_CHANGED, "VERDICT", ROLE_TITLE, text_close(&verdict));
   free(verdict.string);
-  if (*program->cure.s)
-    print_statement(request, ROLE_LOCAL, "TRY", ROLE_TEXT, program->cure.s);
+  if (*program->cure.s) print_statement(request, ROLE_LOCAL, "TRY", ROLE_TEXT, program->cure.s);
 }
 
-static void print_section(const Request *request, const Diagnosis *diagnosis, const Panel *panel, const char *title,
-                          int most_rows) {
+static void print_section(const Request *request, const Diagnosis *diagnosis, const Panel *panel,
+                          const char *title, int most_rows) {
   Scene scene = {diagnosis->machine, diagnosis->inside, .watching = true, .printed = true};
   Canvas canvas = canvas_create(PAGE_WIDTH, 1 + panel->height(&scene, PAGE_WIDTH, most_rows));
   Area area = canvas_area(&canvas);
@@ -72,7 +72,8 @@ void report_print_inside(const Request *request, const Diagnosis *diagnosis) {
   print_verdict(request, diagnosis);
   if (!isnan(program->efficiency))
     print_section(request, diagnosis, &time_panel, "Where the threads' time goes", PANEL_ROWS);
-  if (program->hotspot_count) print_section(request, diagnosis, &functions_panel, "Hot functions", PANEL_ROWS);
+  if (program->hotspot_count)
+    print_section(request, diagnosis, &functions_panel, "Hot functions", PANEL_ROWS);
   if (program->array_count) print_section(request, diagnosis, &arrays_panel, "Arrays", ARRAY_ROWS);
   const Findings *findings = &diagnosis->findings;
   bool of_placement = false;

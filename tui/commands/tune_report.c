@@ -60,8 +60,8 @@ static bool print_data(const Request *request, const Tuning *tuning) {
   if (request->format == FORMAT_TEXT) return false;
   json_t *document = tuning_document(tuning), *rows = json_array();
   json_object_set_new(document, "command", json_of_command(request));
-  EACH_IN(result, document, "results")
-  json_array_append_new(rows, csv_row_of_result(json_incref(result)));
+  EACH_IN (result, document, "results")
+    json_array_append_new(rows, csv_row_of_result(json_incref(result)));
   if (request->format == FORMAT_CSV)
     csv_write(stdout, json_object(), json_incref(rows));
   else

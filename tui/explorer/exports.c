@@ -41,8 +41,8 @@ static json_t *trials_document(const Scene *scene) {
 
 static void write_csv(json_t *document, FILE *out) {
   json_t *rows = json_array();
-  EACH_IN(result, document, "results")
-  json_array_append_new(rows, csv_row_of_result(json_incref(result)));
+  EACH_IN (result, document, "results")
+    json_array_append_new(rows, csv_row_of_result(json_incref(result)));
   csv_write(out, json_object(), rows);
   json_decref(document);
 }
@@ -101,7 +101,7 @@ static bool write_export(const Scene *scene, int form, FILE *out, Error *error) 
   plan_pin_as_seen(scene->machine, &plan, scene->snapshot);
   if (form != AS_COMMAND)
     return plan_export(scene->machine, &plan, environment_own(), exports[form][0], out, error);
-  sweep_export_command(scene->machine, &(Sweep){plan.asked}, 1, out);
+  sweep_export_command(scene->machine, &(Sweep){plan.asked}, 1, scene->machine->modelled, out);
   return true;
 }
 

@@ -27,8 +27,8 @@ static Role role_of(const json_t *judged) {
 static Outline outline(const Saved *saved) {
   const json_t *document = saved->document;
   Text differences = {""};
-  EACH_IN(difference, document, "differences")
-  text_join(&differences, ", ", json_text_in(difference, "name"));
+  EACH_IN (difference, document, "differences")
+    text_join(&differences, ", ", json_text_in(difference, "name"));
   return (Outline){
       .title = text("A comparison of %zu %s", file_count(document),
                     strcmp(json_text_in(document, "of"), "profile") ? "runs" : "profiles"),
@@ -43,7 +43,7 @@ static Outline outline(const Saved *saved) {
 static void write_pair(FILE *out, const json_t *document) {
   html(out, "<h3>The figures</h3>\n");
   html_table_begin(out, HEADINGS("", ">A", ">B", "A, and B under it", ">change", ">noise", ""));
-  EACH_IN(figure, document, "figures") {
+  EACH_IN (figure, document, "figures") {
     const json_t *values = json_object_get(figure, "values"), *judged = json_array_get(values, 1);
     double a = json_number_in(json_array_get(values, 0), "value"),
            b = json_number_in(judged, "value");
@@ -70,11 +70,12 @@ static void write_pair(FILE *out, const json_t *document) {
 static void write_strip(FILE *out, const json_t *figure, double highest) {
   html(out, "<td class=\"bar\"><svg viewBox=\"0 0 202 1\" preserveAspectRatio=\"none\" "
             "aria-hidden=\"true\">");
-  for (int outlying = 0; outlying < 2; outlying++) EACH_IN(judged, figure, "values")
-  if (is_same(judged) != outlying && json_number_in(judged, "value") > 0)
-    html(out, "<rect class=\"r%d\" x=\"%.1f\" width=\"2\" height=\"1\"/>",
-         outlying ? (int)role_of(judged) : ROLE_FIGURE,
-         200 * json_number_in(judged, "value") / highest);
+  for (int outlying = 0; outlying < 2; outlying++)
+    EACH_IN (judged, figure, "values")
+      if (is_same(judged) != outlying && json_number_in(judged, "value") > 0)
+        html(out, "<rect class=\"r%d\" x=\"%.1f\" width=\"2\" height=\"1\"/>",
+             outlying ? (int)role_of(judged) : ROLE_FIGURE,
+             200 * json_number_in(judged, "value") / highest);
   html(out, "</svg></td>");
 }
 
@@ -82,7 +83,7 @@ static void write_many(FILE *out, const json_t *document) {
   html(out, "<h3>The figures</h3>\n");
   html_table_begin(out,
                    HEADINGS("", ">median", ">lowest", ">highest", "a mark for each file, from 0"));
-  EACH_IN(figure, document, "figures") {
+  EACH_IN (figure, document, "figures") {
     Extent extent = comparison_extent(figure);
     html(out, "<tr><td class=\"name\">%s <span class=\"dim\">%s</span></td>",
          json_text_in(figure, "name"), json_text_in(figure, "unit"));
@@ -96,11 +97,11 @@ static void write_many(FILE *out, const json_t *document) {
 }
 
 static void write_outliers(FILE *out, const json_t *document) {
-  EACH_IN(file, document, "files") {
+  EACH_IN (file, document, "files") {
     if (is_same(file)) continue;
     html(out, "<div class=\"finding %s\"><h4><b>%s</b></h4>\n", tone_of(file),
          json_text_in(file, "name"));
-    EACH_IN(figure, document, "figures") {
+    EACH_IN (figure, document, "figures") {
       const json_t *judged = json_array_get(json_object_get(figure, "values"), file_index);
       if (!is_same(judged))
         html_statement(out, json_text_in(judged, "verdict"),
@@ -114,19 +115,19 @@ static void write_differences(FILE *out, const json_t *document) {
   if (!json_array_size(json_object_get(document, "differences"))) return;
   html(out, "<h3>What differs</h3>\n");
   html_table_begin(out, HEADINGS("", "value", "in"));
-  EACH_IN(difference, document, "differences")
-  EACH_IN(value, difference, "values")
-  html(out, "<tr><td>%s</td><td class=\"name\">%s</td><td>%s</td></tr>\n",
-       value_index ? "" : json_text_in(difference, "name"), json_text_in(value, "value"),
-       comparison_holders(document, value).s);
+  EACH_IN (difference, document, "differences")
+    EACH_IN (value, difference, "values")
+      html(out, "<tr><td>%s</td><td class=\"name\">%s</td><td>%s</td></tr>\n",
+           value_index ? "" : json_text_in(difference, "name"), json_text_in(value, "value"),
+           comparison_holders(document, value).s);
   html_table_end(out);
 }
 
 static void write_comparison(FILE *out, const Saved *saved) {
   const json_t *document = saved->document;
   bool is_pair = file_count(document) == 2;
-  EACH_IN(file, document, "files")
-  if (is_pair) html_statement(out, json_text_in(file, "name"), comparison_file_text(file).s);
+  EACH_IN (file, document, "files")
+    if (is_pair) html_statement(out, json_text_in(file, "name"), comparison_file_text(file).s);
   html_statements(out, "NOTE", document, "notes");
   if (!is_pair) write_outliers(out, document);
   (is_pair ? write_pair : write_many)(out, document);
@@ -138,7 +139,7 @@ static void write_commands(FILE *out, const Saved *saved) {
   fputs("numawhy compare", text_open(&line));
   double tolerance = json_number_in(saved->document, "tolerance");
   if (!isnan(tolerance)) fprintf(line.file, " --tolerance %g%%", 100 * tolerance);
-  EACH_IN(file, saved->document, "files") {
+  EACH_IN (file, saved->document, "files") {
     fputc(' ', line.file);
     shell_write_word(line.file, json_text_in(file, "path"));
   }

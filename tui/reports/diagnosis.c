@@ -29,16 +29,16 @@ static size_t busy_in(const json_t *process) {
 // NULL without a target.
 static json_t *busiest_process(const json_t *document) {
   json_t *busiest = NULL;
-  EACH_IN(process, document, "processes")
-  if (json_true_in(process, "target") && (!busiest || busy_in(process) > busy_in(busiest)))
-    busiest = process;
+  EACH_IN (process, document, "processes")
+    if (json_true_in(process, "target") && (!busiest || busy_in(process) > busy_in(busiest)))
+      busiest = process;
   return busiest;
 }
 
 static Text title_of(const Saved *saved) {
   const json_t *process = busiest_process(saved->document);
   json_t *hosts = json_object(), *jobs = json_object();
-  EACH_IN(job, saved->document, "jobs") {
+  EACH_IN (job, saved->document, "jobs") {
     json_object_set_new(hosts, json_text_in(job, "host"), json_true());
     json_object_set_new(jobs, text("%.0f", json_number_in(job, "job")).s, json_true());
   }
@@ -59,7 +59,7 @@ static Outline outline(const Saved *saved) {
                *first = json_array_get(json_object_get(document, "findings"), 0);
   int faults = 0, notes = 0;
   Text ids = {""};
-  EACH_IN(finding, document, "findings") {
+  EACH_IN (finding, document, "findings") {
     ++*(is_fault(finding) ? &faults : &notes);
     if (is_fault(finding) && faults == 1) first = finding;
     if (is_fault(finding) && !words_hold(ids.s, json_text_in(finding, "id")))
@@ -77,9 +77,13 @@ static Outline outline(const Saved *saved) {
           faults ? text("%d fault%s: %s", faults, plural(faults), ids.s)
                  : text("%s", is_clear ? "No fault" : "No verdict: the job was not seen in full"),
       .reason = text("%s", json_text_in(first, "evidence"))};
-  if (notes) text_add(&outline.verdict, ", and %d note%s", notes, plural(notes));
+  if (notes) text_add(&outline.verdict, "; %d note%s", notes, plural(notes));
   const ProgramView *program = saved->look ? saved->look->program : NULL;
-  if (program && *program->verdict.s) outline.reason = program->verdict;
+  if (!program || !*program->verdict.s) return outline;
+  // As explain prints it. A program that loses time needs work, even if nothing is at fault.
+  outline.reason = text("%s.", outline.verdict.s);
+  outline.verdict = program->verdict;
+  if (is_clear && *program->cure.s) outline.tone = TONE_DOUBT;
   return outline;
 }
 
@@ -119,7 +123,7 @@ static void write_finding(FILE *out, const json_t *finding) {
 
 static Text masks_of(const json_t *process) {
   IdSet masks = {0};
-  EACH_IN(thread, process, "busy_threads") {
+  EACH_IN (thread, process, "busy_threads") {
     IdSet mask = {0};
     idset_parse(json_text_in(thread, "allowed"), &mask);
     idset_unite(&masks, &mask);
@@ -139,8 +143,8 @@ static Text pages_of(const json_t *process) {
 
 static void write_process(FILE *out, const json_t *process) {
   double waiting = NAN, rank = json_number_in(process, "rank");
-  EACH_IN(thread, process, "busy_threads")
-  waiting = fmax(waiting, json_number_in(thread, "waiting"));
+  EACH_IN (thread, process, "busy_threads")
+    waiting = fmax(waiting, json_number_in(thread, "waiting"));
   html(out, "<tr class=\"%s\"><td class=\"name\">%s<small>pid %.0f on %s%s%s</small></td>",
        json_true_in(process, "target") && busy_in(process) ? "" : "dim", title_in(process),
        json_number_in(process, "pid"), json_text_in(process, "host"),
@@ -160,8 +164,9 @@ static void write_processes(FILE *out, const json_t *document) {
   html(out, "<h3>Processes</h3>\n");
   html_table_begin(
       out, HEADINGS("process", ">busy threads", "their CPUs", ">waiting", "memory, by NUMA node"));
-  for (int idle = 0; idle < 2; idle++) EACH_IN(process, document, "processes")
-  if ((busy_in(process) == 0) == idle && written++ < MOST_ROWS) write_process(out, process);
+  for (int idle = 0; idle < 2; idle++)
+    EACH_IN (process, document, "processes")
+      if ((busy_in(process) == 0) == idle && written++ < MOST_ROWS) write_process(out, process);
   html_table_end(out);
   if (count > MOST_ROWS)
     html(out, "<p class=\"remark\">And %zu more, which the JSON lists.</p>\n", count - MOST_ROWS);
@@ -171,7 +176,7 @@ static void write_jobs(FILE *out, const json_t *document) {
   if (json_array_size(json_object_get(document, "jobs")) < 2) return;
   html(out, "<h3>Jobs</h3>\n");
   html_table_begin(out, HEADINGS("job", "host", "user", ">busy threads", "their CPUs", "verdict"));
-  EACH_IN(job, document, "jobs") {
+  EACH_IN (job, document, "jobs") {
     const char *verdict = json_text_in(job, "verdict");
     html(out, "<tr><td class=\"name\">%s<small>%s</small></td><td>%s</td><td>%s</td>",
          json_text_in(job, "program"), json_text_in(job, "job_name"), json_text_in(job, "host"),
@@ -191,7 +196,7 @@ static void write_gpus(FILE *out, const json_t *document) {
   if (!json_array_size(json_object_get(document, "gpus"))) return;
   html(out, "<h3>GPUs</h3>\n");
   html_table_begin(out, HEADINGS("GPU", ">busy", "", ">memory in use"));
-  EACH_IN(gpu, document, "gpus") {
+  EACH_IN (gpu, document, "gpus") {
     html(out, "<tr><td>%.0f: %s<small>%s on %s</small></td>", json_number_in(gpu, "gpu"),
          json_text_in(gpu, "name"), json_text_in(gpu, "bus_id"), json_text_in(gpu, "host"));
     html_figure_cell(out, percent_text(json_number_in(gpu, "busy")));
@@ -226,9 +231,9 @@ static void write_diagnosis(FILE *out, const Saved *saved) {
   html_statements(out, "NOT SEEN", document, "unseen");
   if (*json_text_in(document, "cover"))
     html_command(out, "To see all of the job:", json_text_in(document, "cover"));
-  EACH_IN(finding, document, "findings") write_finding(out, finding);
-  if (saved->look && saved->look->process_count)
+  if (saved->look && saved->look->thread_count)
     write_map(out, saved, saved->look, text("The map of %s", saved->machine->name).s);
+  EACH_IN (finding, document, "findings") write_finding(out, finding);
   if (program) write_inside(out, saved->machine, program);
   write_history(out, saved);
   write_jobs(out, document);

@@ -12,12 +12,16 @@ static bool is_control(wchar_t glyph) {
 }
 
 static void write_escaped(FILE *out, const char *string) {
+  static const char specials[] = "&<>\"", *const entities[] = {"&amp;", "&lt;", "&gt;", "&quot;"};
   int most = (int)strlen(string);
   wchar_t *glyphs = allocate(most + 1, sizeof *glyphs);
   for (int i = 0, count = glyphs_from_utf8(string, glyphs, most); i < count; i++) {
+    const char *special = glyphs[i] < 0x7f ? strchr(specials, glyphs[i]) : NULL;
     if (is_control(glyphs[i]))
       fputc('?', out);
-    else if (glyphs[i] > 0x7f || strchr("&<>\"'", glyphs[i]))
+    else if (special)
+      fputs(entities[special - specials], out);
+    else if (glyphs[i] > 0x7f)
       fprintf(out, "&#%d;", (int)glyphs[i]);
     else
       fputc(glyphs[i], out);
@@ -52,8 +56,8 @@ void html_statement(FILE *out, const char *label, const char *sentence) {
 }
 
 void html_statements(FILE *out, const char *label, const json_t *object, const char *list) {
-  EACH_IN(sentence, object, list)
-  if (json_is_string(sentence)) html_statement(out, label, json_string_value(sentence));
+  EACH_IN (sentence, object, list)
+    if (json_is_string(sentence)) html_statement(out, label, json_string_value(sentence));
 }
 
 void html_command(FILE *out, const char *sentence, const char *line) {

@@ -4,7 +4,8 @@
 #include "engine/snapshot/json.h"
 #include "tui/panels/panel.h"
 
-// As fprintf, but each %s is escaped. Beside that it knows only %d, %zu and %.Nf.
+// As fprintf, but each %s is escaped. Attributes go in double quotes. Beside %s it knows only %d,
+// %zu and %.Nf.
 PRINTF_LIKE(2) void html(FILE *out, const char *format, ...);
 
 // A label such as WHY, and its sentence. Nothing without a sentence.

@@ -24,7 +24,7 @@ static void write_time(FILE *out, const ProgramView *program) {
   if (isnan(program->balance)) mean.serial = 0; // nobody waits for it
   double shares[TIME_PARTS];
   time_split(&mean, shares);
-  html(out, "<h3>Where the threads&#39; time goes</h3>\n<p class=\"legend\">");
+  html(out, "<h3>Where the threads' time goes</h3>\n<p class=\"legend\">");
   for (int i = 0; i < TIME_PARTS; i++)
     if (shares[i] >= 0.005)
       html_key(out, style_role(time_parts[i].style),

@@ -31,6 +31,7 @@ static void write_head(FILE *out, const char *title) {
   for (int role = 0; role < ROLE_COUNT; role++)
     fprintf(out, ".r%d { color: #%06x;%s }\n", role, colour_rgb(theme.looks[role].foreground),
             theme.looks[role].attributes & LOOK_BOLD ? " font-weight: 700;" : "");
+  fprintf(out, ".screen rect.r%d { color: #d0d0d0; }\n", ROLE_RULE); // whole cores have it
   html(out, "</style>\n</head>\n<body>\n");
 }
 
@@ -113,8 +114,8 @@ void page_write(FILE *out, const SavedList *all) {
   if (count > 1) write_contents(out, list, count);
   for (int i = 0; i < count; i++) write_chapter(out, list[i], i + 1);
   html(out,
-       "</main>\n<footer>Written by numawhy %s. A figure that was not seen is shown as "
-       "?.</footer>\n</body>\n</html>",
+       "</main>\n<footer>Written by numawhy %s. A ? stands for a figure that was not "
+       "seen.</footer>\n</body>\n</html>",
        numawhy_version);
   free(list);
   saved_free(comparison);

@@ -9,16 +9,17 @@ enum { CELL_WIDTH = 8, CELL_HEIGHT = 16, BASELINE = 12 };
 static const struct {
   wchar_t glyph;
   double left, top, width, height;
-} blocks[] = {{L'█', 0, 0, 8, 16}, {L'▀', 0, 0, 8, 8},   {L'▄', 0, 8, 8, 8}, {L'▌', 0, 0, 4, 16},
-              {L'▐', 4, 0, 4, 16}, {L'■', 0, 4, 8, 8},   {L'▪', 0, 4, 4, 8}, {L'─', 0, 7.5, 8, 1},
-              {L'═', 0, 7, 8, 2},  {L'│', 3.5, 0, 1, 16}};
+} blocks[] = {{L'█', 0, 0, 8, 16}, {L'▀', 0, 0, 8, 8}, {L'▄', 0, 8, 8, 8}, {L'▌', 0, 0, 4, 16},
+              {L'▐', 4, 0, 4, 16}, {L'■', 0, 4, 8, 8}, {L'▪', 0, 4, 4, 8}, {L'═', 0, 7, 8, 2}};
 
 // Paths from a cell's top left corner.
 static const struct {
   wchar_t glyph;
   bool is_outline;
   const char *path;
-} shapes[] = {{L'╭', true, "m4 16v-4q0-4 4-4"},
+} shapes[] = {{L'─', true, "m0 8h8"},
+              {L'│', true, "m4 0v16"},
+              {L'╭', true, "m4 16v-4q0-4 4-4"},
               {L'╮', true, "m4 16v-4q0-4-4-4"},
               {L'╰', true, "m4 0v4q0 4 4 4"},
               {L'╯', true, "m4 0v4q0 4-4 4"},
@@ -64,12 +65,15 @@ static int write_block(FILE *out, const Cell *cell, int room, int x, int y) {
   return 0;
 }
 
-static int write_shape(FILE *out, const Cell *cell, int x, int y) {
+static int write_shape(FILE *out, const Cell *cell, int room, int x, int y) {
   for (int i = 0; i < COUNT_OF(shapes); i++) {
     if (shapes[i].glyph != cell->glyph) continue;
-    html(out, "<path class=\"%s%s\" d=\"M%d %d%s\"/>", ink_of(cell->style).s,
-         shapes[i].is_outline ? " outline" : "", x, y, shapes[i].path);
-    return 1;
+    int length = run_length(cell, room);
+    html(out, "<path class=\"%s%s\" d=\"", ink_of(cell->style).s,
+         shapes[i].is_outline ? " outline" : "");
+    for (int n = 0; n < length; n++) html(out, "M%d %d%s", x + n * CELL_WIDTH, y, shapes[i].path);
+    html(out, "\"/>");
+    return length;
   }
   return 0;
 }
@@ -105,7 +109,7 @@ static void write_row(FILE *out, const Cell *row, int width, int y) {
   for (int x = 0, taken; x < width; x += taken) {
     taken = row[x].glyph == L' ' || row[x].glyph == SECOND_HALF;
     if (!taken) taken = write_block(out, row + x, width - x, x * CELL_WIDTH, y * CELL_HEIGHT);
-    if (!taken) taken = write_shape(out, row + x, x * CELL_WIDTH, y * CELL_HEIGHT);
+    if (!taken) taken = write_shape(out, row + x, width - x, x * CELL_WIDTH, y * CELL_HEIGHT);
     if (!taken) taken = write_words(out, row + x, width - x, x * CELL_WIDTH, y * CELL_HEIGHT);
   }
   html(out, "\n");
@@ -115,7 +119,7 @@ void html_panel(FILE *out, const Panel *panel, const Scene *scene, const char *d
   static const struct {
     const char *name;
     int columns, rows;
-  } sizes[] = {{"wide", 110, 18}, {"narrow", 48, 28}};
+  } sizes[] = {{"wide", 116, 22}, {"narrow", 58, 28}};
   for (int i = 0; i < COUNT_OF(sizes); i++) {
     int columns = sizes[i].columns, room = MAX(sizes[i].rows, (2 + i) * scene->machine->node_count);
     Canvas canvas = canvas_create(

@@ -170,7 +170,7 @@ static void write_ranks(FILE *out, const Snapshot *result) {
       {"compute", ROLE_LOCAL}, {"copy", ROLE_PAGES}, {"MPI", ROLE_REMOTE}, {"other", ROLE_RULE}};
   if (!result->rank_count) return;
   const Workload *workload = settings_workload(&result->asked);
-  html(out, "<h3>%d ranks, with an imbalance of %s</h3>\n<p class=\"legend\">", result->rank_count,
+  html(out, "<h3>%d ranks (imbalance: %s)</h3>\n<p class=\"legend\">", result->rank_count,
        percent_text(result->imbalance).s);
   for (int part = 0; part < PART_COUNT; part++) html_key(out, parts[part].role, parts[part].name);
   html(out, "</p>\n");
@@ -227,10 +227,12 @@ static void write_details(FILE *out, const Snapshot *result) {
   json_decref(settings);
 }
 
-static void write_advice(FILE *out, const Snapshot *result) {
+// A sweep has tried more than the advice on one of its results knows of.
+static void write_advice(FILE *out, const Snapshot *result, bool is_swept) {
   Explanation explanation = result->explanation;
   if (!*explanation.advice.s && explanation.value) explanation.advice = text("Change this");
-  if (*explanation.advice.s) html_statement(out, "TRY", explanation_advice(&explanation, true).s);
+  if (*explanation.advice.s && !is_swept)
+    html_statement(out, "TRY", explanation_advice(&explanation, true).s);
   for (int i = 0; i < result->notes.count; i++)
     html_statement(out, "NOTE", result->notes.lines[i].s);
 }
@@ -241,7 +243,7 @@ static void write_results(FILE *out, const Saved *saved) {
   const Snapshot *result = results->list[index];
   Text heading = text("The map%s", result->rank_count ? " of rank 0" : "");
   if (results->finished > 1) text_add(&heading, ", with %s", saved_label(saved, index).s);
-  write_advice(out, result);
+  write_advice(out, result, results->sweep.axis_count);
   write_curves(out, results);
   write_map(out, saved, result, heading.s);
   if (results->finished > 1) write_table(out, saved, index);
@@ -251,9 +253,11 @@ static void write_results(FILE *out, const Saved *saved) {
   write_details(out, result);
 }
 
-static void write_command(FILE *out, const Saved *saved, const Sweep *sweep, int ranks) {
+static void write_command(FILE *out, const Saved *saved, const Sweep *sweep,
+                          const Snapshot *result) {
   TextStream line;
-  sweep_export_command(saved->machine, sweep, ranks, text_open(&line));
+  sweep_export_command(saved->machine, sweep, result->rank_count, result->source == SOURCE_MODELLED,
+                       text_open(&line));
   html_command(out, "", text_close(&line));
   free(line.string);
 }
@@ -261,13 +265,13 @@ static void write_command(FILE *out, const Saved *saved, const Sweep *sweep, int
 // A model plans one setting at a time.
 static void write_commands(FILE *out, const Saved *saved) {
   const Results *results = &saved->results;
-  bool is_one = results->sweep.axis_count && !saved->machine->modelled;
-  if (is_one) write_command(out, saved, &results->sweep, results->list[0]->rank_count);
+  bool is_one = results->sweep.axis_count && results->list[0]->source == SOURCE_MEASURED;
+  if (is_one) write_command(out, saved, &results->sweep, results->list[0]);
   for (int i = 0; !is_one && i < results->finished; i++) {
     if (results->sweep.axis_count && i != shown_index(results)) continue;
     Sweep one =
         sweep_create(&results->list[i]->asked, results->sweep.seconds, results->sweep.rounds);
-    write_command(out, saved, &one, results->list[i]->rank_count);
+    write_command(out, saved, &one, results->list[i]);
   }
   if (saved->is_recorded)
     write_command_on_files(out, "To play the recording:", "numawhy replay", saved);

@@ -32,7 +32,7 @@ static double size_of(const json_t *setting) {
 static void write_scaling(FILE *out, const json_t *document) {
   Chart chart = {.x_name = text("threads"), .y_name = text("speed-up"), .ticks_at_points = true};
   Series *series = chart_add(&chart, (Text){""}, ROLE_FIGURE);
-  EACH_IN(setting, document, "results") {
+  EACH_IN (setting, document, "results") {
     PlotPoint point = {size_of(setting), json_number_in(setting, "gain")}, *same = series->points;
     while (same < series->points + series->count && same->x != point.x) same++;
     if (same < series->points + series->count)
@@ -56,13 +56,13 @@ static Text measure_of(const json_t *setting) {
 static void write_settings(FILE *out, const json_t *document) {
   const char *best = json_text_in(json_object_get(document, "best"), "line");
   double highest = 0;
-  EACH_IN(setting, document, "results") highest = fmax(highest, json_number_in(setting, "gain"));
+  EACH_IN (setting, document, "results") highest = fmax(highest, json_number_in(setting, "gain"));
   html(out, "<h3>The settings, in the order in which they were tried</h3>\n");
   html_table_begin(out,
                    HEADINGS("setting",
                             strcmp(json_text_in(document, "by"), "seconds") ? ">metric" : ">time",
                             ">speed-up", "", ">spread", ">runs"));
-  EACH_IN(setting, document, "results") {
+  EACH_IN (setting, document, "results") {
     bool is_best = !strcmp(json_text_in(setting, "line"), best);
     double gain = json_number_in(setting, "gain");
     html(out, "<tr class=\"%s\"><td class=\"name\">%s<small>%s</small></td>", is_best ? "best" : "",
@@ -75,6 +75,9 @@ static void write_settings(FILE *out, const json_t *document) {
     html(out, "</tr>\n");
   }
   html_table_end(out);
+  html(out, "<p class=\"remark\">A machine drifts, so each speed-up is against the runs of the "
+            "command as given that were made at the same stage of the search. It may differ from "
+            "the ratio of two rows.</p>\n");
 }
 
 static void write_tuning(FILE *out, const Saved *saved) {

@@ -15,8 +15,11 @@ enum { MOST_ENTRIES = 1000000 };
 static const double least_noise_of_runs = 0.05;
 
 FileComparison comparison_begin(int capacity, double tolerance) {
-  return (FileComparison){.capacity = capacity, .tolerance = tolerance, .files = json_array(),
-                          .properties = json_array(), .notes = json_array()};
+  return (FileComparison){.capacity = capacity,
+                          .tolerance = tolerance,
+                          .files = json_array(),
+                          .properties = json_array(),
+                          .notes = json_array()};
 }
 
 void comparison_free(FileComparison *comparison) {
@@ -45,14 +48,18 @@ static void add_profile(FileComparison *comparison, const Saved *saved, json_t *
   for (int i = 0, count = profile_figures(saved->machine, figures); i < count; i++) {
     const Figure *figure = &figures[i];
     if (!comparison->count)
-      add_row(comparison, (Row){figure->key, figure->name, figure->unit, figure->lower_is_better, figure->noise});
+      add_row(comparison, (Row){figure->key, figure->name, figure->unit, figure->lower_is_better,
+                                figure->noise});
     // Each calibration chooses the cores for some figures, which their names then tell.
     bool is_same = !strcmp(figure->name, comparison->rows[i].name);
-    comparison->rows[i].entries[comparison->count] = (Entry){.value = is_same ? figure->value : NAN};
+    comparison->rows[i].entries[comparison->count] =
+        (Entry){.value = is_same ? figure->value : NAN};
   }
   if (profile->node_threads)
-    json_object_set_new(properties, "threads that measured a NUMA node", json_string(text("%d", profile->node_threads).s));
-  if (profile->disturbed) add_note(comparison, saved, "its calibration was disturbed, so its figures may be too low.");
+    json_object_set_new(properties, "threads that measured a NUMA node",
+                        json_string(text("%d", profile->node_threads).s));
+  if (profile->disturbed)
+    add_note(comparison, saved, "its calibration was disturbed, so its figures may be too low.");
 }
 
 // Results
@@ -64,7 +71,8 @@ static const char *shown_value(const Snapshot *result, KnobId knob) {
 
 // An automatic size fits each machine, and is the same experiment on all.
 static bool agree(const Snapshot *a, const Snapshot *b, KnobId knob) {
-  return !strcmp(shown_value(a, knob), shown_value(b, knob)) || settings_is(&a->asked, knob, settings_get(&b->asked, knob));
+  return !strcmp(shown_value(a, knob), shown_value(b, knob)) ||
+         settings_is(&a->asked, knob, settings_get(&b->asked, knob));
 }
 
 static bool decides_what_is_computed(KnobId knob) {
@@ -72,17 +80,24 @@ static bool decides_what_is_computed(KnobId knob) {
 }
 
 static bool acts_on(const Snapshot *result, KnobId knob) {
-  return knob_applies(knob, settings_workload(&result->asked)) && !knob_is_idle(&result->asked, knob);
+  return knob_applies(knob, settings_workload(&result->asked)) &&
+         !knob_is_idle(&result->asked, knob);
 }
 
 // Empty if they are the same point of the same experiment.
-static Text unlikeness(const Saved *first, const Snapshot *a, const Saved *other, const Snapshot *b) {
+static Text unlikeness(const Saved *first, const Snapshot *a, const Saved *other,
+                       const Snapshot *b) {
   static const char *const sources[] = {"measured", "modelled"};
-  Text differences = a->source == b->source ? (Text){""} : text("%s against %s figures", sources[a->source], sources[b->source]);
+  Text differences = a->source == b->source
+                         ? (Text){""}
+                         : text("%s against %s figures", sources[a->source], sources[b->source]);
   EACH_KNOB (knob) {
     bool matters = decides_what_is_computed(knob) || first->varies[knob] || other->varies[knob];
     if (!matters || (knob != KNOB_WORKLOAD && !acts_on(a, knob)) || agree(a, b, knob)) continue;
-    text_join(&differences, "; ", text("%s %.60s against %.60s", knobs[knob].name, shown_value(a, knob), shown_value(b, knob)).s);
+    text_join(
+        &differences, "; ",
+        text("%s %.60s against %.60s", knobs[knob].name, shown_value(a, knob), shown_value(b, knob))
+            .s);
     if (knob == KNOB_WORKLOAD) break;
   }
   return differences;
@@ -93,7 +108,8 @@ static int partner_of(const Saved *first, int index, const Saved *other, const b
   int count = other->results.finished;
   for (int i = 0; i < count; i++) {
     int candidate = (index + i) % count;
-    if (!taken[candidate] && !*unlikeness(first, first->results.list[index], other, other->results.list[candidate]).s)
+    if (!taken[candidate] &&
+        !*unlikeness(first, first->results.list[index], other, other->results.list[candidate]).s)
       return candidate;
   }
   return -1;
@@ -112,7 +128,8 @@ static void add_settings(json_t *properties, const Saved *saved, const Snapshot 
     if (acts_on(result, used[i]) && !(saved->varies[used[i]] && used[i] != KNOB_THREADS))
       add_value(properties, text("--%s", knobs[used[i]].name).s, shown_value(result, used[i]));
   add_value(properties, "MPI ranks", text("%d", MAX(result->rank_count, 1)).s);
-  if (*result->offload.device.name) add_value(properties, "GPU in use", result->offload.device.name);
+  if (*result->offload.device.name)
+    add_value(properties, "GPU in use", result->offload.device.name);
 }
 
 static void join_values(json_t *properties) {
@@ -122,7 +139,8 @@ static void join_values(json_t *properties) {
     if (!json_is_object(values)) continue;
     TextStream joined;
     text_open(&joined);
-    json_object_foreach (values, value, unused) fprintf(joined.file, "%s%s", ftell(joined.file) ? ", " : "", value);
+    json_object_foreach (values, value, unused)
+      fprintf(joined.file, "%s%s", ftell(joined.file) ? ", " : "", value);
     json_object_set_new(properties, name, json_of_text(text_close(&joined)));
     free(joined.string);
   }
@@ -138,14 +156,16 @@ static Entry entry_of(const Snapshot *result) {
                  .why = text_intern(result->explanation.why.s)};
 }
 
-static bool refuse_unlike(const Saved *first, int index, const Saved *other, const bool *taken, Error *error) {
+static bool refuse_unlike(const Saved *first, int index, const Saved *other, const bool *taken,
+                          Error *error) {
   int nearest = index;
   while (taken[nearest]) nearest = (nearest + 1) % other->results.finished;
   return fail(error, "%s and %s are unlike experiments: %s", *first->paths, *other->paths,
               unlikeness(first, first->results.list[index], other, other->results.list[nearest]).s);
 }
 
-static bool add_partners(FileComparison *comparison, const Saved *saved, bool *taken, json_t *properties, Error *error) {
+static bool add_partners(FileComparison *comparison, const Saved *saved, bool *taken,
+                         json_t *properties, Error *error) {
   bool interrupted = false;
   for (int row = 0; row < comparison->row_count; row++) {
     int partner = partner_of(comparison->first, row, saved, taken);
@@ -159,7 +179,8 @@ static bool add_partners(FileComparison *comparison, const Saved *saved, bool *t
     add_settings(properties, saved, result);
   }
   join_values(properties);
-  if (interrupted) add_note(comparison, saved, "its run was interrupted, so it measured for less time.");
+  if (interrupted)
+    add_note(comparison, saved, "its run was interrupted, so it measured for less time.");
   return true;
 }
 
@@ -168,21 +189,28 @@ static Text extent_of(const Saved *saved) {
   EACH_KNOB (knob)
     if (saved->varies[knob]) text_join(&knobs_swept, " and ", knobs[knob].name);
   int count = saved->results.finished;
-  return text("%d result%s of %s%s%s", count, plural(count), settings_get(&saved->results.sweep.base, KNOB_WORKLOAD), *knobs_swept.s ? ", over " : "", knobs_swept.s);
+  return text("%d result%s of %s%s%s", count, plural(count),
+              settings_get(&saved->results.sweep.base, KNOB_WORKLOAD),
+              *knobs_swept.s ? ", over " : "", knobs_swept.s);
 }
 
-static bool add_results(FileComparison *comparison, const Saved *saved, json_t *properties, Error *error) {
+static bool add_results(FileComparison *comparison, const Saved *saved, json_t *properties,
+                        Error *error) {
   const Saved *first = comparison->first;
   int count = saved->results.finished;
   if ((int64_t)count * comparison->capacity > MOST_ENTRIES)
-    return fail(error, "the files have more than the limit of %s results in all", count_text(MOST_ENTRIES).s);
+    return fail(error, "the files have more than the limit of %s results in all",
+                count_text(MOST_ENTRIES).s);
   if (count != first->results.finished)
-    return fail(error, "%s and %s are unlike experiments: %s, against %s", *first->paths, *saved->paths, extent_of(first).s, extent_of(saved).s);
+    return fail(error, "%s and %s are unlike experiments: %s, against %s", *first->paths,
+                *saved->paths, extent_of(first).s, extent_of(saved).s);
   for (int i = 0; !comparison->count && i < count; i++) {
     const Metric *metric = settings_workload(&saved->results.list[i]->asked)->metric;
-    add_row(comparison, (Row){metric->key, text_intern(saved_label(saved, i).s), metric->unit, metric->lower_is_better, least_noise_of_runs});
+    add_row(comparison, (Row){metric->key, text_intern(saved_label(saved, i).s), metric->unit,
+                              metric->lower_is_better, least_noise_of_runs});
   }
-  bool *taken = allocate(count, sizeof *taken), added = add_partners(comparison, saved, taken, properties, error);
+  bool *taken = allocate(count, sizeof *taken),
+       added = add_partners(comparison, saved, taken, properties, error);
   free(taken);
   return added;
 }
@@ -192,19 +220,25 @@ static bool add_results(FileComparison *comparison, const Saved *saved, json_t *
 static json_t *json_of_file(const Saved *saved) {
   const Machine *machine = saved->machine;
   const char *date = json_text_in(saved->document, "date"), *source = "measured";
-  if (saved->kind == SAVED_RESULTS && saved->results.list[0]->source == SOURCE_MODELLED) source = "modelled";
+  if (saved->kind == SAVED_RESULTS && saved->results.list[0]->source == SOURCE_MODELLED)
+    source = "modelled";
   if (saved->kind == SAVED_PROFILE) source = machine->profile->source;
-  return json_pack("{so so so so}", "path", json_of_text(*saved->paths), "host", json_of_text(machine->name),
-                   "date", json_of_text(*date ? date : NULL), "source", json_of_text(*source ? source : NULL));
+  return json_pack("{so so so so}", "path", json_of_text(*saved->paths), "host",
+                   json_of_text(machine->name), "date", json_of_text(*date ? date : NULL), "source",
+                   json_of_text(*source ? source : NULL));
 }
 
 bool comparison_add(FileComparison *comparison, const Saved *saved, Error *error) {
   const char *kind = json_text_in(saved->document, "kind");
   if (saved->is_recorded || (saved->kind != SAVED_PROFILE && strcmp(kind, "run") != 0))
-    return fail(error, "%s: its kind is %s, and only the results of run and the profiles of calibrate can be compared", *saved->paths, kind);
+    return fail(error,
+                "%s: its kind is %s, and only the results of run and the profiles of calibrate can "
+                "be compared",
+                *saved->paths, kind);
   if (!comparison->count) comparison->first = saved;
   if (saved->kind != comparison->first->kind)
-    return fail(error, "%s and %s are unlike: one is a profile, and the other holds results", *comparison->first->paths, *saved->paths);
+    return fail(error, "%s and %s are unlike: one is a profile, and the other holds results",
+                *comparison->first->paths, *saved->paths);
   json_t *properties = saved_properties(saved);
   json_array_append_new(comparison->properties, properties);
   json_array_append_new(comparison->files, json_of_file(saved));

@@ -34,9 +34,9 @@ bool comparison_is_worse(const json_t *judged) {
 
 Extent comparison_extent(const json_t *figure) {
   Extent extent = {NAN, NAN};
-  EACH_IN(judged, figure, "values")
-  extent = (Extent){fmin(extent.lowest, json_number_in(judged, "value")),
-                    fmax(extent.highest, json_number_in(judged, "value"))};
+  EACH_IN (judged, figure, "values")
+    extent = (Extent){fmin(extent.lowest, json_number_in(judged, "value")),
+                      fmax(extent.highest, json_number_in(judged, "value"))};
   return extent;
 }
 
@@ -51,10 +51,12 @@ Text comparison_file_text(const json_t *file) {
 
 Text comparison_outlier_text(const json_t *figure, const json_t *judged) {
   Text words = text("%.80s:", json_text_in(figure, "name"));
-  if (!isnan(json_number_in(judged, "value")))
-    text_add(&words, " %s %s, which is %s from the median of %s.",
+  double change = json_number_in(judged, "change");
+  if (!isnan(change))
+    text_add(&words, " %s %s, which is %s %s the median of %s.",
              figure_text(json_number_in(judged, "value")).s, json_text_in(figure, "unit"),
-             comparison_change(judged).s, figure_text(json_number_in(figure, "reference")).s);
+             percent_text(fabs(change)).s, change < 0 ? "below" : "above",
+             figure_text(json_number_in(figure, "reference")).s);
   if (*json_text_in(judged, "why")) text_add(&words, " %s", json_text_in(judged, "why"));
   return words;
 }

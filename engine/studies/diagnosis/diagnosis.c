@@ -125,8 +125,7 @@ static void add_snapshot(Diagnosis *diagnosis, const Machine *machine, const Sna
 static Text why_unjudged(Inquiry inquiry, const Machine *machine) {
   if (inquiry.subject == OF_RECORDINGS)
     return text("The job on %s: its recording ended before it could be checked.", machine->name);
-  if (inquiry.subject != OF_ANY_JOB)
-    return text("The job: it exited before it could be checked.");
+  if (inquiry.subject != OF_ANY_JOB) return text("The job: it exited before it could be checked.");
   return text("Any job: there is no process to check%s.",
               census_is_partial() ? ", but /proc is mounted with hidepid" : "");
 }
@@ -138,7 +137,8 @@ bool diagnosis_add(Diagnosis *diagnosis, const Machine *machine, const Snapshot 
     diagnosis->judgement.gaps |= GAP_PROCESSES;
     notes_add(&diagnosis->unseen, why_unjudged(diagnosis->inquiry, machine));
   }
-  if (diagnosis->host_count++ && weight_of(snapshot) <= weight_of(diagnosis->snapshot)) return false;
+  if (diagnosis->host_count++ && weight_of(snapshot) <= weight_of(diagnosis->snapshot))
+    return false;
   diagnosis->machine = machine;
   diagnosis->snapshot = snapshot;
   return true;
@@ -158,7 +158,8 @@ static void judge_program(Diagnosis *diagnosis) {
   for (int i = 0; i < inside->program->unseen.count; i++)
     notes_add(&diagnosis->unseen, inside->program->unseen.lines[i]);
   const char *own = environment_own();
-  const Launcher *launcher = diagnosis->inquiry.subject == OF_STARTED_COMMAND ? launcher_of(own) : NULL;
+  const Launcher *launcher =
+      diagnosis->inquiry.subject == OF_STARTED_COMMAND ? launcher_of(own) : NULL;
   int ranks = launcher ? environment_number(own, launcher->ranks) : 1;
   if (ranks > 1 && launcher_rank(own) >= 0 && !environment_has(own, launcher->terminal))
     notes_add(&diagnosis->unseen,

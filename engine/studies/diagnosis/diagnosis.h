@@ -53,7 +53,8 @@ void diagnosis_free(Diagnosis *diagnosis);
 // In document.c: of kind "doctor" or "explain". It lacks the processes, which may be too many to
 // hold, so each host's are to be written as it comes.
 json_t *diagnosis_document(const Diagnosis *diagnosis);
-json_t *json_of_process(const Machine *machine, const Snapshot *snapshot, const ProcessView *process);
+json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
+                        const ProcessView *process);
 json_t *json_of_job(const Machine *machine, const JobView *job);
 json_t *json_of_gpu(const Machine *machine, const GpuView *gpu, int number);
 json_t *json_of_finding(const Finding *finding, const Whose *whose);

@@ -48,7 +48,7 @@ json_t *json_of_gpu(const Machine *machine, const GpuView *gpu, int number) {
 }
 
 json_t *json_of_process(const Machine *machine, const Snapshot *snapshot,
-                               const ProcessView *process) {
+                        const ProcessView *process) {
   json_t *busy = json_array();
   EACH_THREAD (thread, snapshot, process) {
     if (!thread->busy) continue;
@@ -107,7 +107,8 @@ json_t *json_of_job(const Machine *machine, const JobView *job) {
 }
 
 json_t *json_of_finding(const Finding *finding, const Whose *whose) {
-  json_t *pids = json_array(), *described = fields_write_in(&(Document){IN_RESULT}, finding_fields, finding);
+  json_t *pids = json_array(),
+         *described = fields_write_in(&(Document){IN_RESULT}, finding_fields, finding);
   for (int i = 0; i < finding->pid_count; i++)
     json_array_append_new(pids, json_integer(finding->pids[i]));
   json_object_update_new(described,
@@ -122,21 +123,28 @@ json_t *diagnosis_document(const Diagnosis *diagnosis) {
   json_t *document = json_document(inquiry_command(diagnosis->inquiry), diagnosis->machine),
          *findings = json_array(), *unseen = json_array();
   if (replayed) // of the job, and not of its analysis
-    json_object_set_new(document, "date", json_of_date(diagnosis->snapshot ? diagnosis->snapshot->time : NAN));
+    json_object_set_new(document, "date",
+                        json_of_date(diagnosis->snapshot ? diagnosis->snapshot->time : NAN));
   for (int i = 0; i < diagnosis->findings.count; i++)
-    json_array_append_new(findings, json_of_finding(&diagnosis->findings.list[i], &diagnosis->whose[i]));
+    json_array_append_new(findings,
+                          json_of_finding(&diagnosis->findings.list[i], &diagnosis->whose[i]));
   for (int i = 0; i < diagnosis->unseen.count; i++)
     json_array_append_new(unseen, json_of_text(diagnosis->unseen.lines[i].s));
   json_object_update_new(
-      document, json_pack("{ss sO so so so so so sO}", "source", replayed ? "replayed" : "measured", "jobs",
-                      diagnosis->jobs, "findings", findings, "unseen", unseen, "gaps",
-                      json_of_gaps(diagnosis->judgement.gaps), "cover", json_of_text(diagnosis->cover),
-                      "verdict", json_of_verdict(&diagnosis->judgement), "gpus", diagnosis->gpus));
-  json_object_set_new(document, "page_share", diagnosis->snapshot ? json_of_page_share(diagnosis->machine, diagnosis->snapshot->page_share) : json_null());
+      document,
+      json_pack("{ss sO so so so so so sO}", "source", replayed ? "replayed" : "measured", "jobs",
+                diagnosis->jobs, "findings", findings, "unseen", unseen, "gaps",
+                json_of_gaps(diagnosis->judgement.gaps), "cover", json_of_text(diagnosis->cover),
+                "verdict", json_of_verdict(&diagnosis->judgement), "gpus", diagnosis->gpus));
+  json_object_set_new(document, "page_share",
+                      diagnosis->snapshot
+                          ? json_of_page_share(diagnosis->machine, diagnosis->snapshot->page_share)
+                          : json_null());
   if (diagnosis->inquiry.looks_inside)
     json_object_set_new(document, "program",
-        diagnosis->inside
-            ? program_codec.write(&(Document){IN_RESULT, diagnosis->machine}, &diagnosis->inside->program)
-            : json_null());
+                        diagnosis->inside
+                            ? program_codec.write(&(Document){IN_RESULT, diagnosis->machine},
+                                                  &diagnosis->inside->program)
+                            : json_null());
   return document;
 }

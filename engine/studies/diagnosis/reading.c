@@ -6,12 +6,11 @@
 
 #include <string.h>
 
-static const Field process_fields[] = {
-    FIELD(ProcessView, pid, FIELD_INT),
-    FIELD(ProcessView, name, FIELD_TEXT),
-    FIELD(ProcessView, target, FIELD_BOOL),
-    FIELD(ProcessView, allocation, FIELD_SET),
-    {0}};
+static const Field process_fields[] = {FIELD(ProcessView, pid, FIELD_INT),
+                                       FIELD(ProcessView, name, FIELD_TEXT),
+                                       FIELD(ProcessView, target, FIELD_BOOL),
+                                       FIELD(ProcessView, allocation, FIELD_SET),
+                                       {0}};
 
 static const Field look_fields[] = {FIELD(Snapshot, page_share, FIELD_CUSTOM, &page_share_codec),
                                     FIELD(Snapshot, program, FIELD_CUSTOM, &program_codec),
@@ -42,7 +41,8 @@ Snapshot *diagnosis_read_look(const Machine *machine, const json_t *document, Er
     processes++;
     threads += (int)json_array_size(json_object_get(process, "busy_threads"));
   }
-  Snapshot *unknown = snapshot_create(machine, 0, 0), *look = snapshot_blank(machine, unknown, processes, threads);
+  Snapshot *unknown = snapshot_create(machine, 0, 0),
+           *look = snapshot_blank(machine, unknown, processes, threads);
   snapshot_free(unknown);
   look->progress = 1;
   Document form = {IN_RESULT, machine, look};

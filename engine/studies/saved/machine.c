@@ -1,6 +1,7 @@
 // The machine that a document was written on.
 #include "engine/studies/saved/saved.h"
 
+#include "engine/snapshot/profile_file.h"
 #include "engine/snapshot/stored.h"
 
 #include <math.h>
@@ -41,12 +42,14 @@ static void fill_sketch(Sketch *sketch, const json_t *document) {
       add_holder(sketch, process, "busy_threads");
   if (!idset_count(&sketch->nodes)) idset_add(&sketch->nodes, 0);
   IdSet usable = {0};
-  if (json_number_in(described, "numa_nodes") == 1) idset_parse(json_text_in(described, "usable"), &usable);
+  if (json_number_in(described, "numa_nodes") == 1)
+    idset_parse(json_text_in(described, "usable"), &usable);
   IDSET_EACH (cpu, &usable) add_cpu(sketch, cpu, idset_next(&sketch->nodes, -1));
 }
 
 static json_t *json_of_cpu(int id, int node, int core, int domain) {
-  return json_pack("{si si si si si si}", "id", id, "node", node, "core", core, "l2", core, "llc", domain, "domain", domain);
+  return json_pack("{si si si si si si}", "id", id, "node", node, "core", core, "l2", core, "llc",
+                   domain, "domain", domain);
 }
 
 // In the form in which a topology is stored.
@@ -58,14 +61,19 @@ static void store_sketch(const Sketch *sketch, json_t *described) {
     IDSET_EACH (cpu, &sketch->cpus) {
       if (sketch->node_of[cpu] != node) continue;
       idset_add(&own, cpu);
-      json_array_append_new(cpus, json_of_cpu(cpu, (int)json_array_size(nodes), (int)json_array_size(cpus), domains));
+      json_array_append_new(
+          cpus, json_of_cpu(cpu, (int)json_array_size(nodes), (int)json_array_size(cpus), domains));
     }
     domains += idset_count(&own) > 0;
-    json_array_append_new(nodes, json_pack("{si so sb ss}", "id", node, "cpus", json_of_set(&own), "usable", true, "kind", idset_count(&own) ? "" : "no thread"));
+    json_array_append_new(nodes,
+                          json_pack("{si so sb ss}", "id", node, "cpus", json_of_set(&own),
+                                    "usable", true, "kind", idset_count(&own) ? "" : "no thread"));
   }
-  if (!domains) json_array_append_new(cpus, json_of_cpu(ID_LIMIT - 1, -1, 0, 0)); // a machine needs one
+  if (!domains)
+    json_array_append_new(cpus, json_of_cpu(ID_LIMIT - 1, -1, 0, 0)); // a machine needs one
   IdSet all = domains ? sketch->cpus : idset_of(ID_LIMIT - 1);
-  json_object_update_new(described, json_pack("{so so so}", "cpu_list", cpus, "node_list", nodes, "usable", json_of_set(&all)));
+  json_object_update_new(described, json_pack("{so so so}", "cpu_list", cpus, "node_list", nodes,
+                                              "usable", json_of_set(&all)));
 }
 
 Machine *saved_machine(const json_t *document, Error *error) {
@@ -79,7 +87,10 @@ Machine *saved_machine(const json_t *document, Error *error) {
   Machine *machine = machine_restore(described, error);
   json_decref(described);
   free(sketch);
-  if (machine) machine->is_sketch = true;
+  if (!machine) return NULL;
+  machine->is_sketch = true;
+  for (int i = 0; !*machine->processor && profile_shipped(i); i++)
+    machine->modelled |= !strcmp(machine->name, profile_shipped(i));
   return machine;
 }
 
@@ -105,8 +116,10 @@ static void put_topology(json_t *properties, const Machine *machine) {
   put(properties, "usable CPUs", idset_text(&machine->usable, 200));
   put_bytes(properties, "last-level cache", (double)machine->cpus->llc_bytes);
   put_bytes(properties, "memory", memory);
-  if (isfinite(machine->limits.cpu_quota)) put(properties, "CPU quota", figure_text(machine->limits.cpu_quota));
-  else if (!machine->modelled) put(properties, "CPU quota", text("none"));
+  if (isfinite(machine->limits.cpu_quota))
+    put(properties, "CPU quota", figure_text(machine->limits.cpu_quota));
+  else if (!machine->modelled)
+    put(properties, "CPU quota", text("none"));
 }
 
 static void put_counts(json_t *properties, const json_t *described) {
@@ -119,7 +132,8 @@ static void put_counts(json_t *properties, const json_t *described) {
 
 json_t *saved_properties(const Saved *saved) {
   const Machine *machine = saved->machine;
-  const json_t *described = json_object_get(saved->document, "machine"), *gpus = json_object_get(described, "gpus");
+  const json_t *described = json_object_get(saved->document, "machine"),
+               *gpus = json_object_get(described, "gpus");
   json_t *properties = json_object();
   put(properties, "processor", text("%s", machine->processor));
   if (machine->is_sketch)
@@ -127,12 +141,14 @@ json_t *saved_properties(const Saved *saved) {
   else
     put_topology(properties, machine);
   if (json_array_size(gpus))
-    put(properties, "GPUs", text("%zu x %s", json_array_size(gpus), json_text_in(json_array_get(gpus, 0), "name")));
+    put(properties, "GPUs",
+        text("%zu x %s", json_array_size(gpus), json_text_in(json_array_get(gpus, 0), "name")));
   Property settings[CONFIGURATION_PROPERTIES];
   configuration_describe(&machine->configuration, settings);
   for (int i = 0; i < COUNT_OF(settings); i++) put(properties, settings[i].name, settings[i].value);
   // A profile with a topology was written by hand. The first release did not tell its version.
   const char *version = json_text_in(saved->document, "version");
-  if (!json_object_get(saved->document, "topology")) put(properties, "numawhy", text("%s", *version ? version : "0.1.0"));
+  if (!json_object_get(saved->document, "topology"))
+    put(properties, "numawhy", text("%s", *version ? version : "0.1.0"));
   return properties;
 }

@@ -54,15 +54,18 @@ static void add_trial(Contents *contents, Snapshot *snapshot) {
     last = &contents->trials[contents->trial_count - 1];
   }
   *last = snapshot_hold(snapshot);
-  history_add(&contents->rates, (Instant){snapshot->time - contents->begin, workload->metric, headline_rate(workload, &snapshot->latest)});
+  history_add(&contents->rates, (Instant){snapshot->time - contents->begin, workload->metric,
+                                          headline_rate(workload, &snapshot->latest)});
 }
 
 static void add_snapshot(Contents *contents, Snapshot *snapshot) {
   if (snapshot->phase == PHASE_WATCHING) {
     contents->has_job |= snapshot->process_count > 0;
     contents->is_sampled |= snapshot->program && snapshot->program->sampler;
-    history_add(&contents->load, (Instant){snapshot->time - contents->begin, .value = snapshot_cpus_used(snapshot)});
-  } else if (snapshot->phase == PHASE_FAILED || (snapshot->phase == PHASE_RUNNING && rates_known(&snapshot->rates))) {
+    history_add(&contents->load,
+                (Instant){snapshot->time - contents->begin, .value = snapshot_cpus_used(snapshot)});
+  } else if (snapshot->phase == PHASE_FAILED ||
+             (snapshot->phase == PHASE_RUNNING && rates_known(&snapshot->rates))) {
     add_trial(contents, snapshot);
   }
 }
@@ -78,15 +81,20 @@ static bool scan(Recording *recording, Contents *contents, Error *error) {
     snapshot_free(snapshot);
   }
   if (contents->trial_count > COMBINATION_LIMIT)
-    return fail(error, "%s: it has more than the limit of %s trials", contents->path, count_text(COMBINATION_LIMIT).s);
+    return fail(error, "%s: it has more than the limit of %s trials", contents->path,
+                count_text(COMBINATION_LIMIT).s);
   if (contents->trial_count || contents->has_job) return true;
-  if (!contents->damaged) error_set(error, "%s: it holds neither a measurement nor a job", contents->path);
+  if (!contents->damaged)
+    error_set(error, "%s: it holds neither a measurement nor a job", contents->path);
   return false;
 }
 
 static Saved *saved_of(SavedKind kind, Contents *contents, int count) {
   Saved *saved = allocate(1, sizeof *saved);
-  *saved = (Saved){.kind = kind, .paths = allocate(count, sizeof(char *)), .path_count = count, .is_recorded = true};
+  *saved = (Saved){.kind = kind,
+                   .paths = allocate(count, sizeof(char *)),
+                   .path_count = count,
+                   .is_recorded = true};
   for (int i = 0; i < count; i++) saved->paths[i] = contents[i].path;
   History *history = kind == SAVED_RESULTS ? &contents->rates : &contents->load;
   if (count > 1) return saved;
@@ -101,10 +109,12 @@ static Saved *saved_trials(Contents *contents, Recording *recording) {
   Saved *saved = saved_of(SAVED_RESULTS, contents, 1);
   if (recording_was_cut(recording)) notes_add(&saved->notes, text("The recording was cut short."));
   if (contents->damaged)
-    notes_add(&saved->notes, text("Damaged lines of the recording are left out: %d.", contents->damaged));
+    notes_add(&saved->notes,
+              text("Damaged lines of the recording are left out: %d.", contents->damaged));
   saved->document = json_pack("{so}", "date", json_of_date(contents->begin));
   if (*recording_origin(recording)->version)
-    json_object_set_new(saved->document, "version", json_of_text(recording_origin(recording)->version));
+    json_object_set_new(saved->document, "version",
+                        json_of_text(recording_origin(recording)->version));
   saved->machine = recording_close_but_machine(recording);
   saved_take_results(saved, contents->trials, contents->trial_count);
   contents->trials = NULL;
@@ -118,7 +128,8 @@ static void judge(Saved *saved, Merge *merge, bool is_sampled) {
   Host shown = {0};
   for (Host host; merge_next(merge, &host);) {
     for (int i = 0; host.snapshot && i < host.snapshot->process_count; i++)
-      json_array_append_new(processes, json_of_process(host.machine, host.snapshot, &host.snapshot->processes[i]));
+      json_array_append_new(
+          processes, json_of_process(host.machine, host.snapshot, &host.snapshot->processes[i]));
     bool kept = diagnosis_add(&diagnosis, host.machine, host.snapshot);
     host_free(kept ? &shown : &host);
     if (kept) shown = host;
@@ -145,7 +156,8 @@ static bool add_job(SavedList *all, Contents *contents, int count, Error *error)
   Merge *merge = merge_open(saved->paths, count, error);
   if (!merge) return false;
   judge(saved, merge, is_sampled);
-  return saved->machine || fail(error, "%s: the file has changed since it was opened", contents->path);
+  return saved->machine ||
+         fail(error, "%s: the file has changed since it was opened", contents->path);
 }
 
 static int compare_beginnings(const void *left, const void *right) {
@@ -157,7 +169,8 @@ static bool add_jobs(SavedList *all, Contents *jobs, int count, Error *error) {
   qsort(jobs, (size_t)count, sizeof *jobs, compare_beginnings);
   for (int first = 0, next; first < count; first = next) {
     double end = jobs[first].end;
-    for (next = first + 1; next < count && jobs[next].begin <= end; next++) end = fmax(end, jobs[next].end);
+    for (next = first + 1; next < count && jobs[next].begin <= end; next++)
+      end = fmax(end, jobs[next].end);
     if (!add_job(all, jobs + first, next - first, error)) return false;
   }
   return true;
@@ -175,7 +188,8 @@ bool saved_read_recordings(const char *const *paths, int count, SavedList *all, 
       saved_list_add(all, saved_trials(&contents, recording));
     else
       recording_close(recording);
-    for (int trial = 0; trial < contents.trial_count; trial++) snapshot_free(contents.trials[trial]);
+    for (int trial = 0; trial < contents.trial_count; trial++)
+      snapshot_free(contents.trials[trial]);
     free(contents.trials);
     free(contents.rates.list);
     if (contents.has_job)

@@ -15,11 +15,14 @@ static bool read_list(Saved *saved, Form form, const json_t *objects, Error *err
   const Machine *machine = saved->machine;
   size_t count = json_array_size(objects);
   if (!count) return fail(error, "it has no results");
-  if (count > COMBINATION_LIMIT || count * (size_t)(machine->node_count * machine->node_count + machine->cpu_count) > MOST_FIGURES)
+  if (count > COMBINATION_LIMIT ||
+      count * (size_t)(machine->node_count * machine->node_count + machine->cpu_count) >
+          MOST_FIGURES)
     return fail(error, "it has more results than any sweep");
   Snapshot **list = allocate((int64_t)count, sizeof(Snapshot *));
   size_t read = 0;
-  while (read < count && (list[read] = snapshot_read(form, machine, json_array_get(objects, read), error)))
+  while (read < count &&
+         (list[read] = snapshot_read(form, machine, json_array_get(objects, read), error)))
     read++;
   saved_take_results(saved, list, (int)read);
   return read == count || fail(error, "result %zu: %s", read, error->text);
@@ -111,7 +114,8 @@ bool saved_read_all(const char *const *paths, int count, int most, SavedList *al
     if (saved) saved_list_add(all, saved);
     good = saved;
   }
-  return good && (all->count <= most || fail(error, "that is more than the limit of %d runs", most));
+  return good &&
+         (all->count <= most || fail(error, "that is more than the limit of %d runs", most));
 }
 
 void saved_free(Saved *saved) {

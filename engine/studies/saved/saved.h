@@ -4,7 +4,13 @@
 #include "engine/snapshot/document.h"
 #include "engine/snapshot/results.h"
 
-typedef enum { SAVED_RESULTS, SAVED_PROFILE, SAVED_DIAGNOSIS, SAVED_TUNING, SAVED_COMPARISON } SavedKind;
+typedef enum {
+  SAVED_RESULTS,
+  SAVED_PROFILE,
+  SAVED_DIAGNOSIS,
+  SAVED_TUNING,
+  SAVED_COMPARISON
+} SavedKind;
 
 // A point of a recording.
 typedef struct {
@@ -21,10 +27,10 @@ typedef struct {
   json_t *document; // of recordings: as the doctor would write it, or else only its head
   Machine *machine;
 
-  Results results; // its sweep has no axes unless they are every combination of some knobs
+  Results results;         // its sweep has no axes unless they are every combination of some knobs
   bool varies[MOST_KNOBS]; // those that tell its results apart
-  Snapshot *look;  // of a diagnosis: its job on that machine, or NULL
-  Notes notes;     // on the file itself
+  Snapshot *look;          // of a diagnosis: its job on that machine, or NULL
+  Notes notes;             // on the file itself
   Instant *history;
   int history_length;
 } Saved;

@@ -11,11 +11,13 @@ static const char *value_at(const Results *results, int index, KnobId knob) {
 // How many values the knob goes through again and again, each for `stride` results; or 0.
 static int period_of(const Results *results, KnobId knob, int stride) {
   int count = results->sweep.combinations, period = 1;
-  while (period * stride < count && value_at(results, period * stride, knob) != value_at(results, 0, knob))
+  while (period * stride < count &&
+         value_at(results, period * stride, knob) != value_at(results, 0, knob))
     period++;
   if (period == 1 || count % (period * stride)) return 0;
   for (int i = 0; i < count; i++)
-    if (value_at(results, i, knob) != value_at(results, i / stride % period * stride, knob)) return 0;
+    if (value_at(results, i, knob) != value_at(results, i / stride % period * stride, knob))
+      return 0;
   return period;
 }
 
@@ -25,7 +27,8 @@ static bool may_follow(KnobId knob) { return !strcmp(knobs[knob].choices->name, 
 static KnobId knob_with_stride(const Results *results, int stride) {
   KnobId found = NO_KNOB;
   EACH_KNOB (knob)
-    if (period_of(results, knob, stride) && (found == NO_KNOB || (may_follow(found) && !may_follow(knob))))
+    if (period_of(results, knob, stride) &&
+        (found == NO_KNOB || (may_follow(found) && !may_follow(knob))))
       found = knob;
   return found;
 }
@@ -61,11 +64,13 @@ void saved_take_results(Saved *saved, Snapshot **list, int count) {
   results->finished = results->sweep.combinations = count;
   if (!count) return;
   double rounds = json_number_in(saved->document, "rounds");
-  Sweep sweep = sweep_create(&list[0]->asked, json_number_in(saved->document, "time"), rounds > 1 && rounds < INT32_MAX ? (int)rounds : 1);
+  Sweep sweep = sweep_create(&list[0]->asked, json_number_in(saved->document, "time"),
+                             rounds > 1 && rounds < INT32_MAX ? (int)rounds : 1);
   results->sweep = sweep;
   results->sweep.combinations = count;
   EACH_KNOB (knob)
-    for (int i = 1; i < count; i++) saved->varies[knob] |= value_at(results, i, knob) != value_at(results, 0, knob);
+    for (int i = 1; i < count; i++)
+      saved->varies[knob] |= value_at(results, i, knob) != value_at(results, 0, knob);
   if (!find_axes(results, &sweep) || !find_base(saved, &sweep)) {
     sweep_free(&sweep);
     return;

@@ -36,7 +36,7 @@ static void draw_thread_figures(Area area, int y, const Spot *spot, const Thread
   const struct {
     const char *name;
     double share;
-  } figures[] = {{"waiting for the CPU", spot->waiting},
+  } figures[] = {{area.width < 24 ? "waiting" : "waiting for the CPU", spot->waiting},
                  {"on local pages", thread->local},
                  {"of all the work", thread->work_share},
                  {"at barriers", thread->barrier_share}};

@@ -71,7 +71,7 @@ static void add_legend(Page *page) {
   int across = MAX(page->area.width / LEGEND_WIDTH, 1), shown = 0;
   page->heading = "The map (a cell for several CPUs shows the worst of them)";
   for (int kind = SPOT_KIND_COUNT - 1; kind >= 0; kind--) {
-    if (!admits(page, "", spot_meaning((SpotKind)kind))) continue;
+    if (kind == SPOT_UNUSED || !admits(page, "", spot_meaning((SpotKind)kind))) continue;
     spot_draw_legend(page->area, shown % across * LEGEND_WIDTH, page->y + shown / across,
                      (SpotKind)kind);
     shown++;
