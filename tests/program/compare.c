@@ -179,7 +179,22 @@ TEST(a_fresh_result_compares_with_one_of_the_first_release) {
   assert_contains(outcome.out, "A: 0.1.0");
 }
 
-TEST_MAIN(RUN(only_a_loss_beyond_the_noise_fails), RUN(what_differs_is_named),
+TEST(run_writes_a_file_for_its_host_and_leaves_none_when_refused) {
+  assert_refused("size", "cd %s; numawhy run axpy --size 1e15 --format json --out %%h.json",
+                 scratch_path("hosts/"));
+  assert_string_equal(shell("ls %s", scratch_path("hosts/")).out, "");
+  Outcome outcome =
+      shell("cd %s; numawhy run axpy --size 1k --time 10ms --format json --out %%h.json",
+            scratch_path("hosts/"));
+  assert_true(!outcome.status && !*outcome.out);
+  assert_string_equal(
+      text_at(shell_json(0, "cat %s$(hostname -s).json", scratch_path("hosts/")), "kind"), "run");
+  assert_refused("exists", "cd %s; numawhy run axpy --size 1k --out %%h.json",
+                 scratch_path("hosts/"));
+}
+
+TEST_MAIN(RUN(run_writes_a_file_for_its_host_and_leaves_none_when_refused),
+          RUN(only_a_loss_beyond_the_noise_fails), RUN(what_differs_is_named),
           RUN(a_wrong_result_fails_and_a_missing_one_is_refused),
           RUN(unlike_experiments_are_refused), RUN(automatic_sizes_are_alike),
           RUN(the_time_decides_where_the_bytes_differ),

@@ -110,7 +110,7 @@ TEST(a_job_that_was_not_seen_is_not_cleared) {
 TEST(the_command_on_the_page_gives_the_same_experiment) {
   const char *first = scratch_path("first.json"), *again = scratch_path("again.json");
   assert_int_equal(shell("numawhy run axpy --time 10ms --rounds 2 --schedule dynamic --sweep "
-                         "'size=1k,2k' --sweep 'pin=none;numa' --format json >%s",
+                         "'size=1k,2k' --sweep 'pin=none;numa' --format json --out %s",
                          first)
                        .status,
                    0);

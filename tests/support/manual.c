@@ -2,6 +2,7 @@
 
 #include "tests/support/console.h"
 
+#include "engine/snapshot/profile_file.h"
 #include "tui/commands/command.h"
 
 #include <glob.h>
@@ -26,6 +27,9 @@ void manual_set_the_stage(void) {
       shell("cd %s; cp bin/numawhy bin/numawhy-mpi; chmod +x bin/* solver", scratch_path("stage"))
           .status,
       0);
+  Machine *good = machine_named("noctua2", &(Error){""});
+  assert_true(profile_save(good, scratch_path("stage/good.json"), true, &(Error){""}));
+  machine_free(good);
   setenv("XDG_CACHE_HOME", scratch_path("stage/cache"), 1);
 }
 
@@ -47,7 +51,8 @@ void manual_run(const char *line) {
   console_type(console, "qy"); // the explorer asks before it ends a program
   int status = console_close(console);
   // This machine may well have a faulty job.
-  bool judges = (strstr(line, "doctor") || strstr(line, "explain")) && !strstr(line, " -- ");
+  bool judges = (strstr(line, "doctor") || strstr(line, "explain") || strstr(line, "compare")) &&
+                !strstr(line, " -- ");
   bool has_no_samples =
       judges && strstr(line, "explain --time") && status == EXIT_UNSEEN; // the stand-in sleeps
   if (!has_no_samples) assert_between(status, 0, judges);

@@ -3,6 +3,7 @@
 #include "engine/runtime/ranks.h"
 #include "engine/studies/job.h"
 #include "engine/studies/trials.h"
+#include "tui/commands/doctor_files.h"
 #include "tui/commands/doctor_report.h"
 #include "tui/commands/ending.h"
 #include "tui/commands/inputs.h"
@@ -21,7 +22,7 @@ static struct {
   const Request *request; // NULL unless there is something to report
   const Machine *machine;
   Results results;
-  Recorder *recorder;
+  Files files;
   Findings told;  // of the ranks' placement
   double give_up; // the time at which an interrupted engine is no longer waited for, or 0
 } current = {.results.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -37,10 +38,13 @@ static bool report(Error *error) {
   print_progress("");
   bool whole = true;
   if (results_count(&current.results)) {
-    whole = recorder_close(current.recorder, error);
+    whole = recorder_close(current.files.recorder, error);
+    files_redirect(&current.files);
     print_or_rescue(current.request, print_current, NULL);
+    files_remove_if_unwritten(&current.files);
   } else {
-    recorder_abandon(current.recorder);
+    recorder_abandon(current.files.recorder);
+    files_abandon(&current.files);
   }
   current.request = NULL;
   return whole;
@@ -103,7 +107,7 @@ static void on_progress(void *unused, int done, const Snapshot *snapshot) {
   } else if (snapshot->phase == PHASE_PLANNED) {
     warn_of_placement(&snapshot->findings);
   } else {
-    recorder_add(current.recorder, snapshot);
+    recorder_add(current.files.recorder, snapshot);
     show_progress(done, snapshot);
   }
   pthread_mutex_unlock(&current.results.lock);
@@ -127,7 +131,7 @@ static void warn_of_overridden_knobs(const Sweep *sweep) {
 
 static bool begin_report(const Request *request, const Machine *machine, Error *error) {
   pthread_mutex_lock(&current.results.lock);
-  bool ready = request_recorder(request, machine, getpid(), &current.recorder, error);
+  bool ready = files_open(request, machine, getpid(), &current.files, error);
   if (ready) current.request = request;
   current.machine = machine;
   pthread_mutex_unlock(&current.results.lock);
@@ -201,6 +205,7 @@ const Command run_command = {
                 [OPTION_SWEEP] = true,
                 [OPTION_ROUNDS] = true,
                 [OPTION_FORMAT] = true,
+                [OPTION_OUT] = true,
                 [OPTION_RECORD] = true,
                 [OPTION_FORCE] = true},
     .run = run,
