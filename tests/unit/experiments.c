@@ -2,6 +2,7 @@
 #include "tests/support/pretend.h"
 
 #include "engine/reasons/explain.h"
+#include "engine/snapshot/profile_file.h"
 #include "engine/workloads/sharing/sharing.h"
 
 // Two NUMA nodes of four cores. The figures are made up.
@@ -240,9 +241,22 @@ TEST(the_code_view_marks_what_a_key_has_changed) {
   machine_free(machine);
 }
 
+TEST(guided_chunks_are_blamed_only_where_they_are_the_limit) {
+  Machine *machine = machine_named("noctua2", &(Error){""});
+  Explanation first, last;
+  assert_string_equal(follow_advice(machine, "spmv rows=uneven schedule=guided", &first, &last).s,
+                      "");
+  assert_contains(first.why.s, "88% of the work is on remote pages");
+  machine->profile->core_gbs = machine->profile->core_read_gbs = 1;
+  follow_advice(machine, "spmv rows=uneven schedule=guided", &first, &last);
+  assert_contains(first.why.s, "a guided schedule begins with large chunks");
+  machine_free(machine);
+}
+
 TEST_MAIN(RUN(the_model_gives_what_the_counting_says),
           RUN(each_loss_is_named_and_its_advice_leads_to_the_cure), RUN(no_advice_goes_in_a_circle),
           RUN(uneven_rows_put_more_pages_beside_the_first_threads),
           RUN(what_cannot_work_is_refused_plainly), RUN(work_that_shares_our_memory_is_named),
           RUN(the_latency_between_cores_is_pictured),
-          RUN(the_code_view_marks_what_a_key_has_changed))
+          RUN(the_code_view_marks_what_a_key_has_changed),
+          RUN(guided_chunks_are_blamed_only_where_they_are_the_limit))

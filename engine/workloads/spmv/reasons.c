@@ -14,6 +14,14 @@ static double largest_work_share(const Evidence *evidence) {
                                                        : evidence->demand->busiest_thread.share;
 }
 
+// A guided schedule's large first chunks cost little while all threads queue for memory: the thread
+// that has one catches up when the others are done.
+static bool busiest_can_catch_up(const Evidence *evidence) {
+  const Prediction *model = &evidence->snapshot->prediction;
+  return model->count && model->gbs * evidence->demand->busiest_thread.share <
+                             NEAR_CEILING * evidence->machine->profile->core_gbs;
+}
+
 static bool uneven_work(const Evidence *evidence, Explanation *explanation) {
   int threads = evidence->snapshot->thread_count;
   double largest = largest_work_share(evidence);
@@ -21,10 +29,15 @@ static bool uneven_work(const Evidence *evidence, Explanation *explanation) {
   if (!evidence->demand->uneven ||
       evidence->demand->busiest_thread.share * threads < NOTABLE_EXCESS || isnan(largest))
     return false;
-  explanation->why = text("The rows are uneven: one thread has %.1f times its fair share of the "
-                          "work, and the others wait for it.",
-                          largest * threads);
-  advise(evidence, explanation, KNOB_SCHEDULE, "dynamic", "Hand out rows to whichever is free");
+  bool guided = settings_is(evidence->knobs, KNOB_SCHEDULE, "guided") &&
+                !settings_is(evidence->knobs, KNOB_CHUNK, "block");
+  if (guided && busiest_can_catch_up(evidence)) return false;
+  explanation->why =
+      text("The rows are uneven%s: one thread has %.1f times its fair share of the "
+           "work, and the others wait for it.",
+           guided ? ", and a guided schedule begins with large chunks" : "", largest * threads);
+  advise(evidence, explanation, KNOB_SCHEDULE, "dynamic", "%s",
+         guided ? "Hand out small chunks from the start" : "Hand out rows to whichever is free");
   advise(evidence, explanation, KNOB_CHUNK, "auto", "Hand out fewer rows at a time");
   return explanation->fault = true;
 }
@@ -42,7 +55,9 @@ static bool evened_out(const Evidence *evidence, Explanation *explanation) {
     advise(evidence, explanation, KNOB_SCHEDULE, "dynamic", "Spread the pages too");
     return true;
   }
-  explanation->why = text("The rows are uneven, but small chunks of them keep every thread busy.");
+  explanation->why =
+      text("The rows are uneven, but %s chunks of them keep every thread busy.",
+           settings_is(evidence->knobs, KNOB_SCHEDULE, "guided") ? "ever smaller" : "small");
   if (snapshot->local < 0.85)
     text_add(&explanation->why, " The price is that %s of the work is on remote pages.",
              percent_text(1 - snapshot->local).s);
