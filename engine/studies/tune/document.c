@@ -38,13 +38,14 @@ static json_t *json_of_candidate(const Tuning *tuning, const Candidate *candidat
 
 static json_t *json_of_result(const Tuning *tuning, const Candidate *candidate) {
   json_t *result = json_of_candidate(tuning, candidate);
+  bool seen = tuning->runs && candidate->effect != EFFECT_UNSEEN; // a dry run only assumes effects
   json_object_update_new(
       result,
       json_pack("{sb so so so so}", "failed", candidate->fate == FATE_FAILED, "stopped_after",
                 json_of_number(candidate->stopped_after), "took_effect",
-                candidate->effect ? json_boolean(candidate->effect == EFFECT_SEEN) : json_null(),
-                "threads_seen", json_of_id(candidate->seen.working ? candidate->seen.working : -1),
-                "remark", json_of_text(*candidate->remark.s ? candidate->remark.s : NULL)));
+                seen ? json_boolean(candidate->effect == EFFECT_SEEN) : json_null(), "threads_seen",
+                json_of_id(candidate->seen.working ? candidate->seen.working : -1), "remark",
+                json_of_text(*candidate->remark.s ? candidate->remark.s : NULL)));
   return result;
 }
 
