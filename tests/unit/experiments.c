@@ -146,6 +146,7 @@ TEST(what_cannot_work_is_refused_plainly) {
       {"sharing gpu=resident", "the workload 'sharing' runs only on CPUs"},
       {"axpy flops=4 gpu=resident", "--flops 4: the GPU's kernel does only 2"},
       {"axpy flops=4 impl=blas", "a BLAS library's axpy does only 2"},
+      {"axpy flops=4 store=streaming", "streaming stores does only 2 flops for each element"},
       {"axpy flops=7", "it must be even"},
       {"axpy flops=5000", "the limit is 4,096"},
       {"stencil size=2", "each side must have from 3"},

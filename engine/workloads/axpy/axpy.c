@@ -46,7 +46,8 @@ static bool plan_flops(Plan *plan, Store store, Error *error) {
                         : plan->impl == IMPL_BLAS  ? "a BLAS library's axpy"
                         : store == STORE_STREAMING ? "the kernel with streaming stores"
                                                    : NULL;
-  return *flops == 2 || !lacking || refuse(error, asked, KNOB_FLOPS, "%s does only 2", lacking);
+  return *flops == 2 || !lacking ||
+         refuse(error, asked, KNOB_FLOPS, "%s does only 2 flops for each element", lacking);
 }
 
 // The flops for each byte from which the team's arithmetic takes longer than its memory.
