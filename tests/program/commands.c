@@ -254,6 +254,15 @@ TEST(someone_elses_load_is_named) {
   assert_contains(text_at(document, "results.0.why"), "Someone else's work takes");
 }
 
+TEST(a_stalled_solve_names_a_tolerance_that_works) {
+  static const char solve[] = "numawhy run bicgstab --size 1000 --type packed --time 0.001 --tol";
+  Outcome stalled = shell("%s 1e-15", solve);
+  assert_contains(stalled.out, "raise --tol to ");
+  Outcome solved = shell("%s %g", solve, strtod(strstr(stalled.out, "--tol to ") + 9, NULL));
+  assert_int_equal(solved.status, 0);
+  assert_contains(solved.out, "several passes over");
+}
+
 TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(an_interrupted_sweep_prints_what_it_has),
           RUN(a_failed_check_exits_with_1_and_has_no_rate),
@@ -263,4 +272,5 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(a_range_is_swept_with_short_counts_and_times),
           RUN(a_knob_that_goes_unused_is_remarked_on), RUN(a_program_takes_the_words_of_openmp),
           RUN(no_library_is_taken_from_the_working_directory),
-          RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named))
+          RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named),
+          RUN(a_stalled_solve_names_a_tolerance_that_works))

@@ -7,14 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+// What a step does with the data: "one pass over".
+static const char *passes_text(const Demand *demand) {
+  if (demand_waits(demand)) return "on";
+  return demand->further_passes == 0 ? "one pass over" : "several passes over";
+}
+
 static void print_offload(const Snapshot *result) {
   const OffloadFacts *offload = &result->offload;
   double step = result->rates.step_seconds;
-  print_line(stdout,
-             "on %s: kernel %s, copies %s, total %s per step (one pass over %s); set-up took %s",
+  print_line(stdout, "on %s: kernel %s, copies %s, total %s per step (%s %s); set-up took %s",
              offload->device.name, seconds_text(step * result->time_split[ACTIVITY_COMPUTE]).s,
              seconds_text(step * copy_share(result)).s, seconds_text(step).s,
-             bytes_text(result->data_bytes).s, seconds_text(result->setup_seconds).s);
+             passes_text(&result->demand), bytes_text(result->data_bytes).s,
+             seconds_text(result->setup_seconds).s);
   if (offload->cards > 1)
     print_line(stdout, "divided between %d GPUs, which copy to each other %s", offload->cards,
                offload->peer_copies ? "directly" : "through the host");
@@ -22,8 +28,7 @@ static void print_offload(const Snapshot *result) {
 
 static void print_step(const Snapshot *result) {
   print_line(stdout, "%s per step (%s %s of data)", seconds_text(result->rates.step_seconds).s,
-             demand_waits(&result->demand) ? "on" : "one pass over",
-             bytes_text(result->data_bytes).s);
+             passes_text(&result->demand), bytes_text(result->data_bytes).s);
   print_line(stdout, "%s of the work is on local memory; set-up took %s",
              percent_text(result->local).s, seconds_text(result->setup_seconds).s);
 }

@@ -194,6 +194,14 @@ static SolverFacts gather_facts(const Solver *solver) {
   return facts;
 }
 
+// No type is sure to get further, but a tolerance well above the residual of a stall is reached.
+static Text remedy_for(const Solver *solver) {
+  if (solver->course.ending == SOLVE_EXHAUSTED) return text("; raise --max-iterations or --tol");
+  if (solver->course.ending != SOLVE_CONVERGED) return (Text){""};
+  double reachable = pow(10, ceil(log10(solver->facts.residual)) + 1);
+  return reachable <= 0.1 ? text("; raise --tol to %g", reachable) : text("; raise --tol");
+}
+
 static bool verify(Lab *lab, void *state) {
   static const char *const causes[] = {
       [SOLVE_CONVERGED] = "stalled because of rounding errors",
@@ -210,14 +218,10 @@ static bool verify(Lab *lab, void *state) {
   solver->facts = gather_facts(solver);
   if (solver->facts.converged) return true;
   const Course *course = &solver->course;
-  const char *remedy = course->ending == SOLVE_EXHAUSTED   ? "; raise --max-iterations or --tol"
-                       : course->ending != SOLVE_CONVERGED ? ""
-                       : matrix_plan(lab->plan)->packed    ? "; raise --tol, or use --type f64"
-                                                           : "; raise --tol";
   return fail(&lab->error,
               "BiCGStab %s: after %" PRId64 " iteration%s the residual is %.2g, not %.2g%s%s",
               causes[course->ending], course->iterations, plural(course->iterations),
-              solver->facts.residual, solver->tol, remedy,
+              solver->facts.residual, solver->tol, remedy_for(solver).s,
               matrix_plan(lab->plan)->mesh.path
                   ? ". If the mesh has bodies whose faces overlap, merge them first"
                   : "");
