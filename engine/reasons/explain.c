@@ -24,16 +24,24 @@ static Evidence gather(const Machine *machine, const Snapshot *snapshot) {
   return evidence;
 }
 
-// The first that speaks gives the WHY.
+// The first that speaks gives the WHY. If no knob mends that fault, as when other work takes the
+// CPUs, a lesser fault's change is still worth making.
 static void ask_in_turn(const Evidence *evidence, Reason *const *reasons, int count,
                         Snapshot *snapshot) {
+  Explanation *first = &snapshot->explanation;
   for (int i = 0; i < count; i++) {
     Explanation found = {0};
     if (!reasons[i] || !reasons[i](evidence, &found)) continue;
-    if (!snapshot->explanation.why.s[0])
-      snapshot->explanation = found;
-    else if (found.fault || found.caveat)
-      notes_add(&snapshot->notes, found.why);
+    if (!*first->why.s) {
+      *first = found;
+      continue;
+    }
+    if (found.fault || found.caveat) notes_add(&snapshot->notes, found.why);
+    if (first->fault && !first->value && found.fault && found.value) {
+      first->advice = found.advice;
+      first->knob = found.knob;
+      first->value = found.value;
+    }
   }
 }
 

@@ -254,10 +254,31 @@ TEST(guided_chunks_are_blamed_only_where_they_are_the_limit) {
   machine_free(machine);
 }
 
+TEST(a_demonstration_keeps_its_advice_beside_other_work) {
+  static const char *const cases[][2] = {{"sharing", "128"}, {"spmv rows=uneven", "dynamic"}};
+  Machine *machine = profiled();
+  for (int with_profile = 1; with_profile >= 0; with_profile--) {
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+      Snapshot *snapshot = model_snapshot(machine, plan_of(machine, cases[i][0]));
+      for (int cpu = 0; cpu < machine->cpu_count; cpu++)
+        snapshot->threads[cpu].waiting = snapshot->cpus[cpu].other = 0.5;
+      explain(machine, snapshot);
+      assert_contains(snapshot->explanation.why.s, "Someone else's work");
+      assert_non_null(snapshot->explanation.value);
+      assert_string_equal(snapshot->explanation.value, cases[i][1]);
+      snapshot_free(snapshot);
+    }
+    profile_free(machine->profile);
+    machine->profile = NULL;
+  }
+  machine_free(machine);
+}
+
 TEST_MAIN(RUN(the_model_gives_what_the_counting_says),
           RUN(each_loss_is_named_and_its_advice_leads_to_the_cure), RUN(no_advice_goes_in_a_circle),
           RUN(uneven_rows_put_more_pages_beside_the_first_threads),
           RUN(what_cannot_work_is_refused_plainly), RUN(work_that_shares_our_memory_is_named),
           RUN(the_latency_between_cores_is_pictured),
           RUN(the_code_view_marks_what_a_key_has_changed),
-          RUN(guided_chunks_are_blamed_only_where_they_are_the_limit))
+          RUN(guided_chunks_are_blamed_only_where_they_are_the_limit),
+          RUN(a_demonstration_keeps_its_advice_beside_other_work))
