@@ -87,8 +87,9 @@ typedef struct {
   struct {
     KnobId knob;
     const char *value;
-  } only_with;         // it has no effect unless that knob has that value; NULL if it always has
-  const char *follows; // the knob whose change in the explorer returns it to its default
+  } only_with; // it has no effect unless that knob has that value; NULL if it always has
+  bool shapes_built_in_data; // so it has no effect where a file gives the data
+  const char *follows;       // the knob whose change in the explorer returns it to its default
   // Reads the file, to refuse a bad one before anything runs.
   bool (*check_file)(const char *path, Error *error);
 } Knob;

@@ -88,10 +88,14 @@ bool knob_is_offered(KnobId knob, const Settings *settings) {
   return false;
 }
 
-static bool can_act(const Settings *settings, KnobId knob) {
+bool knob_is_overridden(const Settings *settings, KnobId knob) {
   const char *needed = knobs[knob].only_with.value;
-  return !knob_is_idle(settings, knob) &&
-         (!needed || settings_is(settings, knobs[knob].only_with.knob, needed));
+  if (needed) return !settings_is(settings, knobs[knob].only_with.knob, needed);
+  return knobs[knob].shapes_built_in_data && settings_data_file(settings);
+}
+
+static bool can_act(const Settings *settings, KnobId knob) {
+  return !knob_is_idle(settings, knob) && !knob_is_overridden(settings, knob);
 }
 
 int knobs_in_use(const Settings *settings, KnobId *used) {

@@ -67,6 +67,8 @@ bool workload_has_value(const Workload *workload, KnobId knob, const char *value
 bool workload_is_offered(const Workload *workload, const Settings *settings);
 // Whether a workload that is offered uses it. Beside the user's program, no other is.
 bool knob_is_offered(KnobId knob, const Settings *settings);
+// Whether the value of another knob leaves it without effect.
+bool knob_is_overridden(const Settings *settings, KnobId knob);
 // Lists those that act with these settings, or have been changed, in the order in which they are
 // shown. Returns how many there are.
 int knobs_in_use(const Settings *settings, KnobId *used);

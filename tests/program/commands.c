@@ -263,6 +263,16 @@ TEST(a_stalled_solve_names_a_tolerance_that_works) {
   assert_contains(solved.out, "several passes over");
 }
 
+TEST(a_heading_leaves_out_what_a_matrix_file_decides) {
+  const char *matrix = scratch_path("one.mtx");
+  shell("printf '%%s\\n' '%%%%MatrixMarket matrix coordinate real general' '1 1 1' '1 1 1' >%s",
+        matrix);
+  Outcome plan = shell("numawhy plan spmv --matrix %s", matrix);
+  assert_contains(plan.out, "one.mtx");
+  assert_null(strstr(plan.out, "rows even"));
+  assert_null(strstr(plan.out, "size auto"));
+}
+
 TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(an_interrupted_sweep_prints_what_it_has),
           RUN(a_failed_check_exits_with_1_and_has_no_rate),
@@ -273,4 +283,5 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(a_knob_that_goes_unused_is_remarked_on), RUN(a_program_takes_the_words_of_openmp),
           RUN(no_library_is_taken_from_the_working_directory),
           RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named),
-          RUN(a_stalled_solve_names_a_tolerance_that_works))
+          RUN(a_stalled_solve_names_a_tolerance_that_works),
+          RUN(a_heading_leaves_out_what_a_matrix_file_decides))

@@ -51,8 +51,9 @@ void print_lines(FILE *out, const char *lines) {
 static bool is_swept(const Sweep *sweep, KnobId knob) { return sweep && sweep_varies(sweep, knob); }
 
 static bool is_worth_printing(const Settings *settings, const Sweep *sweep, KnobId knob) {
-  if (knob == KNOB_SEED && !settings_is(settings, KNOB_PIN, "random")) return false;
-  if (knob == KNOB_BLAS && !settings_is(settings, KNOB_IMPL, "blas")) return false;
+  if (knob_is_overridden(settings, knob)) return false;
+  if (knob == KNOB_SIZE && settings_is_default(settings, knob) && settings_data_file(settings))
+    return false;
   if (is_swept(sweep, knob) || (knob_is_idle(settings, knob) && !is_swept(sweep, KNOB_GPU)))
     return false;
   return is_swept(sweep, KNOB_WORKLOAD) ? knob_is_offered(knob, settings)

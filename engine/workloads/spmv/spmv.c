@@ -18,7 +18,8 @@ static bool check_matrix(const char *path, Error *error) {
 
 // clang-format off
 static const Knob own_knobs[] = {
-  {"rows", .key = 'k', .help = "The lengths of the matrix's rows", .must_agree = true, .choices = {
+  {"rows", .key = 'k', .help = "The lengths of the matrix's rows", .must_agree = true,
+    .shapes_built_in_data = true, .choices = {
     {"even", "32 entries in every row"},
     {"uneven", "as many in all, from 124 in the first row to 1 in the last"}}},
   {"matrix", .help = "The sparse matrix", .path = true, .has_own_size = true,
