@@ -271,6 +271,27 @@ TEST(it_makes_sense_on_every_real_machine) {
   globfree(&found);
 }
 
+TEST(a_misspelt_key_of_a_profile_is_refused_and_a_new_one_is_not) {
+  static const char *const cases[][2] = {
+      {"\"node_gsb\": 40", "unknown key \"node_gsb\" (did you mean node_gbs?)"},
+      {"\"machine\": {\"procesor\": \"x\"}", "did you mean processor?"},
+      {"\"l4_gbs\": 40, \"core_write_gbs\": 9, \"comment\": \"\", \"date\": \"\"", NULL}};
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Error error = {""};
+    json_t *document =
+        json_loads(text("{\"format\": 1, \"kind\": \"profile\", \"topology\": \"pu:2\", "
+                        "\"core_gbs\": 9, %s}",
+                        cases[i][0])
+                       .s,
+                   0, NULL);
+    Machine *machine = profile_read(document, "mine.json", &error);
+    assert_int_equal(machine != NULL, !cases[i][1]);
+    if (!machine) assert_contains(error.text, cases[i][1]);
+    machine_free(machine);
+    json_decref(document);
+  }
+}
+
 TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_should),
           RUN(a_disturbed_calibration_replaces_only_a_disturbed_one),
           RUN(a_calibration_with_few_threads_speaks_only_for_as_many),
@@ -279,4 +300,5 @@ TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_sho
           RUN(a_memory_that_is_the_limit_delivers_all_that_it_can),
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
           RUN(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong),
-          RUN(it_makes_sense_on_every_real_machine))
+          RUN(it_makes_sense_on_every_real_machine),
+          RUN(a_misspelt_key_of_a_profile_is_refused_and_a_new_one_is_not))
