@@ -49,7 +49,7 @@ static int job_of(const Roster *roster, const Subject *subject) {
 static const char *job_name(const Membership *membership) {
   const Launcher *scheduler = membership->scheduler;
   if (!scheduler) return NULL;
-  Text id = scheduler->array_id ? environment_spell(membership->environment, scheduler->array_id)
+  Text id = scheduler->array_id ? environment_expand(membership->environment, scheduler->array_id)
                                 : (Text){""};
   return text_intern(text("%s job %s", scheduler->name, *id.s ? id.s : membership->job).s);
 }

@@ -15,7 +15,7 @@ static void read_variables(Membership *membership) {
   if (!scheduler) return;
   Text id = {""}, pattern, step = environment_word(environment, scheduler->step);
   for (const char *ids = scheduler->ids; !*id.s && words_next(&ids, &pattern);)
-    id = environment_spell(environment, pattern.s);
+    id = environment_expand(environment, pattern.s);
   membership->scheduler = scheduler;
   membership->job = text_intern(*id.s ? id.s : environment_word(environment, scheduler->job).s);
   membership->on_its_node = environment_has(environment, scheduler->inside);
@@ -81,7 +81,8 @@ static bool job_matches(const Membership *membership, const char *written) {
     Text pattern;
     if (!environment_has(membership->environment, scheduler->job)) continue;
     for (const char *ids = scheduler->ids; words_next(&ids, &pattern);)
-      if (id_matches(environment_spell(membership->environment, pattern.s).s, written)) return true;
+      if (id_matches(environment_expand(membership->environment, pattern.s).s, written))
+        return true;
   }
   return false;
 }

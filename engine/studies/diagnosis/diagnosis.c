@@ -54,7 +54,7 @@ static const char *line_that_visits(Inquiry inquiry, const ProcessView *process)
   if (job < 0 || nodes < 1) return NULL;
   TextStream line;
   fprintf(text_open(&line), "%s ",
-          environment_spell(text("job=%d\nnodes=%d\n", job, nodes).s, scheduler->on_each_node).s);
+          environment_expand(text("job=%d\nnodes=%d\n", job, nodes).s, scheduler->on_each_node).s);
   shell_write_word(line.file, program_invocation_name);
   fprintf(line.file, " %s --job %d", inquiry_command(inquiry), job);
   return text_close_interned(&line);
