@@ -7,11 +7,6 @@
 // Libraries keep a fixed table of buffers for their callers, and end the process when it is full.
 enum { BLAS_CALLER_LIMIT = 512 };
 
-void plan_note_inert(Plan *plan, KnobId knob, Text note) {
-  plan->inert_knobs = words_with(plan->inert_knobs, knobs[knob].name);
-  notes_add(&plan->notes, note);
-}
-
 Type settings_type(const Settings *settings) {
   return settings_is(settings, KNOB_TYPE, "f32") ? TYPE_F32 : TYPE_F64;
 }

@@ -103,7 +103,10 @@ bool plan_possible(const Machine *machine, const Settings *settings, Error *erro
 Type settings_type(const Settings *settings);
 
 // Tells the user, and whoever compares trials, that a knob's value changes nothing here.
-void plan_note_inert(Plan *plan, KnobId knob, Text note);
+static inline void plan_note_inert(Plan *plan, KnobId knob, Text note) {
+  plan->inert_knobs = words_with(plan->inert_knobs, knobs[knob].name);
+  notes_add(&plan->notes, note);
+}
 
 // What `threads auto` means here. If that is less than all cores, `notes` (or NULL) gets the
 // reason.

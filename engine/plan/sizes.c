@@ -73,12 +73,3 @@ ArrayShape *plan_add_array(Plan *plan, const char *name, int64_t item_bytes) {
   plan->demand.footprint += (double)added->count * (double)item_bytes;
   return added;
 }
-
-void suggest_footprints(const Machine *machine, Ladder *ladder) {
-  static const char *const sizes[] = {"16KiB", "256KiB", "4MiB", "64MiB", "1GiB", "4GiB", "16GiB"};
-  for (int i = 0; i < COUNT_OF(sizes); i++) {
-    int64_t bytes;
-    if (parse_bytes(sizes[i], &bytes) && (double)bytes <= plan_default_bytes(machine))
-      ladder_add(ladder, sizes[i]);
-  }
-}

@@ -32,6 +32,3 @@ ArrayShape *plan_add_array(Plan *plan, const char *name, int64_t item_bytes);
 
 // Sets the demand's `tiny_chunks`. For a workload that learns its demand only after it is planned.
 void plan_weigh_chunks(Plan *plan);
-
-// Values for the size of such a workload, from the first-level cache to far beyond the last.
-void suggest_footprints(const Machine *machine, Ladder *ladder);
