@@ -111,13 +111,6 @@ bool huge_chunks(const Evidence *evidence, Explanation *explanation) {
   return explanation->fault = true;
 }
 
-double mean_barrier_share(const Snapshot *snapshot) {
-  double mean = 0;
-  for (int i = 0; i < snapshot->thread_count; i++)
-    mean += snapshot->threads[i].barrier_share / snapshot->thread_count;
-  return mean;
-}
-
 bool imbalance(const Evidence *evidence, Explanation *explanation) {
   const Snapshot *snapshot = evidence->snapshot;
   double mean = mean_barrier_share(snapshot);

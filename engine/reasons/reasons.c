@@ -15,6 +15,13 @@ double part_weight(const Plan *plan, int position) {
   return own->share_of_block && has_block ? plan->threads * own->share_of_block(plan, position) : 1;
 }
 
+double mean_barrier_share(const Snapshot *snapshot) {
+  double mean = 0;
+  for (int i = 0; i < snapshot->thread_count; i++)
+    mean += snapshot->threads[i].barrier_share / snapshot->thread_count;
+  return mean;
+}
+
 void advise(const Evidence *evidence, Explanation *explanation, KnobId knob, const char *value,
             const char *format, ...) {
   Settings changed = evidence->snapshot->asked;

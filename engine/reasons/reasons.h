@@ -53,16 +53,16 @@ typedef struct Reasons {
 const Reasons *reasons_of(const Workload *workload);
 // A thread's part of the data, in times the mean. Only fixed blocks can differ from it.
 double part_weight(const Plan *plan, int position);
+double mean_barrier_share(const Snapshot *snapshot);
 
 // cpus.c
 Reason lost_pin, throttled, shared_cpu, too_many_threads, stuck_on_isolated, other_load,
     smt_siblings, tiny_chunks, huge_chunks, imbalance, idle_cores;
-double mean_barrier_share(const Snapshot *snapshot);
 // pages.c
 Reason pages_on_one_node, remote_pages, packed_domain, shared_memory;
 // With the most pages.
 int fullest_node(const Evidence *evidence);
-// code.c
+// size.c
 Reason short_steps, fits_in_cache, nothing_amiss;
 // Why data that fits in the caches by its size may come from memory all the same; or NULL.
 const char *doubt_about_cache(const Evidence *evidence);

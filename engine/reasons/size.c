@@ -1,4 +1,4 @@
-// The reason that lies in the size of the data, and what is said when no other is found.
+// The reasons that lie in the size of the data, and what is said when no other is found.
 #include "engine/reasons/reasons.h"
 
 #include <math.h>
