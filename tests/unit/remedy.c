@@ -326,7 +326,7 @@ static const char *pick(uint64_t seed, int draw, const char *const *choices, int
   return choices[random_below(seed, draw, count)];
 }
 
-// Whatever the variables claim, a line stays within the cpuset, and the picture can be drawn.
+// Whatever the variables claim, a line stays within the cpuset, and a forecast can be made.
 TEST(no_line_names_a_cpu_that_is_not_the_jobs) {
   static const char *const masks[] = {"2", "3", "2-3", "2-5", "~2", "~2-5"},
                            *const libraries[] =

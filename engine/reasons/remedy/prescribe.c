@@ -1,7 +1,7 @@
-// One line for all of a job's findings. Each candidate is applied to a picture of the job, and the
+// One line for all of a job's findings. Each candidate is applied to a forecast of the job, and the
 // rules are run on that: only a line that cures a finding, and causes no fault, is given.
 #include "engine/reasons/doctor.h"
-#include "engine/reasons/remedy/picture.h"
+#include "engine/reasons/remedy/forecast.h"
 #include "engine/reasons/remedy/remark.h"
 
 #include <stdlib.h>
@@ -43,12 +43,12 @@ static const Finding *first_new(const Findings *after, const Findings *before, b
   return NULL;
 }
 
-// Takes over the picture.
-static void judge(const Patient *patient, Candidate *candidate, Snapshot *picture) {
+// Takes over the forecast.
+static void judge(const Patient *patient, Candidate *candidate, Snapshot *forecast) {
   const Findings *before = &patient->snapshot->findings;
-  candidate->after = picture->findings;
-  picture->findings = (Findings){0};
-  snapshot_free(picture);
+  candidate->after = forecast->findings;
+  forecast->findings = (Findings){0};
+  snapshot_free(forecast);
   const Finding *caused = first_new(&candidate->after, before, true);
   if (caused && candidate->live)
     candidate->remark = text("Moving the threads now would cause another fault, %s: %s",
@@ -67,7 +67,7 @@ static Candidate try_moves(const Patient *patient) {
   Candidate candidate = {.live = true, .remark = moves.warning};
   if (*moves.line) {
     candidate.line = strdup(moves.line);
-    judge(patient, &candidate, picture_after_moves(patient, &moves));
+    judge(patient, &candidate, forecast_after_moves(patient, &moves));
   }
   moves_free(&moves);
   return candidate;
@@ -80,7 +80,7 @@ static Candidate try_restart(const Patient *patient, const Wishes *wishes) {
   if (possible) {
     candidate.line = launch_line(&restart.launch);
     candidate.lacks_arguments = patient->has_arguments && !restart.launch.last_options.count;
-    judge(patient, &candidate, picture_after_restart(patient, &restart));
+    judge(patient, &candidate, forecast_after_restart(patient, &restart));
   }
   bool by_hand = restart.overruled || (restart.threads && !restart.resized);
   if (!by_hand && !candidate.faults_cured && !candidate.notes_cured) candidate.remark = (Text){""};
@@ -165,7 +165,7 @@ static void prescribe_for_job(const Machine *machine, Snapshot *snapshot, int jo
     if (finding->job != job) continue;
     finding->fix = NULL;
     finding->live = finding->lacks_arguments = false;
-    // One that is from another look than this picture cannot be checked.
+    // One that is from another look than this snapshot cannot be checked.
     const Finding *own = findings_match(&patient.snapshot->findings, finding);
     if (!own) continue;
     finding->remedy = own->remedy;

@@ -28,6 +28,3 @@ typedef struct {
 
 // False if no line can say it. Either way its launch is to be freed.
 bool restart_plan(const Patient *patient, const Wishes *wishes, Restart *restart);
-// The mask with which a member would start.
-IdSet restart_mask(const Patient *patient, const Restart *restart, const Member *member);
-Sizing restart_sizing(const Patient *patient, const Restart *restart, const Member *member);

@@ -1,10 +1,43 @@
 #include "engine/reasons/remedy/sizing.h"
 
+#include "engine/reasons/pinners.h"
 #include "engine/reasons/rules/rule.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+// The ranks take the cores, or the hardware threads, in their order.
+static IdSet share_of_rank(const Patient *patient, const Restart *restart, int slot) {
+  const Machine *machine = patient->machine;
+  IdSet mask = {0};
+  int place = -1, group = -1;
+  for (const Cpu *cpu = machine->cpus; cpu < machine->cpus + machine->cpu_count; cpu++) {
+    if (!idset_has(&restart->cpus, cpu->id)) continue;
+    bool sibling = cpu->group[restart->unit] == group;
+    group = cpu->group[restart->unit];
+    place += !sibling;
+    if (place / restart->each == slot && !(sibling && patient->launcher->whole_cores))
+      idset_add(&mask, cpu->id);
+  }
+  return mask;
+}
+
+IdSet restart_mask(const Patient *patient, const Restart *restart, const Member *member) {
+  if (restart->mask == MASK_DIVIDED) return share_of_rank(patient, restart, member->slot);
+  if (restart->mask == MASK_LISTED) return restart->cpus;
+  return pinning_of(patient->snapshot, member->process).by == PINNED_AT_START
+             ? process_mask(patient->snapshot, member->process)
+             : member->process->cpuset;
+}
+
+Sizing restart_sizing(const Patient *patient, const Restart *restart, const Member *member) {
+  IdSet mask = restart_mask(patient, restart, member);
+  return (Sizing){.environment = member->process->environment,
+                  .launch = &restart->launch,
+                  .cpus = MAX(idset_count(&mask), 1),
+                  .option_threads = restart->option_threads};
+}
 
 // The CPUs that other work keeps busy. One that shares them gets less than it asks for.
 static int taken_by_others(const Patient *patient, const IdSet *cpus) {

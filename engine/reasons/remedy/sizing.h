@@ -3,5 +3,8 @@
 
 #include "engine/reasons/remedy/restart.h"
 
+// The mask with which a member would start.
+IdSet restart_mask(const Patient *patient, const Restart *restart, const Member *member);
+Sizing restart_sizing(const Patient *patient, const Restart *restart, const Member *member);
 // Adds the switches to a restart whose masks are settled, unless the threads fit as they are.
 void fit_threads(const Patient *patient, Restart *restart);

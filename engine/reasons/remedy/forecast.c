@@ -1,6 +1,7 @@
-#include "engine/reasons/remedy/picture.h"
+#include "engine/reasons/remedy/forecast.h"
 
 #include "engine/reasons/pinners.h"
+#include "engine/reasons/remedy/sizing.h"
 #include "engine/reasons/rules/rule.h"
 
 #include <math.h>
@@ -8,59 +9,59 @@
 #include <string.h>
 
 // Whether the kernel would leave a thread where it began, however wide its mask.
-static bool stays_put(const Patient *patient, const Snapshot *picture, const ThreadView *thread) {
+static bool stays_put(const Patient *patient, const Snapshot *forecast, const ThreadView *thread) {
   return idset_count(&thread->allowed) > 1 &&
-         (process_of(picture, thread)->unbalanced ||
+         (process_of(forecast, thread)->unbalanced ||
           idset_within(&thread->allowed, &patient->machine->isolated));
 }
 
 // A thread waits while its mask has more takers than CPUs.
-static void settle_waits(const Patient *patient, Snapshot *picture, const int *on_cpu) {
+static void settle_waits(const Patient *patient, Snapshot *forecast, const int *on_cpu) {
   const Machine *machine = patient->machine;
-  for (ThreadView *thread = picture->threads; thread < picture->threads + picture->thread_count;
+  for (ThreadView *thread = forecast->threads; thread < forecast->threads + forecast->thread_count;
        thread++) {
-    if (!process_of(picture, thread)->target || !is_working(thread)) continue;
+    if (!process_of(forecast, thread)->target || !is_working(thread)) continue;
     double spare = NOTABLE_LOAD;
     IDSET_EACH (id, &thread->allowed) {
       const Cpu *cpu = machine_cpu(machine, id);
-      if (cpu) spare += 1 - on_cpu[id] - fmax(picture->cpus[cpu - machine->cpus].other, 0);
+      if (cpu) spare += 1 - on_cpu[id] - fmax(forecast->cpus[cpu - machine->cpus].other, 0);
     }
-    if (spare > 0 && !stays_put(patient, picture, thread)) thread->waiting = 0;
+    if (spare > 0 && !stays_put(patient, forecast, thread)) thread->waiting = 0;
   }
 }
 
 // Gives the job's threads CPUs within their masks as the kernel would, and the waits that follow.
-static void settle_cpus(const Patient *patient, Snapshot *picture) {
+static void settle_cpus(const Patient *patient, Snapshot *forecast) {
   IdSet targets = {0};
-  EACH_PROCESS (process, picture)
-    if (process->target) idset_add(&targets, (int)(process - picture->processes));
-  int *cpus = spread_threads(patient->machine, picture, &targets, WITHIN_MASKS),
+  EACH_PROCESS (process, forecast)
+    if (process->target) idset_add(&targets, (int)(process - forecast->processes));
+  int *cpus = spread_threads(patient->machine, forecast, &targets, WITHIN_MASKS),
       *on_cpu = allocate(ID_LIMIT, sizeof *on_cpu), threads = 0;
-  for (int i = 0; i < picture->thread_count; i++) {
-    ThreadView *thread = &picture->threads[i];
+  for (int i = 0; i < forecast->thread_count; i++) {
+    ThreadView *thread = &forecast->threads[i];
     if (cpus[i] < 0) continue;
-    thread->cpu = stays_put(patient, picture, thread) ? idset_next(&thread->allowed, -1) : cpus[i];
+    thread->cpu = stays_put(patient, forecast, thread) ? idset_next(&thread->allowed, -1) : cpus[i];
     on_cpu[thread->cpu]++;
     threads++;
   }
-  settle_waits(patient, picture, on_cpu);
-  for (ProcessView *process = picture->processes;
-       process < picture->processes + picture->process_count; process++)
+  settle_waits(patient, forecast, on_cpu);
+  for (ProcessView *process = forecast->processes;
+       process < forecast->processes + forecast->process_count; process++)
     if (threads <= process->quota) process->throttled = 0;
   free(cpus);
   free(on_cpu);
 }
 
-Snapshot *picture_after_moves(const Patient *patient, const Moves *moves) {
+Snapshot *forecast_after_moves(const Patient *patient, const Moves *moves) {
   const Snapshot *snapshot = patient->snapshot;
-  Snapshot *picture =
+  Snapshot *forecast =
       snapshot_blank(patient->machine, snapshot, snapshot->process_count, snapshot->thread_count);
-  EACH_PROCESS (process, snapshot) snapshot_append(patient->machine, picture, snapshot, process);
-  for (int i = 0; i < picture->thread_count; i++)
-    if (idset_count(&moves->masks[i])) picture->threads[i].allowed = moves->masks[i];
-  settle_cpus(patient, picture);
-  diagnose(patient->machine, picture);
-  return picture;
+  EACH_PROCESS (process, snapshot) snapshot_append(patient->machine, forecast, snapshot, process);
+  for (int i = 0; i < forecast->thread_count; i++)
+    if (idset_count(&moves->masks[i])) forecast->threads[i].allowed = moves->masks[i];
+  settle_cpus(patient, forecast);
+  diagnose(patient->machine, forecast);
+  return forecast;
 }
 
 // The `index`th of `count` places that are spread over the cores of a mask.
@@ -105,16 +106,16 @@ static IdSet inherited_mask(const Patient *patient, const Restart *restart, cons
 
 // The threads at work are copies of those that were seen, in turn. The others hold no CPU.
 static void start_threads(const Patient *patient, const Restart *restart, const Member *member,
-                          int count, Snapshot *picture) {
+                          int count, Snapshot *forecast) {
   const ThreadView *seen = patient->snapshot->threads + member->process->first_thread, *from = seen;
   ThreadMasks masks = thread_masks(patient, restart, member);
   IdSet mask = inherited_mask(patient, restart, member);
   for (int i = 0, slot = -1; i < count;
        from = seen + (from - seen + 1) % member->process->thread_count) {
     if (!is_working(from)) continue;
-    ThreadView *thread = &picture->threads[picture->thread_count++];
+    ThreadView *thread = &forecast->threads[forecast->thread_count++];
     *thread = *from;
-    thread->process = picture->process_count;
+    thread->process = forecast->process_count;
     thread->former_mask[0] = '\0';
     thread->cpu = -1;
     if (restart->measures & (MEASURE_INTERLEAVE | MEASURE_LOCAL_MEMORY))
@@ -139,7 +140,7 @@ static void give_gpu(const Patient *patient, const Restart *restart, ProcessView
 }
 
 static void start_process(const Patient *patient, const Restart *restart, const Member *member,
-                          int threads, Snapshot *picture) {
+                          int threads, Snapshot *forecast) {
   ProcessView process = process_copy(patient->machine, member->process);
   if (patient->launcher && patient->launcher->job) // a new step has a new cpuset
     process.cpuset = process.allocation;
@@ -149,8 +150,8 @@ static void start_process(const Patient *patient, const Restart *restart, const 
   }
   if (patient->launcher && restart->measures & MEASURE_SPREAD_GPUS && process.gpu_count)
     give_gpu(patient, restart, &process);
-  start_threads(patient, restart, member, threads, picture);
-  picture->processes[picture->process_count++] = process;
+  start_threads(patient, restart, member, threads, forecast);
+  forecast->processes[forecast->process_count++] = process;
 }
 
 // A finding about mapped files has no measure, and says nothing of the process's own pages.
@@ -164,7 +165,7 @@ static bool was_filled_serially(const Patient *patient, const ProcessView *proce
 }
 
 // Pages that one thread filled will be filled by the first again. Others go where the threads are.
-static void place_pages(const Patient *patient, Snapshot *picture, ProcessView *process) {
+static void place_pages(const Patient *patient, Snapshot *forecast, ProcessView *process) {
   const Machine *machine = patient->machine;
   double bytes = 0;
   for (int node = 0; node < machine->node_count; node++) bytes += process->node_bytes[node];
@@ -173,14 +174,14 @@ static void place_pages(const Patient *patient, Snapshot *picture, ProcessView *
     return;
   bool serial = was_filled_serially(patient, process);
   memset(process->node_bytes, 0, (size_t)machine->node_count * sizeof(double));
-  EACH_THREAD (thread, picture, process) {
+  EACH_THREAD (thread, forecast, process) {
     int home =
-        machine_home(machine, (serial ? &picture->threads[process->first_thread] : thread)->cpu);
+        machine_home(machine, (serial ? &forecast->threads[process->first_thread] : thread)->cpu);
     if (thread->busy && home >= 0) process->node_bytes[home] += bytes / process->busy_count;
   }
 }
 
-Snapshot *picture_after_restart(const Patient *patient, const Restart *restart) {
+Snapshot *forecast_after_restart(const Patient *patient, const Restart *restart) {
   const Snapshot *snapshot = patient->snapshot;
   int *threads = allocate(patient->member_count, sizeof *threads), all = snapshot->thread_count;
   for (int i = 0; i < patient->member_count; i++) {
@@ -190,20 +191,20 @@ Snapshot *picture_after_restart(const Patient *patient, const Restart *restart) 
     int enough = 2 * sizing.cpus / (restart->mask == MASK_DIVIDED ? 1 : patient->member_count) + 1;
     all += threads[i] = MIN(pools_predict(pools, &sizing), MAX(pools->threads, enough));
   }
-  Snapshot *picture = snapshot_blank(patient->machine, snapshot, snapshot->process_count, all);
+  Snapshot *forecast = snapshot_blank(patient->machine, snapshot, snapshot->process_count, all);
   EACH_PROCESS (process, snapshot) {
     const Member *member = patient_member(patient, process);
     if (member)
-      start_process(patient, restart, member, threads[member - patient->members], picture);
+      start_process(patient, restart, member, threads[member - patient->members], forecast);
     else
-      snapshot_append(patient->machine, picture, snapshot, process);
+      snapshot_append(patient->machine, forecast, snapshot, process);
   }
-  snapshot_count_threads(picture);
-  settle_cpus(patient, picture);
+  snapshot_count_threads(forecast);
+  settle_cpus(patient, forecast);
   for (int i = 0; i < patient->member_count; i++)
-    place_pages(patient, picture,
-                &picture->processes[patient->members[i].process - snapshot->processes]);
-  diagnose(patient->machine, picture);
+    place_pages(patient, forecast,
+                &forecast->processes[patient->members[i].process - snapshot->processes]);
+  diagnose(patient->machine, forecast);
   free(threads);
-  return picture;
+  return forecast;
 }

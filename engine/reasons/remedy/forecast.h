@@ -5,5 +5,5 @@
 #include "engine/reasons/remedy/moves.h"
 #include "engine/reasons/remedy/restart.h"
 
-Snapshot *picture_after_moves(const Patient *patient, const Moves *moves);
-Snapshot *picture_after_restart(const Patient *patient, const Restart *restart);
+Snapshot *forecast_after_moves(const Patient *patient, const Moves *moves);
+Snapshot *forecast_after_restart(const Patient *patient, const Restart *restart);
