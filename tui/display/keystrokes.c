@@ -50,3 +50,18 @@ Keystroke keystroke_of_sequence(int opening, NextByte *next) {
     if (words_hold(sequences[key], body.s)) return (Keystroke){key};
   return (Keystroke){INPUT_UNKNOWN};
 }
+
+int step_of(int key, int in_a_row) {
+  enum { PAGE = 16, ALL_THE_WAY = 1 << 24 };
+  switch (key) {
+  case INPUT_LEFT: return -1;
+  case INPUT_RIGHT: return 1;
+  case INPUT_UP: return -in_a_row;
+  case INPUT_DOWN: return in_a_row;
+  case INPUT_PAGE_UP: return -PAGE * in_a_row;
+  case INPUT_PAGE_DOWN: return PAGE * in_a_row;
+  case INPUT_HOME: return -ALL_THE_WAY;
+  case INPUT_LAST: return ALL_THE_WAY;
+  default: return 0;
+  }
+}

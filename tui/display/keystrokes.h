@@ -40,3 +40,6 @@ typedef int NextByte(void);
 // Reads the rest of what began with ESC and `opening`, which is [ or O. The sequence of a key that
 // we do not know must not pass for several presses.
 Keystroke keystroke_of_sequence(int opening, NextByte *next);
+
+// How far a key moves in a list, in which a row has so many entries. 0 for any other key.
+int step_of(int key, int in_a_row);

@@ -3,22 +3,6 @@
 #include "tui/display/terminal.h"
 #include "tui/explorer/monitor.h"
 
-enum { PAGE = 16, ALL_THE_WAY = 1 << 24 };
-
-int step_of(int key, int in_a_row) {
-  switch (key) {
-  case INPUT_LEFT: return -1;
-  case INPUT_RIGHT: return 1;
-  case INPUT_UP: return -in_a_row;
-  case INPUT_DOWN: return in_a_row;
-  case INPUT_PAGE_UP: return -PAGE * in_a_row;
-  case INPUT_PAGE_DOWN: return PAGE * in_a_row;
-  case INPUT_HOME: return -ALL_THE_WAY;
-  case INPUT_LAST: return ALL_THE_WAY;
-  default: return 0;
-  }
-}
-
 // The entries of a view that scrolls and has no cursor; or else -1.
 static int scrolled_entries(const Scene *scene) {
   const Snapshot *snapshot = scene->snapshot;

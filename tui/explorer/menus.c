@@ -1,7 +1,6 @@
 #include "tui/explorer/menus.h"
 
 #include "tui/display/terminal.h"
-#include "tui/explorer/cursor.h"
 
 #include <stdlib.h>
 
