@@ -1,9 +1,9 @@
 #include "engine/observe/sampler/perf.h"
 
 #include "engine/base/file.h"
+#include "engine/observe/sampler/perf_records.h"
 
 #include <errno.h>
-#include <linux/perf_event.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -15,18 +15,6 @@
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-// Where each of the registers that perf gives belongs.
-#if defined(__x86_64__)
-static const uint64_t register_mask = 0xff01ff; // without the flags and the segments
-static int register_at(int place) {
-  static const int8_t numbers[] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15};
-  return numbers[place];
-}
-#else
-static const uint64_t register_mask = (1ULL << REGISTER_COUNT) - 1;
-static int register_at(int place) { return place; }
-#endif
 
 // A fill brings a gigabyte of faults a second. They have rings of their own, so that an overflow
 // loses no tick and no mapping.
@@ -119,7 +107,7 @@ static struct perf_event_attr describe(const Perf *perf, const Ring *ring) {
       .sample_period = of_faults ? (unsigned)ring->faults : (unsigned)(1e9 / perf->hertz),
       .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_CPU |
                      PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-      .sample_regs_user = register_mask,
+      .sample_regs_user = perf_register_mask,
       .sample_stack_user = STACK_BYTES,
       .disabled = from_exec || !is_wanted(ring, perf->detail),
       .enable_on_exec = from_exec,
@@ -251,77 +239,8 @@ void perf_report_faults(Perf *perf, FaultDetail detail) {
 
 int64_t perf_lost_ticks(const Perf *perf) { return perf->lost_ticks; }
 
-// The records, as perf_event_open(2) lays them out for our attributes.
-
-typedef struct {
-  struct perf_event_header header;
-  int32_t pid, tid;
-  uint64_t time, address;
-  int32_t cpu, reserved;
-  uint64_t abi, registers[REGISTER_COUNT], stack_room;
-  uint8_t stack[STACK_BYTES];
-  uint64_t stack_bytes;
-} SampleRecord;
-
-typedef struct {
-  struct perf_event_header header;
-  int32_t pid, tid;
-  uint64_t address, bytes, offset, file[3];
-  uint32_t protection, flags;
-  char path[];
-} MappingRecord;
-
-typedef struct {
-  struct perf_event_header header;
-  int32_t pid, parent, tid, parent_tid;
-} TaskRecord;
-
-typedef struct {
-  struct perf_event_header header;
-  int64_t id, count;
-} LostRecord;
-
 static const void *ring_at(const Ring *ring, uint64_t position) {
   return (const char *)ring->control + page_bytes() + (position & (ring->bytes - 1));
-}
-
-static bool read_sample(const SampleRecord *sample, const Ring *ring, Event *event) {
-  if (sample->header.size < sizeof *sample || sample->abi != PERF_SAMPLE_REGS_ABI_64) return false;
-  event->kind = ring->faults ? EVENT_FAULT : EVENT_TICK;
-  event->faults = ring->faults;
-  event->cpu = sample->cpu;
-  event->address = sample->address;
-  for (int i = 0; i < REGISTER_COUNT; i++) event->registers[register_at(i)] = sample->registers[i];
-  event->stack = sample->stack;
-  event->stack_bytes = (int)MIN(sample->stack_bytes, STACK_BYTES);
-  return true;
-}
-
-static bool read_record(const struct perf_event_header *header, const Ring *ring, Event *event) {
-  const MappingRecord *mapping = (const void *)header;
-  const TaskRecord *task = (const void *)header;
-  bool of_task = header->type == PERF_RECORD_FORK || header->type == PERF_RECORD_EXIT;
-  event->pid = task->pid;
-  event->tid = of_task ? task->tid : mapping->tid;
-  switch (header->type) {
-  case PERF_RECORD_SAMPLE: return read_sample((const void *)header, ring, event);
-  case PERF_RECORD_MMAP2:
-    event->kind = EVENT_MAPPING;
-    event->address = mapping->address;
-    event->bytes = mapping->bytes;
-    event->offset = mapping->offset;
-    event->path = strcmp(mapping->path, "//anon") ? mapping->path : "";
-    event->executable = mapping->protection & PROT_EXEC;
-    return mapping->protection != PROT_NONE;
-  case PERF_RECORD_COMM: event->kind = EVENT_EXEC; return header->misc & PERF_RECORD_MISC_COMM_EXEC;
-  case PERF_RECORD_FORK:
-    event->kind = EVENT_FORK;
-    event->parent = task->parent;
-    return task->pid != task->parent && !ring->tid; // a thread's ring does not follow its children
-  case PERF_RECORD_EXIT: event->kind = EVENT_EXIT; return true;
-
-  default: return false;
-  }
 }
 
 // Lists a ring's records up to a time, and returns where the next one begins.
@@ -373,7 +292,7 @@ void perf_drain(Perf *perf, EventSink *sink, void *context) {
     const struct perf_event_header *header = whole_record(perf, record);
     if (header->type == PERF_RECORD_LOST && !record->ring->faults)
       perf->lost_ticks += ((const LostRecord *)header)->count;
-    if (!read_record(header, record->ring, &event)) continue;
+    if (!perf_record_read(header, record->ring->faults, record->ring->tid, &event)) continue;
     sink(context, &event);
     for (int i = 0; event.kind == EVENT_EXIT && record->ring->tid && i < perf->ring_count; i++)
       perf->rings[i].ended |= perf->rings[i].tid == event.tid;
