@@ -4,7 +4,7 @@
 
 static const double overflows = 2; // of data so many times a cache's size, none stays in it
 
-const char *const from_names[FROM_COUNT] = {"L1", "L2", "L3", "memory"};
+static const char *const from_names[FROM_COUNT] = {"L1", "L2", "L3", "memory"};
 
 double cache_miss_share(double data_bytes, double cache_bytes) {
   return fmax(fmin((data_bytes / cache_bytes - CACHE_FILL) / (overflows - CACHE_FILL), 1), 0);

@@ -14,7 +14,6 @@ double cache_that_misses_half(double data_bytes);
 double cache_room(const Machine *machine, const IdSet *cpus, Level level);
 
 typedef enum { FROM_L1, FROM_L2, FROM_L3, FROM_MEMORY, FROM_COUNT } From;
-extern const char *const from_names[FROM_COUNT];
 
 typedef struct {
   double share[FROM_COUNT]; // of the data

@@ -139,8 +139,6 @@ extern const Command explore_command, run_command, plan_command, doctor_command,
     compare_command;
 extern const Command *const commands[]; // ends with NULL
 
-// The explorer, unless the word is the name of another command.
-const Command *command_named(const char *word);
 bool command_takes(const Command *command, OptionId option);
 bool command_takes_knob(const Command *command, KnobId knob);
 // The knob as that command's help describes it.

@@ -30,7 +30,8 @@ const Command *const commands[] = {&explore_command,
                                    &lesson_command,
                                    NULL};
 
-const Command *command_named(const char *word) {
+// The explorer, unless the word is the name of another command.
+static const Command *command_named(const char *word) {
   for (const Command *const *command = commands; *command; command++)
     if (!strcmp(word, (*command)->name)) return *command;
   return &explore_command;

@@ -86,7 +86,8 @@ static const char *built_in(const char *name) {
   return NULL;
 }
 
-Text theme_names(void) {
+// "colour-blind, default, ..."
+static Text theme_names(void) {
   Text names = {""};
   for (const char *const *entry = built_in_themes; *entry; entry += 2)
     text_join(&names, ", ", *entry);

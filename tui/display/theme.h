@@ -41,8 +41,6 @@ typedef struct {
 
 // A built-in name, a file, or NULL for the default, which NO_COLOR turns into mono.
 bool theme_load(Theme *theme, const char *name, Error *error);
-// "colour-blind, default, ..."
-Text theme_names(void);
 
 // The nearest that a terminal with so many colours has.
 Look look_within(Look look, int colours);

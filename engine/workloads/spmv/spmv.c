@@ -56,7 +56,8 @@ double sparsity_share(const Sparsity *sparsity, Range rows) {
          (entries + 24 * (double)sparsity->rows);
 }
 
-Work sparsity_work(const Sparsity *sparsity, Type type) {
+// What a step counts.
+static Work sparsity_work(const Sparsity *sparsity, Type type) {
   double entries = (double)sparsity->entries, word = type_bytes(type);
   return (Work){.flops = 2 * entries,
                 .bytes = entries * (word + 4) + (double)sparsity->rows * (word + 8) +

@@ -28,8 +28,6 @@ int32_t built_in_column(int64_t rows, int64_t row, int64_t nth, int64_t length);
 
 // Work of the rows in a range, as a share of all.
 double sparsity_share(const Sparsity *sparsity, Range rows);
-// What a step counts.
-Work sparsity_work(const Sparsity *sparsity, Type type);
 // Sets the demand and the arrays from the plan's sparsity.
 void spmv_demand(Plan *plan);
 
