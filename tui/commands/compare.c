@@ -1,4 +1,4 @@
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/output.h"
 
 #include "engine/studies/compare/compare.h"
 #include "tui/display/glyphs.h"

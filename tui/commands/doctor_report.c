@@ -95,7 +95,9 @@ static void print_rest_of_json(const Diagnosis *diagnosis) {
 int report_end(const Request *request, Diagnosis *diagnosis, unsigned gaps, const Notes *unseen) {
   diagnosis_conclude(diagnosis, gaps, unseen);
   switch (request->format) {
-  case FORMAT_TEXT: report_print_text(request, diagnosis); break;
+  case FORMAT_TEXT:
+    (diagnosis->inside ? report_print_inside : report_print_text)(request, diagnosis);
+    break;
   case FORMAT_CSV: print_csv(request, diagnosis); break;
   case FORMAT_JSON: print_rest_of_json(diagnosis); break;
   }

@@ -23,8 +23,6 @@ void report_print_gpus(const Diagnosis *diagnosis);
 
 // In doctor_text.c.
 void report_print_findings(const Request *request, const Diagnosis *diagnosis);
-void print_wrapped(FILE *out, const char *label, const char *format, ...) PRINTF_LIKE(3);
-void print_paragraph(FILE *out, Text sentence);
 void report_print_text(const Request *request, const Diagnosis *diagnosis);
 void report_print_verdict(const Diagnosis *diagnosis, FILE *out);
 void report_print_unseen(const Diagnosis *diagnosis, FILE *out);

@@ -6,44 +6,11 @@
 #include "tui/panels/panel.h"
 
 #include <ctype.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_PROCESSES = 9, MOST_LISTED = 8, INDENT = 16, TABLE_WIDTH = 500 };
-
-// Goes on from `column`, and ends the line. Breaks only at spaces, so that a long word can still be
-// copied.
-static void print_words(FILE *out, int column, int indent, char *sentence) {
-  bool first = true;
-  for (char *rest = sentence, *word; (word = strsep(&rest, " "));) {
-    if (!*word) continue;
-    if (!first && column + 1 + text_width(word) > PAGE_WIDTH) {
-      column = fprintf(out, "\n%*s", indent, "") - 1;
-    } else if (column) {
-      fputc(' ', out);
-      column++;
-    }
-    print_text(out, word);
-    column += text_width(word);
-    first = false;
-  }
-  fputc('\n', out);
-}
-
-void print_wrapped(FILE *out, const char *label, const char *format, ...) {
-  char *sentence;
-  va_list arguments;
-  va_start(arguments, format);
-  if (vasprintf(&sentence, format, arguments) < 0) out_of_memory();
-  va_end(arguments);
-  fprintf(out, "  %-*s", INDENT - 3, label);
-  print_words(out, INDENT - 1, INDENT, sentence);
-  free(sentence);
-}
-
-void print_paragraph(FILE *out, Text sentence) { print_words(out, 0, 0, sentence.s); }
+enum { MOST_PROCESSES = 9, MOST_LISTED = 8, TABLE_WIDTH = 500 };
 
 static void print_reasons(FILE *out, const Finding *finding, const char *preface) {
   print_wrapped(out, "Evidence", "%s%s", preface, finding->evidence.s);
@@ -53,7 +20,7 @@ static void print_reasons(FILE *out, const Finding *finding, const char *preface
 void print_grounds(FILE *out, const Finding *finding, const char *preface) {
   print_reasons(out, finding, preface);
   print_wrapped(out, "Fix", "%s%s", finding->remedy.s, finding->fix ? ":" : ".");
-  if (finding->fix) print_line(out, "%*s%s", INDENT, "", finding_line(finding));
+  if (finding->fix) print_line(out, "%*s%s", LABEL_COLUMN, "", finding_line(finding));
 }
 
 static void print_place(const Diagnosis *diagnosis, const Finding *finding, const Whose *whose) {
@@ -172,9 +139,8 @@ void report_print_verdict(const Diagnosis *diagnosis, FILE *out) {
 
 void report_print_unseen(const Diagnosis *diagnosis, FILE *out) {
   for (int i = 0; i < diagnosis->unseen.count; i++) {
-    Text unseen = diagnosis->unseen.lines[i];
     int column = fprintf(out, "Not seen:");
-    print_words(out, column, column + 1, unseen.s);
+    print_words(out, column, column + 1, PAGE_WIDTH, diagnosis->unseen.lines[i].s);
   }
   if (!diagnosis->cover) return;
   const char *how =
@@ -205,10 +171,6 @@ static void print_host(const Request *request, const Diagnosis *diagnosis, const
 }
 
 void report_print_text(const Request *request, const Diagnosis *diagnosis) {
-  if (diagnosis->inside) {
-    report_print_inside(request, diagnosis);
-    return;
-  }
   // A batch job's log gets one line from each healthy node.
   bool brief = !diagnosis->snapshot ||
                (request->program && !request->given[OPTION_OUT] && !diagnosis->findings.count);

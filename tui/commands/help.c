@@ -149,22 +149,13 @@ static void print_beside(int indent, const char *term, int column, const char *w
     putchar('\n');
     at = 0;
   }
-  while (*words) {
-    int length = (int)strcspn(words, " ");
-    if (at > column && at + 1 + length >= PAGE_WIDTH) {
-      putchar('\n');
-      at = 0;
-    }
-    at += printf("%*s%.*s", at <= column ? column - at : 1, "", length, words);
-    words += length;
-    words += strspn(words, " ");
-  }
-  putchar('\n');
+  printf("%*s", column - 1 - at, "");
+  print_words(stdout, column - 1, column, PAGE_WIDTH - 1, words);
 }
 
 static void print_section(const char *title) { printf("\n%s:\n", title); }
 static void print_topic(const char *title) { printf("%*s%s\n", INDENT, "", title); }
-static void print_paragraph(const char *words) { print_beside(0, "", INDENT, words); }
+static void print_indented(const char *words) { print_beside(0, "", INDENT, words); }
 
 // Each kind of term has its own column, so that short ones leave more room for their meanings.
 static void print_item(const char *term, const char *meaning) {
@@ -178,12 +169,12 @@ static void print_value(const char *name, const char *meaning) {
 
 static const HelpWriter full = {.section = print_section,
                                 .topic = print_topic,
-                                .paragraph = print_paragraph,
+                                .paragraph = print_indented,
                                 .item = print_item,
                                 .value = print_value},
                         brief = {.section = print_section,
                                  .topic = print_topic,
-                                 .paragraph = print_paragraph,
+                                 .paragraph = print_indented,
                                  .item = print_item};
 
 static void print_examples(const Command *command) {
@@ -201,7 +192,7 @@ static void print_usage(const Command *command) {
   for (const char *const *usage = command->usages; *usage; usage++)
     printf("  %s\n", usage_text(command, *usage).s);
   putchar('\n');
-  print_paragraph(text("%s. %s", command->summary, command->details ? command->details : "").s);
+  print_indented(text("%s. %s", command->summary, command->details ? command->details : "").s);
 }
 
 static void print_flag_names(const Command *command) {

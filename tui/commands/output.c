@@ -3,6 +3,7 @@
 #include "engine/snapshot/facts.h"
 #include "tui/panels/panel.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,6 +15,39 @@ void print_json(json_t *value) { json_write(stdout, value); }
 void print_progress(const char *line) {
   if (isatty(STDERR_FILENO)) fprintf(stderr, "%-*s\r", PROGRESS_WIDTH, line);
 }
+
+void print_words(FILE *out, int column, int indent, int width, const char *sentence) {
+  char *copy = strdup(sentence);
+  if (!copy) out_of_memory();
+  bool first = true;
+  for (char *rest = copy, *word; (word = strsep(&rest, " "));) {
+    if (!*word) continue;
+    if (!first && column + 1 + text_width(word) > width) {
+      column = fprintf(out, "\n%*s", indent, "") - 1;
+    } else if (column) {
+      fputc(' ', out);
+      column++;
+    }
+    print_text(out, word);
+    column += text_width(word);
+    first = false;
+  }
+  fputc('\n', out);
+  free(copy);
+}
+
+void print_wrapped(FILE *out, const char *label, const char *format, ...) {
+  char *sentence;
+  va_list arguments;
+  va_start(arguments, format);
+  if (vasprintf(&sentence, format, arguments) < 0) out_of_memory();
+  va_end(arguments);
+  fprintf(out, "  %-*s", LABEL_COLUMN - 3, label);
+  print_words(out, LABEL_COLUMN - 1, LABEL_COLUMN, PAGE_WIDTH, sentence);
+  free(sentence);
+}
+
+void print_paragraph(FILE *out, Text sentence) { print_words(out, 0, 0, PAGE_WIDTH, sentence.s); }
 
 void print_canvas(const Request *request, Canvas *canvas) {
   const char *terminal = getenv("TERM");

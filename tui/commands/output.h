@@ -7,7 +7,7 @@
 #include "tui/commands/command.h"
 #include "tui/display/canvas.h"
 
-enum { PAGE_WIDTH = 80 };
+enum { PAGE_WIDTH = 80, LABEL_COLUMN = 16 };
 
 // Takes over the value.
 void print_json(json_t *value);
@@ -16,7 +16,13 @@ void print_progress(const char *line);
 // And frees it. In colour on a terminal.
 void print_canvas(const Request *request, Canvas *canvas);
 
-// A label, and a sentence that is wrapped beside it.
+// Goes on from `column`, after a space unless that is 0, and ends the line. Breaks only at spaces,
+// so that a long word can still be copied.
+void print_words(FILE *out, int column, int indent, int width, const char *sentence);
+void print_paragraph(FILE *out, Text sentence);
+// An indented label, and a sentence from LABEL_COLUMN on.
+void print_wrapped(FILE *out, const char *label, const char *format, ...) PRINTF_LIKE(3);
+// A label and a sentence beside it, in colour on a terminal.
 void print_statement(const Request *request, Style label_style, const char *label, Style style,
                      const char *sentence);
 
