@@ -1,5 +1,5 @@
 // The part of the doctor's report that tells which GPUs a job uses, and how busy they were.
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/report.h"
 
 #include "engine/snapshot/gpu_use.h"
 

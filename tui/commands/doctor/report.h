@@ -18,10 +18,10 @@ int print_report(const Request *request, const Machine *machine, const Snapshot 
 // In explain_text.c.
 void report_print_inside(const Request *request, const Diagnosis *diagnosis);
 
-// In doctor_gpus.c.
+// In gpus.c.
 void report_print_gpus(const Diagnosis *diagnosis);
 
-// In doctor_text.c.
+// In text.c.
 void report_print_findings(const Request *request, const Diagnosis *diagnosis);
 void report_print_text(const Request *request, const Diagnosis *diagnosis);
 void report_print_verdict(const Diagnosis *diagnosis, FILE *out);

@@ -5,7 +5,7 @@
 #include "engine/base/basics.h"
 #include "engine/observe/sampler/analysis.h"
 #include "engine/observe/sampler/preload.h"
-#include "tui/commands/witness.h"
+#include "tui/commands/doctor/witness.h"
 
 // One witness stays in our process group. Only those who go through all the processes of a job, as
 // slurmstepd does, reach the other.

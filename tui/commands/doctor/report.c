@@ -1,4 +1,4 @@
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/report.h"
 
 #include "tui/commands/ending.h"
 

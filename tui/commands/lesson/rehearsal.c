@@ -1,4 +1,4 @@
-#include "tui/commands/rehearsal.h"
+#include "tui/commands/lesson/rehearsal.h"
 
 #include "engine/reasons/explain.h"
 #include "engine/studies/trials.h"

@@ -1,5 +1,5 @@
 // The turn is the name of an abstract socket: it needs no file, and ends with its holder.
-#include "tui/commands/turn.h"
+#include "tui/commands/doctor/turn.h"
 
 #include "engine/launch/environment.h"
 #include "engine/observe/membership.h"

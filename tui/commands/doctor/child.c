@@ -1,4 +1,4 @@
-#include "tui/commands/child.h"
+#include "tui/commands/doctor/child.h"
 
 #include "engine/observe/targets.h"
 #include "tui/display/glyphs.h"

@@ -1,13 +1,13 @@
-#include "tui/commands/doctor_program.h"
+#include "tui/commands/doctor/program.h"
 
 #include "engine/launch/launchers.h"
 #include "engine/machine/source.h"
 #include "engine/snapshot/profile_file.h"
 #include "engine/studies/examination.h"
-#include "tui/commands/doctor_files.h"
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/report.h"
+#include "tui/commands/doctor/turn.h"
 #include "tui/commands/ending.h"
-#include "tui/commands/turn.h"
+#include "tui/commands/files.h"
 #include "tui/display/glyphs.h"
 
 #include <stdlib.h>

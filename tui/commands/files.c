@@ -1,4 +1,4 @@
-#include "tui/commands/doctor_files.h"
+#include "tui/commands/files.h"
 
 #include "engine/base/file.h"
 #include "tui/commands/ending.h"

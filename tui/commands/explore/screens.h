@@ -11,8 +11,5 @@ bool has_terminal(const char *what, const char *instead, Error *error);
 // Runs the explorer until the user quits, and frees it. Returns the exit status.
 int open_screen(const Request *request, Explorer *explorer, double idle_seconds, Error *error);
 
-// In explore_program.c.
+// In program.c.
 int explore_program(const Request *request, const Machine *machine, Error *error);
-// Ends it, unless the engine still has it, and prints its output. Returns the status with which it
-// has ended by itself, or else 0.
-int leave_program(Explorer *explorer, bool engine_stopped);

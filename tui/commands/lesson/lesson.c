@@ -1,7 +1,7 @@
+#include "tui/commands/explore/screens.h"
 #include "tui/commands/inputs.h"
+#include "tui/commands/lesson/rehearsal.h"
 #include "tui/commands/output.h"
-#include "tui/commands/rehearsal.h"
-#include "tui/commands/screens.h"
 
 #include "engine/reasons/model/ceilings.h"
 #include "engine/reasons/model/placed.h"

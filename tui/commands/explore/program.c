@@ -1,5 +1,5 @@
 // The explorer on the user's program.
-#include "tui/commands/screens.h"
+#include "tui/commands/explore/screens.h"
 
 #include "engine/base/file.h"
 #include "tui/display/glyphs.h"
@@ -31,26 +31,6 @@ static bool open_copy(const Request *request, const Machine *machine, FILE **cop
   const char *path = request_path(request, OPTION_OUT, machine, getpid(), error);
   *copy = path ? file_create(path, request->given[OPTION_FORCE], &(bool){false}, error) : NULL;
   return *copy && (file_empty(*copy) || fail(error, "%s: %s", path, strerror(errno)));
-}
-
-static void print_transcript(Transcript *transcript) {
-  int64_t lines = transcript_printed(transcript).lines;
-  if (lines > TRANSCRIPT_LINES)
-    print_line(stdout, "(numawhy: %s earlier lines are left out; --out FILE keeps them all)",
-               count_text(lines - TRANSCRIPT_LINES).s);
-  Text line;
-  for (int back = TRANSCRIPT_LINES; back-- > 0;)
-    if (transcript_line(transcript, back, &line)) print_line(stdout, "%s", line.s);
-}
-
-int leave_program(Explorer *explorer, bool engine_stopped) {
-  const Scene *scene = &explorer->scene;
-  int status = scene_program_runs(scene) ? 0 : scene->snapshot->program->exit_status;
-  if (engine_stopped) steering_free(explorer->program.steering);
-  print_transcript(scene->transcript);
-  fflush(stdout);
-  if (status) print_line(stderr, "numawhy: %s: %s", scene->command, scene->snapshot->status.s);
-  return status;
 }
 
 static int steer(const Request *request, UserProgram *program, const regex_t *pattern,

@@ -1,4 +1,4 @@
-#include "tui/commands/tune_report.h"
+#include "tui/commands/tune/report.h"
 
 #include "tui/commands/output.h"
 #include "tui/panels/panel.h"

@@ -1,4 +1,4 @@
-#include "tui/commands/run_report.h"
+#include "tui/commands/run/report.h"
 
 #include "engine/snapshot/facts.h"
 #include "tui/panels/panel.h"

@@ -1,7 +1,7 @@
 // Where a launcher starts a doctor for each rank, one doctor on each node looks at all of them.
 #pragma once
 
-#include "tui/commands/child.h"
+#include "tui/commands/doctor/child.h"
 
 typedef enum {
   TURN_ALONE, // to look at our own program only

@@ -1,4 +1,4 @@
-#include "tui/commands/witness.h"
+#include "tui/commands/doctor/witness.h"
 
 #include "engine/observe/targets.h"
 

@@ -1,5 +1,5 @@
 // The doctor's report, for people.
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/report.h"
 
 #include "engine/launch/launchers.h"
 #include "engine/reasons/doctor.h"

@@ -1,4 +1,4 @@
-// The files and processes that a request names.
+// What a request's options and operands stand for: times, sweeps, patterns, files and processes.
 #include "tui/commands/command.h"
 
 #include "engine/observe/membership.h"
@@ -7,6 +7,37 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+bool request_seconds(const Request *request, OptionId option, double least, double most,
+                     double *seconds, Error *error) {
+  const char *name = options[option].name, *written = request->given[option];
+  if (!written) return true;
+  if (!parse_seconds(written, options[option].in_minutes ? 60 : 1, seconds))
+    return fail(error, "--%s %s: expected a time, such as 500ms, 2s, 10m or 1h", name, written);
+  if (*seconds < least)
+    return fail(error, "--%s %s: expected a time of at least %gs", name, written, least);
+  if (*seconds > most)
+    return fail(error, "--%s %s: expected a time of at most %.0fs", name, written, most);
+  return true;
+}
+
+bool request_sweep(const Request *request, Sweep *sweep, Error *error) {
+  enum { MOST_ROUNDS = 1000 };
+  const char *written = request->given[OPTION_ROUNDS];
+  int64_t rounds = sweep->rounds;
+  if (written && (!parse_count(written, &rounds) || rounds < 1 || rounds > MOST_ROUNDS))
+    return fail(error, "--rounds %s: expected a whole number from 1 to %d", written, MOST_ROUNDS);
+  sweep->rounds = (int)rounds;
+  for (int i = 0; i < request->sweep_count; i++)
+    if (!sweep_add_axis(sweep, request->sweeps[i], error)) return false;
+  return true;
+}
+
+bool request_pattern(const Request *request, OptionId option, regex_t *pattern, Error *error) {
+  Error cause;
+  return pattern_compile(pattern, request->given[option], &cause) ||
+         fail(error, "--%s %s: %s", options[option].name, request->given[option], cause.text);
+}
 
 static Text host_name(const Machine *machine) {
   if (machine) return text("%s", machine->name);

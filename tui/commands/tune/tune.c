@@ -1,12 +1,12 @@
 // The command tune, and what it says while it runs.
-#include "tui/commands/tune_report.h"
+#include "tui/commands/tune/report.h"
 
 #include "engine/control/load.h"
 #include "engine/studies/tune/runs.h"
-#include "tui/commands/doctor_files.h"
 #include "tui/commands/ending.h"
+#include "tui/commands/files.h"
 #include "tui/commands/output.h"
-#include "tui/commands/tune_options.h"
+#include "tui/commands/tune/options.h"
 #include "tui/display/signals.h"
 
 #include <math.h>

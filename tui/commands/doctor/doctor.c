@@ -1,6 +1,6 @@
-#include "tui/commands/doctor_files.h"
-#include "tui/commands/doctor_program.h"
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/program.h"
+#include "tui/commands/doctor/report.h"
+#include "tui/commands/files.h"
 
 #include "engine/studies/examination.h"
 #include "engine/studies/merge.h"

@@ -1,5 +1,5 @@
 // The page that explain prints: the verdict, the views of the program, and then the findings.
-#include "tui/commands/doctor_report.h"
+#include "tui/commands/doctor/report.h"
 
 #include "tui/panels/panel.h"
 

@@ -1,4 +1,4 @@
-#include "tui/commands/tune_options.h"
+#include "tui/commands/tune/options.h"
 
 #include <string.h>
 
