@@ -17,9 +17,9 @@ typedef struct {
   Text name;
 } Placed;
 
-typedef void Property(const Placed *team);
+typedef void TeamCheck(const Placed *team);
 
-static void check_machine(const Machine *machine, const char *words, Property *property) {
+static void check_machine(const Machine *machine, const char *words, TeamCheck *property) {
   for (int threads = 1; threads <= MOST_THREADS; threads += thorough() || threads < 20 ? 1 : 13) {
     Placed team = {machine,
                    .name = text("%s threads=%d pin=%s", words, threads,
@@ -34,7 +34,7 @@ static void check_machine(const Machine *machine, const char *words, Property *p
   }
 }
 
-static void check_everywhere(const char *words, Property *property) {
+static void check_everywhere(const char *words, TeamCheck *property) {
   for (int i = 0; profile_shipped(i); i++) {
     Machine *machine = machine_named(profile_shipped(i), &(Error){""});
     check_machine(machine, words, property);
