@@ -140,7 +140,7 @@ static void judge(Saved *saved, Merge *merge, bool is_sampled) {
   saved->look = shown.snapshot;
   saved->document = shown.machine ? diagnosis_document(&diagnosis) : json_object();
   json_object_set_new(saved->document, "processes", processes);
-  if (diagnosis.inside) { // the program of all hosts, as the rules have judged it
+  if (saved->look && diagnosis.inside) { // the program of all hosts, as the rules have judged it
     program_free(saved->look->program);
     saved->look->program = diagnosis.inside->program;
     diagnosis.inside->program = NULL;
