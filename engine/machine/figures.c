@@ -10,20 +10,24 @@ const char *const figure_group_names[FIGURE_GROUPS] = {"Arithmetic", "Bandwidth"
 #define STEADY 0.15
 #define FICKLE 1.0
 
-static double slowest_core(const Machine *machine) {
+static double slowest_core(const Machine *machine, const double *figures) {
   double least = NAN;
-  for (int cpu = 0; cpu < machine->cpu_count; cpu++)
-    least = fmin(least, machine->profile->cpu_gflops[cpu]);
+  for (int cpu = 0; cpu < machine->cpu_count; cpu++) least = fmin(least, figures[cpu]);
   return least;
 }
 
-static double slowest_node(const Machine *machine) {
-  double least = NAN;
-  for (int node = 0; node < machine->node_count && machine->node_count > 1; node++)
-    least = fmin(least, machine->profile->pair_gbs[node * machine->node_count + node]);
-  return least;
+// Of a figure for each pair of NUMA nodes: on the diagonal, or off it.
+static double worst_pair(const Machine *machine, const double *figures, bool local,
+                         double (*worse)(double, double)) {
+  int nodes = machine->node_count;
+  double worst = NAN;
+  for (int i = 0; i < nodes * nodes; i++)
+    if ((i / nodes == i % nodes) == local) worst = worse(worst, figures[i]);
+  return worst;
 }
 
+#define WORST(group, key, name, value, unit)                                                       \
+  { group, key, name, value, unit, (group) == FIGURES_OF_LATENCY, STEADY }
 #define ARITHMETIC(member, name)                                                                   \
   { FIGURES_OF_ARITHMETIC, #member, name, p->member, "GFLOP/s", .noise = STEADY }
 #define BANDWIDTH(member, name, noise)                                                             \
@@ -38,22 +42,26 @@ int profile_figures(const Machine *machine, Figure *figures) {
   const Figure all[] = {
       ARITHMETIC(core_gflops, "f64 peak (FMA) of one core"),
       ARITHMETIC(loaded_core_gflops, "f64 peak per core, with all cores busy"),
-      {FIGURES_OF_ARITHMETIC, "slowest_core_gflops", "f64 peak of the slowest core",
-       slowest_core(machine), "GFLOP/s", .noise = STEADY},
+      WORST(FIGURES_OF_ARITHMETIC, "slowest_core_gflops", "f64 peak of the slowest core",
+            slowest_core(machine, p->cpu_gflops), "GFLOP/s"),
       ARITHMETIC(gemm_gflops, "f64 gemm on one core"),
       ARITHMETIC(loaded_gemm_gflops, "f64 gemm per core, with all cores busy"),
       BANDWIDTH(l1_gbs, "axpy on one core, from L1", STEADY),
       BANDWIDTH(l2_gbs, "axpy on one core, from L2", STEADY),
       BANDWIDTH(l3_gbs, "axpy on one core, from L3", STEADY),
       BANDWIDTH(core_gbs, "axpy on one core, from local memory", STEADY),
+      WORST(FIGURES_OF_BANDWIDTH, "slowest_core_gbs", "axpy on the slowest core, from memory",
+            slowest_core(machine, p->cpu_gbs), "GB/s"),
       BANDWIDTH(remote_core_gbs, "axpy on one core, from remote memory", STEADY),
       BANDWIDTH(shared_l3_gbs, "axpy on an L3's cores, from L3", STEADY),
       BANDWIDTH(l3_group_gbs, "axpy on an L3's cores, from memory", STEADY),
       BANDWIDTH(knee_gbs, text_intern(text("axpy on %d cores of a NUMA node", p->knee_threads).s),
-                STEADY),
+                NAN),
       BANDWIDTH(node_gbs, "axpy on one NUMA node", STEADY),
-      {FIGURES_OF_BANDWIDTH, "slowest_node_gbs", "axpy on the slowest NUMA node",
-       slowest_node(machine), "GB/s", .noise = STEADY},
+      WORST(FIGURES_OF_BANDWIDTH, "slowest_node_gbs", "axpy on the slowest NUMA node",
+            machine->node_count > 1 ? worst_pair(machine, p->pair_gbs, true, fmin) : NAN, "GB/s"),
+      WORST(FIGURES_OF_BANDWIDTH, "slowest_pair_gbs", "axpy from the slowest remote NUMA node",
+            worst_pair(machine, p->pair_gbs, false, fmin), "GB/s"),
       BANDWIDTH(remote_gbs, "axpy on all cores, from remote memory", STEADY),
       BANDWIDTH(core_read_gbs, "reading on one core", STEADY),
       BANDWIDTH(node_read_gbs, "reading on one NUMA node", STEADY),
@@ -62,6 +70,10 @@ int profile_figures(const Machine *machine, Figure *figures) {
       TIME(FIGURES_OF_LATENCY, l1_ns, "the latency of L1", STEADY),
       TIME(FIGURES_OF_LATENCY, l2_ns, "the latency of L2", STEADY),
       TIME(FIGURES_OF_LATENCY, l3_ns, "the latency of L3", STEADY),
+      WORST(FIGURES_OF_LATENCY, "local_ns", "the longest latency of local memory",
+            worst_pair(machine, p->latency_ns, true, fmax), "ns"),
+      WORST(FIGURES_OF_LATENCY, "remote_ns", "the longest latency of remote memory",
+            worst_pair(machine, p->latency_ns, false, fmax), "ns"),
       TIME(FIGURES_OF_LATENCY, small_page_ns, "the latency of memory, on small pages", STEADY),
       TIME(FIGURES_OF_THREADS, increment_ns, "an atomic increment", STEADY),
       TIME(FIGURES_OF_THREADS, shared_increment_ns, "an increment on a line of two cores", FICKLE),

@@ -21,10 +21,13 @@ typedef struct {
   double value; // NaN if the profile lacks it
   const char *unit;
   bool lower_is_better;
-  double noise; // the share by which two calibrations of a healthy node may differ
+  // The share by which two calibrations of a healthy node may differ. NaN if each measures it with
+  // other cores, so that they cannot be compared.
+  double noise;
 } Figure;
 
 enum { MOST_FIGURES = 48 };
+#define DISTURBED_CALIBRATION "The calibration was disturbed, so its figures may be too low"
 
 // The same list for every machine, group by group. Returns how many there are.
 int profile_figures(const Machine *machine, Figure *figures);

@@ -85,6 +85,8 @@ void explain(const Machine *machine, Snapshot *snapshot) {
   Explanation *explanation = &snapshot->explanation;
   *explanation = (Explanation){0};
   diagnose(machine, snapshot);
+  snapshot->disturbed =
+      snapshot->phase == PHASE_RUNNING && findings_get(&snapshot->findings, RULE_OTHER_LOAD);
   if (machine->profile && snapshot->phase != PHASE_WATCHING)
     add_roofs(machine, &snapshot->prediction);
   switch (snapshot->phase) {

@@ -59,7 +59,7 @@ void csv_write_results(FILE *out, const Machine *machine, Snapshot *const *resul
 }
 
 json_t *csv_row_of_result(json_t *result) {
-  static const char for_the_report[] = "asked delivery held_back advice";
+  static const char for_the_report[] = "asked delivery disturbed held_back advice";
   json_t *row = json_object(), *value, *inner;
   const char *key, *inner_key;
   json_object_foreach (result, key, value) {

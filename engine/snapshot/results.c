@@ -95,28 +95,33 @@ Ranking results_rank(const Results *results) {
                        isnan(first->spread + second->spread) ? NAN : rates_noise(first, second)};
 }
 
-Text results_verdict(const Results *results) {
+SweepVerdict results_judge(const Results *results) {
   const Sweep *sweep = &results->sweep;
   Ranking ranking = results_rank(results);
-  if (ranking.best < 0) return (Text){""};
+  if (ranking.best < 0) return (SweepVerdict){0};
   const Snapshot *best = results->list[ranking.best];
   Text figure = !ranking.by_time ? headline_text(settings_workload(&sweep->base), &best->rates)
                 : have_one_size(results)
                     ? text("%s per step", seconds_text(best->rates.step_seconds).s)
                     : text("%s per element", seconds_text(element_seconds(best)).s),
-       verdict = text("%.80s, at %s", sweep_label(sweep, ranking.best, NULL).s, figure.s),
+       winner = text("%.80s, at %s", sweep_label(sweep, ranking.best, NULL).s, figure.s),
        lead = text("Its lead of %s over %.80s", percent_text(ranking.lead).s,
                    sweep_label(sweep, ranking.runner_up, NULL).s);
   if (!sweep_varies(sweep, KNOB_THREADS) && !settings_is_default(&sweep->base, KNOB_THREADS))
-    text_add(&verdict, " with threads %s", settings_get(&sweep->base, KNOB_THREADS));
-  if (best->source == SOURCE_MODELLED)
-    text_add(&verdict, ", by the model.");
-  else if (isnan(ranking.noise))
-    text_add(&verdict, ". %s is based on too few timings to be trusted.", lead.s);
+    text_add(&winner, " with threads %s", settings_get(&sweep->base, KNOB_THREADS));
+  if (best->source == SOURCE_MODELLED) return (SweepVerdict){text("%s, by the model", winner.s)};
+  if (isnan(ranking.noise))
+    text_add(&lead, " is based on too few timings to be trusted.");
   else
-    text_add(&verdict, ". %s %s the noise of %s.", lead.s,
-             ranking.lead > ranking.noise ? "exceeds" : "is within", percent_text(ranking.noise).s);
-  return verdict;
+    text_add(&lead, " %s the noise of %s.", ranking.lead > ranking.noise ? "exceeds" : "is within",
+             percent_text(ranking.noise).s);
+  return (SweepVerdict){winner, lead};
+}
+
+Text results_verdict(const Results *results) {
+  SweepVerdict verdict = results_judge(results);
+  return text("%s%s%s%s", verdict.winner.s, *verdict.winner.s ? "." : "",
+              *verdict.lead.s ? " " : "", verdict.lead.s);
 }
 
 static json_t *json_of_best(const Results *results) {
@@ -138,6 +143,18 @@ static json_t *json_of_best(const Results *results) {
                    isnan(ranking.noise) ? json_null() : json_boolean(ranking.lead > ranking.noise));
 }
 
+static json_t *json_of_axes(const Sweep *sweep) {
+  json_t *axes = json_array();
+  for (const Axis *axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
+    json_t *values = json_array();
+    for (int i = 0; i < axis->count; i++)
+      json_array_append_new(values, json_of_text(axis->values[i]));
+    json_array_append_new(axes,
+                          json_pack("{ss so}", "knob", knobs[axis->knob].name, "values", values));
+  }
+  return axes;
+}
+
 void results_write_json(FILE *out, const Machine *machine, const Results *results) {
   int count = results_count(results);
   json_t *document = json_document("run", machine);
@@ -145,6 +162,7 @@ void results_write_json(FILE *out, const Machine *machine, const Results *result
   bool timed = results->list[0]->source == SOURCE_MEASURED;
   json_object_set_new(document, "time", json_of_number(timed ? results->sweep.seconds : NAN));
   json_object_set_new(document, "rounds", json_integer(results->sweep.rounds));
+  json_object_set_new(document, "sweep", json_of_axes(&results->sweep));
   json_write_head(out, document, "results");
   for (int i = 0; i < count; i++)
     json_write_element(out, snapshot_write(IN_RESULT, machine, results->list[i]), !i);

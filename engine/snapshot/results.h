@@ -39,7 +39,15 @@ typedef struct {
 } Ranking;
 
 Ranking results_rank(const Results *results);
-// "threads 2, at 44 GB/s. Its lead ...", or nothing.
+
+// Both are empty without a winner, and the second for a model.
+typedef struct {
+  Text winner; // "threads 2, at 44 GB/s"
+  Text lead;   // "Its lead of 9% over ..."
+} SweepVerdict;
+
+SweepVerdict results_judge(const Results *results);
+// The two as one text.
 Text results_verdict(const Results *results);
 
 // The document of a run, a result at a time, since a sweep may have thousands.

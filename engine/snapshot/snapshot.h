@@ -116,6 +116,7 @@ typedef struct {
   bool verified;
   bool unchecked;   // it has run, but has no check to pass
   bool interrupted; // a result with less than the time or the rounds that were asked for
+  bool disturbed;   // by other work on its CPUs
   Rates rates;
   Rates latest; // of the last timing alone; NaN if there was none since the previous snapshot
   double setup_seconds, data_bytes;

@@ -431,6 +431,7 @@ const Field snapshot_fields[] = {
     FIELD(Snapshot, setup_seconds, FIELD_REAL, .forms = IN_RECORDING | IN_RESULT),
     FIELD_AS("workers", Snapshot, threads, FIELD_LIST, THREADS, OUTPUT),
     FIELD(Snapshot, interrupted, FIELD_BOOL, RESULT),
+    FIELD(Snapshot, disturbed, FIELD_BOOL, .forms = IN_RECORDING | IN_RESULT),
     FIELD(Snapshot, time_split, FIELD_RECORD, split_fields, .forms = IN_RECORDING | IN_RESULT),
     FIELD(Snapshot, data_bytes, FIELD_WHOLE),
     FIELD(Snapshot, page_share, FIELD_CUSTOM, &page_share_codec, OUTPUT),

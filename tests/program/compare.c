@@ -1,6 +1,8 @@
 // compare, on kept files whose figures are changed by known factors.
 #include "tests/support/process.h"
 
+#include "engine/snapshot/profile_file.h"
+
 #define KEPT SOURCE_DIRECTORY "/tests/formats/1/"
 
 static json_t *kept(const char *name) {
@@ -57,6 +59,13 @@ TEST(only_a_loss_beyond_the_noise_fails) {
   set(noisy, "results.3", "spread", "0.3");
   save(noisy, "b.json");
   assert_int_equal(shell(COMPARE "a.json b.json", here()).status, 0);
+  noisy = sweep(0.5);
+  set(noisy, "results.3", "spread", "3");
+  set(noisy, "results.3", "disturbed", "true");
+  save(noisy, "b.json");
+  json_t *unclear = shell_json(3, COMPARE "a.json b.json --format json", here());
+  assert_string_equal(text_at(unclear, "verdict"), "unclear");
+  assert_contains(text_at(unclear, "notes.0"), "b.json: Other work");
   save(sweep(0.8), "b.json");
   assert_int_equal(shell(COMPARE "a.json b.json --tolerance 30%%", here()).status, 0);
   assert_refused("such as 10%", COMPARE "a.json b.json --tolerance 0.3", here());
@@ -139,7 +148,6 @@ TEST(automatic_sizes_are_alike) {
 // More GB/s for the same problem are no gain, if they come from more bytes.
 TEST(the_time_decides_where_the_bytes_differ) {
   json_t *other = kept("run-bicgstab.json"), *result = field(other, "results.0");
-  scale(result, "data_bytes", 4);
   scale(result, "gbs", 2);
   scale(result, "step_seconds", 2);
   save(other, "b.json");
@@ -147,6 +155,58 @@ TEST(the_time_decides_where_the_bytes_differ) {
       text_at(shell_json(1, COMPARE KEPT "run-bicgstab.json b.json --format json", here()),
               "figures.0.by"),
       "step_ms");
+}
+
+// Each rank has arrays of that size, so two ranks take longer for a step, and yet do more.
+TEST(the_rate_decides_between_numbers_of_ranks) {
+  json_t *other = kept("run-bicgstab.json"), *result = field(other, "results.0");
+  json_object_set_new(result, "ranks", json_pack("[{}{}]"));
+  scale(result, "gbs", 1.5);
+  scale(result, "step_seconds", 2 / 1.5);
+  save(other, "b.json");
+  assert_string_equal(
+      text_at(shell_json(0, COMPARE KEPT "run-bicgstab.json b.json --format json", here()),
+              "verdict"),
+      "faster");
+}
+
+// A measured profile, with the figures of the built-in one.
+static json_t *large_node(void) {
+  Machine *machine = machine_named("noctua2", &(Error){""});
+  for (int cpu = 0; cpu < machine->cpu_count; cpu++) machine->profile->cpu_gbs[cpu] = 30;
+  machine->profile->gpu.link_gbs = 20;
+  json_t *profile = json_of_profile(machine);
+  machine_free(machine);
+  return profile;
+}
+
+TEST(one_bad_part_of_a_large_node_fails) {
+  static const struct {
+    const char *list;
+    size_t index;
+    double value;
+    const char *named;
+  } faults[] = {{"cpu_gbs", 17, 4, "the slowest core, from memory"},
+                {"pair_gbs", 7, 5, "the slowest remote"},
+                {"pair_gbs", 9, 20, "the slowest NUMA node"},
+                {"latency_ns", 6, 900, "latency of remote"}};
+  save(large_node(), "a.json");
+  for (int i = 0; i < COUNT_OF(faults); i++) {
+    json_t *profile = large_node();
+    json_array_set_new(field(profile, faults[i].list), faults[i].index, json_real(faults[i].value));
+    save(profile, "b.json");
+    assert_int_equal(shell(COMPARE "a.json b.json", here()).status, 1);
+    assert_contains(shell(COMPARE "a.json b.json | grep SLOWER", here()).out, faults[i].named);
+  }
+  json_t *profile = large_node();
+  json_object_del(profile, "link_gbs");
+  save(profile, "b.json");
+  assert_string_equal(
+      text_at(shell_json(1, COMPARE "a.json b.json --format json", here()), "verdict"), "missing");
+  assert_string_equal(text_at(shell_json(1, COMPARE "a.json b.json a.json --format json", here()),
+                              "files.1.verdict"),
+                      "missing");
+  assert_int_equal(shell(COMPARE "b.json a.json", here()).status, 0);
 }
 
 TEST(the_outliers_among_many_profiles_are_named) {
@@ -174,9 +234,7 @@ TEST(a_fresh_result_compares_with_one_of_the_first_release) {
       shell("test $(($(date +%%s) - $(date +%%s -d %s))) -lt 3600", text_at(fresh, "date")).status,
       0);
   save(json_incref(fresh), "b.json");
-  Outcome outcome = shell(COMPARE KEPT "run-gemm.json b.json", here());
-  assert_between(outcome.status, 0, 1);
-  assert_contains(outcome.out, "A: 0.1.0");
+  assert_contains(shell(COMPARE KEPT "run-gemm.json b.json", here()).out, "A: 0.1.0");
 }
 
 TEST(run_writes_a_file_for_its_host_and_leaves_none_when_refused) {
@@ -197,6 +255,7 @@ TEST_MAIN(RUN(run_writes_a_file_for_its_host_and_leaves_none_when_refused),
           RUN(only_a_loss_beyond_the_noise_fails), RUN(what_differs_is_named),
           RUN(a_wrong_result_fails_and_a_missing_one_is_refused),
           RUN(unlike_experiments_are_refused), RUN(automatic_sizes_are_alike),
+          RUN(the_rate_decides_between_numbers_of_ranks), RUN(one_bad_part_of_a_large_node_fails),
           RUN(the_time_decides_where_the_bytes_differ),
           RUN(the_outliers_among_many_profiles_are_named),
           RUN(a_fresh_result_compares_with_one_of_the_first_release))

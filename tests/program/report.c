@@ -28,6 +28,7 @@ static void assert_self_contained(const char *page) {
   assert_int_equal(depth, 0);
   assert_lacks(page, "url(");
   assert_lacks(page, "\"nan");
+  assert_lacks(page, ">nan");
 }
 
 static const char *page_of(const char *files) {
@@ -50,7 +51,7 @@ TEST(each_kind_has_its_verdict_first_and_then_its_pictures_and_command) {
        "a barrier in every step", "numawhy run gemm --threads 2 --size 40"},
       {"run-sweep.json", "Best: touch serial, threads 1", "<polyline", "socket 1", "All results",
        "numawhy run axpy --size 64MiB --sweep touch=parallel,serial --sweep threads=1,4 --time 1<"},
-      {"run-ranks.json", "No figure", "2 ranks", "mpirun -n 2 numawhy-mpi run gemv"},
+      {"run-ranks.json", "Not timed", "2 ranks", "mpirun -n 2 numawhy-mpi run gemv"},
       {"plan.json", "39.0 GB/s, by the model", "--touch parallel",
        "numawhy plan axpy --machine noctua2 --threads 8 --touch serial"},
       {"profile.json", "13.0 GB/s", "<polyline", "numawhy calibrate"},
@@ -65,7 +66,10 @@ TEST(each_kind_has_its_verdict_first_and_then_its_pictures_and_command) {
       {"doctor.jsonl", "1 fault: shared-cpu", "CPUs used over time",
        "numawhy doctor --from doctor.jsonl"},
       {"explain.jsonl", "replayed", "Hot functions", "numawhy explain --from explain.jsonl"},
-      {"run-sweep.json run-sweep.json", "<nav>", "No change from A to B", "Best: "}};
+      {"run-sweep.json run-sweep.json", "<nav>", "No change from A to B", "Best: "},
+      {"run-gemm.json run-bicgstab.json", "They are not compared",
+       "workload gemm against bicgstab"},
+      {"doctor.jsonl plan.json explain.jsonl", "chapter-3"}};
   for (int i = 0; i < COUNT_OF(pages); i++) assert_in_order(page_of(pages[i][0]), pages[i] + 1);
 }
 
@@ -86,7 +90,8 @@ static void spoil(json_t *value, const char *key) {
 
 TEST(outside_text_stays_text) {
   static const char *const names[] = {"run-sweep.json", "run-ranks.json", "profile.json",
-                                      "explain.json",   "tune.json",      "compare.json"};
+                                      "doctor.json",    "explain.json",   "tune.json",
+                                      "compare.json"};
   for (int i = 0; i < COUNT_OF(names); i++) {
     json_t *document = json_load_file(text(KEPT "%s", names[i]).s, 0, NULL);
     spoil(document, "");
@@ -97,6 +102,19 @@ TEST(outside_text_stays_text) {
     assert_contains(page, "&quot; onload=&quot;x&quot;&gt;&lt;script&gt;&amp;??");
     assert_contains(page, "&lt;img src=x&gt;.json");
   }
+}
+
+TEST(a_run_that_was_interrupted_or_wrong_says_so) {
+  json_t *document = json_load_file(KEPT "run-sweep.json", 0, NULL);
+  const char *path = scratch_path("part.json");
+  for (int i = 0; i < 2; i++) json_array_remove(field(document, "results"), 2);
+  assert_int_equal(json_dump_file(document, path, 0), 0);
+  assert_in_order(page_of(path), (const char *[]){"verdict doubt", "after 2 of its 4 settings",
+                                                  "--sweep touch=parallel,serial", NULL});
+  json_object_set(field(document, "results.0"), "verified", json_false());
+  assert_int_equal(json_dump_file(document, path, 0), 0);
+  assert_contains(page_of(path), "verdict bad\"><strong>It failed its check");
+  json_decref(document);
 }
 
 TEST(a_job_that_was_not_seen_is_not_cleared) {
@@ -163,6 +181,7 @@ TEST(the_explorer_exports_its_trials_and_its_sweep) {
 }
 
 TEST_MAIN(RUN(each_kind_has_its_verdict_first_and_then_its_pictures_and_command),
-          RUN(outside_text_stays_text), RUN(a_job_that_was_not_seen_is_not_cleared),
+          RUN(outside_text_stays_text), RUN(a_run_that_was_interrupted_or_wrong_says_so),
+          RUN(a_job_that_was_not_seen_is_not_cleared),
           RUN(the_command_on_the_page_gives_the_same_experiment), RUN(nothing_is_lost_to_a_refusal),
           RUN(the_explorer_exports_its_trials_and_its_sweep))

@@ -7,16 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-static bool is_pair(const json_t *document) {
-  return json_array_size(json_object_get(document, "files")) == 2;
-}
-
-static bool has_changed(const json_t *judged) {
-  return comparison_is_worse(judged) || !strcmp(json_text_in(judged, "verdict"), "faster");
-}
-
 static Text verdict_label(const json_t *judged) {
-  Text label = text("%s", has_changed(judged) ? json_text_in(judged, "verdict") : "");
+  Text label = text("%s", comparison_stands_out(judged) ? json_text_in(judged, "verdict") : "");
   for (char *letter = label.s; *letter; letter++) *letter = (char)toupper(*letter);
   return label;
 }
@@ -31,41 +23,48 @@ static void print_figures(const json_t *document) {
   EACH_IN (figure, document, "figures")
     width = MAX(width, text_width(json_text_in(figure, "name")));
   printf("\n%*s%s\n", width + 8, "",
-         is_pair(document) ? "      A      B change noise" : " median lowest highest");
+         comparison_is_of_pair(document) ? "      A      B change noise"
+                                         : " median lowest highest");
   EACH_IN (figure, document, "figures") {
     const json_t *second = json_array_get(json_object_get(figure, "values"), 1);
     Extent extent = comparison_extent(figure);
     print_name(json_text_in(figure, "name"), width);
     printf(" %-7s%7s", json_text_in(figure, "unit"),
            figure_text(json_number_in(figure, "reference")).s);
-    if (is_pair(document))
+    if (comparison_is_of_pair(document))
       printf("%7s%7s%6s%s%s\n", figure_text(json_number_in(second, "value")).s,
              comparison_change(second).s, percent_text(json_number_in(second, "noise")).s,
-             has_changed(second) ? " " : "", verdict_label(second).s);
+             comparison_stands_out(second) ? " " : "", verdict_label(second).s);
     else
       printf("%7s%8s\n", figure_text(extent.lowest).s, figure_text(extent.highest).s);
   }
 }
 
-// Of two files the table has told the figures, and only the reasons are left.
+static void print_outlier(const json_t *document, size_t file) {
+  EACH_IN (figure, document, "figures") {
+    const json_t *judged = json_array_get(json_object_get(figure, "values"), file);
+    if (!comparison_stands_out(judged)) continue;
+    print_wrapped(stdout, verdict_label(judged).s, "%s %s",
+                  comparison_outlier_text(figure, judged).s, json_text_in(judged, "why"));
+  }
+}
+
 static void print_outliers(const json_t *document) {
   EACH_IN (file, document, "files") {
-    bool named = false;
-    EACH_IN (figure, document, "figures") {
-      const json_t *judged = json_array_get(json_object_get(figure, "values"), file_index);
-      const char *why = json_text_in(judged, "why");
-      if (!has_changed(judged) || (is_pair(document) && !*why)) continue;
-      if (!named) putchar('\n');
-      if (!named)
-        print_line(stdout, is_pair(document) ? "What %s says of itself:" : "%s",
-                   json_text_in(file, "name"));
-      named = true;
-      if (is_pair(document))
-        print_wrapped(stdout, "WHY", "%s: %s", json_text_in(figure, "name"), why);
-      else
-        print_wrapped(stdout, verdict_label(judged).s, "%s",
-                      comparison_outlier_text(figure, judged).s);
-    }
+    if (!comparison_stands_out(file)) continue;
+    putchar('\n');
+    print_line(stdout, "%s", json_text_in(file, "name"));
+    print_outlier(document, file_index);
+  }
+}
+
+// The table has told the figures.
+static void print_reasons(const json_t *document) {
+  int count = 0;
+  EACH_IN (figure, document, "figures") {
+    const char *why = json_text_in(json_array_get(json_object_get(figure, "values"), 1), "why");
+    if (*why && !count++) putchar('\n');
+    if (*why) print_wrapped(stdout, "WHY in B", "%s: %s", json_text_in(figure, "name"), why);
   }
 }
 
@@ -88,10 +87,11 @@ static void print_differences(const json_t *document) {
 static void print_as_text(const json_t *document) {
   print_paragraph(stdout, text("numawhy compare: %s", json_text_in(document, "summary")));
   EACH_IN (file, document, "files")
-    if (is_pair(document))
-      print_line(stdout, "%s  %s", json_text_in(file, "name"), comparison_file_text(file).s);
+    if (comparison_is_of_pair(document))
+      print_line(stdout, "%s  %s", json_text_in(file, "name"),
+                 comparison_file_text(document, file).s);
   print_figures(document);
-  print_outliers(document);
+  (comparison_is_of_pair(document) ? print_reasons : print_outliers)(document);
   print_differences(document);
   EACH_IN (note, document, "notes") print_line(stdout, "NOTE %s", json_string_value(note));
 }
@@ -162,7 +162,9 @@ static int compare(const Request *request, const Machine *machine, Error *error)
   case FORMAT_CSV: print_as_csv(document); break;
   case FORMAT_JSON: print_json(json_incref(document)); break;
   }
-  int status = comparison_is_worse(document) ? EXIT_SLOWER : EXIT_SUCCESS;
+  int status = comparison_is_worse(document)     ? EXIT_SLOWER
+               : comparison_is_unclear(document) ? EXIT_UNSEEN
+                                                 : EXIT_SUCCESS;
   json_decref(document);
   return status;
 }
@@ -178,7 +180,8 @@ const Command compare_command = {
     .examples = {{"compare before.json after.json", "is the node as fast as it was?"},
                  {"compare cn*.json", "which nodes are outliers?"}},
     .statuses = {[EXIT_SUCCESS] = "Nothing is slower beyond the noise",
-                 [EXIT_SLOWER] = "B, or an outlier, is slower or gave a wrong result"},
+                 [EXIT_SLOWER] = "B, or an outlier, is slower, lacks a figure or failed its check",
+                 [EXIT_UNSEEN] = "It may be much slower, but the runs are too noisy to tell"},
     .options = {[OPTION_TOLERANCE] = true, [OPTION_FORMAT] = true},
     .run = compare,
     .operands = TAKES_FILES,

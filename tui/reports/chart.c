@@ -38,7 +38,7 @@ void chart_fit(Chart *chart) {
   chart->x = scale_for(least.x, most.x);
   chart->y = scale_for(least.y, most.y);
   if (chart->ticks_at_points && least.x < most.x)
-    chart->x = (Scale){chart->x.logarithmic ? least.x : 0, most.x, chart->x.logarithmic};
+    chart->x = (Scale){least.x, most.x, chart->x.logarithmic};
 }
 
 static double x_of(const Chart *chart, Size size, double x) {

@@ -12,16 +12,18 @@ static size_t file_count(const json_t *document) {
   return json_array_size(json_object_get(document, "files"));
 }
 
-static bool is_same(const json_t *judged) {
-  return !comparison_is_worse(judged) && strcmp(json_text_in(judged, "verdict"), "faster") != 0;
-}
-
 static const char *tone_of(const json_t *judged) {
-  return comparison_is_worse(judged) ? "bad" : is_same(judged) ? "dim" : "good";
+  return comparison_is_worse(judged)     ? "bad"
+         : comparison_is_unclear(judged) ? "doubt"
+         : comparison_stands_out(judged) ? "good"
+                                         : "dim";
 }
 
 static Role role_of(const json_t *judged) {
-  return comparison_is_worse(judged) ? ROLE_SHARED : is_same(judged) ? ROLE_EARLIER : ROLE_LOCAL;
+  return comparison_is_worse(judged)     ? ROLE_SHARED
+         : comparison_is_unclear(judged) ? ROLE_LIMIT
+         : comparison_stands_out(judged) ? ROLE_LOCAL
+                                         : ROLE_EARLIER;
 }
 
 static Outline outline(const Saved *saved) {
@@ -33,7 +35,11 @@ static Outline outline(const Saved *saved) {
       .title = text("A comparison of %zu %s", file_count(document),
                     strcmp(json_text_in(document, "of"), "profile") ? "runs" : "profiles"),
       .source = "compared",
-      .tone = comparison_is_worse(document) ? TONE_BAD : TONE_GOOD,
+      .tone =
+          comparison_is_worse(document) ? TONE_BAD
+          : comparison_is_unclear(document) || json_array_size(json_object_get(document, "notes"))
+              ? TONE_DOUBT
+              : TONE_GOOD,
       .verdict = text("%s", json_text_in(document, "summary")),
       .reason = *differences.s
                     ? text("They differ in: %.280s.", differences.s)
@@ -41,8 +47,9 @@ static Outline outline(const Saved *saved) {
 }
 
 static void write_pair(FILE *out, const json_t *document) {
-  html(out, "<h3>The figures</h3>\n");
-  html_table_begin(out, HEADINGS("", ">A", ">B", "A, and B under it", ">change", ">noise", ""));
+  html(out, "<h3>The figures</h3>\n<p class=\"remark\">The upper bar is A, and the lower one is "
+            "B.</p>\n");
+  html_table_begin(out, HEADINGS("", ">A", ">B", "", ">change", ">noise", ""));
   EACH_IN (figure, document, "figures") {
     const json_t *values = json_object_get(figure, "values"), *judged = json_array_get(values, 1);
     double a = json_number_in(json_array_get(values, 0), "value"),
@@ -61,7 +68,7 @@ static void write_pair(FILE *out, const json_t *document) {
     html_figure_cell(out, comparison_change(judged));
     html_figure_cell(out, percent_text(json_number_in(judged, "noise")));
     html(out, "<td class=\"%s\">%s</td></tr>\n", tone_of(judged),
-         is_same(judged) ? "" : json_text_in(judged, "verdict"));
+         !comparison_stands_out(judged) ? "" : json_text_in(judged, "verdict"));
   }
   html_table_end(out);
 }
@@ -72,7 +79,7 @@ static void write_strip(FILE *out, const json_t *figure, double highest) {
             "aria-hidden=\"true\">");
   for (int outlying = 0; outlying < 2; outlying++)
     EACH_IN (judged, figure, "values")
-      if (is_same(judged) != outlying && json_number_in(judged, "value") > 0)
+      if (comparison_stands_out(judged) == outlying && json_number_in(judged, "value") > 0)
         html(out, "<rect class=\"r%d\" x=\"%.1f\" width=\"2\" height=\"1\"/>",
              outlying ? (int)role_of(judged) : ROLE_FIGURE,
              200 * json_number_in(judged, "value") / highest);
@@ -80,9 +87,9 @@ static void write_strip(FILE *out, const json_t *figure, double highest) {
 }
 
 static void write_many(FILE *out, const json_t *document) {
-  html(out, "<h3>The figures</h3>\n");
-  html_table_begin(out,
-                   HEADINGS("", ">median", ">lowest", ">highest", "a mark for each file, from 0"));
+  html(out, "<h3>The figures</h3>\n<p class=\"remark\">Each file is a mark, on a scale that begins "
+            "at 0.</p>\n");
+  html_table_begin(out, HEADINGS("", ">median", ">lowest", ">highest", ""));
   EACH_IN (figure, document, "figures") {
     Extent extent = comparison_extent(figure);
     html(out, "<tr><td class=\"name\">%s <span class=\"dim\">%s</span></td>",
@@ -98,14 +105,15 @@ static void write_many(FILE *out, const json_t *document) {
 
 static void write_outliers(FILE *out, const json_t *document) {
   EACH_IN (file, document, "files") {
-    if (is_same(file)) continue;
+    if (!comparison_stands_out(file)) continue;
     html(out, "<div class=\"finding %s\"><h4><b>%s</b></h4>\n", tone_of(file),
          json_text_in(file, "name"));
     EACH_IN (figure, document, "figures") {
       const json_t *judged = json_array_get(json_object_get(figure, "values"), file_index);
-      if (!is_same(judged))
-        html_statement(out, json_text_in(judged, "verdict"),
-                       comparison_outlier_text(figure, judged).s);
+      if (!comparison_stands_out(judged)) continue;
+      html_statement(out, json_text_in(judged, "verdict"),
+                     comparison_outlier_text(figure, judged).s);
+      html_statement(out, "WHY", json_text_in(judged, "why"));
     }
     html(out, "</div>\n");
   }
@@ -125,9 +133,10 @@ static void write_differences(FILE *out, const json_t *document) {
 
 static void write_comparison(FILE *out, const Saved *saved) {
   const json_t *document = saved->document;
-  bool is_pair = file_count(document) == 2;
+  bool is_pair = comparison_is_of_pair(document);
   EACH_IN (file, document, "files")
-    if (is_pair) html_statement(out, json_text_in(file, "name"), comparison_file_text(file).s);
+    if (is_pair)
+      html_statement(out, json_text_in(file, "name"), comparison_file_text(document, file).s);
   html_statements(out, "NOTE", document, "notes");
   if (!is_pair) write_outliers(out, document);
   (is_pair ? write_pair : write_many)(out, document);

@@ -40,7 +40,7 @@ static Text title_of(const Saved *saved) {
   json_t *hosts = json_object(), *jobs = json_object();
   EACH_IN (job, saved->document, "jobs") {
     json_object_set_new(hosts, json_text_in(job, "host"), json_true());
-    json_object_set_new(jobs, text("%.0f", json_number_in(job, "job")).s, json_true());
+    json_object_set_new(jobs, count_in(job, "job").s, json_true());
   }
   Text title = json_object_size(jobs) > 1 ? text("%zu jobs", json_object_size(jobs))
                                           : text("%.80s", process ? title_in(process) : "A job");
@@ -83,7 +83,9 @@ static Outline outline(const Saved *saved) {
   // As explain prints it. A program that loses time needs work, even if nothing is at fault.
   outline.reason = text("%s.", outline.verdict.s);
   outline.verdict = program->verdict;
-  if (is_clear && *program->cure.s) outline.tone = TONE_DOUBT;
+  if (program->exit_status > 0)
+    text_add(&outline.reason, " The program ended with exit status %d.", program->exit_status);
+  if (is_clear && (*program->cure.s || program->exit_status > 0)) outline.tone = TONE_DOUBT;
   return outline;
 }
 
@@ -145,12 +147,12 @@ static void write_process(FILE *out, const json_t *process) {
   double waiting = NAN, rank = json_number_in(process, "rank");
   EACH_IN (thread, process, "busy_threads")
     waiting = fmax(waiting, json_number_in(thread, "waiting"));
-  html(out, "<tr class=\"%s\"><td class=\"name\">%s<small>pid %.0f on %s%s%s</small></td>",
+  html(out, "<tr class=\"%s\"><td class=\"name\">%s<small>pid %s on %s%s%s</small></td>",
        json_true_in(process, "target") && busy_in(process) ? "" : "dim", title_in(process),
-       json_number_in(process, "pid"), json_text_in(process, "host"),
+       count_in(process, "pid").s, json_text_in(process, "host"),
        isnan(rank) ? "" : text(", rank %.0f", rank).s,
        json_true_in(process, "target") ? "" : ", a neighbour");
-  html_figure_cell(out, text("%zu of %.0f", busy_in(process), json_number_in(process, "threads")));
+  html_figure_cell(out, text("%zu of %s", busy_in(process), count_in(process, "threads").s));
   html(out, "<td>%s</td>", masks_of(process).s);
   html_figure_cell(out, busy_in(process) ? percent_text(waiting) : (Text){""});
   html(out, "<td>%s<small>%s</small></td></tr>\n",
@@ -181,8 +183,7 @@ static void write_jobs(FILE *out, const json_t *document) {
     html(out, "<tr><td class=\"name\">%s<small>%s</small></td><td>%s</td><td>%s</td>",
          json_text_in(job, "program"), json_text_in(job, "job_name"), json_text_in(job, "host"),
          json_text_in(job, "user"));
-    html_figure_cell(
-        out, text("%.0f of %.0f", json_number_in(job, "busy"), json_number_in(job, "threads")));
+    html_figure_cell(out, text("%s of %s", count_in(job, "busy").s, count_in(job, "threads").s));
     html(out, "<td>%s</td><td class=\"%s\">%s</td></tr>\n", json_text_in(job, "cpus"),
          !*verdict                    ? "doubt"
          : strcmp(verdict, "healthy") ? "bad"
@@ -197,7 +198,7 @@ static void write_gpus(FILE *out, const json_t *document) {
   html(out, "<h3>GPUs</h3>\n");
   html_table_begin(out, HEADINGS("GPU", ">busy", "", ">memory in use"));
   EACH_IN (gpu, document, "gpus") {
-    html(out, "<tr><td>%.0f: %s<small>%s on %s</small></td>", json_number_in(gpu, "gpu"),
+    html(out, "<tr><td>%s: %s<small>%s on %s</small></td>", count_in(gpu, "gpu").s,
          json_text_in(gpu, "name"), json_text_in(gpu, "bus_id"), json_text_in(gpu, "host"));
     html_figure_cell(out, percent_text(json_number_in(gpu, "busy")));
     html_bar_cell(out, &(BarPart){json_number_in(gpu, "busy"), ROLE_FIGURE}, 1);

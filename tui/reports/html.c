@@ -84,6 +84,11 @@ void html_table_begin(FILE *out, const char *const *headings) {
 
 void html_table_end(FILE *out) { html(out, "</table></div>\n"); }
 
+Text count_in(const json_t *object, const char *key) {
+  double count = json_number_in(object, key);
+  return isnan(count) ? text("?") : text("%.0f", count);
+}
+
 void html_figure_cell(FILE *out, Text figure) {
   html(out, "<td class=\"figure\">%s</td>", figure.s);
 }

@@ -21,6 +21,8 @@ void html_properties(FILE *out, json_t *properties);
 void html_table_begin(FILE *out, const char *const *headings);
 void html_table_end(FILE *out);
 #define HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
+// A count in a document, or "?".
+Text count_in(const json_t *object, const char *key);
 void html_figure_cell(FILE *out, Text figure);
 
 typedef struct {

@@ -24,7 +24,8 @@ static void write_time(FILE *out, const ProgramView *program) {
   if (isnan(program->balance)) mean.serial = 0; // nobody waits for it
   double shares[TIME_PARTS];
   time_split(&mean, shares);
-  html(out, "<h3>Where the threads' time goes</h3>\n<p class=\"legend\">");
+  html(out, "<h3>Where the threads' time goes</h3>\n<p class=\"legend\"><span>Of the time of all "
+            "threads:</span>");
   for (int i = 0; i < TIME_PARTS; i++)
     if (shares[i] >= 0.005)
       html_key(out, style_role(time_parts[i].style),
@@ -97,10 +98,9 @@ void write_inside(FILE *out, const Machine *machine, const ProgramView *program)
   write_arrays(out, machine, program);
   html(out,
        "<p class=\"remark\">These shares are estimates from %s samples, taken by %s in %s. The "
-       "program used %s of CPU time and %s of memory.%s</p>\n",
+       "program used %s of CPU time and %s of memory.</p>\n",
        count_text(program->samples).s,
        program->sampler == SAMPLER_PERF ? "perf's software events" : "a preloaded library",
        seconds_text(program->wall_seconds).s, seconds_text(program->cpu_seconds).s,
-       bytes_text(program->peak_bytes).s,
-       program->exit_status > 0 ? text(" Its exit status was %d.", program->exit_status).s : "");
+       bytes_text(program->peak_bytes).s);
 }

@@ -32,6 +32,8 @@ static void write_head(FILE *out, const char *title) {
     fprintf(out, ".r%d { color: #%06x;%s }\n", role, colour_rgb(theme.looks[role].foreground),
             theme.looks[role].attributes & LOOK_BOLD ? " font-weight: 700;" : "");
   fprintf(out, ".screen rect.r%d { color: #d0d0d0; }\n", ROLE_RULE); // whole cores have it
+  // The theme has two oranges, which would meet in a bar.
+  fprintf(out, ".bar .r%d, .legend .r%d { color: #d7af00; }\n", ROLE_LIMIT, ROLE_LIMIT);
   html(out, "</style>\n</head>\n<body>\n");
 }
 
@@ -89,22 +91,24 @@ static void write_contents(FILE *out, const Saved *const *list, int count) {
   html(out, "</nav>\n");
 }
 
-// NULL unless they are alike.
-static Saved *compare_all(const SavedList *all) {
-  Error unlike;
+// NULL unless they are alike. The error is set only if a reader would expect them to be.
+static Saved *compare_all(const SavedList *all, Error *unlike) {
+  for (int i = 0; i < all->count; i++)
+    if (all->count < 2 || !all->list[i]->path_count || all->list[i]->kind != all->list[0]->kind ||
+        !comparison_takes(all->list[i]))
+      return NULL;
   FileComparison comparison = comparison_begin(all->count, NAN);
-  while (comparison.count < all->count && all->list[comparison.count]->path_count &&
-         comparison_add(&comparison, all->list[comparison.count], &unlike))
-    ;
-  json_t *document = all->count > 1 && comparison.count == all->count
-                         ? comparison_document(&comparison, &unlike)
-                         : NULL;
+  bool alike = true;
+  for (int i = 0; alike && i < all->count; i++)
+    alike = comparison_add(&comparison, all->list[i], unlike);
+  json_t *document = alike ? comparison_document(&comparison, unlike) : NULL;
   comparison_free(&comparison);
-  return document ? saved_from_document(document, NULL, &unlike) : NULL;
+  return document ? saved_from_document(document, NULL, unlike) : NULL;
 }
 
 void page_write(FILE *out, const SavedList *all) {
-  Saved *comparison = compare_all(all);
+  Error unlike = {""};
+  Saved *comparison = compare_all(all, &unlike);
   const Saved **list = allocate(all->count + 1, sizeof(Saved *));
   int count = 0;
   if (comparison) list[count++] = comparison;
@@ -112,6 +116,7 @@ void page_write(FILE *out, const SavedList *all) {
   write_head(out, chapters[list[0]->kind]->outline(list[0]).title.s);
   html(out, "<header><h1><b>numawhy</b> report</h1></header>\n<main>\n");
   if (count > 1) write_contents(out, list, count);
+  if (*unlike.text) html(out, "<p class=\"remark\">They are not compared. %s.</p>\n", unlike.text);
   for (int i = 0; i < count; i++) write_chapter(out, list[i], i + 1);
   html(out,
        "</main>\n<footer>Written by numawhy %s. A ? stands for a figure that was not "

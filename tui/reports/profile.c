@@ -25,12 +25,11 @@ static Outline outline(const Saved *saved) {
                    .tone = concerns || profile->disturbed ? TONE_DOUBT
                            : is_checked                   ? TONE_GOOD
                                                           : TONE_PLAIN,
-                   .verdict =
-                       concerns ? text("%d concern%s about this node", concerns, plural(concerns))
-                       : profile->disturbed
-                           ? text("The calibration was disturbed, so its figures may be too low")
-                       : is_checked ? text("No concern about what was measured")
-                                    : text("%s", machine_summary(machine).s),
+                   .verdict = concerns
+                                  ? text("%d concern%s about this node", concerns, plural(concerns))
+                              : profile->disturbed ? text(DISTURBED_CALIBRATION)
+                              : is_checked         ? text("No concern about what was measured")
+                                                   : text("%s", machine_summary(machine).s),
                    .reason = text("%s.", figures.s)};
 }
 
@@ -123,8 +122,7 @@ static void write_profile(FILE *out, const Saved *saved) {
   Concerns concerns = profile_concerns(machine);
   for (int i = 0; i < concerns.count; i++) html_statement(out, "CONCERN", concerns.list[i].words.s);
   Notes notes = {0};
-  if (concerns.count && profile->disturbed)
-    notes_add(&notes, text("The calibration was disturbed, so its figures may be too low."));
+  if (concerns.count && profile->disturbed) notes_add(&notes, text(DISTURBED_CALIBRATION "."));
   machine_partly_calibrated(machine, &notes);
   for (int i = 0; i < notes.count; i++) html_statement(out, "NOTE", notes.lines[i].s);
   Snapshot *nothing = snapshot_create(machine, 0, 0);

@@ -18,19 +18,25 @@ static int shown_index(const Results *results) {
   return best < 0 ? results->finished - 1 : best;
 }
 
+// A plan has no rates, but only the model's.
+static double planned_rate(const Snapshot *plan, const Metric *metric) {
+  const Prediction *model = &plan->prediction;
+  return metric == &metric_gbs              ? model->gbs
+         : metric == &metric_gflops         ? model->gflops
+         : model->count && !*model->lacking ? model->ceilings->rate
+                                            : NAN;
+}
+
 static Text figure_of(const Snapshot *result) {
-  const Workload *workload = settings_workload(&result->asked);
-  Rates modelled = unknown_rates;
-  modelled.gbs = result->prediction.gbs;
-  modelled.gflops = result->prediction.gflops;
-  const Rates *rates = result->source == SOURCE_MODELLED && !rates_known(&result->rates)
-                           ? &modelled
-                           : &result->rates;
-  if (isnan(headline_rate(workload, rates))) return text("No figure");
-  return text("%s, %s", headline_text(workload, rates).s,
-              result->source == SOURCE_MODELLED ? "by the model"
-              : result->verified                ? "measured and verified"
-                                                : "measured, but unchecked");
+  const Metric *metric = settings_workload(&result->asked)->metric;
+  bool is_modelled = result->source == SOURCE_MODELLED;
+  double rate = is_modelled && !rates_known(&result->rates) ? planned_rate(result, metric)
+                                                            : rate_by(metric, &result->rates);
+  if (isnan(rate)) return text("%s", is_modelled ? "A plan, without a modelled rate" : "Not timed");
+  return text("%s %s, %s", figure_text(rate).s, metric->unit,
+              is_modelled        ? "by the model"
+              : result->verified ? "measured and verified"
+                                 : "measured, but unchecked");
 }
 
 static Text title_of(const Saved *saved) {
@@ -40,7 +46,11 @@ static Text title_of(const Saved *saved) {
                                                  : settings_get(&sweep->base, KNOB_WORKLOAD),
                     saved->machine->modelled ? "a model of " : "", saved->machine->name);
   for (int i = 0; i < sweep->axis_count; i++)
-    text_add(&title, "%s%s", i ? " and " : ", over ", knobs[sweep->axes[i].knob].name);
+    text_add(&title, "%s%s",
+             !i                          ? ", over "
+             : i + 1 < sweep->axis_count ? ", "
+                                         : " and ",
+             knobs[sweep->axes[i].knob].name);
   return title;
 }
 
@@ -55,16 +65,18 @@ static Outline outline(const Saved *saved) {
                      .tone = result->explanation.fault ? TONE_DOUBT : TONE_PLAIN,
                      .verdict = figure_of(result),
                      .reason = result->explanation.why};
-  Text best = results->sweep.axis_count ? results_verdict(results) : (Text){""};
+  SweepVerdict best = results->sweep.axis_count ? results_judge(results) : (SweepVerdict){0};
+  if (results->sweep.axis_count) outline.tone = TONE_PLAIN;
+  if (saved->notes.count) outline.tone = TONE_DOUBT;
   if (result->phase == PHASE_FAILED) {
     outline.tone = TONE_BAD;
-    outline.verdict = text("Wrong result: %s", saved_label(saved, index).s);
-  } else if (*best.s) {
-    outline.tone = TONE_PLAIN;
-    const char *end = strstr(best.s, ". "); // of its first sentence
-    outline.verdict =
-        text("Best: %.*s", end ? (int)(end - best.s) : (int)strlen(best.s) - 1, best.s);
-    outline.reason = text("%s", end ? end + 2 : "");
+    outline.verdict = text("It failed its check: %s", saved_label(saved, index).s);
+  } else if (*best.winner.s) {
+    outline.verdict = text("Best: %s", best.winner.s);
+    outline.reason = best.lead;
+  } else if (results->sweep.combinations > 1 && results->sweep.axis_count) {
+    outline.verdict = text("%d results, without a winner", results->finished);
+    outline.reason = text("They do different work, or lack figures, so they are not ranked.");
   } else if (results->finished > 1) {
     outline.verdict = text("The last of %d results: %s", results->finished, outline.verdict.s);
   }
@@ -230,7 +242,7 @@ static void write_details(FILE *out, const Snapshot *result) {
 // A sweep has tried more than the advice on one of its results knows of.
 static void write_advice(FILE *out, const Snapshot *result, bool is_swept) {
   Explanation explanation = result->explanation;
-  if (!*explanation.advice.s && explanation.value) explanation.advice = text("Change this");
+  if (!*explanation.advice.s && explanation.value) explanation.advice = text("Run it with");
   if (*explanation.advice.s && !is_swept)
     html_statement(out, "TRY", explanation_advice(&explanation, true).s);
   for (int i = 0; i < result->notes.count; i++)
@@ -265,14 +277,17 @@ static void write_command(FILE *out, const Saved *saved, const Sweep *sweep,
 // A model plans one setting at a time.
 static void write_commands(FILE *out, const Saved *saved) {
   const Results *results = &saved->results;
-  bool is_one = results->sweep.axis_count && results->list[0]->source == SOURCE_MEASURED;
-  if (is_one) write_command(out, saved, &results->sweep, results->list[0]);
+  const Sweep *sweep = saved->unfinished.axis_count ? &saved->unfinished : &results->sweep;
+  bool is_one = sweep->axis_count && results->list[0]->source == SOURCE_MEASURED;
+  if (is_one) write_command(out, saved, sweep, results->list[0]);
   for (int i = 0; !is_one && i < results->finished; i++) {
-    if (results->sweep.axis_count && i != shown_index(results)) continue;
-    Sweep one =
-        sweep_create(&results->list[i]->asked, results->sweep.seconds, results->sweep.rounds);
+    if (sweep->axis_count && i != shown_index(results)) continue;
+    Sweep one = sweep_create(&results->list[i]->asked, sweep->seconds, sweep->rounds);
     write_command(out, saved, &one, results->list[i]);
   }
+  if (saved->machine->is_sketch)
+    html(out, "<p class=\"remark\">This file tells only what each auto became on its machine. On "
+              "another machine, leave out flags such as --isa and --threads.</p>\n");
   if (saved->is_recorded)
     write_command_on_files(out, "To play the recording:", "numawhy replay", saved);
 }

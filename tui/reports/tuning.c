@@ -71,7 +71,7 @@ static void write_settings(FILE *out, const json_t *document) {
     html_figure_cell(out, isnan(gain) ? text("?") : text("%.2f", gain));
     html_bar_cell(out, &(BarPart){gain / highest, is_best ? ROLE_FIGURE : ROLE_EARLIER}, 1);
     html_figure_cell(out, percent_text(json_number_in(setting, "spread")));
-    html_figure_cell(out, text("%.0f", json_number_in(setting, "runs")));
+    html_figure_cell(out, count_in(setting, "runs"));
     html(out, "</tr>\n");
   }
   html_table_end(out);

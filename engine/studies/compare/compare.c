@@ -1,6 +1,7 @@
 // Takes the figures of each file, if they are like those of the first.
 #include "engine/studies/compare/compare.h"
 
+#include "engine/machine/acceptance.h"
 #include "engine/machine/figures.h"
 #include "engine/snapshot/comparison.h"
 
@@ -42,24 +43,36 @@ static void add_note(FileComparison *comparison, const Saved *saved, const char 
 
 // Profiles
 
+static Text concern_ids(const Machine *machine) {
+  Concerns concerns = profile_concerns(machine);
+  Text ids = {""};
+  for (int i = 0; i < concerns.count; i++) text_join(&ids, ", ", concerns.list[i].id);
+  return *ids.s ? ids : text("none");
+}
+
 static void add_profile(FileComparison *comparison, const Saved *saved, json_t *properties) {
   const Profile *profile = saved->machine->profile;
+  // Another version, or a person who writes a profile, has another list of figures.
+  bool has_all = !strcmp(json_text_in(saved->document, "version"), numawhy_version);
   Figure figures[MOST_FIGURES];
-  for (int i = 0, count = profile_figures(saved->machine, figures); i < count; i++) {
+  for (int i = 0, row = 0, count = profile_figures(saved->machine, figures); i < count; i++) {
     const Figure *figure = &figures[i];
+    if (isnan(figure->noise)) continue;
     if (!comparison->count)
-      add_row(comparison, (Row){figure->key, figure->name, figure->unit, figure->lower_is_better,
-                                figure->noise});
-    // Each calibration chooses the cores for some figures, which their names then tell.
-    bool is_same = !strcmp(figure->name, comparison->rows[i].name);
-    comparison->rows[i].entries[comparison->count] =
-        (Entry){.value = is_same ? figure->value : NAN};
+      add_row(comparison, (Row){.key = figure->key,
+                                .name = figure->name,
+                                .unit = figure->unit,
+                                .lower_is_better = figure->lower_is_better,
+                                .least_noise = figure->noise});
+    comparison->rows[row++].entries[comparison->count] =
+        (Entry){.value = figure->value, .is_due = has_all && figure->noise < 1};
   }
   if (profile->node_threads)
     json_object_set_new(properties, "threads that measured a NUMA node",
                         json_string(text("%d", profile->node_threads).s));
-  if (profile->disturbed)
-    add_note(comparison, saved, "its calibration was disturbed, so its figures may be too low.");
+  if (json_object_get(saved->document, "concerns"))
+    json_object_set_new(properties, "concerns", json_string(concern_ids(saved->machine).s));
+  if (profile->disturbed) add_note(comparison, saved, DISTURBED_CALIBRATION ".");
 }
 
 // Results
@@ -75,8 +88,9 @@ static bool agree(const Snapshot *a, const Snapshot *b, KnobId knob) {
          settings_is(&a->asked, knob, settings_get(&b->asked, knob));
 }
 
+// A kernel's file may have been edited under the same name too, so its name decides nothing.
 static bool decides_what_is_computed(KnobId knob) {
-  return knobs[knob].must_agree || knob_changes_problem(knob);
+  return (knobs[knob].must_agree && !knobs[knob].is_source) || knob_changes_problem(knob);
 }
 
 static bool acts_on(const Snapshot *result, KnobId knob) {
@@ -151,7 +165,7 @@ static Entry entry_of(const Snapshot *result) {
                  .spread = result->source == SOURCE_MODELLED ? 0 : result->rates.spread,
                  .is_wrong = result->phase == PHASE_FAILED,
                  .step_seconds = result->rates.step_seconds,
-                 .data_bytes = result->data_bytes,
+                 .ranks = result->rank_count,
                  .elements = snapshot_elements(result),
                  .why = text_intern(result->explanation.why.s)};
 }
@@ -166,7 +180,6 @@ static bool refuse_unlike(const Saved *first, int index, const Saved *other, con
 
 static bool add_partners(FileComparison *comparison, const Saved *saved, bool *taken,
                          json_t *properties, Error *error) {
-  bool interrupted = false;
   for (int row = 0; row < comparison->row_count; row++) {
     int partner = partner_of(comparison->first, row, saved, taken);
     if (partner < 0) return refuse_unlike(comparison->first, row, saved, taken, error);
@@ -175,12 +188,10 @@ static bool add_partners(FileComparison *comparison, const Saved *saved, bool *t
     Entry entry = comparison->rows[row].entries[comparison->count] = entry_of(result);
     if (!(entry.value > 0) && !entry.is_wrong)
       return fail(error, "%s: it has no figure for %s", *saved->paths, comparison->rows[row].name);
-    interrupted |= result->interrupted;
     add_settings(properties, saved, result);
   }
   join_values(properties);
-  if (interrupted)
-    add_note(comparison, saved, "its run was interrupted, so it measured for less time.");
+  for (int i = 0; i < saved->notes.count; i++) add_note(comparison, saved, saved->notes.lines[i].s);
   return true;
 }
 
@@ -205,9 +216,14 @@ static bool add_results(FileComparison *comparison, const Saved *saved, json_t *
     return fail(error, "%s and %s are unlike experiments: %s, against %s", *first->paths,
                 *saved->paths, extent_of(first).s, extent_of(saved).s);
   for (int i = 0; !comparison->count && i < count; i++) {
-    const Metric *metric = settings_workload(&saved->results.list[i]->asked)->metric;
-    add_row(comparison, (Row){metric->key, text_intern(saved_label(saved, i).s), metric->unit,
-                              metric->lower_is_better, least_noise_of_runs});
+    const Workload *workload = settings_workload(&saved->results.list[i]->asked);
+    const Metric *metric = workload->metric;
+    add_row(comparison, (Row){.key = metric->key,
+                              .name = text_intern(saved_label(saved, i).s),
+                              .unit = metric->unit,
+                              .lower_is_better = metric->lower_is_better,
+                              .bytes_may_differ = workload->timed_knobs && metric == &metric_gbs,
+                              .least_noise = least_noise_of_runs});
   }
   bool *taken = allocate(count, sizeof *taken),
        added = add_partners(comparison, saved, taken, properties, error);
@@ -228,9 +244,13 @@ static json_t *json_of_file(const Saved *saved) {
                    json_of_text(*source ? source : NULL));
 }
 
+bool comparison_takes(const Saved *saved) {
+  return words_hold("run profile", json_text_in(saved->document, "kind"));
+}
+
 bool comparison_add(FileComparison *comparison, const Saved *saved, Error *error) {
   const char *kind = json_text_in(saved->document, "kind");
-  if (saved->is_recorded || (saved->kind != SAVED_PROFILE && strcmp(kind, "run") != 0))
+  if (!comparison_takes(saved))
     return fail(error,
                 "%s: its kind is %s, and only the results of run and the profiles of calibrate can "
                 "be compared",

@@ -9,7 +9,9 @@ typedef struct {
   double value;
   double spread; // NaN if it is not known
   bool is_wrong; // its result failed the check
-  double step_seconds, data_bytes, elements;
+  bool is_due;   // its program measures the figure wherever it can, so that its absence is a loss
+  double step_seconds, elements;
+  int ranks;
   const char *why; // interned, or NULL
 } Entry;
 
@@ -17,8 +19,10 @@ typedef struct {
 typedef struct {
   const char *key, *name, *unit; // interned
   bool lower_is_better;
+  bool bytes_may_differ; // for one and the same problem
   double least_noise;
   Entry *entries;
+  int known; // of those, once it is judged
 } Row;
 
 typedef struct {
@@ -32,6 +36,7 @@ typedef struct {
 } FileComparison;
 
 FileComparison comparison_begin(int capacity, double tolerance);
+bool comparison_takes(const Saved *saved);
 // Refuses a file that is unlike the first, and says what differs.
 bool comparison_add(FileComparison *comparison, const Saved *saved, Error *error);
 void comparison_free(FileComparison *comparison);
@@ -41,6 +46,9 @@ json_t *comparison_document(const FileComparison *comparison, Error *error);
 
 // In words.c: for the parts of such a document. The whole, a file and a value each have a verdict.
 bool comparison_is_worse(const json_t *judged);
+bool comparison_is_unclear(const json_t *judged);
+bool comparison_stands_out(const json_t *judged);
+bool comparison_is_of_pair(const json_t *document);
 
 typedef struct {
   double lowest, highest;
@@ -48,7 +56,7 @@ typedef struct {
 
 Extent comparison_extent(const json_t *figure);
 // "a.json: measured on cn01, ..."
-Text comparison_file_text(const json_t *file);
+Text comparison_file_text(const json_t *document, const json_t *file);
 Text comparison_outlier_text(const json_t *figure, const json_t *judged);
 // "A", or "cn01, cn02 and 30 more": the files that have one value of a difference.
 Text comparison_holders(const json_t *document, const json_t *value);

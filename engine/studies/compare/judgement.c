@@ -8,11 +8,15 @@
 #include <string.h>
 
 // The later outweighs the earlier.
-typedef enum { SAME, FASTER, SLOWER, WRONG, OUTCOME_COUNT } Outcome;
-static const char *const outcome_names[] = {"same", "faster", "slower", "wrong"};
+typedef enum { SAME, FASTER, UNCLEAR, MISSING, SLOWER, WRONG, OUTCOME_COUNT } Outcome;
+static const char *const outcome_names[] = {"same",    "faster", "unclear",
+                                            "missing", "slower", "wrong"};
 
 // Stands for the spread of a result that has too few timings for one.
 static const double assumed_spread = 0.1;
+
+// A loss that is larger than this is never called "the same", however noisy the runs were.
+static const double large_loss = 0.25;
 
 typedef struct {
   int figures[OUTCOME_COUNT];
@@ -20,19 +24,33 @@ typedef struct {
 
 static bool is_pair(const FileComparison *comparison) { return comparison->count == 2; }
 
-// GB/s favours the code that moves more bytes for the same problem. See comparison.h.
-static bool goes_by_time(const Row *row, int count) {
-  bool bytes_differ = false;
-  for (const Entry *entry = row->entries; entry < row->entries + count; entry++) {
-    if (entry->elements != row->entries->elements || !(entry->step_seconds > 0)) return false;
-    bytes_differ |= fabs(entry->data_bytes / row->entries->data_bytes - 1) > 0.01;
+static double bytes_for_each_element(const Entry *entry) {
+  return entry->value * entry->step_seconds / entry->elements;
+}
+
+// GB/s favours the code that moves more bytes for the same problem. See comparison.h. With other
+// ranks it is not the same problem, since some sizes are for each rank.
+static bool goes_by_time(const FileComparison *comparison, const Row *row) {
+  const Entry *first = row->entries;
+  if (!row->bytes_may_differ) return false;
+  bool is_of_kernel = settings_source(&comparison->first->results.sweep.base), bytes_differ = false;
+  for (const Entry *entry = first; entry < first + comparison->count; entry++) {
+    if (entry->ranks != first->ranks || !(entry->step_seconds > 0) ||
+        (entry->elements != first->elements && !is_of_kernel))
+      return false;
+    bytes_differ |= fabs(bytes_for_each_element(entry) / bytes_for_each_element(first) - 1) > 0.05;
   }
-  return bytes_differ && !strcmp(row->key, "gbs");
+  return bytes_differ;
 }
 
 static void turn_to_time(Row *row, int count) {
-  *row = (Row){"step_ms", row->name, "ms", true, row->least_noise, row->entries};
-  for (int i = 0; i < count; i++) row->entries[i].value = 1e3 * row->entries[i].step_seconds;
+  bool of_steps = true;
+  for (int i = 0; i < count; i++) of_steps &= row->entries[i].elements == row->entries->elements;
+  row->key = of_steps ? "step_ms" : "element_ns";
+  row->unit = of_steps ? "ms" : "ns";
+  row->lower_is_better = true;
+  for (Entry *entry = row->entries; entry < row->entries + count; entry++)
+    entry->value = entry->step_seconds * (of_steps ? 1e3 : 1e9 / entry->elements);
 }
 
 static double spread_of(const Entry *entry) {
@@ -53,18 +71,32 @@ static Entry reference_of(const FileComparison *comparison, const Row *row) {
   return reference;
 }
 
+static int known_in(const FileComparison *comparison, const Row *row) {
+  int known = 0;
+  for (int i = 0; i < comparison->count; i++)
+    known += row->entries[i].is_wrong || !isnan(row->entries[i].value);
+  return known;
+}
+
+// Whether the first of two files has the figure, or most of many.
+static bool is_usual(const FileComparison *comparison, const Row *row) {
+  return is_pair(comparison) ? !isnan(row->entries->value) : 2 * row->known > comparison->count;
+}
+
 static json_t *judge_entry(const FileComparison *comparison, const Row *row, const Entry *reference,
                            int file, Tally *tally) {
   const Entry *entry = &row->entries[file];
-  double noise = fmax(isnan(comparison->tolerance) ? row->least_noise : comparison->tolerance,
-                      spread_of(entry) + reference->spread),
+  double least = isnan(comparison->tolerance) ? row->least_noise : comparison->tolerance,
+         noise = fmax(least, spread_of(entry) + reference->spread),
          speedup = metric_speedup(&(Metric){.lower_is_better = row->lower_is_better}, entry->value,
                                   reference->value);
-  Outcome outcome = entry->is_wrong           ? WRONG
-                    : speedup > 1 + noise     ? FASTER
-                    : 1 / speedup > 1 + noise ? SLOWER
-                                              : SAME;
-  bool is_judged = entry->is_wrong || !isnan(speedup);
+  Outcome outcome = entry->is_wrong                                                     ? WRONG
+                    : entry->is_due && isnan(entry->value) && is_usual(comparison, row) ? MISSING
+                    : speedup > 1 + noise                                               ? FASTER
+                    : 1 / speedup > 1 + noise                                           ? SLOWER
+                    : 1 / speedup > 1 + fmax(least, large_loss)                         ? UNCLEAR
+                                                                                        : SAME;
+  bool is_judged = outcome != SAME || !isnan(speedup);
   tally->figures[outcome] += is_judged;
   return json_pack("{so so so so so}", "value", json_of_number(entry->value), "change",
                    json_of_number(entry->value / reference->value - 1), "noise",
@@ -75,11 +107,11 @@ static json_t *judge_entry(const FileComparison *comparison, const Row *row, con
 
 // NULL unless there is something to compare.
 static json_t *judge_row(const FileComparison *comparison, Row row, Tally *tallies) {
-  int known = 0;
-  for (int i = 0; i < comparison->count; i++)
-    known += row.entries[i].is_wrong || !isnan(row.entries[i].value);
-  if (known < 2) return NULL;
-  if (goes_by_time(&row, comparison->count)) turn_to_time(&row, comparison->count);
+  row.known = known_in(comparison, &row);
+  if (row.known < 2 &&
+      !(is_pair(comparison) && is_usual(comparison, &row) && row.entries[1].is_due))
+    return NULL;
+  if (goes_by_time(comparison, &row)) turn_to_time(&row, comparison->count);
   Entry reference = reference_of(comparison, &row);
   json_t *values = json_array();
   for (int i = 0; i < comparison->count; i++)
@@ -153,28 +185,42 @@ static void name_files(const FileComparison *comparison, const Tally *tallies) {
   json_decref(hosts);
 }
 
+static Text summary_of_one_figure(const json_t *figure, bool is_slower) {
+  double a = json_number_in(figure, "reference"),
+         b = json_number_in(json_array_get(json_object_get(figure, "values"), 1), "value");
+  return text("B is %s than A by a factor of %.2f: %s against %s %s.",
+              is_slower ? "slower" : "faster", fmax(a / b, b / a), figure_text(b).s,
+              figure_text(a).s, json_text_in(figure, "unit"));
+}
+
 static Text summary_of_pair(const json_t *figures, const Tally *tally) {
-  int all = judged_in(tally), slower = tally->figures[SLOWER], faster = tally->figures[FASTER];
-  if (tally->figures[WRONG]) return text("B gave a wrong result.");
-  if (!slower && !faster) return text("No change from A to B exceeds the noise.");
-  if (all == 1) {
-    double factor =
-        1 + json_number_in(json_array_get(json_object_get(json_array_get(figures, 0), "values"), 1),
-                           "change");
-    return text("B is %s than A by a factor of %.2f, which exceeds the noise.",
-                slower ? "slower" : "faster", fmax(factor, 1 / factor));
-  }
-  Text said = text("B is %s than A in %d of %d figures", slower ? "slower" : "faster",
-                   slower ? slower : faster, all);
-  if (slower && faster) text_add(&said, ", and faster in %d", faster);
-  text_add(&said, "%s.", slower ? "" : ", and slower in none");
+  static const char *const phrases[] = {
+      [FASTER] = "B is faster than A in",
+      [UNCLEAR] = "B may be much slower than A, but the runs are too noisy to tell, in",
+      [MISSING] = "B lacks",
+      [SLOWER] = "B is slower than A in"};
+  int all = judged_in(tally);
+  Outcome worst = outcome_of(tally);
+  if (worst == WRONG) return text("B failed its check.");
+  if (worst == SAME) return text("No change from A to B exceeds the noise.");
+  if (all == 1 && (worst == SLOWER || worst == FASTER))
+    return summary_of_one_figure(json_array_get(figures, 0), worst == SLOWER);
+  Text said = {""};
+  for (Outcome outcome = worst; outcome > SAME; outcome--)
+    if (tally->figures[outcome])
+      text_join(
+          &said, " ",
+          text("%s %d of %d figure%s.", phrases[outcome], tally->figures[outcome], all, plural(all))
+              .s);
   return said;
 }
 
 static Text summary_of_many(const json_t *document, const Tally *tallies, int count) {
   static const char *const phrases[] = {[FASTER] = "Faster than the median",
+                                        [UNCLEAR] = "Too noisy to judge",
+                                        [MISSING] = "Lacking figures",
                                         [SLOWER] = "Slower than the median",
-                                        [WRONG] = "With a wrong result"};
+                                        [WRONG] = "Failed their check"};
   Text said = {""};
   for (Outcome outcome = WRONG; outcome > SAME; outcome--) {
     json_t *group = json_pack("{s[]}", "files"), *files = json_object_get(group, "files");
@@ -191,9 +237,16 @@ static Text summary_of_many(const json_t *document, const Tally *tallies, int co
                  : text("None of the %d differs from their median by more than the noise.", count);
 }
 
-static json_t *notes_of(const FileComparison *comparison) {
-  json_t *notes = json_copy(comparison->notes);
-  bool assumes = false;
+static json_t *notes_of(const FileComparison *comparison, const json_t *figures) {
+  json_t *notes = json_copy(comparison->notes), *figure;
+  bool assumes = false, by_time = false;
+  size_t index;
+  json_array_foreach (figures, index, figure)
+    by_time |= words_hold("step_ms element_ns", json_text_in(figure, "by"));
+  if (by_time)
+    json_array_append_new(
+        notes, json_string("The files count other bytes for the same problem, so the time of a "
+                           "step or of an element is compared, and not GB/s."));
   for (int row = 0; row < comparison->row_count; row++)
     for (const Entry *entry = comparison->rows[row].entries;
          entry < comparison->rows[row].entries + comparison->count; entry++)
@@ -232,9 +285,11 @@ static json_t *document_of(const FileComparison *comparison, json_t *figures,
       json_pack("{ss ss sn so sO sO so so}", "of", json_text_in(first->document, "kind"), "verdict",
                 outcome_names[worst], "summary", "tolerance", json_of_number(comparison->tolerance),
                 "files", comparison->files, "figures", figures, "differences",
-                differences_of(comparison), "notes", notes_of(comparison)));
+                differences_of(comparison), "notes", notes_of(comparison, figures)));
   Text summary = is_pair(comparison) ? summary_of_pair(figures, &tallies[1])
                                      : summary_of_many(document, tallies, comparison->count);
+  if (worst != SAME && json_array_size(comparison->notes))
+    text_add(&summary, " But see the notes: a file was disturbed or interrupted.");
   json_object_set_new(document, "summary", json_of_text(summary.s));
   return document;
 }

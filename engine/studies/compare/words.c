@@ -28,8 +28,20 @@ Text comparison_change(const json_t *value) {
 }
 
 bool comparison_is_worse(const json_t *judged) {
-  const char *verdict = json_text_in(judged, "verdict");
-  return !strcmp(verdict, "slower") || !strcmp(verdict, "wrong");
+  return words_hold("missing slower wrong", json_text_in(judged, "verdict"));
+}
+
+bool comparison_stands_out(const json_t *judged) {
+  return comparison_is_worse(judged) ||
+         words_hold("faster unclear", json_text_in(judged, "verdict"));
+}
+
+bool comparison_is_unclear(const json_t *judged) {
+  return !strcmp(json_text_in(judged, "verdict"), "unclear");
+}
+
+bool comparison_is_of_pair(const json_t *document) {
+  return json_array_size(json_object_get(document, "files")) == 2;
 }
 
 Extent comparison_extent(const json_t *figure) {
@@ -40,10 +52,10 @@ Extent comparison_extent(const json_t *figure) {
   return extent;
 }
 
-Text comparison_file_text(const json_t *file) {
+Text comparison_file_text(const json_t *document, const json_t *file) {
   Text words = text("%.120s", json_text_in(file, "path"));
   const char *source = json_text_in(file, "source"), *date = json_text_in(file, "date");
-  if (strchr(source, ' ')) return text("%s: %s", words.s, source); // a profile's tells it all
+  if (!strcmp(json_text_in(document, "of"), "profile")) return text("%s: %s", words.s, source);
   text_add(&words, ": %s%s%s", source, *source ? " on " : "", json_text_in(file, "host"));
   if (*date) text_add(&words, ", %s", date);
   return words;
@@ -57,6 +69,7 @@ Text comparison_outlier_text(const json_t *figure, const json_t *judged) {
              figure_text(json_number_in(judged, "value")).s, json_text_in(figure, "unit"),
              percent_text(fabs(change)).s, change < 0 ? "below" : "above",
              figure_text(json_number_in(figure, "reference")).s);
-  if (*json_text_in(judged, "why")) text_add(&words, " %s", json_text_in(judged, "why"));
+  else
+    text_add(&words, " no figure.");
   return words;
 }

@@ -149,6 +149,6 @@ json_t *saved_properties(const Saved *saved) {
   // A profile with a topology was written by hand. The first release did not tell its version.
   const char *version = json_text_in(saved->document, "version");
   if (!json_object_get(saved->document, "topology"))
-    put(properties, "numawhy", text("%s", *version ? version : "0.1.0"));
+    put(properties, "version of numawhy", text("%s", *version ? version : "0.1.0"));
   return properties;
 }

@@ -11,13 +11,14 @@
 #include <string.h>
 #include <sys/stat.h>
 
-// A pipe can be read only once, and a recording must be read again and again.
 bool is_recording(const char *path) {
   struct stat status;
-  char start[256];
-  if (stat(path, &status) || !S_ISREG(status.st_mode)) return false;
+  if (stat(path, &status) || !S_ISREG(status.st_mode)) return false; // a pipe can be read only once
+  Recording *recording = recording_open(path, &(Error){""});
+  recording_close(recording);
+  char start[256]; // of one that is damaged
   file_peek(*path == '/' ? "" : ".", path, start, sizeof start);
-  return strstr(start, "\"kind\":\"recording\"") || strstr(start, "\"kind\": \"recording\"");
+  return recording || strstr(start, "\"kind\":\"recording\"");
 }
 
 typedef struct {
@@ -33,6 +34,9 @@ typedef struct {
   int trial_count, damaged;
   History rates, load;
   bool has_job, is_sampled;
+  int job;             // of its busiest process,
+  const char *program; // and that one's interned name
+  int busy_threads;
 } Contents;
 
 static void history_add(History *history, Instant instant) {
@@ -58,9 +62,20 @@ static void add_trial(Contents *contents, Snapshot *snapshot) {
                                           headline_rate(workload, &snapshot->latest)});
 }
 
+static void note_job(Contents *contents, const Snapshot *snapshot) {
+  EACH_PROCESS (process, snapshot) {
+    if (!process->target || (contents->has_job && process->busy_count <= contents->busy_threads))
+      continue;
+    contents->has_job = true;
+    contents->job = process->job;
+    contents->program = text_intern(process_title(process));
+    contents->busy_threads = process->busy_count;
+  }
+}
+
 static void add_snapshot(Contents *contents, Snapshot *snapshot) {
   if (snapshot->phase == PHASE_WATCHING) {
-    contents->has_job |= snapshot->process_count > 0;
+    note_job(contents, snapshot);
     contents->is_sampled |= snapshot->program && snapshot->program->sampler;
     history_add(&contents->load,
                 (Instant){snapshot->time - contents->begin, .value = snapshot_cpus_used(snapshot)});
@@ -169,8 +184,14 @@ static bool add_jobs(SavedList *all, Contents *jobs, int count, Error *error) {
   qsort(jobs, (size_t)count, sizeof *jobs, compare_beginnings);
   for (int first = 0, next; first < count; first = next) {
     double end = jobs[first].end;
-    for (next = first + 1; next < count && jobs[next].begin <= end; next++)
-      end = fmax(end, jobs[next].end);
+    next = first + 1;
+    for (int i = next; i < count && jobs[i].begin <= end; i++) {
+      Contents other = jobs[i];
+      if (other.job != jobs[first].job && other.program != jobs[first].program) continue;
+      end = fmax(end, other.end);
+      memmove(jobs + next + 1, jobs + next, (size_t)(i - next) * sizeof other);
+      jobs[next++] = other;
+    }
     if (!add_job(all, jobs + first, next - first, error)) return false;
   }
   return true;

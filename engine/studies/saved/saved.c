@@ -96,6 +96,8 @@ Saved *saved_read(const char *path, Error *error) {
   json_t *document = document_parse(content, error);
   if (!document && content[strspn(content, " \t\r\n")] != '{')
     error_set(error, "it is not JSON: run the command that made it with --format json");
+  else if (!document && strstr(content, "\"kind\":\"recording\""))
+    error_set(error, "a recording must be a regular file, and not a pipe");
   free(content);
   Saved *saved = document ? saved_from_document(document, path, error) : NULL;
   if (!saved) error_set(error, "%s: %s", path, error->text);
@@ -103,17 +105,20 @@ Saved *saved_read(const char *path, Error *error) {
 }
 
 bool saved_read_all(const char *const *paths, int count, int most, SavedList *all, Error *error) {
+  const char **recordings = allocate(count, sizeof *recordings);
+  int recording_count = 0;
   bool good = true;
-  for (int first = 0, end; good && first < count && all->count <= most; first = end) {
-    for (end = first; end < count && is_recording(paths[end]);) end++;
-    if (end > first) {
-      good = saved_read_recordings(paths + first, end - first, all, error);
+  for (int i = 0; good && i < count && all->count <= most; i++) {
+    if (is_recording(paths[i])) {
+      recordings[recording_count++] = paths[i];
       continue;
     }
-    Saved *saved = saved_read(paths[end++], error);
+    Saved *saved = saved_read(paths[i], error);
     if (saved) saved_list_add(all, saved);
     good = saved;
   }
+  good = good && saved_read_recordings(recordings, recording_count, all, error);
+  free(recordings);
   return good &&
          (all->count <= most || fail(error, "that is more than the limit of %d runs", most));
 }
@@ -121,6 +126,7 @@ bool saved_read_all(const char *const *paths, int count, int most, SavedList *al
 void saved_free(Saved *saved) {
   if (!saved) return;
   results_end(&saved->results);
+  sweep_free(&saved->unfinished);
   snapshot_free(saved->look);
   machine_free(saved->machine);
   json_decref(saved->document);

@@ -28,9 +28,10 @@ typedef struct {
   Machine *machine;
 
   Results results;         // its sweep has no axes unless they are every combination of some knobs
+  Sweep unfinished;        // that the results are only the beginning of; or else without axes
   bool varies[MOST_KNOBS]; // those that tell its results apart
   Snapshot *look;          // of a diagnosis: its job on that machine, or NULL
-  Notes notes;             // on the file itself
+  Notes notes;             // on what makes its figures less sure
   Instant *history;
   int history_length;
 } Saved;
@@ -44,7 +45,7 @@ typedef struct {
 Saved *saved_from_document(json_t *document, const char *path, Error *error);
 // Any JSON document but a recording.
 Saved *saved_read(const char *path, Error *error);
-// Recordings too. Those of a job that overlap in time become one.
+// Recordings too, which come last. Those of one job or program that overlap in time become one.
 bool saved_read_all(const char *const *paths, int count, int most, SavedList *all, Error *error);
 void saved_free(Saved *saved);
 void saved_list_add(SavedList *all, Saved *saved);

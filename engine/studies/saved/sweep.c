@@ -1,4 +1,5 @@
-// Finds the sweep that some results came from, since a document holds only the results.
+// The sweep that some results came from. Where the file does not tell it, as those of the first
+// release and recordings do not, it is found from the order of their knobs.
 #include "engine/studies/saved/saved.h"
 
 #include <stdlib.h>
@@ -58,6 +59,57 @@ static bool find_base(const Saved *saved, Sweep *sweep) {
   return true;
 }
 
+// False if it is not one that this version could have run.
+static bool read_axes(const json_t *document, Sweep *sweep) {
+  EACH_IN (stored, document, "sweep") {
+    KnobId knob = knob_named(json_text_in(stored, "knob"));
+    size_t count = json_array_size(json_object_get(stored, "values"));
+    if (knob == NO_KNOB || sweep_varies(sweep, knob) || !count ||
+        count > (size_t)(COMBINATION_LIMIT / sweep->combinations))
+      return false;
+    Axis *axis = &sweep->axes[sweep->axis_count++];
+    *axis = (Axis){.knob = knob, .values = allocate((int64_t)count, sizeof(char *))};
+    EACH_IN (value, stored, "values")
+      axis->values[axis->count++] =
+          text_intern(json_is_string(value) ? json_string_value(value) : "?");
+    sweep->combinations *= axis->count;
+  }
+  return true;
+}
+
+static void take_sweep(Saved *saved, Sweep sweep) {
+  int count = saved->results.finished;
+  bool is_told = json_object_get(saved->document, "sweep"),
+       is_known = is_told ? read_axes(saved->document, &sweep)
+                          : find_axes(&saved->results, &sweep) && find_base(saved, &sweep);
+  if (is_known && sweep.combinations == count) {
+    saved->results.sweep = sweep;
+    EACH_KNOB (knob) saved->varies[knob] = sweep_varies(&sweep, knob);
+  } else if (is_known && sweep.combinations > count) {
+    saved->unfinished = sweep;
+    notes_add(&saved->notes, text("The sweep was interrupted after %d of its %d settings.", count,
+                                  sweep.combinations));
+  } else {
+    sweep_free(&sweep);
+  }
+}
+
+static void note_troubles(Saved *saved) {
+  int count = saved->results.finished, interrupted = 0, disturbed = 0;
+  for (int i = 0; i < count; i++) {
+    interrupted += saved->results.list[i]->interrupted;
+    disturbed += saved->results.list[i]->disturbed;
+  }
+  if (interrupted)
+    notes_add(
+        &saved->notes,
+        text("The run was interrupted, so it had less time or fewer rounds than were asked for."));
+  if (disturbed)
+    notes_add(&saved->notes,
+              text("Other work took part of the CPUs%s, so the rate may be too low.",
+                   count > 1 ? text(" in %d of %d results", disturbed, count).s : ""));
+}
+
 void saved_take_results(Saved *saved, Snapshot **list, int count) {
   Results *results = &saved->results;
   results->list = list;
@@ -71,12 +123,8 @@ void saved_take_results(Saved *saved, Snapshot **list, int count) {
   EACH_KNOB (knob)
     for (int i = 1; i < count; i++)
       saved->varies[knob] |= value_at(results, i, knob) != value_at(results, 0, knob);
-  if (!find_axes(results, &sweep) || !find_base(saved, &sweep)) {
-    sweep_free(&sweep);
-    return;
-  }
-  results->sweep = sweep;
-  EACH_KNOB (knob) saved->varies[knob] = sweep_varies(&sweep, knob);
+  take_sweep(saved, sweep);
+  note_troubles(saved);
 }
 
 Text saved_label(const Saved *saved, int index) {
