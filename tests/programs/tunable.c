@@ -7,9 +7,10 @@
 //   option    as compute, but it has one thread unless -t says otherwise
 //   stdin     as compute, times the number that it reads; without one it does nothing
 //   steady    one thread, whatever it is told
-//   places    as compute; then each thread prints "cpus RANK THREAD LIST", and the process its
-//   policy sweep     so many sweeps over an array that one thread has filled, or until there is a
-//   file "stop"
+//   places    as compute; then each thread prints "cpus RANK THREAD LIST", and then its policy
+//   sweep     so many sweeps over an array that one thread has filled, or until a file "stop" comes
+//
+// With TUNABLE_AT_ONCE in the environment there is no work.
 #include <omp.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -88,6 +89,7 @@ int main(int argc, char **argv) {
     omp_set_num_threads(argc > 4 ? (int)strtol(argv[4], NULL, 10) : 1);
   char line[64];
   if (!strcmp(way, "stdin")) amount *= fgets(line, sizeof line, stdin) ? strtod(line, NULL) : 0;
+  if (getenv("TUNABLE_AT_ONCE")) amount = 0;
   long count = (long)(1e6 * amount);
   double result = !strcmp(way, "sweep")     ? sweep((long)amount)
                   : !strcmp(way, "contend") ? contend(count)

@@ -6,8 +6,9 @@ typedef struct {
   bool each_on_a_core, interleaved;
 } Placement;
 
+// The threads tell their places themselves, so they need not last until they are seen.
 static Placement placement_of(const char *line) {
-  Outcome outcome = shell("%s", line);
+  Outcome outcome = shell("export TUNABLE_AT_ONCE=1; %s", line);
   check(!outcome.status, "%s\n%s", line, outcome.err);
   Placement placement = {.each_on_a_core = true, .interleaved = strstr(outcome.out, "interleave")};
   for (const char *at = outcome.out; (at = strstr(at, "cpus ")); at++) {
