@@ -58,10 +58,14 @@ void manual_run(const char *line) {
   if (!has_no_samples) assert_between(status, 0, judges);
 }
 
-bool manual_needs_guest(const char *line) {
+static int length_without_comment(const char *line) {
   int length = (int)strcspn(line, "#\n");
   while (length && line[length - 1] == ' ') length--;
-  Text command = text("%.*s", length, line);
+  return length;
+}
+
+bool manual_needs_guest(const char *line) {
+  Text command = text("%.*s", length_without_comment(line), line);
   return words_hold(command.s, "srun") || words_hold(command.s, "sbatch") ||
          words_hold(command.s, "salloc") || words_hold(command.s, "--all") ||
          words_hold(command.s, "--user") || !strcmp(command.s, "numawhy doctor");
@@ -70,7 +74,7 @@ bool manual_needs_guest(const char *line) {
 int manual_run_each(const char *pages, bool (*wanted)(const char *line)) {
   glob_t found;
   assert_int_equal(glob(pages, GLOB_BRACE, NULL, &found), 0);
-  int count = 0;
+  json_t *done = json_object(); // a command that two pages show runs once
   for (size_t i = 0; i < found.gl_pathc; i++) {
     FILE *page = fopen(found.gl_pathv[i], "r");
     bool inside = false;
@@ -78,11 +82,15 @@ int manual_run_each(const char *pages, bool (*wanted)(const char *line)) {
       if (!strncmp(line, "```", 3)) inside = !strcmp(line, "```sh\n");
       if (!inside || *line == '#' || !wanted(line)) continue;
       if (strstr(line, "-mpi ") && shell("command -v numawhy-mpi").status) continue;
-      manual_run(line);
-      count++;
+      char command[sizeof line];
+      snprintf(command, sizeof command, "%.*s", length_without_comment(line), line);
+      if (!json_object_get(done, command)) manual_run(line);
+      json_object_set_new(done, command, json_true());
     }
     fclose(page);
   }
   globfree(&found);
+  int count = (int)json_object_size(done);
+  json_decref(done);
   return count;
 }
