@@ -93,20 +93,23 @@ if(TARGET numawhy-mpi AND EXISTS ${libraries}/openmpi/lib/openmpi3 AND EXISTS ${
        --with ${libraries}/openmpi/lib/openmpi3 --with ${libraries}/pmix2/lib)
 endif()
 
+add_library(guest_only OBJECT fixtures/guest_only.c)
+
 # Each file is a test program, and its directory is its label.
 file(GLOB test_sources CONFIGURE_DEPENDS unit/*.c engine/*.c program/*.c live/*.c guest/*.c ${gpu_tests})
 foreach(source IN LISTS test_sources)
   string(REGEX MATCH "([a-z]+)/([a-z_]+)\\.c$" matched ${source})
   set(label ${CMAKE_MATCH_1})
   set(name ${CMAKE_MATCH_1}_${CMAKE_MATCH_2})
+  if(label STREQUAL "guest" AND NUMAWHY_SANITIZE)
+    continue()
+  endif()
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE support)
-  if(label STREQUAL "guest")
-    target_sources(${name} PRIVATE fixtures/guest_only.c)
-  endif()
   if(NOT label STREQUAL "guest")
     add_test(NAME ${name} COMMAND ${name})
-  elseif(NOT NUMAWHY_SANITIZE)
+  else()
+    target_link_libraries(${name} PRIVATE guest_only)
     # A guest test's name begins with the shape of its machine, or with "slurm".
     string(REGEX MATCH "^[a-z]+" shape ${CMAKE_MATCH_2})
     set(emulator numa-guest --shape ${shape} ${${name}_options})
@@ -116,8 +119,6 @@ foreach(source IN LISTS test_sources)
     add_test(NAME ${name} COMMAND ${PROJECT_SOURCE_DIR}/scripts/${emulator}
              --timeout 1800 --with $<TARGET_FILE:numawhy> --with $<TARGET_FILE:${name}>
              --with numactl ${guest_programs} ${name})
-  else()
-    continue()
   endif()
   set_tests_properties(${name} PROPERTIES LABELS ${label} TIMEOUT 3600 ENVIRONMENT "${environment}")
   # Of a program that was started in the background, whose status no one reads.
@@ -125,6 +126,10 @@ foreach(source IN LISTS test_sources)
   if(label STREQUAL gpu)
     target_link_libraries(${name} PRIVATE emulated_kernels)
     set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT LD_LIBRARY_PATH=${CMAKE_CURRENT_BINARY_DIR}/emulation/nvidia)
+  endif()
+  # `scripts/test tsan` runs none of these.
+  if(label STREQUAL unit AND NUMAWHY_SANITIZE MATCHES thread)
+    set_target_properties(${name} PROPERTIES EXCLUDE_FROM_ALL ON)
   endif()
   # The doctor would take another test's pinned threads for its job's neighbours.
   if(label STREQUAL live)
@@ -134,6 +139,10 @@ foreach(source IN LISTS test_sources)
     set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
   endif()
 endforeach()
+
+if(NUMAWHY_SANITIZE) # see support/unmeasured.c
+  target_link_options(engine_contract PRIVATE LINKER:--wrap=huge_share_at,--undefined=__wrap_huge_share_at)
+endif()
 
 # The barrier and the schedules once more, across real borders.
 if(NOT NUMAWHY_SANITIZE)
@@ -155,6 +164,9 @@ target_link_libraries(check_kernels PRIVATE kernels wide_kernels)
 target_compile_definitions(check_kernels PRIVATE WIDE_KERNELS)
 add_test(NAME kernels COMMAND check_kernels)
 set_tests_properties(kernels PROPERTIES LABELS unit)
+if(NUMAWHY_SANITIZE MATCHES thread)
+  set_target_properties(check_kernels wide_kernels PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
 if(NOT NUMAWHY_SANITIZE)
   add_test(NAME packaging COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packaging/check ${PROJECT_BINARY_DIR})
   add_test(NAME kernels_aarch64 COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/kernels/aarch64 check_kernels_aarch64)
@@ -170,7 +182,8 @@ list(REMOVE_ITEM slow guest_four_defaults)
 set_property(TEST ${slow} APPEND PROPERTY LABELS slow)
 set_property(TEST ${slow} program_ranks program_teaching PROPERTY COST 100)
 
-add_executable(capture captures/capture.c)
-target_link_libraries(capture PRIVATE support)
-
-add_subdirectory(bench)
+if(NOT NUMAWHY_SANITIZE)
+  add_executable(capture captures/capture.c)
+  target_link_libraries(capture PRIVATE support)
+  add_subdirectory(bench)
+endif()
