@@ -38,6 +38,7 @@ TEST(mpirun_binds_a_threaded_rank_to_one_core) {
 }
 
 TEST(unbound_ranks_each_take_the_first_place) {
+  too_long_for_quick_tests();
   static const char binding[] = "OMP_NUM_THREADS=1 OMP_PROC_BIND=true OMP_PLACES=threads";
   expect_cause(
       start_job("%s mpirun -n 2 --bind-to none timeout --foreground 60 omp_victim", binding),
@@ -74,6 +75,7 @@ static void end_under_likwid(int launcher) {
 }
 
 TEST(a_helper_takes_one_of_likwids_slots) {
+  too_long_for_quick_tests();
   if (shell("command -v likwid-pin").status) skip();
   static const char job[] = "busy sleep busy seconds=60 >/dev/null 2>&1";
   int pid = start_job("likwid-pin -q -c $A,$B victim %s", job);

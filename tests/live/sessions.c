@@ -47,6 +47,7 @@ TEST(recordings_of_ranks_merge_into_one_report) {
 }
 
 TEST(names_stay_text_and_secrets_stay_out) {
+  too_long_for_quick_tests();
   static const char *const names[] = {"\\033[2J) R (\\n\\377", "\\t\\047;touch pwned;\\047",
                                       "\\047$(id>pwned)\\047", "=1,\\042"};
   const char *directory = scratch_path("names/");

@@ -47,6 +47,7 @@ TEST(any_count_of_ranks_gives_the_same_charge) {
 }
 
 TEST(so_does_mpich) {
+  too_long_for_quick_tests();
   need("numawhy-mpich");
   assert_same_charge("mpiexec.mpich", "numawhy-mpich", "", (int[]){1, 2, 3, 4, 7, 0});
 }
@@ -75,6 +76,7 @@ TEST(and_so_do_emulated_gpus) {
 }
 
 TEST(no_rank_of_four_stores_much_more_than_a_quarter) {
+  too_long_for_quick_tests();
   need("numawhy-mpi");
   if (!getenv("NUMAWHY_OPTIMISED")) skip();
   json_t *result = result_of(text(OPEN_MPI " -n 4 numawhy-mpi run gemv --time 0.01 --mesh %s",
@@ -122,6 +124,7 @@ static void assert_job_ends(const char *launcher, const char *program, const cha
 }
 
 TEST(one_rank_in_trouble_ends_the_job) {
+  too_long_for_quick_tests();
   need("numawhy-mpi");
   assert_job_ends(OPEN_MPI, "numawhy-mpi", "", "--size auto --mesh absent.pbf",
                   "absent.pbf: No such file");

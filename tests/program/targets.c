@@ -87,6 +87,7 @@ TEST(a_launcher_is_judged_by_its_tasks) {
 }
 
 TEST(a_script_whose_work_ran_elsewhere_gets_no_verdict) {
+  too_long_for_quick_tests();
   const char *client = scratch_path("bin/ssh"), *looks = scratch_path("script.jsonl"),
              *script = scratch_file("script",
                                     "looks=$1; await() { n=$(($(wc -l <$looks) + $1))\n"

@@ -90,6 +90,7 @@ TEST(a_run_that_fails_never_wins) {
 }
 
 TEST(nor_does_one_that_did_no_work) {
+  too_long_for_quick_tests();
   const char *path = script("shirking", "[ \"$OMP_NUM_THREADS\" = 2 ] && exit; sleep 1; seq 40");
   json_t *tuned =
       shell_json(0, "numawhy tune --format json --rounds 1 --sweep threads=2 -- %s", path);
@@ -136,6 +137,7 @@ TEST(every_run_gets_the_same_input) {
 }
 
 TEST(it_sees_whether_the_threads_obey) {
+  too_long_for_quick_tests();
   if (idset_count(&this_machine()->usable) < 2) skip();
   const char *tune = "OMP_NUM_THREADS=1 numawhy tune --format json --rounds 1 --sweep threads=2 --";
   json_t *tuned = shell_json(0, "%s steps 5 0 100 100", tune);
@@ -180,6 +182,7 @@ static void assert_all_end(const char *pids) {
 
 // Its third run starts a process that leaves its session and one that ignores SIGTERM, and hangs.
 TEST(stopped_in_any_way_it_leaves_nothing_and_prints_what_it_has) {
+  too_long_for_quick_tests();
   static const int signals[] = {SIGTERM, SIGHUP, SIGKILL};
   const char *path = script("hanging", "echo rate 1; [ \"$OMP_NUM_THREADS\" ] || exit 0\n"
                                        "(setsid sleep 600 & echo $! >$0.new)\n"

@@ -103,3 +103,7 @@ double patience_seconds(void) { return soaking() ? 1200 : 120; }
 
 bool soaking(void) { return getenv("NUMAWHY_SOAK"); }
 bool thorough(void) { return getenv("NUMAWHY_THOROUGH") || soaking(); }
+
+void too_long_for_quick_tests(void) {
+  if (getenv("NUMAWHY_OPTIMISED") && !thorough()) skip();
+}

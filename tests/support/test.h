@@ -53,6 +53,8 @@
 // the long forms.
 bool thorough(void);
 bool soaking(void);
+// Skips this case in the quick tests only. Unlike a thorough one, it runs under the sanitizers.
+void too_long_for_quick_tests(void);
 // Not a measure of speed: only the point at which a test gives up.
 double patience_seconds(void);
 
