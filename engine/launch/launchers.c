@@ -90,6 +90,7 @@ const Launcher launchers[] = {
      .local_ranks = "SLURM_STEP_TASKS_PER_NODE",
      .binding = "SLURM_CPU_BIND_TYPE",
      .task_cpus = "SLURM_CPUS_PER_TASK",
+     .more_cpus = "--cpus-per-task, for both sbatch and srun",
      .whole_cores = "SLURM_HINT",
      .command = "srun",
      .start = "--ntasks={ranks}",

@@ -56,6 +56,7 @@ typedef struct {
   const char *ids;
   const char *array_id;               // the one by which its queue shows a task of an array
   const char *job_group, *step_group; // what stands before those ids in a cgroup's path
+  const char *more_cpus;              // how to ask for them, in words
   const char *on_each_node; // starts one more task on each of the {nodes} nodes of job {job}
 
   const char *others; // more variables that are worth keeping, with spaces between

@@ -38,7 +38,7 @@ struct Verdict {
   Snapshot *busiest;
   Snapshot *on_gpus; // the last look with the most processes on GPUs
   unsigned last_gaps;
-  int looks, judged_looks;
+  int looks, judged_looks, last_judged_look;
   double began, last_time;
 };
 
@@ -182,6 +182,7 @@ void verdict_add(Verdict *verdict, Snapshot *snapshot) {
   }
   if (snapshot->thread_count && !(snapshot->phase == PHASE_WATCHING && snapshot->progress < 1)) {
     verdict->judged_looks++;
+    verdict->last_judged_look = verdict->looks;
     count_gaps(verdict, snapshot, EVERY_JOB, snapshot->gaps);
     EACH_PROCESS (process, snapshot)
       if (process->target) count_gaps(verdict, snapshot, process->job, process->gaps);
@@ -240,9 +241,25 @@ static unsigned lasting_gaps(const Verdict *verdict, int job) {
   return gaps;
 }
 
+// One look is no proof. But if it was the last, and stands for a tenth of the run, then nothing
+// shows that the fault had passed.
+static bool ends_with_a_suspicion(const Verdict *verdict) {
+  for (int i = 0; i < verdict->count; i++) {
+    const Tally *tally = verdict->tallies[i];
+    if (tally->topic == OF_RULE && tally->finding.fault && !has_lasted(verdict, tally) &&
+        tally->last_look == verdict->last_judged_look &&
+        tally->total >= lasting_share * (verdict->last_time - verdict->began))
+      return true;
+  }
+  return false;
+}
+
 Summary verdict_so_far(const Verdict *verdict) {
-  return (Summary){.findings = lasting_findings(verdict),
-                   .gaps = lasting_gaps(verdict, EVERY_JOB) | (verdict->last_gaps & final_gaps)};
+  Summary summary = {.findings = lasting_findings(verdict),
+                     .gaps = lasting_gaps(verdict, EVERY_JOB) | (verdict->last_gaps & final_gaps)};
+  if (!findings_faults(&summary.findings) && ends_with_a_suspicion(verdict))
+    summary.gaps |= GAP_PROCESSES;
+  return summary;
 }
 
 // Each job keeps its gaps that lasted. One that this look does not show goes to its first process.

@@ -4,6 +4,7 @@
 #include "engine/reasons/explain.h"
 #include "engine/snapshot/verdict.h"
 
+#include <math.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -18,8 +19,12 @@ static bool wait_until_judged(void *judged, double seconds) {
 }
 
 // The first looks follow each other closely, or a short job would end before it was judged twice.
-static double cpu_share_after(int looks) {
-  return looks < 2 * LOOKS_FOR_A_VERDICT ? 0.25 : COMPANION_CPU_SHARE;
+// And no rest is much longer than a tenth of the run so far, since what follows the last look is
+// never seen.
+static double rest_after(const Watcher *watcher, int looks, double seconds_so_far) {
+  if (looks < 2 * LOOKS_FOR_A_VERDICT) return watcher_rest(watcher, 0.25);
+  return fmax(watcher_rest(watcher, 0.1),
+              fmin(watcher_rest(watcher, COMPANION_CPU_SHARE), 0.1 * seconds_so_far));
 }
 
 // A doctor that looks for all of a node's ranks may run wherever one of them works. The kernel can
@@ -91,6 +96,7 @@ Snapshot *examine(const Machine *machine, const Examination *examination) {
   Verdict *verdict = verdict_create();
   Snapshot *last = NULL; // that had processes, if any did
   int looks = 0;
+  double began = clock_now();
   bool judged, worked = false, goes_on;
   do {
     Snapshot *snapshot = watcher_look(watcher);
@@ -107,7 +113,7 @@ Snapshot *examine(const Machine *machine, const Examination *examination) {
     snapshot_free(gone ? snapshot : last);
     if (!gone) last = snapshot;
     if (!looks && !examination->wait) gpus_are_late(gpus, gpu_patience_seconds);
-    double rest = watcher_rest(watcher, cpu_share_after(++looks));
+    double rest = rest_after(watcher, ++looks, clock_now() - began);
     goes_on = examination->wait
                   ? !(gone && !targets->supervisor) && examination->wait(examination->context, rest)
                   : wait_until_judged(&judged, rest);

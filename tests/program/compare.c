@@ -199,6 +199,12 @@ TEST(one_bad_part_of_a_large_node_fails) {
     assert_contains(shell(COMPARE "a.json b.json | grep SLOWER", here()).out, faults[i].named);
   }
   json_t *profile = large_node();
+  set(profile, "machine.node_list.3", "bytes", "1e9");
+  save(profile, "b.json");
+  assert_string_equal(text_at(shell_json(1, COMPARE "a.json b.json --format json", here()),
+                              "figures.0.values.1.verdict"),
+                      "missing");
+  profile = large_node();
   json_object_del(profile, "link_gbs");
   save(profile, "b.json");
   assert_string_equal(
@@ -223,6 +229,11 @@ TEST(the_outliers_among_many_profiles_are_named) {
   assert_true(number_at(found, "differences.0.values.1.files.0") == 4);
   assert_contains(shell(COMPARE "cn*.json", here()).out, "32% below the median");
   assert_int_equal(shell(COMPARE "cn[0-3].json", here()).status, 0);
+  scratch_file("cn.json", "");
+  assert_contains(
+      text_at(shell_json(1, COMPARE "cn.json cn[0-3].json --format json", here()), "summary"),
+      "missing: 1 of 5 (cn.json)");
+  assert_refused("empty", COMPARE "cn0.json cn.json", here());
 }
 
 TEST(a_fresh_result_compares_with_one_of_the_first_release) {

@@ -176,8 +176,8 @@ TEST(the_explorer_exports_its_trials_and_its_sweep) {
   console_quit(console);
   const char *page = shell("cat %s", scratch_path("work/numawhy-MODEL.html")).out;
   assert_self_contained(page);
-  assert_in_order(page, (const char *[]){"modelled, not measured", "Thread 0 filled", "remote data",
-                                         "Scaling", "<polyline", NULL});
+  assert_in_order(page, (const char *[]){"modelled, not measured", "Scaling", "<polyline",
+                                         "Thread 0 filled", "remote data", NULL});
 }
 
 TEST_MAIN(RUN(each_kind_has_its_verdict_first_and_then_its_pictures_and_command),

@@ -56,6 +56,20 @@ TEST(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run) {
   assert_string_equal(after_start_up(2.5, 20), "stacked");
 }
 
+TEST(a_fault_in_a_long_last_look_is_not_cleared) {
+  for (int seconds = 1; seconds <= 4; seconds += 3) {
+    pass(20, NULL, 0);
+    now += seconds - 0.5;
+    pass(0.5, "late", 0);
+    Summary summary = verdict_so_far(verdict);
+    assert_int_equal(summary.findings.count, 0);
+    assert_int_equal(gaps_forbid_all_clear(summary.gaps), seconds == 4);
+    findings_free(&summary.findings);
+    verdict_free(verdict);
+    verdict = verdict_create();
+  }
+}
+
 TEST(bursts_add_up_but_rare_glimpses_do_not) {
   for (int rest = 6; rest <= 30; rest += 24) {
     for (int burst = 0; burst < 50; burst++) {
@@ -104,6 +118,7 @@ static int end(void **state) {
 
 #define IN_RUN(name) cmocka_unit_test_setup_teardown(name, begin, end)
 TEST_MAIN(IN_RUN(a_fault_counts_after_five_seconds_or_a_tenth_of_the_run),
+          IN_RUN(a_fault_in_a_long_last_look_is_not_cleared),
           IN_RUN(bursts_add_up_but_rare_glimpses_do_not),
           IN_RUN(passing_causes_do_not_crowd_out_a_lasting_one),
           IN_RUN(a_fault_whose_cause_keeps_changing_counts_once_and_takes_little_memory),

@@ -1,11 +1,14 @@
 #include "tui/commands/output.h"
 
 #include "engine/studies/compare/compare.h"
+#include "tui/commands/files.h"
 #include "tui/display/glyphs.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static Text verdict_label(const json_t *judged) {
   Text label = text("%s", comparison_stands_out(judged) ? json_text_in(judged, "verdict") : "");
@@ -127,20 +130,39 @@ static bool read_tolerance(const Request *request, double *tolerance, Error *err
               written);
 }
 
+// Of many nodes, one whose run has died is an outlier, and no reason to judge none.
+static bool is_lost(const Request *request, const char *path) {
+  return request->operand_count > 3 && !access(path, F_OK);
+}
+
 // One file at a time, so that a thousand need little more memory than two.
+static bool add_files(const Request *request, FileComparison *comparison, Saved **first,
+                      Error *error) {
+  const char **causes = allocate(request->operand_count, sizeof *causes);
+  bool good = true;
+  for (int i = 0; good && i < request->operand_count; i++) {
+    Saved *saved = saved_read(request->operands[i], error);
+    if (!saved) causes[i] = text_intern(error->text);
+    good =
+        saved ? comparison_add(comparison, saved, error) : is_lost(request, request->operands[i]);
+    if (*first)
+      saved_free(saved);
+    else
+      *first = saved;
+  }
+  good = good && (comparison->count > request->operand_count / 2); // or else the last error stands
+  for (int i = 0; good && i < request->operand_count; i++)
+    if (causes[i]) comparison_add_lost(comparison, request->operands[i], causes[i]);
+  free(causes);
+  return good;
+}
+
 static json_t *compare_files(const Request *request, double tolerance, Error *error) {
   FileComparison comparison = comparison_begin(request->operand_count, tolerance);
   Saved *first = NULL;
-  for (bool added = true; added && comparison.count < request->operand_count;) {
-    Saved *saved = saved_read(request->operands[comparison.count], error);
-    added = saved && comparison_add(&comparison, saved, error);
-    if (first)
-      saved_free(saved);
-    else
-      first = saved;
-  }
-  json_t *document =
-      comparison.count == request->operand_count ? comparison_document(&comparison, error) : NULL;
+  json_t *document = add_files(request, &comparison, &first, error)
+                         ? comparison_document(&comparison, error)
+                         : NULL;
   comparison_free(&comparison);
   saved_free(first);
   return document;
@@ -156,12 +178,18 @@ static int compare(const Request *request, const Machine *machine, Error *error)
            EXIT_REFUSED;
   json_t *document =
       read_tolerance(request, &tolerance, error) ? compare_files(request, tolerance, error) : NULL;
-  if (!document) return EXIT_REFUSED;
+  Files files = {0};
+  if (!document || !files_open_report(request, NULL, getpid(), &files, error)) {
+    json_decref(document);
+    return EXIT_REFUSED;
+  }
+  files_redirect(&files);
   switch (request->format) {
   case FORMAT_TEXT: print_as_text(document); break;
   case FORMAT_CSV: print_as_csv(document); break;
   case FORMAT_JSON: print_json(json_incref(document)); break;
   }
+  files_remove_if_unwritten(&files);
   int status = comparison_is_worse(document)     ? EXIT_SLOWER
                : comparison_is_unclear(document) ? EXIT_UNSEEN
                                                  : EXIT_SUCCESS;
@@ -180,9 +208,12 @@ const Command compare_command = {
     .examples = {{"compare before.json after.json", "is the node as fast as it was?"},
                  {"compare cn*.json", "which nodes are outliers?"}},
     .statuses = {[EXIT_SUCCESS] = "Nothing is slower beyond the noise",
-                 [EXIT_SLOWER] = "B, or an outlier, is slower, lacks a figure or failed its check",
+                 [EXIT_SLOWER] = "Something is slower, is missing, or failed its check",
                  [EXIT_UNSEEN] = "It may be much slower, but the runs are too noisy to tell"},
-    .options = {[OPTION_TOLERANCE] = true, [OPTION_FORMAT] = true},
+    .options = {[OPTION_TOLERANCE] = true,
+                [OPTION_FORMAT] = true,
+                [OPTION_OUT] = true,
+                [OPTION_FORCE] = true},
     .run = compare,
     .operands = TAKES_FILES,
 };

@@ -2,13 +2,21 @@
 
 #include "engine/base/file.h"
 #include "tui/commands/ending.h"
+#include "tui/display/glyphs.h"
 
+#include <string.h>
 #include <unistd.h>
 
 bool files_open_report(const Request *request, const Machine *machine, int pid, Files *files,
                        Error *error) {
   if (!request->given[OPTION_OUT]) return true;
   files->report_path = request_path(request, OPTION_OUT, machine, pid, error);
+  const char *extension = files->report_path ? strrchr(files->report_path, '.') : NULL;
+  if (extension && !strcmp(extension, ".html"))
+    print_line(stderr,
+               "numawhy: %s will not be HTML. For a page, save --format json, and give that file "
+               "to numawhy report",
+               files->report_path);
   if (files->report_path)
     files->report =
         file_create(files->report_path, request->given[OPTION_FORCE], &files->report_is_new, error);

@@ -66,7 +66,10 @@ static bool take_option(const Command *command, Request *request, OptionId optio
     for (const Command *const *other = commands; *other; other++)
       if (command_takes(*other, option))
         text_join(&takers, ", ", *(*other)->name ? (*other)->name : "the explorer");
-    return fail(error, "--%s goes with %s", options[option].name, takers.s);
+    bool sweeps_model =
+        command->operands == TAKES_WORKLOAD && (option == OPTION_SWEEP || option == OPTION_MACHINE);
+    return fail(error, "--%s goes with %s%s", options[option].name, takers.s,
+                sweeps_model ? ". To sweep a model, press x in the explorer" : "");
   }
   const char *before = request->given[option];
   request->given[option] = optarg ? optarg : "";

@@ -22,14 +22,15 @@ static const char *const exports[][2] = {
     {"taskset", "This placement for taskset"},
     {"julia", "This placement for ThreadPinning.jl"},
     [AS_CODE] = {"", "The code of view 8, as a complete program"},
-    [AS_PAGE] = {"html", "The trials, the last sweep and the map, as an HTML page"}};
+    [AS_PAGE] = {"html", "A report with the plot and the map, as an HTML page"}};
 
-static json_t *trials_document(const Scene *scene) {
+static json_t *trials_document(const Scene *scene, bool with_swept) {
   const Journal *journal = scene->journal;
   json_t *document = json_document("run", scene->machine), *list = json_array();
   Text machine = text("%s%s", scene->machine->modelled ? "MODEL of " : "", scene->machine->name);
   for (const Trial *trial = journal->trials; trial < journal->trials + journal->trial_count;
        trial++) {
+    if (trial->swept && !with_swept) continue;
     json_t *result = json_pack("{so}", "machine", json_of_text(machine.s));
     json_object_update_new(result, snapshot_write(IN_RESULT, scene->machine, trial->result));
     json_array_append_new(list, result);
@@ -65,8 +66,11 @@ static json_t *sweep_document(const Scene *scene, Error *error) {
 static bool write_page(const Scene *scene, FILE *out, Error *error) {
   SavedList all = {0};
   bool has_sweep = scene->swept && results_count(scene->swept) == scene->swept->sweep.combinations,
-       good = add_chapter(&all, trials_document(scene), error) &&
-              (!has_sweep || add_chapter(&all, sweep_document(scene, error), error));
+       good = !has_sweep || add_chapter(&all, sweep_document(scene, error), error);
+  json_t *trials = trials_document(scene, !has_sweep);
+  if (good && json_array_size(json_object_get(trials, "results")))
+    good = add_chapter(&all, json_incref(trials), error);
+  json_decref(trials);
   if (good) page_write(out, &all);
   saved_list_free(&all);
   return good;
@@ -76,9 +80,9 @@ static bool write_trials(const Scene *scene, int form, FILE *out, Error *error) 
   if (!scene->journal->trial_count) return fail(error, "no trial has a figure yet");
   if (form == AS_PAGE) return write_page(scene, out, error);
   if (form == AS_CSV)
-    write_csv(trials_document(scene), out);
+    write_csv(trials_document(scene, true), out);
   else
-    json_write(out, trials_document(scene));
+    json_write(out, trials_document(scene, true));
   return true;
 }
 

@@ -277,7 +277,9 @@ Lesson *lesson_load_allowing(const char *name, const Machine *machine, const All
   const char *names[MOST_SHIPPED], *shipped = NULL;
   int count = 0;
   for (; (names[count] = lesson_shipped(count)); count++)
-    if (!strcasecmp(name, names[count])) shipped = built_in_lessons[2 * count + 1];
+    if (!strcasecmp(name, names[count]) ||
+        (!strcmp(name, text("%d", count + 1).s) && access(name, F_OK)))
+      shipped = built_in_lessons[2 * count + 1];
   if (!shipped && !strpbrk(name, "./") && access(name, F_OK)) {
     one_of("lesson", name, names, error);
     return NULL;

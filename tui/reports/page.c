@@ -58,6 +58,8 @@ static void write_machine(FILE *out, const Saved *saved) {
   json_t *properties = json_pack("{so}", machine->modelled ? "model of" : "host",
                                  json_of_text(*machine->host ? machine->host : machine->name));
   json_object_update_new(properties, saved_properties(saved));
+  if (saved->kind == SAVED_DIAGNOSIS)
+    json_object_del(properties, "usable CPUs"); // the doctor's own
   html(out, "<h3>The machine</h3>\n");
   html_properties(out, properties);
   json_decref(properties);

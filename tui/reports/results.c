@@ -145,9 +145,10 @@ static void write_table(FILE *out, const Saved *saved, int shown) {
          result->explanation.why.s);
   }
   html_table_end(out);
-  html(out, "<p class=\"remark\">Each rate is a median. Its spread is the interquartile range "
-            "divided by that. A step is one pass of the workload, and local is the share of the "
-            "work on local pages.</p>\n");
+  if (results->list[0]->source == SOURCE_MEASURED)
+    html(out, "<p class=\"remark\">Each rate is a median. Its spread is the interquartile range "
+              "divided by that. A step is one pass of the workload, and local is the share of the "
+              "work on local pages.</p>\n");
 }
 
 static void write_ceiling(FILE *out, const char *name, double rate, Scale scale, Role role) {

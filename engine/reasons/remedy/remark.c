@@ -32,7 +32,7 @@ static Text how_to_resize(const Patient *patient, const Pools *pools, int thread
 
 static Text what_is_resized(const Pools *pools, const Restart *restart) {
   Text names = pools_text(pools);
-  Text remark = text("This gives %s %d thread%s.",
+  Text remark = text("The command gives %s %d thread%s.",
                      *names.s && !pools_nested(pools) ? names.s : restart->resized->name,
                      restart->threads, plural(restart->threads));
   const Runtime *runtime = pools_nested(pools) ? NULL : with_a_call(pools);

@@ -77,13 +77,22 @@ static int most_threads_of_a_rank(const Patient *patient) {
   return most;
 }
 
+// A line that changes only the memory policy must leave room for the threads that are still to
+// start.
+static int threads_to_keep(const Patient *patient, unsigned measures, int cpus) {
+  if (measures & ~(unsigned)(MEASURE_LOCAL_MEMORY | MEASURE_INTERLEAVE)) return 1;
+  return MIN(environment_number(patient->lead->environment, "OMP_NUM_THREADS"), cpus);
+}
+
 // The user's own binding is not known, so the line always states one. Returns those options.
 static const char *divide_among_ranks(const Patient *patient, unsigned measures, Restart *restart) {
   const Launcher *launcher = patient->launcher;
   restart->cpus = allocation_of(patient);
   int cores = machine_groups_in(patient->machine, &restart->cpus, LEVEL_CORE) / patient->slots,
       cpus = idset_count(&restart->cpus) / patient->slots,
-      threads = measures & MEASURE_USE_ALL ? cores : most_threads_of_a_rank(patient);
+      threads = measures & MEASURE_USE_ALL ? cores
+                                           : MAX(most_threads_of_a_rank(patient),
+                                                 threads_to_keep(patient, measures, cpus));
   bool needs_siblings = threads > cores && cpus > cores && launcher->bind_cpus &&
                         !environment_has(patient->lead->environment, launcher->whole_cores);
   if (measures & MEASURE_UNBIND_RANKS || (patient->copies > 1 && !launcher->job) ||

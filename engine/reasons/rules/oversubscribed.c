@@ -101,8 +101,9 @@ static void judge_busy(const Case *job, const ProcessView *process, const Fellow
                           threads > processes ? ", with one thread in each" : "");
     finding.measures = 0;
   }
-  if (scheduler_of(process->environment))
-    text_add(&finding.remedy, ", or ask the scheduler for more CPUs");
+  const Launcher *scheduler = scheduler_of(process->environment);
+  if (scheduler) text_add(&finding.remedy, ", or ask the scheduler for more CPUs");
+  if (scheduler && scheduler->more_cpus) text_add(&finding.remedy, " (%s)", scheduler->more_cpus);
   report(job, &finding, process);
 }
 

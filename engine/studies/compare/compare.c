@@ -50,12 +50,35 @@ static Text concern_ids(const Machine *machine) {
   return *ids.s ? ids : text("none");
 }
 
+enum { MEMORY, CPUS, CAPACITY_ROWS };
+
+// Only a machine of the same kind can have lost some.
+static void add_capacities(FileComparison *comparison, const Machine *machine) {
+  if (!comparison->count) {
+    add_row(comparison, (Row){.key = "memory_gib",
+                              .name = "memory",
+                              .unit = "GiB",
+                              .is_capacity = true,
+                              .least_noise = 0.02});
+    add_row(comparison,
+            (Row){.key = "usable_cpus", .name = "usable CPUs", .unit = "", .is_capacity = true});
+  }
+  double bytes = 0;
+  for (int node = 0; node < machine->node_count; node++) bytes += machine->nodes[node].bytes;
+  bool is_alike = !strcmp(machine->processor, comparison->first->machine->processor);
+  comparison->rows[MEMORY].entries[comparison->count].value = is_alike ? bytes / GIB : NAN;
+  comparison->rows[CPUS].entries[comparison->count].value =
+      is_alike ? (double)idset_count(&machine->usable) : NAN;
+}
+
 static void add_profile(FileComparison *comparison, const Saved *saved, json_t *properties) {
   const Profile *profile = saved->machine->profile;
   // Another version, or a person who writes a profile, has another list of figures.
   bool has_all = !strcmp(json_text_in(saved->document, "version"), numawhy_version);
   Figure figures[MOST_FIGURES];
-  for (int i = 0, row = 0, count = profile_figures(saved->machine, figures); i < count; i++) {
+  add_capacities(comparison, saved->machine);
+  for (int i = 0, row = CAPACITY_ROWS, count = profile_figures(saved->machine, figures); i < count;
+       i++) {
     const Figure *figure = &figures[i];
     if (isnan(figure->noise)) continue;
     if (!comparison->count)
@@ -72,7 +95,10 @@ static void add_profile(FileComparison *comparison, const Saved *saved, json_t *
                         json_string(text("%d", profile->node_threads).s));
   if (json_object_get(saved->document, "concerns"))
     json_object_set_new(properties, "concerns", json_string(concern_ids(saved->machine).s));
-  if (profile->disturbed) add_note(comparison, saved, DISTURBED_CALIBRATION ".");
+  Notes notes = {0};
+  if (profile->disturbed) notes_add(&notes, text(DISTURBED_CALIBRATION "."));
+  machine_partly_calibrated(saved->machine, &notes);
+  for (int i = 0; i < notes.count; i++) add_note(comparison, saved, notes.lines[i].s);
 }
 
 // Results
@@ -268,4 +294,15 @@ bool comparison_add(FileComparison *comparison, const Saved *saved, Error *error
     return false;
   comparison->count++;
   return true;
+}
+
+void comparison_add_lost(FileComparison *comparison, const char *path, const char *cause) {
+  for (int row = 0; row < comparison->row_count; row++)
+    comparison->rows[row].entries[comparison->count] =
+        (Entry){.value = NAN, .is_due = true, .is_lost = true};
+  json_array_append_new(comparison->properties, json_object());
+  json_array_append_new(comparison->files, json_pack("{so sn sn sn}", "path", json_of_text(path),
+                                                     "host", "date", "source"));
+  json_array_append_new(comparison->notes, json_of_text(cause));
+  comparison->count++;
 }

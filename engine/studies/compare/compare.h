@@ -10,6 +10,7 @@ typedef struct {
   double spread; // NaN if it is not known
   bool is_wrong; // its result failed the check
   bool is_due;   // its program measures the figure wherever it can, so that its absence is a loss
+  bool is_lost;  // with its whole file
   double step_seconds, elements;
   int ranks;
   const char *why; // interned, or NULL
@@ -19,6 +20,7 @@ typedef struct {
 typedef struct {
   const char *key, *name, *unit; // interned
   bool lower_is_better;
+  bool is_capacity;      // of which there may be less, but which has no speed
   bool bytes_may_differ; // for one and the same problem
   double least_noise;
   Entry *entries;
@@ -39,6 +41,8 @@ FileComparison comparison_begin(int capacity, double tolerance);
 bool comparison_takes(const Saved *saved);
 // Refuses a file that is unlike the first, and says what differs.
 bool comparison_add(FileComparison *comparison, const Saved *saved, Error *error);
+// For a file that cannot be read, after at least one that can. It lacks every figure.
+void comparison_add_lost(FileComparison *comparison, const char *path, const char *cause);
 void comparison_free(FileComparison *comparison);
 
 // In judgement.c: of kind "compare". NULL if the files have no figure in common.

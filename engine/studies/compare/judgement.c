@@ -34,7 +34,7 @@ static bool goes_by_time(const FileComparison *comparison, const Row *row) {
   const Entry *first = row->entries;
   if (!row->bytes_may_differ) return false;
   bool is_of_kernel = settings_source(&comparison->first->results.sweep.base), bytes_differ = false;
-  for (const Entry *entry = first; entry < first + comparison->count; entry++) {
+  for (const Entry *entry = first; entry < first + comparison->count && !entry->is_lost; entry++) {
     if (entry->ranks != first->ranks || !(entry->step_seconds > 0) ||
         (entry->elements != first->elements && !is_of_kernel))
       return false;
@@ -45,11 +45,12 @@ static bool goes_by_time(const FileComparison *comparison, const Row *row) {
 
 static void turn_to_time(Row *row, int count) {
   bool of_steps = true;
-  for (int i = 0; i < count; i++) of_steps &= row->entries[i].elements == row->entries->elements;
+  for (int i = 0; i < count && !row->entries[i].is_lost; i++)
+    of_steps &= row->entries[i].elements == row->entries->elements;
   row->key = of_steps ? "step_ms" : "element_ns";
   row->unit = of_steps ? "ms" : "ns";
   row->lower_is_better = true;
-  for (Entry *entry = row->entries; entry < row->entries + count; entry++)
+  for (Entry *entry = row->entries; entry < row->entries + count && !entry->is_lost; entry++)
     entry->value = entry->step_seconds * (of_steps ? 1e3 : 1e9 / entry->elements);
 }
 
@@ -62,7 +63,7 @@ static Entry reference_of(const FileComparison *comparison, const Row *row) {
   double *values = allocate(count, sizeof *values), *spreads = allocate(count, sizeof *spreads);
   for (int i = 0; i < count; i++) {
     values[i] = row->entries[i].value;
-    spreads[i] = spread_of(&row->entries[i]);
+    spreads[i] = row->entries[i].is_lost ? NAN : spread_of(&row->entries[i]);
   }
   Entry reference = {.value = summarise(values, count).median,
                      .spread = summarise(spreads, count).median};
@@ -86,7 +87,8 @@ static bool is_usual(const FileComparison *comparison, const Row *row) {
 static json_t *judge_entry(const FileComparison *comparison, const Row *row, const Entry *reference,
                            int file, Tally *tally) {
   const Entry *entry = &row->entries[file];
-  double least = isnan(comparison->tolerance) ? row->least_noise : comparison->tolerance,
+  double least = isnan(comparison->tolerance) || row->is_capacity ? row->least_noise
+                                                                  : comparison->tolerance,
          noise = fmax(least, spread_of(entry) + reference->spread),
          speedup = metric_speedup(&(Metric){.lower_is_better = row->lower_is_better}, entry->value,
                                   reference->value);
@@ -96,6 +98,7 @@ static json_t *judge_entry(const FileComparison *comparison, const Row *row, con
                     : 1 / speedup > 1 + noise                                           ? SLOWER
                     : 1 / speedup > 1 + fmax(least, large_loss)                         ? UNCLEAR
                                                                                         : SAME;
+  if (row->is_capacity && outcome != MISSING) outcome = outcome == SLOWER ? MISSING : SAME;
   bool is_judged = outcome != SAME || !isnan(speedup);
   tally->figures[outcome] += is_judged;
   return json_pack("{so so so so so}", "value", json_of_number(entry->value), "change",
@@ -179,7 +182,9 @@ static void name_files(const FileComparison *comparison, const Tally *tallies) {
   json_array_foreach (comparison->files, index, file) {
     json_object_set_new(
         file, "name",
-        json_string(is_pair(comparison) ? index ? "B" : "A" : json_text_in(file, key)));
+        json_string(is_pair(comparison)
+                        ? index ? "B" : "A"
+                        : json_text_in(file, *json_text_in(file, key) ? key : "path")));
     json_object_set_new(file, "verdict", json_string(outcome_names[outcome_of(&tallies[index])]));
   }
   json_decref(hosts);
@@ -197,7 +202,7 @@ static Text summary_of_pair(const json_t *figures, const Tally *tally) {
   static const char *const phrases[] = {
       [FASTER] = "B is faster than A in",
       [UNCLEAR] = "B may be much slower than A, but the runs are too noisy to tell, in",
-      [MISSING] = "B lacks",
+      [MISSING] = "B has lost something in",
       [SLOWER] = "B is slower than A in"};
   int all = judged_in(tally);
   Outcome worst = outcome_of(tally);
@@ -218,7 +223,7 @@ static Text summary_of_pair(const json_t *figures, const Tally *tally) {
 static Text summary_of_many(const json_t *document, const Tally *tallies, int count) {
   static const char *const phrases[] = {[FASTER] = "Faster than the median",
                                         [UNCLEAR] = "Too noisy to judge",
-                                        [MISSING] = "Lacking figures",
+                                        [MISSING] = "With something missing",
                                         [SLOWER] = "Slower than the median",
                                         [WRONG] = "Failed their check"};
   Text said = {""};
@@ -288,8 +293,7 @@ static json_t *document_of(const FileComparison *comparison, json_t *figures,
                 differences_of(comparison), "notes", notes_of(comparison, figures)));
   Text summary = is_pair(comparison) ? summary_of_pair(figures, &tallies[1])
                                      : summary_of_many(document, tallies, comparison->count);
-  if (worst != SAME && json_array_size(comparison->notes))
-    text_add(&summary, " But see the notes: a file was disturbed or interrupted.");
+  if (json_array_size(comparison->notes)) text_add(&summary, " But read the notes.");
   json_object_set_new(document, "summary", json_of_text(summary.s));
   return document;
 }

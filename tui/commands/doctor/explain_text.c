@@ -81,7 +81,7 @@ void report_print_inside(const Request *request, const Diagnosis *diagnosis) {
     of_placement |= findings->list[i].rule < FIRST_PROGRAM_RULE;
   if (of_placement) {
     putchar('\n');
-    print_machine(diagnosis->machine);
+    report_print_machine(diagnosis);
     print_map(request, diagnosis->machine, diagnosis->snapshot);
   }
   report_print_gpus(diagnosis);

@@ -24,6 +24,7 @@ void report_print_gpus(const Diagnosis *diagnosis);
 // In text.c.
 void report_print_findings(const Request *request, const Diagnosis *diagnosis);
 void report_print_text(const Request *request, const Diagnosis *diagnosis);
+void report_print_machine(const Diagnosis *diagnosis);
 void report_print_verdict(const Diagnosis *diagnosis, FILE *out);
 void report_print_unseen(const Diagnosis *diagnosis, FILE *out);
 // A finding's evidence, cause and fix.

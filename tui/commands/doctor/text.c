@@ -153,8 +153,15 @@ void report_print_unseen(const Diagnosis *diagnosis, FILE *out) {
   print_line(out, "  %s", diagnosis->cover);
 }
 
+// The doctor's own affinity mask says nothing about the job.
+void report_print_machine(const Diagnosis *diagnosis) {
+  Machine machine = *diagnosis->machine;
+  machine.usable = snapshot_allocation(&machine, diagnosis->snapshot);
+  print_machine(&machine);
+}
+
 static void print_host(const Request *request, const Diagnosis *diagnosis, const Jobs *jobs) {
-  print_machine(diagnosis->machine);
+  report_print_machine(diagnosis);
   putchar('\n');
   print_map(request, diagnosis->machine, diagnosis->snapshot);
   bool table = wants_table(request) || (jobs->count > 1 && jobs->active != 1);

@@ -94,7 +94,7 @@ const Definition glossary[] = {
   {"parallel efficiency", "The share of the threads' time in which they work, rather than wait. Time in the Linux kernel counts as work."},
   {"peak", "The highest FLOP rate of the cores, reached with fused multiply-add (FMA) instructions alone."},
   {"pid, tid", "The number of a process, and of a thread."},
-  {"pin", "Bind a thread to a CPU, so that Linux does not move it."},
+  {"pin, pinning", "Bind a thread to a CPU, so that Linux does not move it."},
   {"profile", "The measured or published figures of a machine, from which its ceilings follow."},
   {"Q, A", "A lesson's question and its answer. Press → to see the answer."},
   {"quota", "The most CPU time that a cgroup may use."},
