@@ -17,9 +17,15 @@ enum { TOPOLOGY_FILE_LIMIT = 64 * MIB, LOADING_CPU_SECONDS = 10 };
 
 static bool load_xml(hwloc_topology_t topology, const char *xml, Error *error) {
   hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_ALL);
-  if (!hwloc_topology_set_xmlbuffer(topology, xml, (int)strlen(xml) + 1) &&
-      !hwloc_topology_load(topology))
-    return true;
+  // New versions of hwloc take the last byte for a NUL. Old ones pass it on to libxml2, which may
+  // refuse a NUL. A newline suits both.
+  char *ended;
+  int length = asprintf(&ended, "%s\n", xml);
+  if (length < 0) out_of_memory();
+  bool loaded =
+      !hwloc_topology_set_xmlbuffer(topology, ended, length) && !hwloc_topology_load(topology);
+  free(ended);
+  if (loaded) return true;
   if (!strstr(xml, "<topology"))
     return fail(error, "not an hwloc XML file (lstopo --of xml writes one)");
   if (!strstr(xml, "</topology>")) return fail(error, "the XML is cut short");
