@@ -16,6 +16,6 @@ set(host_options -Wall -Wextra -Wconversion -Wshadow -Wno-missing-field-initiali
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${host_options}>")
 if(NUMAWHY_SANITIZE)
   add_compile_options(-fsanitize=${NUMAWHY_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g -O1)
+                      -fno-omit-frame-pointer -g1 -O1)
   add_link_options(-fsanitize=${NUMAWHY_SANITIZE})
 endif()
