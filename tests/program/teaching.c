@@ -290,6 +290,7 @@ TEST(without_a_gpu_its_lessons_run_on_a_model_or_in_part) {
     console_expect(console, "This lesson needs a GPU");
     console_type(console, on_cpus ? "\033OB\r" : "\r");
     console_expect(console, "1/6");
+    console_expect(console, "The CPUs' memory gives"); // which the next step is compared with
     console_type(console, PAGE_DOWN);
     console_expect(console, on_cpus ? "4/6" : "1331 GB/s: 8.5 times as fast");
     assert_contains(console->screen, on_cpus ? " MODEL  noctua2" : " MODEL  perlmutter");
