@@ -65,7 +65,7 @@ static bool read_axes(const json_t *document, Sweep *sweep) {
     KnobId knob = knob_named(json_text_in(stored, "knob"));
     size_t count = json_array_size(json_object_get(stored, "values"));
     if (knob == NO_KNOB || sweep_varies(sweep, knob) || !count ||
-        count > (size_t)(COMBINATION_LIMIT / sweep->combinations))
+        count * (size_t)sweep->combinations > COMBINATION_LIMIT)
       return false;
     Axis *axis = &sweep->axes[sweep->axis_count++];
     *axis = (Axis){.knob = knob, .values = allocate((int64_t)count, sizeof(char *))};
