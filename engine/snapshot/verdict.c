@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double lasting_seconds = 5, lasting_share = 0.1;
 // What has ended, and filled less than this of the time since it began, is forgotten.
 static const double rare_share = 0.02;
 // The last look has these if the run had. Before that, tasks may only be waiting in the queue, and
@@ -85,8 +84,8 @@ static bool has_ended(const Verdict *verdict, const Tally *tally) {
 static bool has_lasted(const Verdict *verdict, const Tally *tally) {
   if (verdict->judged_looks == 1 && tally->last_look == verdict->looks) return true;
   return tally->sightings >= MIN(2, verdict->judged_looks) &&
-         ((tally->topic != OF_GAP && tally->longest >= lasting_seconds) ||
-          tally->total >= lasting_share * (verdict->last_time - verdict->began));
+         ((tally->topic != OF_GAP && tally->longest >= LASTING_SECONDS) ||
+          tally->total >= LASTING_SHARE * (verdict->last_time - verdict->began));
 }
 
 static void make_room(Verdict *verdict) {
@@ -248,7 +247,7 @@ static bool ends_with_a_suspicion(const Verdict *verdict) {
     const Tally *tally = verdict->tallies[i];
     if (tally->topic == OF_RULE && tally->finding.fault && !has_lasted(verdict, tally) &&
         tally->last_look == verdict->last_judged_look &&
-        tally->total >= lasting_share * (verdict->last_time - verdict->began))
+        tally->total >= LASTING_SHARE * (verdict->last_time - verdict->began))
       return true;
   }
   return false;

@@ -5,6 +5,9 @@
 
 #include "engine/snapshot/snapshot.h"
 
+#define LASTING_SECONDS 5.0
+#define LASTING_SHARE 0.1
+
 typedef struct Verdict Verdict;
 
 Verdict *verdict_create(void);

@@ -19,12 +19,12 @@ static bool wait_until_judged(void *judged, double seconds) {
 }
 
 // The first looks follow each other closely, or a short job would end before it was judged twice.
-// And no rest is much longer than a tenth of the run so far, since what follows the last look is
-// never seen.
+// What follows the last look is never seen, so a rest should be too short for a fault to count.
 static double rest_after(const Watcher *watcher, int looks, double seconds_so_far) {
   if (looks < 2 * LOOKS_FOR_A_VERDICT) return watcher_rest(watcher, 0.25);
+  double longest = fmax(LASTING_SECONDS, LASTING_SHARE * seconds_so_far);
   return fmax(watcher_rest(watcher, 0.1),
-              fmin(watcher_rest(watcher, COMPANION_CPU_SHARE), 0.1 * seconds_so_far));
+              fmin(watcher_rest(watcher, COMPANION_CPU_SHARE), longest));
 }
 
 // A doctor that looks for all of a node's ranks may run wherever one of them works. The kernel can

@@ -11,24 +11,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __x86_64__
-#define WIDEST __attribute__((target_clones("avx512f", "avx2", "default")))
+// The CPU's own width: gcc would keep a wider vector in memory, and read at a third of the speed.
+#if defined __AVX512F__
+enum { VECTOR_BYTES = 64 };
+#elif defined __AVX2__
+enum { VECTOR_BYTES = 32 };
 #else
-#define WIDEST
+enum { VECTOR_BYTES = 16 };
 #endif
 
-typedef uint64_t Line __attribute__((vector_size(CACHE_LINE)));
+typedef uint64_t Vector __attribute__((vector_size(VECTOR_BYTES)));
+
+typedef struct {
+  Vector parts[CACHE_LINE / VECTOR_BYTES];
+} Line;
 
 typedef struct {
   Region *region;
   int streams;
 } Reading;
 
-WIDEST static uint64_t read_streams(const Line *lines, int64_t length, int streams) {
-  Line all = {0};
+static uint64_t read_streams(const Line *lines, int64_t length, int streams) {
+  Vector all = {0};
   for (int64_t i = 0; i < length; i++)
-    for (int stream = 0; stream < streams; stream++) all |= lines[stream * length + i];
-  return all[0] | all[1] | all[2] | all[3] | all[4] | all[5] | all[6] | all[7];
+    for (int stream = 0; stream < streams; stream++)
+      for (int part = 0; part < COUNT_OF(lines->parts); part++)
+        all |= lines[stream * length + i].parts[part];
+  uint64_t any = 0;
+  for (size_t lane = 0; lane < sizeof all / sizeof any; lane++) any |= all[lane];
+  return any;
 }
 
 static Range own_bytes(const Reading *reading, const Worker *worker) {

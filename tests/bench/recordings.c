@@ -8,6 +8,8 @@
 
 #include "engine/snapshot/recording.h"
 
+#include "engine/workloads/list.h"
+
 #include <err.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,7 @@ static void record(const Machine *machine, const char *directory, Simulation job
 
 int main(int argc, char **argv) {
   if (argc != 5) errx(2, "usage: bench_recordings DIRECTORY HOSTS SECONDS steady|changing");
+  workloads_register();
   Error error;
   Machine *machine =
       machine_synthetic("pack:2 group:4 [numa(memory=32GB)] l3:2 core:8 pu:1", &error);
