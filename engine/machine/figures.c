@@ -6,9 +6,9 @@
 const char *const figure_group_names[FIGURE_GROUPS] = {"Arithmetic", "Bandwidth", "Latency",
                                                        "Threads", "GPU"};
 
-// What passes between two cores depends on which two, and an L3 cache on who else is using it.
 #define STEADY 0.15
-#define FICKLE 1.0
+// Depends on which two cores were used, on which pages were given, or on who else uses the L3.
+#define FICKLE NAN
 
 static double slowest_core(const Machine *machine, const double *figures) {
   double least = NAN;
@@ -48,15 +48,15 @@ int profile_figures(const Machine *machine, Figure *figures) {
       ARITHMETIC(loaded_gemm_gflops, "f64 gemm per core, with all cores busy"),
       BANDWIDTH(l1_gbs, "axpy on one core, from L1", STEADY),
       BANDWIDTH(l2_gbs, "axpy on one core, from L2", STEADY),
-      BANDWIDTH(l3_gbs, "axpy on one core, from L3", STEADY),
+      BANDWIDTH(l3_gbs, "axpy on one core, from L3", FICKLE),
       BANDWIDTH(core_gbs, "axpy on one core, from local memory", STEADY),
       WORST(FIGURES_OF_BANDWIDTH, "slowest_core_gbs", "axpy on the slowest core, from memory",
             slowest_core(machine, p->cpu_gbs), "GB/s"),
       BANDWIDTH(remote_core_gbs, "axpy on one core, from remote memory", STEADY),
-      BANDWIDTH(shared_l3_gbs, "axpy on an L3's cores, from L3", STEADY),
+      BANDWIDTH(shared_l3_gbs, "axpy on an L3's cores, from L3", FICKLE),
       BANDWIDTH(l3_group_gbs, "axpy on an L3's cores, from memory", STEADY),
       BANDWIDTH(knee_gbs, text_intern(text("axpy on %d cores of a NUMA node", p->knee_threads).s),
-                NAN),
+                FICKLE),
       BANDWIDTH(node_gbs, "axpy on one NUMA node", STEADY),
       WORST(FIGURES_OF_BANDWIDTH, "slowest_node_gbs", "axpy on the slowest NUMA node",
             machine->node_count > 1 ? worst_pair(machine, p->pair_gbs, true, fmin) : NAN, "GB/s"),
@@ -68,13 +68,13 @@ int profile_figures(const Machine *machine, Figure *figures) {
       {FIGURES_OF_BANDWIDTH, "l3_mib", "the room that one core has in L3", p->l3_bytes / MIB, "MiB",
        .noise = FICKLE},
       TIME(FIGURES_OF_LATENCY, l1_ns, "the latency of L1", STEADY),
-      TIME(FIGURES_OF_LATENCY, l2_ns, "the latency of L2", STEADY),
-      TIME(FIGURES_OF_LATENCY, l3_ns, "the latency of L3", STEADY),
+      TIME(FIGURES_OF_LATENCY, l2_ns, "the latency of L2", FICKLE),
+      TIME(FIGURES_OF_LATENCY, l3_ns, "the latency of L3", FICKLE),
       WORST(FIGURES_OF_LATENCY, "local_ns", "the longest latency of local memory",
             worst_pair(machine, p->latency_ns, true, fmax), "ns"),
       WORST(FIGURES_OF_LATENCY, "remote_ns", "the longest latency of remote memory",
             worst_pair(machine, p->latency_ns, false, fmax), "ns"),
-      TIME(FIGURES_OF_LATENCY, small_page_ns, "the latency of memory, on small pages", STEADY),
+      TIME(FIGURES_OF_LATENCY, small_page_ns, "the latency of memory, on small pages", FICKLE),
       TIME(FIGURES_OF_THREADS, increment_ns, "an atomic increment", STEADY),
       TIME(FIGURES_OF_THREADS, shared_increment_ns, "an increment on a line of two cores", FICKLE),
       TIME(FIGURES_OF_THREADS, far_increment_ns, "an increment across L3s or NUMA nodes", FICKLE),

@@ -21,8 +21,8 @@ typedef struct {
   double value; // NaN if the profile lacks it
   const char *unit;
   bool lower_is_better;
-  // The share by which two calibrations of a healthy node may differ. NaN if each measures it with
-  // other cores, so that they cannot be compared.
+  // The share by which two calibrations of a healthy node may differ. NaN if it varies too much to
+  // be compared.
   double noise;
 } Figure;
 

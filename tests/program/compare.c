@@ -42,11 +42,8 @@ TEST(only_a_loss_beyond_the_noise_fails) {
     double factor;
     int status;
     const char *verdict;
-  } cases[] = {{1, 0, "same"},
-               {0.96, 0, "same"},
-               {0.94, 1, "slower"},
-               {1.04, 0, "same"},
-               {1.5, 0, "faster"}};
+  } cases[] = {
+      {1, 0, "same"}, {0.92, 0, "same"}, {0.9, 1, "slower"}, {1.09, 0, "same"}, {1.5, 0, "faster"}};
   save(sweep(1), "a.json");
   for (int i = 0; i < COUNT_OF(cases); i++) {
     save(sweep(cases[i].factor), "b.json");
@@ -66,6 +63,8 @@ TEST(only_a_loss_beyond_the_noise_fails) {
   json_t *unclear = shell_json(3, COMPARE "a.json b.json --format json", here());
   assert_string_equal(text_at(unclear, "verdict"), "unclear");
   assert_contains(text_at(unclear, "notes.0"), "b.json: Other work");
+  save(sweep(0.94), "b.json");
+  assert_int_equal(shell(COMPARE "a.json b.json --tolerance 5%%", here()).status, 1);
   save(sweep(0.8), "b.json");
   assert_int_equal(shell(COMPARE "a.json b.json --tolerance 30%%", here()).status, 0);
   assert_refused("such as 10%", COMPARE "a.json b.json --tolerance 0.3", here());
@@ -220,7 +219,8 @@ TEST(the_outliers_among_many_profiles_are_named) {
     json_t *profile = kept("profile.json");
     set(profile, "", "name", text("\"cn%d\"", node).s);
     scale(profile, "node_gbs", node == 4 ? 0.7 : 1 + 0.01 * node);
-    scale(profile, "barrier_ns", node == 6 ? 3 : 1 + 0.05 * node); // lower is better
+    set(profile, "", "l1_ns", text("%g", node == 6 ? 1.5 : 1 + 0.01 * node).s); // lower is better
+    scale(profile, "barrier_ns", node == 2 ? 3 : 1); // depends on the two cores, and is not judged
     if (node == 4) set(profile, "machine", "processor", "\"another\"");
     save(profile, text("cn%d.json", node).s);
   }

@@ -19,7 +19,7 @@ const Option options[OPTION_COUNT] = {
     .values = "higher lower",
     .help = "Whether a higher or a lower metric is better"},
   [OPTION_TOLERANCE] = {.name = "tolerance", .argument = "PERCENT", .topic = OPTIONS_OF_MEASURING,
-    .help = "The least change that counts, as in 10% (default 5%; for most of a profile, 15%)"},
+    .help = "The least change that counts, as in 5% (default 10%; for a profile, 15%)"},
   [OPTION_OK_STATUS] = {.name = "ok-status", .argument = "N,...", .topic = OPTIONS_OF_MEASURING,
     .help = "The exit statuses that mean success (default 0)"},
   [OPTION_PREPARE] = {.name = "prepare", .argument = "COMMAND", .topic = OPTIONS_OF_MEASURING,

@@ -13,7 +13,7 @@ enum { MOST_ENTRIES = 1000000 };
 
 // Two runs get other pages and meet another state of the machine, so they differ by more than the
 // timings of one.
-static const double least_noise_of_runs = 0.05;
+static const double least_noise_of_runs = 0.1;
 
 FileComparison comparison_begin(int capacity, double tolerance) {
   return (FileComparison){.capacity = capacity,
@@ -88,7 +88,7 @@ static void add_profile(FileComparison *comparison, const Saved *saved, json_t *
                                 .lower_is_better = figure->lower_is_better,
                                 .least_noise = figure->noise});
     comparison->rows[row++].entries[comparison->count] =
-        (Entry){.value = figure->value, .is_due = has_all && figure->noise < 1};
+        (Entry){.value = figure->value, .is_due = has_all};
   }
   if (profile->node_threads)
     json_object_set_new(properties, "threads that measured a NUMA node",
