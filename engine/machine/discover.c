@@ -124,6 +124,10 @@ Machine *machine_synthetic(const char *description, Error *error) {
   return as_model(topology_load(TOPOLOGY_SYNTHETIC, description, error), "synthetic", error);
 }
 
+Machine *machine_shipped(const char *description, Error *error) {
+  return as_model(topology_load(TOPOLOGY_SHIPPED, description, error), "synthetic", error);
+}
+
 Machine *machine_model(const char *source, Error *error) {
   if (access(source, F_OK) && strchr(source, ':') && !strchr(source, '/'))
     return machine_synthetic(source, error);

@@ -92,6 +92,7 @@ Machine *machine_discover(Error *error);
 Machine *machine_model(const char *source, Error *error);
 // The same from a synthetic description alone, so that no file is opened.
 Machine *machine_synthetic(const char *description, Error *error);
+Machine *machine_shipped(const char *description, Error *error); // for a description of our own
 // Gives a machine that was read from a file the limits and abilities of a model.
 void machine_make_model(Machine *machine);
 void machine_free(Machine *machine);

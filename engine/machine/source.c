@@ -87,9 +87,9 @@ static Machine *load(TopologySource source, const char *description, Error *erro
   hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
   // This component would visit every CPU to ask what it is.
   hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
-  bool loaded = source == TOPOLOGY_XML_FILE    ? load_xml(topology, description, error)
-                : source == TOPOLOGY_SYNTHETIC ? load_synthetic(topology, description, error)
-                                               : load_this_machine(topology, error);
+  bool loaded = source == TOPOLOGY_XML_FILE       ? load_xml(topology, description, error)
+                : source == TOPOLOGY_THIS_MACHINE ? load_this_machine(topology, error)
+                                                  : load_synthetic(topology, description, error);
   Machine *machine = loaded ? topology_read(topology, error) : NULL;
   hwloc_topology_destroy(topology);
   return machine;
@@ -112,7 +112,10 @@ static bool survives_loading(TopologySource source, const char *description) {
 }
 
 Machine *topology_load(TopologySource source, const char *written, Error *error) {
-  if (source == TOPOLOGY_THIS_MACHINE) return load(source, NULL, error);
+  // The explorer lists the shipped machines while its threads run. A child forked then could wait
+  // for ever for a lock that one of them held.
+  if (source == TOPOLOGY_THIS_MACHINE || source == TOPOLOGY_SHIPPED)
+    return load(source, written, error);
   char *xml = NULL;
   if (source == TOPOLOGY_XML_FILE && !(xml = file_read_text(written, TOPOLOGY_FILE_LIMIT, error)))
     return NULL;

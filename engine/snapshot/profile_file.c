@@ -162,7 +162,7 @@ static bool read_figures(const json_t *document, Machine *machine, Error *error)
   return good && (!isnan(profile->core_gbs) || fail(error, "it has no \"core_gbs\""));
 }
 
-static Machine *read_machine(const json_t *document, Error *error) {
+static Machine *read_machine(const json_t *document, bool is_shipped, Error *error) {
   const char *kind = json_text_in(document, "kind"), *topology = json_text_in(document, "topology");
   const json_t *described = json_object_get(document, "machine");
   if (strcmp(kind, "profile") != 0)
@@ -172,14 +172,16 @@ static Machine *read_machine(const json_t *document, Error *error) {
   if (!*topology && !described)
     return error_set(error, "it has neither a \"topology\" nor a \"machine\""), NULL;
   if (!*topology) return machine_restore(described, error);
-  Machine *machine = machine_synthetic(topology, error);
+  Machine *machine =
+      is_shipped ? machine_shipped(topology, error) : machine_synthetic(topology, error);
   if (!machine || !described || machine_amend(machine, described, error)) return machine;
   machine_free(machine);
   return NULL;
 }
 
-Machine *profile_read(const json_t *document, const char *path, Error *error) {
-  Machine *machine = read_machine(document, error);
+static Machine *read_profile(const json_t *document, const char *path, bool is_shipped,
+                             Error *error) {
+  Machine *machine = read_machine(document, is_shipped, error);
   if (!machine || !read_figures(document, machine, error)) {
     machine_free(machine);
     return NULL;
@@ -189,9 +191,13 @@ Machine *profile_read(const json_t *document, const char *path, Error *error) {
   return machine;
 }
 
-static Machine *parse(const char *path, const char *content, Error *error) {
+Machine *profile_read(const json_t *document, const char *path, Error *error) {
+  return read_profile(document, path, false, error);
+}
+
+static Machine *parse(const char *path, const char *content, bool is_shipped, Error *error) {
   json_t *document = document_parse(content, error);
-  Machine *machine = document ? profile_read(document, path, error) : NULL;
+  Machine *machine = document ? read_profile(document, path, is_shipped, error) : NULL;
   json_decref(document);
   if (machine)
     machine_make_model(machine);
@@ -202,7 +208,7 @@ static Machine *parse(const char *path, const char *content, Error *error) {
 
 static Machine *load(const char *path, Error *error) {
   char *content = file_read_text(path, 16 * (int64_t)MIB, error);
-  Machine *machine = content ? parse(path, content, error) : NULL;
+  Machine *machine = content ? parse(path, content, false, error) : NULL;
   free(content);
   return machine;
 }
@@ -220,7 +226,7 @@ static bool holds_json(const char *path) {
 
 static Machine *find_machine(const char *source, Error *error) {
   for (const char *const *entry = built_in_profiles; *entry; entry += 2)
-    if (!strcasecmp(source, entry[0])) return parse(entry[0], entry[1], error);
+    if (!strcasecmp(source, entry[0])) return parse(entry[0], entry[1], true, error);
   Machine *machine = holds_json(source) ? load(source, error) : machine_model(source, error);
   Text near = {""};
   for (const char *const *entry = built_in_profiles; *entry && !*near.s; entry += 2)
