@@ -177,7 +177,9 @@ TEST(the_explorer_exports_its_trials_and_its_sweep) {
   const char *page = shell("cat %s", scratch_path("work/numawhy-MODEL.html")).out;
   assert_self_contained(page);
   assert_in_order(page, (const char *[]){"modelled, not measured", "Scaling", "<polyline",
-                                         "Thread 0 filled", "remote data", NULL});
+                                         "id=\"chapter-2\"", "The map", NULL});
+  // The first setting is a trial too, if the model answered it again between the sweep and the f.
+  assert_contains(strstr(page, "id=\"chapter-2\""), "Thread 0 filled");
 }
 
 TEST_MAIN(RUN(each_kind_has_its_verdict_first_and_then_its_pictures_and_command),
