@@ -27,18 +27,24 @@ bool isa_runs_here(Isa isa) {
   return kernels_for(isa, TYPE_F64);
 }
 
-int32_t fetch_leads[FETCH_RUNS];
+int32_t fetch_leads[FETCH_KINDS][FETCH_RUNS];
 
 // Intel's cores draw a sixth more from several pages at once than from one after another. There,
-// the runs of the next four pages are asked for from each page in turn.
+// the runs of the next four pages are asked for from each page in turn. Zen 3 reads doubles a sixth
+// faster with a short lead, but needs the long one for numbers that take longer to use.
 __attribute__((constructor)) static void choose_leads(void) {
-  enum { PLAIN_LEAD = 6144, PAGE = 4096, PAGES = FETCH_RUNS * FETCH_RUN_BYTES / PAGE };
-  bool in_turn = false;
+  enum { LONG_LEAD = 6144, SHORT_LEAD = 512 };
+  enum { PAGE = 4096, PAGES = FETCH_RUNS * FETCH_RUN_BYTES / PAGE };
+  bool in_turn = false, is_early_zen = false;
 #ifdef __x86_64__
   __builtin_cpu_init();
   in_turn = __builtin_cpu_is("intel");
+  is_early_zen = __builtin_cpu_is("amd") && !__builtin_cpu_supports("avx512f");
 #endif
-  for (int run = 0; run < FETCH_RUNS; run++)
-    fetch_leads[run] =
-        in_turn ? (PAGES + run % PAGES) * PAGE + (run / PAGES - run) * FETCH_RUN_BYTES : PLAIN_LEAD;
+  for (int run = 0; run < FETCH_RUNS; run++) {
+    int lead =
+        in_turn ? (PAGES + run % PAGES) * PAGE + (run / PAGES - run) * FETCH_RUN_BYTES : LONG_LEAD;
+    fetch_leads[FETCH_NARROW][run] = lead;
+    fetch_leads[FETCH_DOUBLES][run] = is_early_zen ? SHORT_LEAD : lead;
+  }
 }

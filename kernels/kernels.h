@@ -110,6 +110,7 @@ const Kernels *kernels_for(Isa isa, Type type);
 const Kernels *kernels_plain(Type type);
 bool isa_runs_here(Isa isa);
 
-// How many bytes ahead a stream is prefetched, by the run of bytes that is being read.
+// How many bytes ahead a stream is prefetched, by its numbers and the run of bytes being read.
+typedef enum { FETCH_DOUBLES, FETCH_NARROW, FETCH_KINDS } FetchKind;
 enum { FETCH_RUN_BYTES = 256, FETCH_RUNS = 64 };
-extern int32_t fetch_leads[FETCH_RUNS];
+extern int32_t fetch_leads[FETCH_KINDS][FETCH_RUNS];

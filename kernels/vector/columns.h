@@ -6,6 +6,7 @@
 #include "kernels/vector/doubles.h"
 
 enum { FEW = 4 };
+#define FETCH_REALS (sizeof(Real) == sizeof(double) ? FETCH_DOUBLES : FETCH_NARROW)
 
 typedef Real Stored
     __attribute__((vector_size(DOUBLE_LANES * sizeof(Real)), aligned(sizeof(Real)), may_alias));
@@ -28,12 +29,12 @@ SPECIALISED Doubles load_stored(const Real *from) {
 }
 
 // The CPU's own prefetching loses its lead at each short leaf.
-SPECIALISED void fetch_ahead(const Real *from, int vectors) {
+SPECIALISED void fetch_ahead(FetchKind kind, const void *from, int vectors) {
   int64_t lead = 0;
   UNROLLED for (size_t byte = 0; byte < (size_t)vectors * sizeof(Stored); byte += 64) {
     const char *line = (const char *)from + byte;
     if (byte % FETCH_RUN_BYTES == 0)
-      lead = fetch_leads[(uintptr_t)line / FETCH_RUN_BYTES % FETCH_RUNS];
+      lead = fetch_leads[kind][(uintptr_t)line / FETCH_RUN_BYTES % FETCH_RUNS];
     __builtin_prefetch(line + lead);
   }
 }
@@ -41,7 +42,7 @@ SPECIALISED void fetch_ahead(const Real *from, int vectors) {
 // A vector of each column, of which `height` lanes are its own.
 SPECIALISED void load_columns(Columns columns, int64_t row, int64_t height, Doubles *loaded) {
   const Real *from = columns.first + (columns.woven ? row * columns.count : row);
-  if (columns.woven) fetch_ahead(from, columns.count);
+  if (columns.woven) fetch_ahead(FETCH_REALS, from, columns.count);
   UNROLLED for (int j = 0; j < columns.count; j++) {
     loaded[j] = load_stored(from + j * (columns.woven ? height : columns.ld));
   }

@@ -11,7 +11,7 @@ SPECIALISED void add_strip(int vectors, int64_t rows, int columns, const Real *a
                            const double *x, double *y) {
   Doubles sums[STRIP_VECTORS] = {0};
   for (int j = 0; j < columns; j++, a += ld) {
-    fetch_ahead(a, vectors);
+    fetch_ahead(FETCH_REALS, a, vectors);
     UNROLLED for (int v = 0; v < vectors; v++) {
       sums[v] += load_stored(a + v * DOUBLE_LANES) * x[j];
     }

@@ -10,7 +10,7 @@ enum { PACKED_STRIP_VECTORS = 4 };
 
 // Volatile, or else GCC loads them again for each field.
 SPECIALISED Bits load_words(const uint64_t *from) {
-  fetch_ahead((const Real *)from, 1);
+  fetch_ahead(FETCH_NARROW, from, 1);
   return (Bits) * (const volatile LooseMask *)from;
 }
 
