@@ -4,16 +4,18 @@
 #pragma once
 
 #include "engine/base/idset.h"
+#include "engine/base/notes.h"
 #include "kernels/cuda/limits.h"
 
 enum { MOST_NODES = 1024 }; // the kernel's own limit
 
 typedef struct {
   char source[200];
-  bool disturbed;   // by other work, or so that its figures contradict each other
-  int node_threads; // that measured a node's figures; 0 stands for all its cores
-  int knee_threads; // about as many as would saturate a node, if each were as fast as one alone
-  int vector_bits;  // 0 if that is not known
+  Notes misspellings; // in the file that it was read from
+  bool disturbed;     // by other work, or so that its figures contradict each other
+  int node_threads;   // that measured a node's figures; 0 stands for all its cores
+  int knee_threads;   // about as many as would saturate a node, if each were as fast as one alone
+  int vector_bits;    // 0 if that is not known
 
   double core_gflops, loaded_core_gflops; // the f64 peak of a core: alone, and with all at work
   double gemm_gflops, loaded_gemm_gflops; // what a large f64 gemm reaches there

@@ -137,22 +137,21 @@ static bool read_list(const json_t *document, FigureList list, Error *error) {
 }
 
 // Only a profile that was written by hand has a topology.
-static bool check_keys(const json_t *document, const Machine *machine, Error *error) {
+static void note_misspelt_keys(const json_t *document, const Machine *machine, Notes *notes) {
   static const char *const of_machine[] = {"processor",       "line_bytes", "page_bytes",
                                            "huge_page_bytes", "distances",  "gpu_list"};
-  if (!json_object_get(document, "topology")) return true;
+  if (!json_object_get(document, "topology")) return;
   const char *known[COUNT_OF(profile_fields) + LIST_COUNT + 1] = {"name", "machine"};
   int count = 2;
   for (const Field *field = profile_fields; field->name; field++) known[count++] = field->name;
   for (int i = 0; i < LIST_COUNT; i++) known[count++] = list_in(machine, i).element.name;
-  return check_spelling(document, known, count, error) &&
-         check_spelling(json_object_get(document, "machine"), of_machine, COUNT_OF(of_machine),
-                        error);
+  note_misspellings(document, known, count, notes);
+  note_misspellings(json_object_get(document, "machine"), of_machine, COUNT_OF(of_machine), notes);
 }
 
 static bool read_figures(const json_t *document, Machine *machine, Error *error) {
   Profile *profile = machine->profile = profile_create(machine->node_count);
-  if (!check_keys(document, machine, error)) return false;
+  note_misspelt_keys(document, machine, &profile->misspellings);
   bool good = fields_read(profile_fields, document, profile, error) && read_counts(machine, error);
   for (const Field *field = profile_fields; good && field->name; field++)
     good = field->kind != FIELD_REAL ||

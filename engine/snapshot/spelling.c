@@ -27,12 +27,12 @@ static Text suggestion_for(const char *key, const json_t *object, const char *co
   return suggestion;
 }
 
-bool check_spelling(const json_t *object, const char *const *known, int count, Error *error) {
+void note_misspellings(const json_t *object, const char *const *known, int count, Notes *notes) {
   const char *key;
   json_t *value;
   json_object_foreach ((json_t *)object, key, value) {
     Text suggestion = suggestion_for(key, object, known, count);
-    if (*suggestion.s) return fail(error, "unknown key \"%.40s\"%s", key, suggestion.s);
+    if (*suggestion.s)
+      notes_add(notes, text("The unknown key \"%.40s\" is ignored%s", key, suggestion.s));
   }
-  return true;
 }

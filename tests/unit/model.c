@@ -271,9 +271,9 @@ TEST(it_makes_sense_on_every_real_machine) {
   globfree(&found);
 }
 
-TEST(a_misspelt_key_of_a_profile_is_refused_and_a_new_one_is_not) {
+TEST(a_misspelt_key_of_a_profile_is_named_and_a_new_one_is_not) {
   static const char *const cases[][2] = {
-      {"\"node_gsb\": 40", "unknown key \"node_gsb\" (did you mean node_gbs?)"},
+      {"\"node_gsb\": 40", "unknown key \"node_gsb\" is ignored (did you mean node_gbs?)"},
       {"\"machine\": {\"procesor\": \"x\"}", "did you mean processor?"},
       {"\"l4_gbs\": 40, \"core_write_gbs\": 9, \"comment\": \"\", \"date\": \"\"", NULL}};
   for (int i = 0; i < COUNT_OF(cases); i++) {
@@ -285,8 +285,10 @@ TEST(a_misspelt_key_of_a_profile_is_refused_and_a_new_one_is_not) {
                        .s,
                    0, NULL);
     Machine *machine = profile_read(document, "mine.json", &error);
-    assert_int_equal(machine != NULL, !cases[i][1]);
-    if (!machine) assert_contains(error.text, cases[i][1]);
+    check(machine, "%s", error.text);
+    const Notes *notes = &machine->profile->misspellings;
+    assert_int_equal(notes->count, cases[i][1] != NULL);
+    if (notes->count) assert_contains(notes->lines->s, cases[i][1]);
     machine_free(machine);
     json_decref(document);
   }
@@ -301,4 +303,4 @@ TEST_MAIN(RUN(it_gives_the_published_table), RUN(each_ceiling_binds_where_it_sho
           RUN(a_rate_far_from_every_ceiling_is_unexplained), RUN(three_presses_mend_any_setting),
           RUN(packing_is_offered_where_memory_is_the_limit_and_nothing_else_is_wrong),
           RUN(it_makes_sense_on_every_real_machine),
-          RUN(a_misspelt_key_of_a_profile_is_refused_and_a_new_one_is_not))
+          RUN(a_misspelt_key_of_a_profile_is_named_and_a_new_one_is_not))

@@ -69,6 +69,8 @@ static int execute(const Command *command, const Request *request, Error *error)
   }
   const char *source = request->given[OPTION_MACHINE];
   Machine *machine = source ? machine_named(source, error) : machine_discover(error);
+  for (int i = 0; machine && machine->profile && i < machine->profile->misspellings.count; i++)
+    print_line(stderr, "numawhy: %s: %s", source, machine->profile->misspellings.lines[i].s);
   if (machine && !source && command != &doctor_command)
     machine->profile = profile_from_cache(machine);
   int status = machine && check_other_workloads(machine, &request->settings, error)

@@ -95,7 +95,7 @@ static void add_profile(FileComparison *comparison, const Saved *saved, json_t *
                         json_string(text("%d", profile->node_threads).s));
   if (json_object_get(saved->document, "concerns"))
     json_object_set_new(properties, "concerns", json_string(concern_ids(saved->machine).s));
-  Notes notes = {0};
+  Notes notes = saved->notes;
   if (profile->disturbed) notes_add(&notes, text(DISTURBED_CALIBRATION "."));
   machine_partly_calibrated(saved->machine, &notes);
   for (int i = 0; i < notes.count; i++) add_note(comparison, saved, notes.lines[i].s);

@@ -67,6 +67,8 @@ static bool read_kind(Saved *saved, const Kind *kind, const char *path, Error *e
     return fail(error, "it has no list of \"%s\"", kind->needed_list);
   saved->machine = kind->kind == SAVED_PROFILE ? profile_read(document, path ? path : "", error)
                                                : saved_machine(document, error);
+  if (saved->machine && saved->machine->profile)
+    saved->notes = saved->machine->profile->misspellings;
   return saved->machine && (!kind->read || kind->read(saved, error));
 }
 
