@@ -157,6 +157,7 @@ static void write_axis(const Axis *axis, FILE *out) {
   fprintf(text_open(&value), "%s=", knobs[axis->knob].name);
   for (int i = 0; i < axis->count; i++)
     fprintf(value.file, "%s%s", !i ? "" : has_commas ? ";" : ",", axis->values[i]);
+  if (has_commas && axis->count == 1) fputc(';', value.file);
   shell_write_flag(out, "sweep", text_close(&value));
   free(value.string);
 }

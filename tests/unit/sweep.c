@@ -1,6 +1,7 @@
 // The sweep's driver and its ranking, on measurements that are made up.
 #include "tests/support/process.h"
 
+#include "engine/plan/export.h"
 #include "engine/snapshot/comparison.h"
 #include "engine/studies/sweep.h"
 
@@ -68,6 +69,21 @@ TEST(only_counts_have_ranges) {
   assert_contains(values_of("size=1-1G").s, "1,000,000,000 values");
   assert_contains(values_of("seed=0-2^62").s, "the limit is 10,000");
   assert_contains(values_of("seed=1-9k,1-9k").s, "limit of 10,000");
+}
+
+TEST(a_value_with_commas_stays_one_in_the_command) {
+  static const char *const axes[] = {"pin=0,1;", "pin=0,1;1,0"};
+  Machine *machine = model(SMALL_MACHINE);
+  for (int i = 0; i < COUNT_OF(axes); i++) {
+    Settings settings = settings_default();
+    Sweep sweep = sweep_create(&settings, 1, 1);
+    assert_true(sweep_add_axis(&sweep, axes[i], &(Error){""}));
+    TextStream line;
+    sweep_export_command(machine, &sweep, 1, false, text_open(&line));
+    assert_contains(text_close_interned(&line), text("--sweep '%s'", axes[i]).s);
+    sweep_free(&sweep);
+  }
+  machine_free(machine);
 }
 
 TEST(rounds_alternate_and_the_median_round_stands_for_all) {
@@ -141,7 +157,8 @@ TEST(the_winner_is_in_the_json) {
       field(shell_json(0, "numawhy run axpy --size 9 --time 0.01 --format json"), "best")));
 }
 
-TEST_MAIN(RUN(only_counts_have_ranges), RUN(rounds_alternate_and_the_median_round_stands_for_all),
+TEST_MAIN(RUN(only_counts_have_ranges), RUN(a_value_with_commas_stays_one_in_the_command),
+          RUN(rounds_alternate_and_the_median_round_stands_for_all),
           RUN(a_lead_within_the_noise_is_said_to_be), RUN(a_setting_that_failed_once_never_wins),
           RUN(a_sweep_that_is_ended_keeps_what_it_has),
           RUN(fewer_bytes_for_the_same_problem_are_ranked_by_time),
