@@ -273,6 +273,11 @@ TEST(a_line_says_again_what_it_keeps) {
       {"4-7 4-7", "libgomp", "OMP_NUM_THREADS=2", "memory binding",
        "OMP_NUM_THREADS=2 taskset -c 4-7 numactl --localalloc ./solver",
        .change = bind_memory_to_the_first_node},
+      // The ranks have yet to start their other threads.
+      {"4-5|6-7", "libgomp", OPEN_MPI(2, 2) "OMP_NUM_THREADS=2", "memory binding",
+       "OMP_NUM_THREADS=2 mpirun -n 2 --map-by slot:PE=2 --bind-to core numactl --localalloc "
+       "./solver",
+       .change = bind_memory_to_the_first_node},
       {"0 0", "libgomp", "OMP_NUM_THREADS=2 OMP_PLACES={0}", "OMP_PLACES lists",
        "OMP_PLACES=cores OMP_PROC_BIND=spread OMP_NUM_THREADS=2 numactl --membind=0 ./solver",
        "pack:1 [numa(memory=8000000000)] core:4 pu:1", .change = bind_memory});
