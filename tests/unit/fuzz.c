@@ -235,6 +235,10 @@ TEST(numbers_that_once_overflowed_are_refused) {
     json_decref(profile);
     assert_null(machine_named(scratch_path("overflow.json"), &(Error){""}));
   }
+  Machine *machine = model(SMALL_MACHINE);
+  Settings huge = settings_of("axpy size=2^62");
+  assert_false(plan_possible(machine, &huge, &(Error){""}));
+  machine_free(machine);
 }
 
 TEST_MAIN(RUN(numbers_that_once_overflowed_are_refused), RUN(knob_values), RUN(sweeps_and_times),

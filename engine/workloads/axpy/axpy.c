@@ -78,7 +78,7 @@ static bool plan_axpy(const Machine *machine, Plan *plan, Error *error) {
   if (!check_store(plan, store, error) || !plan_flops(plan, store, error) ||
       !plan_elements_like(machine, plan, arrays * word, 2 * word, &elements, error))
     return false;
-  double bytes = (double)(elements * arrays * word);
+  double bytes = (double)elements * (double)(arrays * word);
   plan->demand = (Demand){.size = elements,
                           .step = {.flops = (double)*axpy_flops(plan) * (double)elements,
                                    .bytes = 3 * (double)elements * (double)word},
