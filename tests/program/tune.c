@@ -222,7 +222,8 @@ TEST(a_dry_run_runs_nothing) {
   assert_int_equal(plan.status, 0);
   assert_contains(plan.out, "MALLOC_TRIM_THRESHOLD_=");
   assert_contains(plan.out, "Nothing has run");
-  Outcome listed = shell("numawhy tune --dry-run --format json -- true");
+  Outcome listed = shell("OMP_NUM_THREADS=1 numawhy tune --dry-run --format json -- true");
+  assert_contains(listed.out, "OMP_NUM_THREADS=1 numawhy tune -- true\"");
   assert_contains(listed.out, "\"took_effect\": null");
   assert_null(strstr(listed.out, "\"took_effect\": true"));
   assert_int_not_equal(access(mark, F_OK), 0);

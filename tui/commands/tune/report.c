@@ -1,5 +1,6 @@
 #include "tui/commands/tune/report.h"
 
+#include "engine/launch/environment.h"
 #include "tui/commands/output.h"
 #include "tui/panels/panel.h"
 
@@ -33,12 +34,17 @@ static void print_notes(const Request *request, const Tuning *tuning) {
     print_statement(request, ROLE_LIMIT, "NOTE", ROLE_TEXT, tuning->notes.lines[i].s);
 }
 
-// With the options that decide what is run and how it is judged.
+// With the variables and the options that decide what is run and how it is judged.
 static json_t *json_of_command(const Request *request) {
   static const OptionId kept[] = {OPTION_BUDGET, OPTION_ROUNDS,    OPTION_METRIC,
                                   OPTION_BETTER, OPTION_OK_STATUS, OPTION_PREPARE};
+  Launch launch = {.program = "numawhy"};
+  launch_restate(&launch, environment_own(), environment_own());
+  char *start = launch_line(&launch);
   TextStream line;
-  fputs("numawhy tune", text_open(&line));
+  fprintf(text_open(&line), "%s tune", start);
+  free(start);
+  launch_free(&launch);
   EACH_FLAG_KNOB (knob)
     if (knob_applies(knob, program_workloads) && !settings_is_default(&request->settings, knob))
       shell_write_flag(line.file, knobs[knob].name, settings_get(&request->settings, knob));
