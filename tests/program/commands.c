@@ -218,6 +218,23 @@ TEST(a_knob_that_goes_unused_is_remarked_on) {
   }
 }
 
+TEST(an_output_replaces_neither_an_input_nor_the_other_output) {
+  static const char *const cases[][3] = {
+      {"run-gemm.json", "compare kept kept --out", "this command reads"},
+      {"doctor.jsonl", "doctor --from kept --out", "this command reads"},
+      {"theme.ini", "run axpy " QUICK " --blas kept --record", "this command reads"},
+      {"gemm.jsonl", "run axpy " QUICK " --out kept --record", "both name"}};
+  const char *directory = scratch_path("outputs/");
+  for (int i = 0; i < COUNT_OF(cases); i++) {
+    Text original = text(SOURCE_DIRECTORY "/tests/formats/1/%s", cases[i][0]);
+    assert_refused(cases[i][2], "cd %s; cp %s kept; numawhy %s ./kept --force", directory,
+                   original.s, cases[i][1]);
+    assert_int_equal(shell("cmp %s %skept", original.s, directory).status, 0);
+  }
+  assert_refused("both name", "cd %s; numawhy run axpy --out new --record new", directory);
+  assert_string_equal(shell("ls %s", directory).out, "kept\n");
+}
+
 TEST(a_program_takes_the_words_of_openmp) {
   assert_contains(shell("numawhy tune --dry-run --pin spread -t 1 -- true").out, "pin numa");
 }
@@ -278,8 +295,9 @@ TEST_MAIN(RUN(run_prints_the_promised_json), RUN(sweeps_run_every_combination),
           RUN(a_failed_check_exits_with_1_and_has_no_rate),
           RUN(the_benchmark_mesh_holds_its_known_charge), RUN(plan_describes_another_machine),
           RUN(bad_requests_get_one_line), RUN(each_help_lists_the_flags_of_its_command),
-          RUN(the_examples_are_accepted), RUN(t_is_short_for_threads),
-          RUN(a_range_is_swept_with_short_counts_and_times),
+          RUN(the_examples_are_accepted),
+          RUN(an_output_replaces_neither_an_input_nor_the_other_output),
+          RUN(t_is_short_for_threads), RUN(a_range_is_swept_with_short_counts_and_times),
           RUN(a_knob_that_goes_unused_is_remarked_on), RUN(a_program_takes_the_words_of_openmp),
           RUN(no_library_is_taken_from_the_working_directory),
           RUN(no_thread_leaves_the_start_up_mask), RUN(someone_elses_load_is_named),

@@ -86,6 +86,7 @@ typedef struct {
   int sweep_count;
   const char **operands; // pids, names or files
   int operand_count;
+  bool operands_are_files;
   char **program;      // what follows "--", or NULL
   bool looks_inside;   // its processes are to be sampled, as by explain
   bool lists_machines; // --machine has no value
@@ -154,7 +155,8 @@ bool request_sweep(const Request *request, Sweep *sweep, Error *error);
 bool request_pattern(const Request *request, OptionId option, regex_t *pattern, Error *error);
 
 // The path of --out or --record, with %h, %j, %s, %r and %p as the host, the job, the step, the
-// rank and this pid. Without a machine, the host is this one.
+// rank and this pid. Without a machine, the host is this one. It refuses a file that the
+// command reads, and the file of the other option.
 const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
                          Error *error);
 // Leaves `recorder` NULL without --record.

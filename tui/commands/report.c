@@ -7,18 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool check_destination(const Request *request, const char *path, Error *error) {
-  struct stat page, input;
+static bool check_destination(const char *path, Error *error) {
+  struct stat page;
   if (!path)
     return !isatty(STDOUT_FILENO) || fail(error, "name the page with --out, as in --out page.html");
-  if (lstat(path, &page)) return true;
-  if (!S_ISREG(page.st_mode))
-    return fail(error, "%s: it is a link, a directory or a device; name a regular file", path);
-  for (int i = 0; i < request->operand_count; i++)
-    if (!stat(request->operands[i], &input) && input.st_dev == page.st_dev &&
-        input.st_ino == page.st_ino)
-      return fail(error, "--out %s: the page would overwrite a file that it is made from", path);
-  return true;
+  return lstat(path, &page) || S_ISREG(page.st_mode) ||
+         fail(error, "%s: it is a link, a directory or a device; name a regular file", path);
 }
 
 static bool write_page(const Request *request, const SavedList *all, const char *path,
@@ -43,7 +37,7 @@ static int report(const Request *request, const Machine *machine, Error *error) 
   if (request->given[OPTION_OUT] && !path) return EXIT_REFUSED;
   SavedList all = {0};
   bool written =
-      check_destination(request, path, error) &&
+      check_destination(path, error) &&
       saved_read_all(request->operands, request->operand_count, MOST_CHAPTERS, &all, error) &&
       write_page(request, &all, path, error);
   saved_list_free(&all);

@@ -189,6 +189,7 @@ static bool read_flags(const Command *command, int argc, char **argv, Request *r
     if (!taken) return false;
   }
   request->looks_inside = command == &explain_command;
+  request->operands_are_files = command->operands != TAKES_PROCESSES || request->given[OPTION_FROM];
   if ((command_takes(command, OPTION_FROM) || starts_programs(command)) &&
       (optind < argc || !strcmp(argv[argc - 1], "--")))
     request->program = argv + optind;

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 bool request_seconds(const Request *request, OptionId option, double least, double most,
@@ -61,8 +62,8 @@ static Text placeholder(char letter, const Request *request, const Machine *mach
   }
 }
 
-const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
-                         Error *error) {
+static const char *expand_path(const Request *request, OptionId option, const Machine *machine,
+                               int pid, Error *error) {
   TextStream path;
   text_open(&path);
   const char *at = request->given[option];
@@ -80,6 +81,36 @@ const char *request_path(const Request *request, OptionId option, const Machine 
         "--%s %s: %% must be followed by h (host), j (job), s (step), r (rank), p (pid) or %%",
         options[option].name, request->given[option]);
   return expanded;
+}
+
+static bool is_same_file(const char *a, const char *b) {
+  struct stat first, second;
+  return a && b && !stat(a, &first) && !stat(b, &second) && S_ISREG(first.st_mode) &&
+         first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool is_input(const Request *request, const char *path) {
+  bool found = is_same_file(path, request->given[OPTION_REPLAY]);
+  for (int i = 0; request->operands_are_files && i < request->operand_count; i++)
+    found |= is_same_file(path, request->operands[i]);
+  EACH_KNOB (knob)
+    found |= knobs[knob].path && is_same_file(path, settings_get(&request->settings, knob));
+  return found;
+}
+
+// Of two outputs with one name, the first to be opened has made the file for the second to find.
+const char *request_path(const Request *request, OptionId option, const Machine *machine, int pid,
+                         Error *error) {
+  OptionId other = option == OPTION_OUT ? OPTION_RECORD : OPTION_OUT;
+  const char *path = expand_path(request, option, machine, pid, error);
+  if (is_input(request, path))
+    return error_set(error, "--%s %s: that would overwrite a file that this command reads",
+                     options[option].name, path),
+           NULL;
+  if (request->given[other] &&
+      is_same_file(path, expand_path(request, other, machine, pid, &(Error){""})))
+    return error_set(error, "--out and --record both name %s", path), NULL;
+  return path;
 }
 
 bool request_recorder(const Request *request, const Machine *machine, int pid, Recorder **recorder,
