@@ -31,7 +31,8 @@ int32_t fetch_leads[FETCH_KINDS][FETCH_RUNS];
 
 // Intel's cores draw a sixth more from several pages at once than from one after another. There,
 // the runs of the next four pages are asked for from each page in turn. Zen 3 reads doubles a sixth
-// faster with a short lead, but needs the long one for numbers that take longer to use.
+// faster with a short lead, but needs the long one for numbers that take longer to use. Older Zens
+// are assumed to be like it.
 __attribute__((constructor)) static void choose_leads(void) {
   enum { LONG_LEAD = 6144, SHORT_LEAD = 512 };
   enum { PAGE = 4096, PAGES = FETCH_RUNS * FETCH_RUN_BYTES / PAGE };

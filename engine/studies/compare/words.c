@@ -55,7 +55,8 @@ Extent comparison_extent(const json_t *figure) {
 Text comparison_file_text(const json_t *document, const json_t *file) {
   Text words = text("%.120s", json_text_in(file, "path"));
   const char *source = json_text_in(file, "source"), *date = json_text_in(file, "date");
-  if (!strcmp(json_text_in(document, "of"), "profile")) return text("%s: %s", words.s, source);
+  if (!strcmp(json_text_in(document, "of"), "profile"))
+    return text("%s: %s", words.s, *source ? source : "its source is not given");
   text_add(&words, ": %s%s%s", source, *source ? " on " : "", json_text_in(file, "host"));
   if (*date) text_add(&words, ", %s", date);
   return words;

@@ -36,6 +36,8 @@ static int explore(const Request *request, const Machine *machine, Error *error)
   Notes unused = unused_knobs(&(Sweep){.base = request->settings});
   if (request->names_workload && unused.count)
     explorer->scene.message = text("%s.", unused.lines[0].s);
+  if (machine->profile && machine->profile->misspellings.count)
+    explorer->scene.message = machine->profile->misspellings.lines[0];
   return open_screen(request, explorer, idle_seconds, error);
 }
 
