@@ -236,8 +236,9 @@ TEST(numbers_that_once_overflowed_are_refused) {
     assert_null(machine_named(scratch_path("overflow.json"), &(Error){""}));
   }
   Machine *machine = model(SMALL_MACHINE);
-  Settings huge = settings_of("axpy size=2^62");
-  assert_false(plan_possible(machine, &huge, &(Error){""}));
+  Settings huge[] = {settings_of("axpy size=2^62"), settings_of("gemm size=2Gx2Gx2G")};
+  for (int i = 0; i < COUNT_OF(huge); i++)
+    assert_false(plan_possible(machine, &huge[i], &(Error){""}));
   machine_free(machine);
 }
 

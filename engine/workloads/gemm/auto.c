@@ -160,7 +160,7 @@ static bool packing_a_pays(const Problem *problem, int64_t n) {
   const GemmPlan *gemm = problem->shape;
   const int64_t column_bytes = gemm->m * problem->word_bytes;
   // With A in place, C is walked along its rows: too many streams, if they come from memory.
-  if (n > FOLLOWED_STREAMS && gemm->k <= n && column_bytes * gemm->n > problem->cpu->llc_bytes / 2)
+  if (n > FOLLOWED_STREAMS && gemm->k <= n && column_bytes > problem->cpu->llc_bytes / 2 / gemm->n)
     return true;
   return n >= gemm->nr * least_panels[spread_of(column_bytes)];
 }
